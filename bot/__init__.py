@@ -1,0 +1,1 @@
+"""The ways in and out: chat, command line, HTTP, and the wiring behind them."""

@@ -1,0 +1,66 @@
+"""Whole-database work: a consistent copy, and purging deleted text from the files."""
+
+import os
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from sqlmodel import SQLModel
+
+from db.engine import Database
+from db.errors import StorageError
+
+
+def backup(database: Database, target: Path, *, replace: bool = False) -> None:
+    """Write a copy that only its owner can read. It appears whole or not at all."""
+    if target.exists() and not replace:
+        raise StorageError(f"{target} already exists. Choose another name or delete it first.")
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            copy = Path(folder, "copy")
+            copy.touch(mode=0o600)
+            if database.path:
+                _copy_sqlite(database.path, copy)
+            else:
+                _dump_postgresql(database, copy)
+            copy.replace(target)
+    except (OSError, sqlite3.Error) as error:
+        cause = getattr(error, "strerror", error)
+        raise StorageError(f"Cannot write {target}: {cause}. Choose another place.") from None
+
+
+def purge(database: Database) -> bool:
+    """Remove old versions of rows from the files. False if a long reader stood in the way."""
+    with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        if database.path:
+            connection.exec_driver_sql("VACUUM")
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        for table in SQLModel.metadata.tables:
+            connection.exec_driver_sql(f'VACUUM FULL "{table}"')
+    return True
+
+
+def _copy_sqlite(source: Path, copy: Path) -> None:
+    with closing(sqlite3.connect(source)) as live, closing(sqlite3.connect(copy)) as new:
+        live.backup(new)
+        new.execute("PRAGMA journal_mode = DELETE")  # one file, with no side files to forget
+
+
+def _dump_postgresql(database: Database, copy: Path) -> None:
+    # The password goes in the environment, since arguments show in the process list.
+    url = database.url._replace(drivername="postgresql", password=None)
+    password = {"PGPASSWORD": database.url.password} if database.url.password else {}
+    try:
+        subprocess.run(
+            ["pg_dump", "--format=custom", f"--file={copy}", f"--dbname={url}"],
+            env=os.environ | password,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+    except FileNotFoundError:
+        raise StorageError("pg_dump was not found. Install the PostgreSQL client tools.") from None
+    except subprocess.CalledProcessError as error:
+        raise StorageError(f"pg_dump failed: {error.stderr.strip()}") from None

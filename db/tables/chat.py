@@ -1,0 +1,57 @@
+"""What makes the chat survive a restart."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON
+from sqlmodel import Field, SQLModel
+
+from db.tables.base import GENERAL_TOPIC, NEVER_REUSE_IDS, Row, telegram_id
+
+
+class Handled(SQLModel, table=True):
+    """An update that has had its effect. It holds ids only, never the update."""
+
+    key: str = Field(primary_key=True)
+    at: datetime = Field(index=True)
+
+
+class Outgoing(Row, table=True):
+    """A message to send, committed together with the change that it tells of."""
+
+    __table_args__ = NEVER_REUSE_IDS
+
+    chat_id: int = telegram_id()
+    user_id: int = telegram_id(default=0)  # whom it answers; 0 for the bot's own news
+    topic_id: int = GENERAL_TOPIC
+    action: str = "send"  # send, edit, delete, document or photo
+    message_id: int | None = telegram_id(default=None)
+    text: str = ""
+    buttons: list[Any] = Field(default_factory=list, sa_type=JSON)
+    file_name: str | None = None
+    file: bytes | None = None
+
+
+class Prompt(SQLModel, table=True):
+    """A question that a member's next private message answers."""
+
+    user_id: int = telegram_id(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    case_id: int  # the case to redact
+    asked_at: datetime
+
+
+class Exchange(Row, table=True):
+    """A question put to a tool with /ask, and its answer once that has been sent."""
+
+    __table_args__ = NEVER_REUSE_IDS
+
+    chat_id: int = telegram_id()
+    topic_id: int
+    message_id: int = telegram_id()
+    tool: str
+    asked_at: datetime = Field(index=True)
+    parent_id: int | None = None
+    pending: bool = Field(default=True, index=True)
+    answer_ids: list[int] = Field(default_factory=list, sa_type=JSON)
+    question: str
+    answer: str | None = None

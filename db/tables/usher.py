@@ -1,0 +1,1 @@
+"""The usher's tables."""

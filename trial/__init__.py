@@ -1,0 +1,1 @@
+"""Cases, scrubbing, plans, tools, runs, scoring and results."""

@@ -1,0 +1,1 @@
+"""Signals, their credit, and their precision."""
