@@ -1,0 +1,6 @@
+"""Takes secrets out of debugging text and leaves the evidence in."""
+
+from trial.scrub.placeholders import PLACEHOLDER, removed
+from trial.scrub.scrubber import Scrubbed, Scrubber
+
+__all__ = ["PLACEHOLDER", "Scrubbed", "Scrubber", "removed"]

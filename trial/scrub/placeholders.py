@@ -1,0 +1,50 @@
+"""What stands in the text where a secret stood."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from enum import Enum
+from typing import NamedTuple
+
+
+class Kind(Enum):
+    """The name is the placeholder's label; the value is what a person is told."""
+
+    PRIVATE_KEY = "private key"
+    TOKEN = "token"
+    PASSWORD = "password"
+    SECRET = "secret"
+    EMAIL = "e-mail"
+
+
+class Span(NamedTuple):
+    """Where a secret stands in a text."""
+
+    start: int
+    end: int
+    kind: Kind
+
+
+PLACEHOLDER = re.compile(rf"\[(?:({'|'.join(Kind.__members__)})_([0-9]{{1,9}})|REDACTED)\]")
+
+
+def removed(*texts: str) -> Counter[str]:
+    """How many different secrets of each kind were taken out of these scrubbed texts."""
+    found = {match.groups() for text in texts for match in PLACEHOLDER.finditer(text)}
+    return Counter(Kind[label].value for label, _ in sorted(found, key=str) if label)
+
+
+class Numbering:
+    """Numbers secrets in order of appearance, around the numbers that the texts already use."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.given: dict[str, str] = {}
+        self._taken = {match[0] for text in texts for match in PLACEHOLDER.finditer(text)}
+        self._last: Counter[Kind] = Counter()
+
+    def placeholder(self, secret: str, kind: Kind) -> str:
+        while secret not in self.given:
+            self._last[kind] += 1
+            if (fresh := f"[{kind.name}_{self._last[kind]}]") not in self._taken:
+                self.given[secret] = fresh
+        return self.given[secret]
