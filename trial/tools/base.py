@@ -1,12 +1,13 @@
 """The interface that every tool kind implements."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 DEFAULT_PROMPT = (
     "You help an engineering team debug. Read the material and say where the fault is (name the "
@@ -68,18 +69,28 @@ class Tool(ABC):
         """Release what the tool holds."""
 
 
+def _variable_name(name: str) -> str:
+    # Messages quote the name, so a key pasted in its place must stop here.
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError("give the name of an environment variable, such as MY_KEY, not its value")
+    return name
+
+
+VariableName = Annotated[str, AfterValidator(_variable_name)]
+
+
 class ToolSettings(BaseModel, ABC):
     """A `[tools.NAME]` table. Each kind adds its own keys."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True)
 
     kind: str
     model: str | None = None
     version: str | None = None
     prompt: str = DEFAULT_PROMPT
-    timeout: float = Field(default=600, gt=0)  # seconds for a whole call
+    timeout: float = Field(default=600, gt=0, allow_inf_nan=False)  # seconds for a whole call
     concurrency: int = Field(default=4, ge=1, le=256)
-    api_key_env: str | None = None
+    api_key_env: VariableName | None = None
     input_price: float | None = Field(default=None, ge=0)  # per million tokens
     output_price: float | None = Field(default=None, ge=0)
     remote: bool = False  # only `run --tool NAME` calls it
