@@ -82,7 +82,9 @@ VariableName = Annotated[str, AfterValidator(_variable_name)]
 class ToolSettings(BaseModel, ABC):
     """A `[tools.NAME]` table. Each kind adds its own keys."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True
+    )
 
     kind: str
     model: str | None = None

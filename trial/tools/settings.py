@@ -23,7 +23,7 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_ORDINARY_VARIABLES = {"HOME", "PATH", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TERM", "SHELL"}
+ORDINARY_VARIABLES = {"HOME", "PATH", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TERM", "SHELL"}
 
 
 def _refuse_secrets(names: Iterable[str], instead: str) -> None:
@@ -185,8 +185,8 @@ class HttpSettings(WebSettings):
     @model_validator(mode="after")
     def _carries_the_case(self) -> Self:
         used = placeholders(self.request)
-        if "input" not in used or "file" in used:
-            raise ValueError("request needs {{input}} where the case goes, and takes no {{file}}")
+        if "input" not in used or used - {"input", "prompt"}:
+            raise ValueError("request needs {{input}} where the case goes, and may use {{prompt}}")
         if "prompt" not in used and self.prompt not in ("", DEFAULT_PROMPT):
             raise ValueError("prompt would never be sent. Put {{prompt}} in request, or remove it")
         return self
@@ -218,7 +218,7 @@ class CommandSettings(ToolSettings):
     @model_validator(mode="after")
     def _can_start(self) -> Self:
         arguments = [*self.command, *(self.version_command or [])]
-        if "input" in placeholders(self.command):
+        if "input" in placeholders([arguments, self.env]):
             raise ValueError(
                 "a case is never an argument. It arrives on standard input, or in {{file}}"
             )
@@ -231,7 +231,7 @@ class CommandSettings(ToolSettings):
         return self
 
     def secret_names(self) -> list[str]:
-        passed = [name for name in self.pass_env if name not in _ORDINARY_VARIABLES]
+        passed = [name for name in self.pass_env if name not in ORDINARY_VARIABLES]
         return [*super().secret_names(), *passed]
 
     def open(self, secrets: Mapping[str, str]) -> Tool:

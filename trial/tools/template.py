@@ -1,10 +1,10 @@
-"""Placeholders such as {{input}} in a request or an argument list."""
+"""Put a case into a request: placeholders such as {{input}}, and earlier turns."""
 
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-_PLACEHOLDER = re.compile(r"\{\{ *(input|prompt|file) *\}\}")
+_PLACEHOLDER = re.compile(r"\{\{ *(input|prompt|file|scratch) *\}\}")
 
 
 def placeholders(template: Any) -> set[str]:
@@ -32,3 +32,12 @@ def transcript(text: str, history: Sequence[tuple[str, str]]) -> str:
     """A conversation as one text, for tools that take no list of messages."""
     earlier = "".join(f"Question: {asked}\n\nAnswer: {said}\n\n" for asked, said in history)
     return f"{earlier}Question: {text}" if earlier else text
+
+
+def messages(text: str, history: Sequence[tuple[str, str]]) -> list[dict[str, str]]:
+    turns = []
+    for asked, said in history:
+        # Anthropic refuses an empty message, and an empty answer is still an answer.
+        turns.append({"role": "user", "content": asked})
+        turns.append({"role": "assistant", "content": said.strip() or "(no answer)"})
+    return [*turns, {"role": "user", "content": text}]

@@ -1,0 +1,222 @@
+"""Decide what a failed call calls for: another try, a failed run or a paused trial."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from trial.tools.base import Remedy, ToolError
+
+LONGEST_WAIT = 120.0  # seconds; the cap of OpenAI's own client
+
+
+@dataclass(frozen=True)
+class Fault:
+    remedy: Remedy
+    cause: str
+    advice: str
+
+    def error(self, detail: str = "", retry_after: float | None = None) -> ToolError:
+        wait = retry_after if self.remedy is Remedy.RETRY else None
+        return ToolError(self.remedy, self.cause, f"{self.advice} {detail}".strip(), wait)
+
+
+RATE_LIMIT = Fault(
+    Remedy.RETRY, "rate limit", "The server asks for fewer calls. If it lasts, lower concurrency."
+)
+SERVER_ERROR = Fault(Remedy.RETRY, "server error", "The server failed. If it lasts, read its log.")
+TIME_OUT = Fault(Remedy.RETRY, "time-out", "No answer came in time. If it lasts, raise timeout.")
+DROPPED = Fault(
+    Remedy.RETRY, "connection dropped", "The connection broke. If it lasts, check the server."
+)
+BAD_REPLY = Fault(
+    Remedy.RETRY, "bad reply", "The reply holds no answer. If it lasts, check url and kind."
+)
+PROGRAM_FAILED = Fault(
+    Remedy.RETRY,
+    "program failed",
+    "The program failed. If it ends this way after answering, add its code to answer_exit_codes.",
+)
+TOO_LONG = Fault(
+    Remedy.FAIL,
+    "input too long",
+    "The case is too long for this tool. Shorten it, or give the model a larger context.",
+)
+TOO_LARGE = Fault(Remedy.FAIL, "reply too large", "The reply is too large. Set an output limit.")
+MODERATED = Fault(Remedy.FAIL, "moderation", "The server's content filter blocked this case.")
+REJECTED = Fault(Remedy.FAIL, "request rejected", "The server rejected this case.")
+MISSING_KEY = Fault(Remedy.PAUSE, "missing key", "A variable that the tool needs is not set.")
+BAD_KEY = Fault(
+    Remedy.PAUSE,
+    "bad key",
+    "The key was not accepted. Check the variable that api_key_env names, and the key's rights.",
+)
+NO_CREDIT = Fault(
+    Remedy.PAUSE, "no credit", "The account is out of credit. Add some, or raise its quota."
+)
+UNREACHABLE = Fault(
+    Remedy.PAUSE,
+    "unreachable",
+    "The server is unreachable. Start it, or check url and the network.",
+)
+BAD_TLS = Fault(
+    Remedy.PAUSE,
+    "unreachable",
+    "No secure connection could be made. Check that the server speaks https, and name a private "
+    "certificate authority in SSL_CERT_FILE.",
+)
+NOT_FOUND = Fault(
+    Remedy.PAUSE, "not found", "The server knows no such address or model. Check url and model."
+)
+REDIRECTED = Fault(
+    Remedy.PAUSE,
+    "redirected",
+    "The server redirects, and a key or a case is never sent on. Put the final address in url.",
+)
+BAD_SETTING = Fault(
+    Remedy.PAUSE, "bad setting", "One of the tool's settings was rejected. Change or remove it."
+)
+BAD_PATH = Fault(
+    Remedy.PAUSE, "bad answer path", "A path does not fit the reply. Correct answer or paths."
+)
+MISSING_PROGRAM = Fault(
+    Remedy.PAUSE,
+    "missing program",
+    "The program could not start. Install it, give files in command by their full path, and list "
+    "PATH in pass_env if it starts other programs.",
+)
+
+_QUOTA_CODE = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)"
+    r"|usage_limit_exceeded|billing_(error|hard_limit|not_active)|budget_exceeded"
+)
+_QUOTA = re.compile(
+    r"credit balance|insufficient (credit|balance|funds)|out of credit|spend(ing)? limit"
+    r"|api usage limit|exceeded your current quota|budget has been exceeded"
+)
+_KEY = re.compile(
+    r"(invalid|incorrect|missing|no)[ _](x-)?api[ _-]?key|api[ _]key (is )?(not valid|invalid"
+    r"|expired|missing|not set)|authentication[_ ](error|failed)|permission_error|not logged in"
+    r"|unauthori[sz]ed"
+)
+_LENGTH = re.compile(
+    r"context[ _](length|size|window|limit)|(prompt|input|request|message|string)s?[ _](is )?too"
+    r"[ _](long|large)|maximum (model|prompt) length|input token count|string_above_max_length"
+)
+_MODERATION = re.compile(r"moderation|flagged|content[ _](filter|policy|management)|guardrail")
+_MODEL = re.compile(
+    r"model_not_found|not_found_error|(unknown|invalid|no such) model|not a valid model"
+    r"|model\b.{0,100}(not found|does not exist|decommissioned)"
+)
+_SETTING = re.compile(
+    r"(unsupported|unknown|unrecognized|unexpected)[ _](parameter|value|field|request arg|keyword)"
+    r"|extra (inputs|fields) (are )?not permitted|field required|missing.required|anthropic-version"
+    r"|\b(temperature|top_p|top_k|max_tokens|max_completion_tokens|reasoning_effort)\b"
+)
+_BUSY = re.compile(r"rate[ _]limit|too many requests")
+
+
+def _says(pattern: re.Pattern[str], complaint: str, sent: str) -> bool:
+    """Cases are logs full of such words, and a complaint may quote the case: those do not count."""
+    phrases = {found[0] for found in pattern.finditer(complaint.lower())}
+    return any(phrase not in sent.lower() for phrase in phrases)
+
+
+def classify(
+    status: int, complaint: str, sent: str, *, codes: str = "", param: str = "", wait: bool = False
+) -> Fault:
+    """`codes` and `param` are the error's own fields. `wait`: the server named a time to retry."""
+
+    def says(pattern: re.Pattern[str]) -> bool:
+        return _says(pattern, codes, "") or _says(pattern, complaint, sent)
+
+    if 300 <= status < 400:
+        return REDIRECTED
+    if says(_QUOTA_CODE):
+        return NO_CREDIT
+    if status in (402, 429):
+        if not wait and (status == 402 or says(_QUOTA)):
+            return NO_CREDIT
+        return RATE_LIMIT
+    if status in (401, 407):
+        return BAD_KEY
+    if status == 408:
+        return TIME_OUT
+    if status in (409, 425) or status >= 500:
+        return SERVER_ERROR
+    if status in (404, 405, 410):
+        return NOT_FOUND
+    if status == 413:
+        return TOO_LONG
+    if status == 403:
+        return MODERATED if says(_MODERATION) else NO_CREDIT if says(_QUOTA) else BAD_KEY
+    for pattern, fault in (
+        (_QUOTA, NO_CREDIT),
+        (_LENGTH, TOO_LONG),
+        (_MODERATION, MODERATED),
+        (_KEY, BAD_KEY),
+        (_MODEL, NOT_FOUND),
+    ):
+        if says(pattern):
+            return fault
+    if status < 300:  # an error inside a success, with no status of its own
+        return RATE_LIMIT if says(_BUSY) else SERVER_ERROR
+    about_the_case = param.startswith(("messages", "prompt", "input"))
+    if status in (406, 415) or (not about_the_case and (param or says(_SETTING))):
+        return BAD_SETTING
+    return REJECTED
+
+
+_CANNOT_START = re.compile(r"can't open file|no module named|cannot find module")
+_USAGE = re.compile(r"^usage:|(unknown|unrecognized|invalid) (option|argument|flag)", re.MULTILINE)
+
+
+def classify_exit(code: int, complaint: str, sent: str) -> Fault:
+    """An agent has only its last words to tell a fault of the account from a crash."""
+    if code in (126, 127):
+        return MISSING_PROGRAM
+    for pattern, fault in (
+        (_QUOTA_CODE, NO_CREDIT),
+        (_QUOTA, NO_CREDIT),
+        (_KEY, BAD_KEY),
+        (_LENGTH, TOO_LONG),
+        (_BUSY, RATE_LIMIT),
+        (_CANNOT_START, MISSING_PROGRAM),
+        (_USAGE, BAD_SETTING),
+    ):
+        if _says(pattern, complaint, sent):
+            return fault
+    return PROGRAM_FAILED
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that the server asks us to wait, if it names a usable time."""
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        try:
+            seconds = float(headers.get(name, "")) / per_second
+        except ValueError:
+            continue
+        if math.isfinite(seconds) and seconds >= 0:
+            return min(seconds, LONGEST_WAIT)
+    until = _http_date(headers.get("retry-after", ""))
+    if until is None:
+        return None
+    # Measured on the server's own clock, which may differ from ours.
+    now = _http_date(headers.get("date", "")) or datetime.now(UTC)
+    return min(max((until - now).total_seconds(), 0), LONGEST_WAIT)
+
+
+def _http_date(text: str) -> datetime | None:
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def required(secrets: Mapping[str, str], name: str) -> str:
+    if value := secrets.get(name, "").strip():
+        return value
+    raise MISSING_KEY.error(f"Set {name} in the environment or in .env, then restart.")

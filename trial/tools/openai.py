@@ -1,0 +1,110 @@
+"""The Chat Completions API: OpenAI, and the many servers that speak its format."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+from trial.tools.base import Reply
+from trial.tools.fields import (
+    CUT_OFF_REASONS,
+    as_count,
+    as_label,
+    as_text,
+    dig,
+    looks_cut,
+    paragraphs,
+    proposed_call,
+    split_thinking,
+)
+from trial.tools.settings import OpenAISettings
+from trial.tools.template import messages
+from trial.tools.web import WebTool, endpoint
+
+# Other servers may reject a field that they do not know, so each goes to its own host only.
+_HOST_FIELDS: dict[str, dict[str, Any]] = {
+    "api.openai.com": {"store": False},
+    "openrouter.ai": {"plugins": [{"id": "context-compression", "enabled": False}]},
+}
+
+
+def fixed_fields(settings: OpenAISettings) -> dict[str, Any]:
+    """All of a request but its messages."""
+    own = {"model", "temperature", "max_tokens", "max_completion_tokens"}
+    return (
+        _HOST_FIELDS.get(urlsplit(settings.url).hostname or "", {})
+        | settings.body
+        | settings.model_dump(include=own, exclude_none=True)
+    )
+
+
+class OpenAITool(WebTool):
+    def __init__(self, settings: OpenAISettings, secrets: Mapping[str, str]) -> None:
+        super().__init__(settings, secrets, endpoint(settings.url, "/chat/completions"))
+        self._fields = fixed_fields(settings)
+        self._system = [{"role": "system", "content": settings.prompt}] if settings.prompt else []
+
+    async def ask(self, text: str, history: Sequence[tuple[str, str]] = ()) -> Reply:
+        body = self._fields | {"messages": self._system + messages(text, history)}
+        received = await self._post(body, text)
+        data = received.data
+        choices = dig(data, "choices")
+        choice = choices[0] if isinstance(choices, list) and choices else None
+        message, finish = dig(choice, "message"), as_label(dig(choice, "finish_reason"))
+        error = dig(data, "error") or dig(choice, "error")
+        if error or finish == "error":
+            raise self._failure(received, error or "Generation ended in an error.", text)
+        if not isinstance(message, dict) and finish != "content_filter":
+            raise self._bad_reply(received)
+        content = dig(message, "content")
+        if not isinstance(content, str | list | None):
+            raise self._bad_reply(received)
+        answer, thought = split_thinking(_joined(content, "text", "refusal"), text)
+        input_tokens = as_count(dig(data, "usage", "prompt_tokens"))
+        output_tokens = as_count(dig(data, "usage", "completion_tokens"))
+        return Reply(
+            text=paragraphs(answer, as_text(dig(message, "refusal") or None)),
+            actions=_actions(message),
+            reasoning=paragraphs(_reasoning(message), thought) or None,
+            cut_off=finish in CUT_OFF_REASONS or (finish == "content_filter" and bool(answer)),
+            finish_reason=finish,
+            served_model=as_label(dig(data, "model")),
+            fingerprint=as_label(dig(data, "system_fingerprint")),
+            response_id=as_label(dig(data, "id")),
+            input_tokens=input_tokens,
+            output_tokens=output_tokens,
+            cached=received.cached or input_tokens == output_tokens == 0,
+            prompt_cut=looks_cut(text, input_tokens),
+        )
+
+
+def _joined(content: Any, *keys: str) -> str:
+    """Content is a text or, on some servers, a list of typed parts."""
+    if not isinstance(content, list):
+        return as_text(content)
+    return "".join(
+        as_text(part) if isinstance(part, str) else as_text(dig(part, key))
+        for part in content
+        for key in (keys[:1] if isinstance(part, str) else keys)
+        if dig(part, "type") != "reasoning"
+    )
+
+
+def _reasoning(message: Any) -> str:
+    # Servers that send several of these repeat one text in each.
+    for key in ("reasoning", "reasoning_content", "reasoning_details"):
+        if found := dig(message, key):
+            return _joined(found, "text", "summary")
+    content = dig(message, "content")
+    parts = content if isinstance(content, list) else []
+    return paragraphs(*(_joined(dig(part, "thinking"), "text") for part in parts))
+
+
+def _actions(message: Any) -> str:
+    calls = dig(message, "tool_calls") or dig(message, "function_call") or []
+    lines = []
+    for call in calls if isinstance(calls, list) else [calls]:
+        call = dig(call, "function") or dig(call, "custom") or call
+        name = dig(call, "name")
+        arguments = (dig(call, "arguments") or dig(call, "input")) if name else call
+        lines.append(proposed_call(name, arguments))
+    return "\n".join(lines)
