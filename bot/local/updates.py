@@ -1,0 +1,94 @@
+"""The queue that getUpdates reads."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from bot.local.errors import ApiError
+from bot.local.model import Json
+
+_OPT_IN = {"chat_member", "message_reaction", "message_reaction_count"}
+_CONFLICT = (
+    "Conflict: terminated by other getUpdates request; "
+    "make sure that only one bot instance is running"
+)
+
+
+class Changes:
+    """Wakes those who wait for something to happen."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._event = asyncio.Event()
+
+    def note(self) -> None:
+        self.count += 1
+        self._event.set()
+        self._event = asyncio.Event()
+
+    async def until(self, condition: Callable[[], object], seconds: float) -> bool:
+        """Wait for `condition`, and say whether it came true in time."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not condition():
+                    await self._event.wait()
+        return bool(condition())
+
+
+@dataclass
+class _Queued:
+    update: Json
+    expires: datetime
+    owed: bool = False  # a repeat, which no offset confirms before it was handed out
+
+
+class Updates:
+    def __init__(self, last_id: int, now: Callable[[], datetime], changes: Changes) -> None:
+        self.last_id = last_id
+        self.allowed: list[str] = []
+        self._queue: list[_Queued] = []
+        self._now = now
+        self._changes = changes
+        self._polls = 0
+
+    @property
+    def pending(self) -> list[Json]:
+        return [queued.update for queued in self._queue]
+
+    def add(self, kind: str, body: Json) -> None:
+        if kind in self.allowed or not (self.allowed or kind in _OPT_IN):
+            self.last_id += 1
+            self.put({"update_id": self.last_id, kind: body})
+
+    def put(self, update: Json, *, repeat: bool = False) -> None:
+        kept = timedelta(seconds=150) if "callback_query" in update else timedelta(hours=24)
+        self._queue.append(_Queued(update, self._now() + kept, owed=repeat))
+        self._changes.note()
+
+    def clear(self) -> None:
+        self._queue.clear()
+        self._changes.note()
+
+    async def poll(self, offset: int, limit: int, seconds: float) -> list[Json]:
+        """The newest poll wins, so that one left behind by a killed bot holds nobody up."""
+        self._polls += 1
+        mine = self._polls
+        self._confirm(offset)
+        await self._changes.until(lambda: self._queue or self._polls != mine, seconds)
+        if self._polls != mine:
+            raise ApiError(409, _CONFLICT)
+        batch = self._queue[:limit]
+        for queued in batch:
+            queued.owed = False
+        return [queued.update for queued in batch]
+
+    def _confirm(self, offset: int) -> None:
+        now = self._now()
+        self._queue = [
+            queued
+            for queued in self._queue[min(offset, 0) :]  # a negative offset counts from the end
+            if queued.expires >= now and (queued.owed or queued.update["update_id"] >= offset)
+        ]
+        self._changes.note()
