@@ -90,9 +90,17 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "plancard",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("choices", sa.JSON(), nullable=False),
+        sa.Column("trial_id", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_plancard")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "prompt",
         sa.Column("user_id", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("case_id", sa.Integer(), nullable=False),
+        sa.Column("case_id", sa.Integer(), nullable=True),
         sa.Column("asked_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", name=op.f("pk_prompt")),
     )
@@ -107,11 +115,17 @@ def upgrade() -> None:
         sa.Column("input", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("ref", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("submitted_by", sa.BigInteger(), nullable=True),
+        sa.Column("former_digest", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("gives_away", sa.Boolean(), nullable=False),
+        sa.Column("sketch", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_team_case")),
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("team_case", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_team_case_digest"), ["digest"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_team_case_former_digest"), ["former_digest"], unique=False
+        )
 
     op.create_table(
         "team_group",
@@ -134,6 +148,7 @@ def upgrade() -> None:
         sa.Column("closed_early", sa.Boolean(), nullable=False),
         sa.Column("reconcile", sa.Boolean(), nullable=False),
         sa.Column("redactions", sa.Integer(), nullable=False),
+        sa.Column("served_models", sa.JSON(), nullable=False),
         sa.Column("chat_id", sa.BigInteger(), nullable=True),
         sa.Column("topic_id", sa.Integer(), nullable=False),
         sa.Column("announced", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
@@ -144,6 +159,119 @@ def upgrade() -> None:
     with op.batch_alter_table("trial", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_trial_state"), ["state"], unique=False)
 
+    op.create_table(
+        "usher_event",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("chat_id", sa.BigInteger(), nullable=False),
+        sa.Column("topic_id", sa.BigInteger(), nullable=False),
+        sa.Column("key", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("kind", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("stored_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("foreseen", sa.Boolean(), nullable=False),
+        sa.Column("echoes", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("text", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_usher_event")),
+        sa.UniqueConstraint("key", name=op.f("uq_usher_event_key")),
+    )
+    with op.batch_alter_table("usher_event", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_usher_event_chat_id_topic_id_at"),
+            ["chat_id", "topic_id", "at"],
+            unique=False,
+        )
+        batch_op.create_index(batch_op.f("ix_usher_event_stored_at"), ["stored_at"], unique=False)
+
+    op.create_table(
+        "usher_failures",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_usher_failures")),
+    )
+    op.create_table(
+        "usher_mention",
+        sa.Column("chat_id", sa.BigInteger(), nullable=False),
+        sa.Column("topic_id", sa.BigInteger(), nullable=False),
+        sa.Column("ref", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("chat_id", "topic_id", "ref", name=op.f("pk_usher_mention")),
+    )
+    op.create_table(
+        "usher_note",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("chat_id", sa.BigInteger(), nullable=False),
+        sa.Column("topic_id", sa.BigInteger(), nullable=False),
+        sa.Column("author_id", sa.BigInteger(), nullable=False),
+        sa.Column("written_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("text", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_usher_note")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("usher_note", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_usher_note_revision"), ["revision"], unique=False)
+
+    op.create_table(
+        "usher_signal",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("chat_id", sa.BigInteger(), nullable=False),
+        sa.Column("topic_id", sa.BigInteger(), nullable=False),
+        sa.Column("key", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("source", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("fired_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("stored_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("open_until", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("acted_via", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("acted_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
+        sa.Column("shuffle", sa.Integer(), nullable=False),
+        sa.Column("has_text", sa.Boolean(), nullable=False),
+        sa.Column("weight", sa.Float(), nullable=False),
+        sa.Column("terms", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("echoes", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("cues", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("matched", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("ref", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("reason", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("trigger", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.Column("context", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("outcome", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
+        sa.CheckConstraint(
+            "(acted_via IS NULL) = (acted_at IS NULL)", name="ck_usher_signal_credit"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_usher_signal")),
+        sa.UniqueConstraint("key", name=op.f("uq_usher_signal_key")),
+    )
+    with op.batch_alter_table("usher_signal", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_usher_signal_chat_id_topic_id_acted_via_fired_at"),
+            ["chat_id", "topic_id", "acted_via", "fired_at"],
+            unique=False,
+        )
+        batch_op.create_index(
+            batch_op.f("ix_usher_signal_chat_id_topic_id_fired_at"),
+            ["chat_id", "topic_id", "fired_at"],
+            unique=False,
+        )
+        batch_op.create_index(
+            batch_op.f("ix_usher_signal_chat_id_topic_id_open_until"),
+            ["chat_id", "topic_id", "open_until"],
+            unique=False,
+        )
+        batch_op.create_index(batch_op.f("ix_usher_signal_fired_at"), ["fired_at"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_usher_signal_has_text_shuffle"), ["has_text", "shuffle"], unique=False
+        )
+
+    op.create_table(
+        "usher_tally",
+        sa.Column("chat_id", sa.BigInteger(), nullable=False),
+        sa.Column("topic_id", sa.BigInteger(), nullable=False),
+        sa.Column("replies", sa.Integer(), nullable=False),
+        sa.Column("messages", sa.Integer(), nullable=False),
+        sa.Column("corrections", sa.Integer(), nullable=False),
+        sa.Column("foreseen", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("chat_id", "topic_id", name=op.f("pk_usher_tally")),
+    )
     op.create_table(
         "pause",
         sa.Column("trial_id", sa.Integer(), nullable=False),
@@ -172,6 +300,25 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_trial_case_case_id"), ["case_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_trial_case_digest"), ["digest"], unique=False)
         batch_op.create_index(batch_op.f("ix_trial_case_trial_id"), ["trial_id"], unique=False)
+
+    op.create_table(
+        "usher_audit",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("token", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("signal_id", sa.Integer(), nullable=False),
+        sa.Column("judge_id", sa.BigInteger(), nullable=False),
+        sa.Column("shown_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("done", sa.Boolean(), nullable=False),
+        sa.Column("useful", sa.Boolean(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["signal_id"], ["usher_signal.id"], name=op.f("fk_usher_audit_signal_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_usher_audit")),
+        sa.UniqueConstraint("signal_id", name=op.f("uq_usher_audit_signal_id")),
+        sa.UniqueConstraint("token", name=op.f("uq_usher_audit_token")),
+    )
+    with op.batch_alter_table("usher_audit", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_usher_audit_done"), ["done"], unique=False)
 
     op.create_table(
         "answer",

@@ -1,0 +1,118 @@
+"""The blind audit: members say whether randomly drawn signals were useful."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, delete, select, update
+
+from db.tables.usher import Audit, Event, StoredSignal
+from usher.topics import Topic
+from usher.windows import MISS_WINDOW
+
+HOLD = timedelta(minutes=30)  # after which another judge may take an unanswered card
+LINES = 8
+
+_FOLLOWING = (
+    select(Event.id)
+    .where(Event.chat_id == bindparam("chat_id"), Event.topic_id == bindparam("topic_id"))
+    .where(col(Event.at).between(bindparam("start"), bindparam("end")))
+    .order_by(col(Event.at), col(Event.id))
+    .limit(LINES + 1)  # the trigger may be among them
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    by_tool: bool
+    at: datetime
+    text: str
+
+
+@dataclass(frozen=True)
+class AuditCard:
+    """Nothing here depends on the credit, not even the choice of lines."""
+
+    token: str
+    topic: Topic
+    fired_at: datetime
+    context: str
+    outcome: str | None  # of a case, so the card is for private chat only
+    trigger: str | None
+    followed: tuple[Line, ...]  # the first replies and messages in the signal's window
+
+
+def next_audit(session: Session, judge_id: int, now: datetime) -> AuditCard | None:
+    """The judge's open card, or a new one. None when no signal with text is left.
+
+    Asking again gives the same card, so that nobody can pick the signals to be judged.
+    """
+    audit = session.exec(
+        select(Audit)
+        .filter_by(judge_id=judge_id, done=False)
+        .join(StoredSignal)
+        .where(col(StoredSignal.has_text))
+    ).first() or _draw(session, judge_id, now)
+    if audit is None:
+        return None
+    audit.shown_at = now
+    signal = session.get_one(StoredSignal, audit.signal_id)
+    return AuditCard(
+        token=audit.token,
+        topic=Topic(signal.chat_id, signal.topic_id),
+        fired_at=signal.fired_at,
+        context=signal.context,
+        outcome=signal.outcome,
+        trigger=signal.trigger,
+        followed=_lines(session, signal),
+    )
+
+
+def record_audit(session: Session, token: str, judge_id: int, useful: bool | None) -> bool:
+    """False, and no change, for a card that is answered, is another's or has been passed on."""
+    card = update(Audit).filter_by(token=token, judge_id=judge_id, done=False)
+    return bool(session.exec(card.values(done=True, useful=useful)).rowcount)
+
+
+def following(session: Session, chat_id: int, topic_id: int, fired_at: datetime) -> list[int]:
+    """The ids of the events that a signal's card draws on."""
+    span = {"start": fired_at, "end": fired_at + MISS_WINDOW}
+    rows = session.connection().execute(
+        _FOLLOWING, {"chat_id": chat_id, "topic_id": topic_id, **span}
+    )
+    return list(rows.scalars())
+
+
+def _draw(session: Session, judge_id: int, now: datetime) -> Audit | None:
+    taken = select(Audit.signal_id).where(col(Audit.done) | (col(Audit.shown_at) > now - HOLD))
+    signal_id = session.exec(
+        select(StoredSignal.id)
+        .filter_by(has_text=True)
+        .where(col(StoredSignal.id).not_in(taken))
+        .order_by(col(StoredSignal.shuffle))
+        .limit(1)
+    ).first()
+    if signal_id is None:
+        return None
+    session.exec(delete(Audit).filter_by(signal_id=signal_id, done=False))
+    audit = Audit(token=secrets.token_hex(8), signal_id=signal_id, judge_id=judge_id, shown_at=now)
+    session.add(audit)
+    return audit
+
+
+def _lines(session: Session, signal: StoredSignal) -> tuple[Line, ...]:
+    ids = following(session, signal.chat_id, signal.topic_id, signal.fired_at)
+    events = [session.get_one(Event, event_id) for event_id in ids]
+    lines = [
+        Line(event.kind == "reply", event.at, event.text)
+        for event in events
+        if not _is_trigger(event, signal)
+    ]
+    return tuple(lines[:LINES])
+
+
+def _is_trigger(event: Event, signal: StoredSignal) -> bool:
+    if event.kind == "reply" or event.at != signal.fired_at or not signal.trigger:
+        return False
+    return event.text.startswith(signal.trigger.removesuffix("…"))

@@ -1,0 +1,231 @@
+"""The usher's one door: it takes raw text, scrubs it, and does each job in a transaction."""
+
+import hashlib
+import logging
+import re
+import threading
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from sqlmodel import Session, select
+
+from db.engine import Database
+from db.tables.usher import Event, Failures, StoredSignal, Tally
+from trial.clock import Clock
+from trial.errors import Refused
+from trial.scrub import Scrubber
+from usher import retention, terms, watcher
+from usher.corrections import is_correction
+from usher.credit import credit_from_event, credit_from_history
+from usher.index import ContextIndex, Relevant
+from usher.settings import UsherSettings
+from usher.signals import Signal, cut, new_signal
+from usher.topics import Topic
+
+EVENT_CHARS = 8000
+YEARS = range(1970, 3000)
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Seen:
+    correction: bool = False
+    credited: list[int] = field(default_factory=list)  # ids of signals
+    fired: list[Signal] = field(default_factory=list)
+
+
+class Usher:
+    """Safe to share between threads. A `key` makes a repeat of the same call do nothing."""
+
+    def __init__(
+        self, database: Database, scrubber: Scrubber, clock: Clock, settings: UsherSettings
+    ) -> None:
+        self.settings = settings
+        self._database = database
+        self._scrubber = scrubber
+        self._clock = clock
+        self._index = ContextIndex()
+        self._failures_lock = threading.Lock()
+        self._unsaved_failures = 0
+
+    def warm(self) -> None:
+        """Load what the first message would otherwise wait for."""
+        if self.settings.enabled:
+            terms.load()
+            is_correction("")
+            self._relevant({})
+
+    def fire(
+        self,
+        topic: Topic,
+        context: str,
+        *,
+        ref: str | None = None,
+        reason: str | None = None,
+        trigger: str | None = None,
+        at: datetime | None = None,
+        key: str | None = None,
+    ) -> tuple[Signal, bool]:
+        """Store an outside agent's signal. A repeated key gives the first signal and False."""
+        if not self.settings.enabled:
+            raise Refused("The usher is off. Set enabled = true under [usher] in the settings.")
+        now = self._clock.now()
+        signal = new_signal(
+            topic,
+            self._scrub(context),
+            source="outside",
+            at=_event_time(at, now),
+            now=now,
+            trigger=trigger and self._scrub(trigger),
+            ref=ref and self._scrub(ref),
+            reason=reason and self._scrub(reason),
+        )
+        signal.key = _digest("signal", key)
+        with self._database.write() as session:
+            same = select(StoredSignal).filter_by(key=signal.key)
+            if signal.key and (first := session.exec(same).first()):
+                return Signal.of(first), False
+            session.add(signal)
+            session.flush()
+            credit_from_history(session, signal)
+        self._save_failures()
+        return Signal.of(signal), True
+
+    def see_reply(
+        self,
+        topic: Topic,
+        text: str,
+        *,
+        at: datetime | None = None,
+        key: str | None = None,
+        question: str | None = None,
+    ) -> list[int]:
+        """Take a genuine reply of the tool to `question`. Returns the signals that it credits."""
+        if not self.settings.enabled:
+            return []
+        event, text = self._event(topic, text, at, _digest("reply", key))
+        event.kind = "reply"
+        words = terms.words_of(text)
+        asked = frozenset[str]()
+        if question:
+            asked = terms.echoes(words, self._scrub(question))
+            event.echoes = " ".join(term for term in terms.words_of(event.text) if term in asked)
+        relevant = self._relevant(words)
+        with self._database.write() as session:
+            if not _store(session, event):
+                return []
+            credited = credit_from_event(session, event, words.keys(), asked)
+            watcher.mention(session, event, relevant, self.settings)
+        self._save_failures()
+        return credited
+
+    def see_message(
+        self,
+        topic: Topic,
+        text: str,
+        *,
+        at: datetime | None = None,
+        key: str | None = None,
+        correction: bool = False,
+        to_tool: bool | None = None,
+    ) -> Seen:
+        """Take a person's message.
+
+        `correction` says that it is one, whatever its words. With `to_tool` False it answers
+        another person, so the detector is not asked.
+        """
+        if not self.settings.enabled:
+            return Seen()
+        event, text = self._event(topic, text, at, _digest("message", key))
+        correction = correction or (to_tool is not False and is_correction(text))
+        event.kind = "correction" if correction else "message"
+        words = terms.words_of(text)
+        relevant = self._relevant(words) if watcher.is_substantive(text) else []
+        with self._database.write() as session:
+            if not _store(session, event):
+                return Seen()
+            # Before the watcher, so that a message never meets the signals that it fires.
+            credited = credit_from_event(session, event, words.keys(), set()) if correction else []
+            faded = watcher.mention(session, event, relevant, self.settings)
+            fired = watcher.fire_for(session, event, text, faded, self.settings)
+            for signal in fired:
+                credit_from_history(session, signal)
+        self._save_failures()
+        return Seen(correction, credited, [Signal.of(signal) for signal in fired])
+
+    def count_failure(self) -> None:
+        """Never raises. While the database is down, the count waits in memory."""
+        self._save_failures(1)
+
+    def prune(self) -> None:
+        """Delete text that is past its time, also while the usher is off. No figure changes."""
+        retention.prune(self._database, self.settings, self._clock.now())
+        self._save_failures()
+
+    def forget(self, session: Session, text: str) -> None:
+        """Redact `text` in all of the usher's rows, inside the caller's write transaction."""
+        retention.forget(session, text)
+
+    def _scrub(self, text: str) -> str:
+        # Dropped first: a secret must not come together after the scrubber has looked.
+        return self._scrubber.scrub(_UNSTORABLE.sub("", text))
+
+    def _event(
+        self, topic: Topic, raw: str, at: datetime | None, key: str | None
+    ) -> tuple[Event, str]:
+        now = self._clock.now()
+        at = _event_time(at, now)
+        text = self._scrub(raw)
+        stored = cut(text, EVENT_CHARS)
+        return Event(**topic._asdict(), key=key, kind="", at=at, stored_at=now, text=stored), text
+
+    def _relevant(self, words: dict[str, str]) -> list[Relevant]:
+        with self._database.read() as session:
+            self._index.refresh(session)
+        return self._index.relevant(words.keys())
+
+    def _save_failures(self, new: int = 0) -> None:
+        with self._failures_lock:
+            count, self._unsaved_failures = self._unsaved_failures + new, 0
+        if not count:
+            return
+        try:
+            with self._database.write() as session:
+                failures = session.get(Failures, 1) or Failures(id=1)
+                failures.count += count
+                session.add(failures)
+        except Exception as error:
+            log.warning("The usher could not store its failure count: %s", type(error).__name__)
+            with self._failures_lock:
+                self._unsaved_failures += count
+
+
+def _store(session: Session, event: Event) -> bool:
+    """Store and count an event. False for a repeat."""
+    if event.key and session.exec(select(Event.id).filter_by(key=event.key)).first():
+        return False
+    topic = Topic(event.chat_id, event.topic_id)
+    tally = session.get(Tally, topic) or Tally(**topic._asdict())
+    tally.replies += event.kind == "reply"
+    tally.messages += event.kind != "reply"
+    tally.corrections += event.kind == "correction"
+    session.add_all([event, tally])
+    return True
+
+
+def _event_time(at: datetime | None, now: datetime) -> datetime:
+    if at is None:
+        return now
+    if at.year not in YEARS:
+        raise Refused(f"at is in the year {at.year}. Give the time of the event, or leave it out.")
+    return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+
+
+def _digest(kind: str, key: str | None) -> str | None:
+    """A key is the sender's text: it could be long, or hold a secret."""
+    if key is None or key == "":
+        return None
+    return hashlib.sha256(f"{kind}:{key}".encode(errors="surrogatepass")).hexdigest()[:32]
