@@ -77,4 +77,4 @@ def mcnemar(fixed: int, broken: int) -> float:
     for count in range(min(fixed, broken) + 1):
         tail += ways
         ways = ways * (changed - count) // (count + 1)
-    return float(min(1, Fraction(2 * tail, 2**changed)))
+    return min(1.0, 2 * tail / (1 << changed))

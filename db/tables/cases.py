@@ -14,7 +14,7 @@ class CaseText(Row):
     date: Date
     digest: str = Field(index=True)  # of the input: finds duplicates, pairs cases across trials
     outcome: str
-    input: str  # last, so that SQLite reads the other columns without paging through it
+    input: str
 
 
 class Case(CaseText, table=True):
@@ -23,6 +23,10 @@ class Case(CaseText, table=True):
 
     ref: str | None = None  # the `id` that a case file gave it
     submitted_by: int | None = telegram_id(default=None)
+    # From before a redaction, so that importing the old file does not bring the secret back.
+    former_digest: str | None = Field(default=None, index=True)
+    gives_away: bool = False  # the outcome stands in the input
+    sketch: bytes = b""  # finds cases that are nearly the same
 
 
 class Draft(Row, table=True):

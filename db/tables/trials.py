@@ -21,6 +21,7 @@ class Trial(Row, table=True):
     closed_early: bool = False
     reconcile: bool = False  # an owner asked pairs to settle their own disputes
     redactions: int = 0
+    served_models: list[str] = Field(default_factory=list, sa_type=JSON)  # once all runs ended
     chat_id: int | None = telegram_id(default=None)  # where its news goes
     topic_id: int = GENERAL_TOPIC
     announced: str | None = None  # the state that the group last heard of
@@ -60,7 +61,7 @@ class Answer(Row, table=True):
     shuffle: int  # a random place in the queue, since ids follow the order of the tools
     state: str = "open"  # open, disputed or settled
     wanted: bool = True  # another judge may take it
-    marks: int | None = None  # the settled marks, as `trial.rubric.Marks`
+    marks: int | None = None  # the settled marks, as bits of `trial.rubric.Mark`
     cut_off: bool = False
     actions: str = ""
     text: str

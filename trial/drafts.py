@@ -1,0 +1,134 @@
+"""A case in the making. Each part is scrubbed as it arrives, so a draft can wait on disk."""
+
+import re
+from datetime import date
+from enum import StrEnum
+
+from sqlmodel import Session, select
+
+from db.tables.cases import Case, Draft
+from trial import cases, words
+from trial.buckets import Bucket
+from trial.casefiles import MAX_CASE_BYTES, CaseRecord, parse_date
+from trial.errors import Refused
+from trial.scrub import Scrubbed, Scrubber
+from trial.text import clean
+
+_OUTCOME = re.compile(r"^[ \t]*(?:known )?outcome[ \t]*:", re.IGNORECASE | re.MULTILINE)
+_MAX_OUTCOME_LINES = 8
+
+
+class Step(StrEnum):
+    """What the next message gives."""
+
+    INPUT = "input"
+    BUCKET = "bucket"
+    OUTCOME = "outcome"
+    TITLE = "title"
+    DATE = "date"
+    PREVIEW = "preview"
+
+
+def of(session: Session, user_id: int) -> Draft | None:
+    return session.exec(select(Draft).where(Draft.user_id == user_id)).first()
+
+
+def split_outcome(text: str) -> tuple[str, str | None]:
+    """Take a closing `Outcome: ...` off a typed message. One far up in a log is the log's own."""
+    labels = list(_OUTCOME.finditer(text))
+    if not labels:
+        return text, None
+    outcome = text[labels[-1].end() :].strip()
+    if not outcome or outcome.count("\n") >= _MAX_OUTCOME_LINES:
+        return text, None
+    return text[: labels[-1].start()].rstrip(), outcome
+
+
+def add_input(draft: Draft, text: str, scrubber: Scrubber) -> None:
+    if len(draft.input.encode()) + len(text.encode(errors="replace")) > MAX_CASE_BYTES:
+        raise Refused(
+            f"That would take the case past {MAX_CASE_BYTES // 2**20} MB, so it was left out. "
+            "Send only the part of the log around the failure."
+        )
+    if part := clean(text).strip("\n"):
+        whole = scrubber.extend(Scrubbed(draft.input, draft.carry), part)
+        draft.input, draft.carry = whole.text, whole.carry
+
+
+def add_message(draft: Draft, text: str, scrubber: Scrubber) -> None:
+    """Typed text: input, and perhaps the outcome on its last line."""
+    body, outcome = split_outcome(text)
+    # Scrubbed together with the input, which shows what is secret in the outcome too.
+    known = scrubber.scrub_together(clean(body), clean(outcome))[1] if outcome else None
+    add_input(draft, body, scrubber)
+    if known:
+        # Only the last is the outcome: an earlier one was a log's line at the end of a part.
+        if draft.outcome and draft.case_id is None:
+            add_input(draft, f"Outcome: {draft.outcome}", scrubber)
+        draft.outcome = known
+
+
+def give(draft: Draft, text: str, scrubber: Scrubber) -> None:
+    """Take a message as the outcome, title or date that the draft is waiting for."""
+    if draft.step == Step.DATE:
+        draft.date = parse_date(scrubber.scrub(clean(text)))
+        return
+    if draft.step == Step.OUTCOME and (label := _OUTCOME.match(text)):
+        text = text[label.end() :]
+    draft.input, value = scrubber.scrub_together(draft.input, clean(text).strip())
+    if not value:
+        raise Refused(f"That has no text. Send the {draft.step} as a message.")
+    if draft.step == Step.OUTCOME:
+        draft.outcome = value
+    else:
+        draft.title = words.shorten(value, cases.MAX_TITLE)
+
+
+def advance(draft: Draft) -> None:
+    """Go to the first thing still missing."""
+    if not draft.input.strip():
+        draft.step = Step.INPUT
+    elif draft.bucket is None:
+        draft.step = Step.BUCKET
+    else:
+        draft.step = Step.PREVIEW if draft.outcome else Step.OUTCOME
+
+
+def as_case(draft: Draft, scrubber: Scrubber, today: date) -> Case:
+    """What Save would store. The whole is scrubbed once more, now that all parts are known."""
+    if not (draft.bucket and draft.outcome and draft.input.strip()):
+        raise Refused("The draft is not complete yet. Send /case to go on with it.")
+    record = CaseRecord(
+        bucket=Bucket(draft.bucket),
+        input=draft.input,
+        outcome=draft.outcome,
+        title=draft.title,
+        date=draft.date,
+    )
+    case = cases.prepare(record, scrubber, today)
+    if draft.case_id is not None:
+        case.id = draft.case_id
+    return case
+
+
+def fill_from(draft: Draft, case: Case) -> None:
+    draft.case_id, draft.step = case.id, Step.PREVIEW
+    for name in ("bucket", "title", "date", "outcome", "input"):
+        setattr(draft, name, getattr(case, name))
+
+
+def save(session: Session, draft: Draft, case: Case) -> Case:
+    if twin := cases.duplicate_of(session, case):
+        raise Refused(f"Case {twin.id} already has this input. Change the input, or discard this.")
+    saved = session.get(Case, draft.case_id) if draft.case_id else None
+    if saved is None:
+        saved = Case(**case.model_dump(exclude={"id"}))
+        saved.submitted_by = draft.user_id
+    else:
+        saved.sqlmodel_update(
+            case.model_dump(exclude={"id", "ref", "submitted_by", "former_digest"})
+        )
+    session.add(saved)
+    session.delete(session.merge(draft))
+    session.flush()
+    return saved

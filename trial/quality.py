@@ -1,0 +1,57 @@
+"""What makes a case weak: it gives its outcome away, repeats another, or is old."""
+
+import re
+import struct
+import zlib
+from collections.abc import Iterable
+from datetime import date, timedelta
+
+OLD_DAYS = 90
+_BINS = 64
+_BAND = 6  # bins that must all match before two sketches are compared
+_NEAR = 0.9
+_EMPTY = 2**32 - 1
+_SKETCH = struct.Struct(f"<{_BINS}I")
+# Times, addresses and hashes differ between two logs of the same failure.
+_VOLATILE = re.compile(r"\b(?:0x[0-9a-f]+|[0-9a-f]{7,}|\d[\d:.tz-]{4,})\b")
+
+
+def is_old(day: date, today: date) -> bool:
+    return today - day > timedelta(days=OLD_DAYS)
+
+
+def gives_away(text: str, outcome: str) -> bool:
+    """Whether the outcome stands in the input word for word."""
+    words, known = (" ".join(re.findall(r"\w+", part.casefold())) for part in (text, outcome))
+    return bool(known) and f" {known} " in f" {words} "
+
+
+def sketch(text: str) -> bytes:
+    """One-permutation MinHash over word triples (Li, Owen and Zhang, 2012)."""
+    words = re.findall(r"\w+", _VOLATILE.sub("0", text.casefold()))
+    triples = set(zip(words, words[1:], words[2:], strict=False)) or {tuple(words)}
+    lowest = [_EMPTY] * _BINS
+    for value in sorted((zlib.crc32(" ".join(t).encode()) for t in triples), reverse=True):
+        lowest[value % _BINS] = value
+    return _SKETCH.pack(*lowest)
+
+
+def nearly_same(first: bytes, second: bytes) -> bool:
+    pairs = zip(_SKETCH.unpack(first), _SKETCH.unpack(second), strict=True)
+    matches = [a == b for a, b in pairs if a != _EMPTY or b != _EMPTY]
+    return sum(matches) >= _NEAR * len(matches)
+
+
+def near_pairs(sketches: Iterable[tuple[int, bytes]]) -> list[tuple[int, int]]:
+    """For each case that nearly repeats an earlier one, the two ids. Linear, by banding."""
+    width = _BAND * 4
+    holders: dict[tuple[int, bytes], tuple[int, bytes]] = {}
+    pairs = []
+    for case_id, own in sketches:
+        bands = [(at, own[at : at + width]) for at in range(0, len(own) - width + 1, width)]
+        earlier = {holders.setdefault(band, (case_id, own)) for band in bands}
+        for other, theirs in sorted(earlier):
+            if other != case_id and nearly_same(own, theirs):
+                pairs.append((other, case_id))
+                break
+    return pairs

@@ -1,0 +1,1 @@
+"""From marks to figures, a verdict and a recommendation."""

@@ -1,0 +1,1 @@
+"""Blind scoring: who gets which card, what it shows, and how marks settle."""

@@ -1,0 +1,56 @@
+"""What a card shows. The blind is this type: it has no field for a tool, run or submitter."""
+
+from dataclasses import dataclass
+
+from sqlmodel import Session
+
+from db.tables.trials import Answer, Card, Trial, TrialCase
+from trial.plan import Plan
+from trial.rubric import Mark
+from trial.scoring import marks, queue
+from trial.scoring.masking import mask
+
+
+@dataclass(frozen=True)
+class BlindCard:
+    token: str
+    input: str
+    outcome: str
+    answer: str
+    actions: str
+    cut_off: bool
+    rubric: dict[Mark, str]
+    finding: int | None  # the judge's own first tap
+    disputed: list[Mark]  # on a second look only
+    done: int
+    left: int
+    previous: str | None  # the card that Undo takes back
+
+
+def face(session: Session, card: Card) -> BlindCard:
+    trial = session.get_one(Trial, card.trial_id)
+    answer = session.get_one(Answer, card.answer_id)
+    case = session.get_one(TrialCase, answer.case_id)
+    plan = Plan.of(trial)
+    names = [
+        *filter(None, (n for t in plan.tools for n in (t.name, t.model))),
+        *trial.served_models,
+    ]
+    held = f"{case.input}\n{case.outcome}"
+    disputed = marks.disputed_marks(session, answer.id) if card.round == 2 else 0
+    done, left = queue.tally(session, trial.id, card.judge_id)
+    previous = queue.last_done(session, trial.id, card.judge_id)
+    return BlindCard(
+        token=card.token,
+        input=case.input,
+        outcome=case.outcome,
+        answer=mask(answer.text, names, held),
+        actions=mask(answer.actions, names, held),
+        cut_off=answer.cut_off,
+        rubric={mark: plan.rubric[case.bucket][mark.key] for mark in Mark},
+        finding=card.marks,
+        disputed=[mark for mark in Mark if disputed & mark],
+        done=done,
+        left=left,
+        previous=previous.token if previous else None,
+    )

@@ -1,0 +1,140 @@
+"""The life of a trial: running or paused, then scoring, then closed; or abandoned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from sqlmodel import Session, col, delete, func, select
+
+from db.tables.trials import Answer, Card, Pause, Run, Trial
+from trial.errors import Refused
+
+_LARGEST_NUMBER = 2**31 - 1
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    PAUSED = "paused"
+    SCORING = "scoring"
+    CLOSED = "closed"
+    ABANDONED = "abandoned"
+
+
+CALLING = (State.RUNNING, State.PAUSED)  # a pause holds only the tool that caused it
+OPEN = (*CALLING, State.SCORING)
+
+
+@dataclass(frozen=True)
+class Progress:
+    runs: int
+    runs_done: int
+    run_errors: int
+    scores: int  # wanted before any tie-break
+    scores_done: int
+
+
+def get(session: Session, number: int | None = None, states: Sequence[State] = ()) -> Trial:
+    """Trial `number`; else the newest in one of `states`; else the newest."""
+    if number is None and (preferred := in_state(session, *states)):
+        return preferred[-1]
+    newest = session.exec(select(Trial).order_by(col(Trial.id).desc()).limit(1)).first()
+    if newest is None:
+        raise Refused("There is no trial yet. An owner starts one with /trial.")
+    if number is None:
+        return newest
+    trial = session.get(Trial, number) if 0 < number <= _LARGEST_NUMBER else None
+    if trial is None:
+        raise Refused(f"There is no trial {number}. The newest is trial {newest.id}.")
+    return trial
+
+
+def in_state(session: Session, *states: State) -> Sequence[Trial]:
+    query = select(Trial).where(col(Trial.state).in_(states)).order_by(col(Trial.id))
+    return session.exec(query).all()
+
+
+def uses_of_set(session: Session, set_hash: str) -> int:
+    return session.exec(select(func.count()).where(Trial.set_hash == set_hash)).one()
+
+
+def pauses(session: Session, trial_id: int) -> Sequence[Pause]:
+    return session.exec(select(Pause).where(Pause.trial_id == trial_id)).all()
+
+
+def progress(session: Session, trial: Trial) -> Progress:
+    """Counts that say nothing of the marks. Settled answers would: they show who agreed."""
+    by_state = select(Run.state, func.count()).where(Run.trial_id == trial.id).group_by(Run.state)
+    runs = dict(session.exec(by_state).all())
+    failed, judges = runs.get("failed", 0), trial.plan["judges"]
+    answers = select(func.count()).where(Answer.trial_id == trial.id)
+    done = (Card.trial_id == trial.id, Card.state == "done", Card.round == 1)
+    given = select(func.count()).where(*done).group_by(col(Card.answer_id))
+    return Progress(
+        runs=sum(runs.values()),
+        runs_done=runs.get("answered", 0) + failed,
+        run_errors=failed,
+        scores=session.exec(answers).one() * judges,
+        scores_done=sum(min(count, judges) for count in session.exec(given)),
+    )
+
+
+def pause(session: Session, trial_id: int, tool: str, reason: str) -> None:
+    # The row lock keeps two workers from both adding the pause.
+    trial = session.get_one(Trial, trial_id, with_for_update={"key_share": True})
+    if trial.state in CALLING and session.get(Pause, (trial_id, tool)) is None:
+        session.add(Pause(trial_id=trial_id, tool=tool, reason=reason))
+        trial.state = State.PAUSED
+        session.flush()
+
+
+def resume(session: Session, trial: Trial, tools: Sequence[str] = ()) -> None:
+    """Lift the pauses of `tools`, or of all."""
+    _require(trial, "resumed", State.PAUSED)
+    for held in pauses(session, trial.id):
+        if not tools or held.tool in tools:
+            session.delete(held)
+    if not pauses(session, trial.id):
+        trial.state = State.RUNNING
+
+
+def abandon(session: Session, trial: Trial, now: datetime) -> None:
+    _require(trial, "abandoned", *OPEN)
+    session.exec(delete(Pause).where(col(Pause.trial_id) == trial.id))
+    trial.state, trial.closed_at = State.ABANDONED, now
+
+
+def close_early(trial: Trial, now: datetime) -> None:
+    _require(trial, "closed early", State.SCORING)
+    trial.state, trial.closed_at, trial.closed_early = State.CLOSED, now, True
+
+
+def ask_to_reconcile(trial: Trial) -> None:
+    _require(trial, "reconciled", State.SCORING)
+    trial.reconcile = True
+
+
+def has_waiting_runs(session: Session, trial: Trial) -> bool:
+    tools = [tool["name"] for tool in trial.plan["tools"]]
+    waiting = (Run.trial_id == trial.id, col(Run.tool).in_(tools), Run.state == "waiting")
+    return session.exec(select(Run.id).where(*waiting).limit(1)).first() is not None
+
+
+def advance(session: Session, trial: Trial, now: datetime) -> None:
+    """Open scoring once all runs have ended, and close it once all answers are settled."""
+    if trial.state in CALLING and not has_waiting_runs(session, trial):
+        session.exec(delete(Pause).where(col(Pause.trial_id) == trial.id))
+        served = select(Run.served_model).where(Run.trial_id == trial.id).distinct()
+        trial.served_models = sorted(filter(None, session.exec(served)))
+        trial.state = State.SCORING
+    if trial.state == State.SCORING:
+        unsettled = (Answer.trial_id == trial.id, col(Answer.state).in_(("open", "disputed")))
+        if session.exec(select(Answer.id).where(*unsettled).limit(1)).first() is None:
+            trial.state, trial.closed_at = State.CLOSED, now
+
+
+def _require(trial: Trial, done: str, *states: State) -> None:
+    if trial.state not in states:
+        raise Refused(
+            f"Trial {trial.id} is {trial.state}, so it cannot be {done}. /report shows where it is."
+        )

@@ -1,0 +1,55 @@
+"""How numbers are put in words, alike in chat, shell and dossier."""
+
+from collections.abc import Iterable, Mapping
+
+from trial.stats import Rate
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def percent(fraction: float | None) -> str:
+    """One decimal where it matters: 69.6% must not read as a 70% bar, nor 99.96% as 100%."""
+    if fraction is None:
+        return "no data"
+    for digits in range(1, 6):
+        shown = round(fraction * 100, digits)
+        if shown != round(shown) or abs(shown - fraction * 100) < 1e-9:
+            break
+    return f"{shown:g}%"
+
+
+def rate(counted: Rate) -> str:
+    """A rate always travels with its counts."""
+    if not counted.total:
+        return "no data"
+    return f"{counted.correct}/{counted.total} ({percent(counted.rate)})"
+
+
+def interval(counted: Rate) -> str:
+    if counted.low is None or counted.high is None:
+        return "no data"
+    return f"{counted.low * 100:.1f}–{counted.high * 100:.1f}%"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 3600 else f"{round(seconds / 3600, 1):g} h"
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
+
+
+def shorten(text: str, most: int) -> str:
+    line = " ".join(text[: most * 8].split())
+    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def tally(counted: Mapping[str, int]) -> str:
+    return listing(count(number, noun) for noun, number in counted.items())
