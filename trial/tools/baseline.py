@@ -18,7 +18,8 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
 # From the most telling to the least: a named cause, a crash, a line marked as an error, a symptom.
 _RANKS = [
     re.compile(
-        r"\b\w{1,60}(Error|Exception)(: |$)|:\d{1,9}:? (fatal )?error\b|\berror(\[| [A-Z]{1,3})\d"
+        r"\b[A-Z]\w{0,60}(Error|Exception)(: |$)|:\d{1,9}:? (fatal )?error\b"
+        r"|\berror(\[| [A-Z]{1,3})\d"
         r"|Sanitizer: |undefined reference|\bpanic(:|ked at)|(?i:\bassert(ion)?\b.{0,120}\bfailed)"
     ),
     re.compile(
@@ -86,7 +87,7 @@ def _place(lines: Sequence[str], index: int) -> str | None:
 def point_at_error(log: str) -> str:
     """Among equally telling lines the first wins, since later errors tend to follow from it."""
     lines = [_COLOUR.sub("", line[:LINE_LIMIT]).strip() for line in log.split("\n")]
-    ranks = [_rank(line) for line in lines]
+    ranks = [_rank(line) if line else 0 for line in lines]
     if not any(ranks):
         return "I find no error line here. As far as a search can tell, nothing is broken."
     index = ranks.index(max(ranks))

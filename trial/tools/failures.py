@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -59,7 +59,7 @@ NO_CREDIT = Fault(
 UNREACHABLE = Fault(
     Remedy.PAUSE,
     "unreachable",
-    "The server is unreachable. Start it, or check url and the network.",
+    "The server is unreachable. Start it, or check url (http or https) and the network.",
 )
 BAD_TLS = Fault(
     Remedy.PAUSE,
@@ -108,12 +108,13 @@ _LENGTH = re.compile(
 _MODERATION = re.compile(r"moderation|flagged|content[ _](filter|policy|management)|guardrail")
 _MODEL = re.compile(
     r"model_not_found|not_found_error|(unknown|invalid|no such) model|not a valid model"
-    r"|model\b.{0,100}(not found|does not exist|decommissioned)"
+    r"|\bmodel (\S{1,100} )?(is |was |has been )?(not found|does not exist|decommissioned)"
 )
 _SETTING = re.compile(
     r"(unsupported|unknown|unrecognized|unexpected)[ _](parameter|value|field|request arg|keyword)"
     r"|extra (inputs|fields) (are )?not permitted|field required|missing.required|anthropic-version"
     r"|\b(temperature|top_p|top_k|max_tokens|max_completion_tokens|reasoning_effort)\b"
+    r"|system (role|message|prompt)s? (is |are )?not supported|instruction is not enabled"
 )
 _BUSY = re.compile(r"rate[ _]limit|too many requests")
 
@@ -125,9 +126,20 @@ def _says(pattern: re.Pattern[str], complaint: str, sent: str) -> bool:
 
 
 def classify(
-    status: int, complaint: str, sent: str, *, codes: str = "", param: str = "", wait: bool = False
+    status: int,
+    complaint: str,
+    sent: str,
+    *,
+    codes: str,
+    param: str,
+    extras: Collection[str],
+    wait: bool,
 ) -> Fault:
-    """`codes` and `param` are the error's own fields. `wait`: the server named a time to retry."""
+    """Class an HTTP error.
+
+    `codes` and `param` are the error's own fields, `extras` the body fields that every case is
+    sent with, and `wait` says that the server named a time to retry.
+    """
 
     def says(pattern: re.Pattern[str]) -> bool:
         return _says(pattern, codes, "") or _says(pattern, complaint, sent)
@@ -164,13 +176,14 @@ def classify(
     if status < 300:  # an error inside a success, with no status of its own
         return RATE_LIMIT if says(_BUSY) else SERVER_ERROR
     about_the_case = param.startswith(("messages", "prompt", "input"))
-    if status in (406, 415) or (not about_the_case and (param or says(_SETTING))):
+    names_an_extra = any(says(re.compile(rf"\b{re.escape(name.lower())}\b")) for name in extras)
+    if status in (406, 415) or (not about_the_case and (param or names_an_extra or says(_SETTING))):
         return BAD_SETTING
     return REJECTED
 
 
 _CANNOT_START = re.compile(r"can't open file|no module named|cannot find module")
-_USAGE = re.compile(r"^usage:|(unknown|unrecognized|invalid) (option|argument|flag)", re.MULTILINE)
+_USAGE = re.compile(r"(unknown|unrecognized|no such) (option|argument|flag)|arguments are required")
 
 
 def classify_exit(code: int, complaint: str, sent: str) -> Fault:

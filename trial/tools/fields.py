@@ -86,4 +86,5 @@ def looks_cut(sent: str, input_tokens: int | None) -> bool:
     """
     if not input_tokens or len(sent) < 3 * input_tokens:
         return False
-    return input_tokens + 100 < 0.75 * _WORD_OR_NUMBER.subn("", sent)[1]
+    too_many = (input_tokens + 100) * 4 // 3
+    return _WORD_OR_NUMBER.subn("", sent, count=too_many)[1] == too_many

@@ -25,6 +25,7 @@ _HOST_FIELDS: dict[str, dict[str, Any]] = {
     "api.openai.com": {"store": False},
     "openrouter.ai": {"plugins": [{"id": "context-compression", "enabled": False}]},
 }
+_THOUGHT_PARTS = ("thinking", "reasoning")
 
 
 def fixed_fields(settings: OpenAISettings) -> dict[str, Any]:
@@ -82,10 +83,9 @@ def _joined(content: Any, *keys: str) -> str:
     if not isinstance(content, list):
         return as_text(content)
     return "".join(
-        as_text(part) if isinstance(part, str) else as_text(dig(part, key))
+        as_text(part) if isinstance(part, str) else "".join(as_text(dig(part, key)) for key in keys)
         for part in content
-        for key in (keys[:1] if isinstance(part, str) else keys)
-        if dig(part, "type") != "reasoning"
+        if dig(part, "type") not in _THOUGHT_PARTS
     )
 
 
@@ -96,7 +96,10 @@ def _reasoning(message: Any) -> str:
             return _joined(found, "text", "summary")
     content = dig(message, "content")
     parts = content if isinstance(content, list) else []
-    return paragraphs(*(_joined(dig(part, "thinking"), "text") for part in parts))
+    thoughts = (part for part in parts if dig(part, "type") in _THOUGHT_PARTS)
+    return paragraphs(
+        *(_joined(part.get("thinking") or part.get("text"), "text") for part in thoughts)
+    )
 
 
 def _actions(message: Any) -> str:

@@ -22,6 +22,7 @@ _SECRET_NAME = re.compile(
     r"|(^|[-_]|access|auth)(token|secret|password|passwd|authorization|auth|cookie)$",
     re.IGNORECASE,
 )
+_SECRET_OPTIONS = {"--api-key", "--token", "--password"}
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 ORDINARY_VARIABLES = {"HOME", "PATH", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TERM", "SHELL"}
 
@@ -63,8 +64,10 @@ class WebSettings(ToolSettings):
     """What the kinds that are called over HTTP share."""
 
     url: str
-    headers: dict[str, str] = {}
-    headers_env: dict[str, VariableName] = {}  # header name -> the variable with its value
+    headers: dict[str, str] = Field(default={})
+    headers_env: dict[str, VariableName] = Field(
+        default={}
+    )  # header name -> the variable with its value
 
     @field_validator("url")
     @classmethod
@@ -116,7 +119,7 @@ class ChatSettings(WebSettings):
     temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     max_tokens: int | None = Field(default=None, ge=1)
     max_completion_tokens: int | None = Field(default=None, ge=1)
-    body: JsonTable = {}
+    body: JsonTable = Field(default={})
 
     @model_validator(mode="after")
     def _sent_as_recorded(self) -> Self:
@@ -204,8 +207,8 @@ class CommandSettings(ToolSettings):
     kind: Literal["command"]
     command: list[str] = Field(min_length=1)
     version_command: list[str] | None = Field(default=None, min_length=1)
-    env: dict[VariableName, str] = {}
-    pass_env: list[VariableName] = []
+    env: dict[VariableName, str] = Field(default={})
+    pass_env: list[VariableName] = Field(default=[])
     answer_exit_codes: list[int] = Field(default=[0], min_length=1)
 
     @field_validator("command", "version_command", mode="before")
@@ -227,7 +230,8 @@ class CommandSettings(ToolSettings):
         if self.version and self.version_command:
             raise ValueError("version and version_command both give the version. Keep one")
         _refuse_secrets(self.env, "pass_env")
-        _refuse_secrets(re.findall(r"^--([\w-]+)=", "\n".join(arguments), re.M), "pass_env")
+        options = (argument.partition("=")[0] for argument in arguments)
+        _refuse_secrets(_SECRET_OPTIONS.intersection(options), "pass_env")
         return self
 
     def secret_names(self) -> list[str]:

@@ -14,7 +14,7 @@ import httpx
 from trial.tools import failures
 from trial.tools.base import Tool, ToolError
 from trial.tools.fields import as_count, as_text, clip, dig
-from trial.tools.settings import WebSettings
+from trial.tools.settings import ChatSettings, WebSettings
 
 REPLY_LIMIT = 4 * 1024 * 1024
 CONNECT_SECONDS = 20
@@ -155,6 +155,7 @@ class WebTool(Tool):
             sent,
             codes=" ".join(map(as_text, codes)),
             param=as_text(dig(error, "param")),
+            extras=self._web.body if isinstance(self._web, ChatSettings) else (),
             wait=wait is not None,
         )
         if fault is failures.REJECTED and received.headers.get("x-should-retry") == "true":

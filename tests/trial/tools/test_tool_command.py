@@ -1,0 +1,205 @@
+import asyncio
+import os
+import select
+import sys
+import tempfile
+
+import pytest
+
+from trial.tools import DEFAULT_PROMPT, Remedy, ToolError
+from trial.tools.process import OUTPUT_LIMIT
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the agents are sh scripts")
+
+
+@pytest.fixture(autouse=True)
+def no_folder_is_left(tmp_path, monkeypatch):
+    folder = tmp_path / "temporary"
+    folder.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    yield
+    assert list(folder.iterdir()) == []
+
+
+@pytest.fixture
+def agent(ask):
+    def agent(script, *arguments, **keys):
+        return ask("command", command=["sh", "-c", script, "sh", *arguments], **keys)
+
+    return agent
+
+
+@pytest.fixture
+def lifeline(tmp_path):
+    """A FIFO that the agent's child holds open: it reads as ended once the child is dead."""
+    path = tmp_path / "lifeline"
+    os.mkfifo(path)
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+
+    def read():
+        assert select.select([descriptor], [], [], 10)[0], "the child lives on"
+        return os.read(descriptor, 10)
+
+    yield f"exec 3>{path}; sleep 60 & echo up >&3", read
+    os.close(descriptor)
+
+
+async def test_the_prompt_and_case_arrive_on_standard_input(ask):
+    reply = await ask("command", "$(id) {{file}} é")
+
+    assert (reply.text, reply.actions) == (f"{DEFAULT_PROMPT}\n\n$(id) {{{{file}}}} é", "")
+
+
+async def test_the_case_can_be_a_file_and_the_prompt_an_argument(agent):
+    reply = await agent('echo "$1"; cat "$2" -', "{{prompt}}", "{{file}}", prompt="P; $x")
+
+    assert (reply.text, reply.actions) == ("P; $x\nthe case", "")
+
+
+async def test_the_agent_gets_only_the_variables_it_was_given(ask):
+    secrets = {"K": "first", "P": "second", "OTHER": "third"}
+
+    reply = await ask(
+        "command", command=["env"], secrets=secrets, api_key_env="K", pass_env=["P"], env={"A": "1"}
+    )
+
+    assert sorted(reply.text.split()) == ["A=1", "K=first", "P=second"]
+
+
+async def test_what_the_agent_did_to_the_folder_is_evidence(agent, tmp_path):
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside" / "private").write_text("unseen")
+    script = (
+        f"echo new > $1; mkdir d; echo patch > d/fix; chmod 0 d; mkfifo pipe; printf '\\0' > bin;"
+        f"ln -s {tmp_path}/outside dir; ln -s {tmp_path}/outside/private link; touch $HOME/cache"
+    )
+
+    reply = await agent(script, "{{file}}", env={"HOME": "{{scratch}}"})
+
+    assert reply.actions.splitlines() == [
+        "Created binary file bin",
+        "Changed file case.txt",
+        "    new",
+        "Created folder d",
+        "Created link dir",
+        "Created link link",
+        "Created special file pipe",
+        "Created file d/fix",
+        "    patch",
+    ]
+    assert (tmp_path / "outside" / "private").exists()
+
+
+async def test_deleting_the_case_is_evidence(agent):
+    assert (await agent('rm -r "$PWD"', "{{file}}")).actions == "Deleted case.txt"
+
+
+async def test_evidence_is_capped(agent):
+    reply = await agent("seq 99999 > 0; touch $(seq 50)")
+
+    assert reply.actions.endswith("… and 31 more")
+    assert len(reply.actions) < 1500
+
+
+async def test_the_random_folder_never_makes_equal_answers_differ(agent):
+    script = "pwd; echo $PWD/a.v; dirname $PWD; echo $PWD/b > note"
+
+    first, second = await agent(script), await agent(script)
+
+    assert first == second
+    assert (first.text, first.actions) == (".\na.v\n..", "Created file note\n    b")
+
+
+async def test_a_large_case_that_is_never_read_does_not_block(agent):
+    assert (await agent("echo done", text="x" * 2_000_000)).text == "done"
+
+
+async def test_endless_output_is_cut_off(agent):
+    reply = await agent("yes word")
+
+    assert reply.cut_off
+    assert OUTPUT_LIMIT - 10 < len(reply.text) <= OUTPUT_LIMIT
+
+
+async def test_bytes_that_are_not_text_can_be_stored(agent):
+    assert (await agent(r"printf 'a\377\0b'; echo noise >&2")).text == "a\ufffd\ufffdb"
+
+
+async def test_a_time_out_ends_the_whole_group_and_keeps_the_evidence(agent, lifeline):
+    child, read = lifeline
+
+    failure = await agent(f"trap '' TERM; : > half; {child}; wait", timeout=0.5)
+
+    assert (failure.remedy, failure.cause) == (Remedy.RETRY, "time-out")
+    assert "Created file half" in str(failure)
+    assert (read(), read()) == (b"up\n", b"")
+
+
+async def test_a_child_left_after_a_normal_exit_is_ended(agent, lifeline):
+    child, read = lifeline
+
+    assert (await agent(f"{child}; echo done")).text == "done"
+    assert (read(), read()) == (b"up\n", b"")
+
+
+async def test_cancelling_ends_the_whole_group(agent, lifeline):
+    child, read = lifeline
+    call = asyncio.create_task(agent(f"{child}; wait"))
+    assert await asyncio.to_thread(read) == b"up\n"
+
+    call.cancel()
+
+    with pytest.raises(asyncio.CancelledError):
+        await call
+    assert read() == b""
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("echo half; exit 3", "retry: program failed"),
+        ("kill -9 $$", "retry: program failed"),
+        ("echo Invalid API key; exit 1", "pause: bad key"),
+        ("echo Credit balance is too low >&2; exit 1", "pause: no credit"),
+        ("echo Prompt is too long; exit 1", "fail: input too long"),
+        ("echo unknown option --x >&2; exit 2", "pause: bad setting"),
+        ("./absent", "pause: missing program"),
+    ],
+)
+async def test_a_failed_program_gives_no_answer(agent, script, expected):
+    failure = await agent(script)
+
+    assert f"{failure.remedy}: {failure.cause}" == expected
+
+
+async def test_a_listed_exit_code_is_an_answer(agent):
+    reply = await agent("echo finding; exit 1", answer_exit_codes=[0, 1])
+
+    assert (reply.text, reply.finish_reason) == ("finding", "exit 1")
+
+
+async def test_a_missing_program_or_variable_pauses_and_is_named(ask):
+    program = await ask("command", command=["./absent"])
+    variable = await ask("command", pass_env=["ABSENT"])
+
+    assert program.remedy is variable.remedy is Remedy.PAUSE
+    assert "./absent is not found" in str(program)
+    assert "Set ABSENT" in str(variable)
+
+
+async def test_a_relative_program_is_found_from_the_working_folder(ask, tmp_path, monkeypatch):
+    (tmp_path / "agent").write_text("#!/bin/sh\necho found")
+    (tmp_path / "agent").chmod(0o700)
+    monkeypatch.chdir(tmp_path)
+
+    assert (await ask("command", command=["./agent"])).text == "found"
+
+
+async def test_the_version_comes_from_its_own_command(configure):
+    def version(script):
+        return configure("command", version_command=["sh", "-c", script]).find_version({})
+
+    assert await version("echo agent 1.2; echo licence") == "agent 1.2"
+    assert await version("echo 3.4 >&2") == "3.4"
+    with pytest.raises(ToolError, match="version_command must print"):
+        await version("echo 1.2; exit 1")

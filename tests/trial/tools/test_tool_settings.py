@@ -1,0 +1,93 @@
+import datetime
+import json
+import subprocess
+import sys
+
+import pytest
+from pydantic import ValidationError
+
+from trial.tools.openai import fixed_fields
+
+SECRET = "made" + "-up-" + "value"
+
+
+@pytest.mark.parametrize(
+    ("kind", "keys", "advice"),
+    [
+        ("openai", {"url": "localhost:8089"}, "not a web address"),
+        ("openai", {"url": "http://127.0.0.1:port"}, "not a web address"),
+        ("openai", {"url": f"http://me:{SECRET}@127.0.0.1"}, "api_key_env"),
+        ("http", {"url": f"http://127.0.0.1/?key={SECRET}"}, "api_key_env"),
+        ("http", {"url": f"http://127.0.0.1/?access_token={SECRET}"}, "api_key_env"),
+        ("openai", {"api_key_env": SECRET}, "not its value"),
+        ("openai", {"headers": {"Authorization": SECRET}}, "headers_env"),
+        ("openai", {"headers": {"X-Api-Key": SECRET}}, "headers_env"),
+        ("openai", {"headers": {"X-Team": "a\r\nb: c"}}, "one line"),
+        ("openai", {"body": {"api_key": SECRET}}, "headers_env"),
+        ("openai", {"body": {"messages": []}}, "cannot replace the messages"),
+        ("anthropic", {"body": {"system": "x"}}, "cannot replace the messages"),
+        ("openai", {"body": {"temperature": 1}}, "Move it out of body"),
+        ("openai", {"body": {"stream": True}}, "one whole answer"),
+        ("openai", {"body": {"day": datetime.date(2026, 1, 1)}}, "in quotes"),
+        ("openai", {"max_tokens": 1, "max_completion_tokens": 2}, "Keep one"),
+        ("http", {"request": {"q": "{{inptu}}"}}, "needs {{input}}"),
+        ("http", {"prompt": "Be brief."}, "never be sent"),
+        ("http", {"answer": "choices[0"}, "JMESPath"),
+        ("command", {"command": "agent --print"}, "Write a list"),
+        ("command", {"command": ["agent", "{{input}}"]}, "never an argument"),
+        ("command", {"command": ["agent", "--api-key", SECRET]}, "pass_env"),
+        ("command", {"env": {"AGENT_TOKEN": SECRET}}, "pass_env"),
+    ],
+)
+def test_a_wrong_setting_is_refused_with_advice_and_no_secret(configure, kind, keys, advice):
+    with pytest.raises(ValidationError) as refusal:
+        configure(kind, **keys)
+
+    message = refusal.value.errors()[0]["msg"]
+    assert advice in message
+    assert SECRET not in message
+
+
+def test_a_plan_locks_what_changes_answers_and_nothing_else(configure):
+    locked = configure("openai").locked()
+
+    free = {"timeout": 5, "concurrency": 9, "api_key_env": "K", "headers_env": {"X-Key": "H"}}
+    assert configure("openai", **free).locked() == locked
+    for keys in ({"temperature": 0}, {"prompt": "x"}, {"body": {"seed": 1}}, {"max_tokens": 5}):
+        assert configure("openai", **keys).locked() != locked
+
+
+def test_a_plan_records_what_is_really_sent(configure):
+    assert "temperature" not in configure("openai").locked()
+    assert configure("anthropic").locked()["max_tokens"] == 4096
+    assert configure("http").locked()["prompt"] == ""
+    assert configure("baseline").locked()["prompt"] == ""
+
+
+@pytest.mark.parametrize("kind", ["openai", "anthropic", "http", "command", "baseline"])
+def test_locked_settings_survive_storage(configure, kind):
+    locked = configure(kind).locked()
+
+    assert configure(**json.loads(json.dumps(locked))).locked() == locked
+
+
+def test_every_variable_given_to_a_tool_is_a_secret_except_ordinary_ones(configure):
+    web = configure("http", api_key_env="A", headers_env={"X-Key": "B"})
+
+    assert web.secret_names() == ["A", "B"]
+    assert configure("command", pass_env=["PATH", "HOME", "C"]).secret_names() == ["C"]
+
+
+def test_fields_that_one_host_needs_go_to_that_host_only(configure):
+    def fields(host):
+        return fixed_fields(configure("openai", url=f"https://{host}/v1"))
+
+    assert fields("api.openai.com") == {"model": "m", "store": False}
+    assert fields("openrouter.ai")["plugins"] == [{"id": "context-compression", "enabled": False}]
+    assert fields("127.0.0.1") == {"model": "m"}
+
+
+def test_reading_settings_does_not_load_the_http_client():
+    code = "import sys, trial.tools; sys.exit('httpx' in sys.modules)"
+
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
