@@ -7,6 +7,10 @@ from usher.terms import echoes, weigh
 
 MIN_SHARED_TERMS = 2
 MIN_SHARE = 0.5
+# A longer text on the same subject holds a few of any context's terms by chance.
+SHORT_TEXT_TERMS = 10
+FEW_TERMS = 4
+MIN_SHARE_OF_FEW = 0.75
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,10 @@ class Context:
         shared = [term for term in self.weights if term in terms]
         if len(shared) < MIN_SHARED_TERMS:
             return []
+        by_chance = len(terms) > SHORT_TEXT_TERMS and len(shared) <= FEW_TERMS
+        share = MIN_SHARE_OF_FEW if by_chance else MIN_SHARE
         # The tolerance keeps an exact half from being lost to rounding.
-        if sum(self.weights[term] for term in shared) < MIN_SHARE * self.total - 1e-9:
+        if sum(self.weights[term] for term in shared) < share * self.total - 1e-9:
             return []
         if all(term in self.echoes or term in asked for term in shared):
             return []

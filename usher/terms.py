@@ -13,16 +13,20 @@ from trial.scrub import PLACEHOLDER
 from usher.languages import languages
 
 LONGEST_WORD = 40
-COMMON_ZIPF = 6.5  # a word this frequent weighs nothing; "the" is 7.7, "room" 5.4, "cache" 3.6
-RARE_ZIPF = 3.0  # the word lists end here
+# On the Zipf scale of word frequency, "the" is 7.7, "room" 5.4 and "cache" 3.6.
+COMMON_ZIPF = 7.5  # would weigh nothing
+RARE_ZIPF = 4.0  # and rarer weigh 1: any steeper, and one rare word would carry a whole context
 NAME_WEIGHT = 0.5
+LONG_NAME_WEIGHT = 0.2  # for each word of "Amazon Web Services"
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, read in pairs of characters
 _MARKS = "\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e"  # vowel signs, which \w leaves out
 _WORD = re.compile(rf"[vV]?\d+(?:\.\d+)+|(?:[^\W_]+|[{_MARKS}])++(?:'[^\W_]+)?")
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u2060\ufeff]")
-_MID_SENTENCE = re.compile(r"(?<=[\w,] )[^\W\d_a-zа-я]\w+")
+_CAPITALIZED = r"\b[A-ZÀ-ÞЀ-Я]\w++"
+_NAME = re.compile(rf"(?<=[\w,] ){_CAPITALIZED}")
+_LONG_NAME = re.compile(rf"{_CAPITALIZED}(?: (?:(?:and|of|by|the) )?{_CAPITALIZED})+")
 
 
 class _Vocabulary:
@@ -34,12 +38,13 @@ class _Vocabulary:
         self.code = code
         self.letter = re.compile(f"[{table['letters']}]")
         self.stopwords = frozenset(table["stopwords"].split())
+        self._forms = dict(pair.split("=") for pair in table.get("irregular", "").split())
         self._stemmer = Stemmer.Stemmer(code, 0)
         self._lock = threading.Lock()  # a stemmer keeps state while it works
 
     def stem(self, word: str) -> str:
         with self._lock:
-            return str(self._stemmer.stemWord(word))
+            return str(self._stemmer.stemWord(self._forms.get(word, word)))
 
     @cached_property
     def frequencies(self) -> dict[str, float]:
@@ -102,7 +107,7 @@ def words_of(text: str) -> dict[str, str]:
 
 @lru_cache(maxsize=20_000)
 def rarity(term: str) -> float:
-    """From near 0 for an everyday word to 1 for one that the word lists lack."""
+    """From about 0.3 for an everyday word to 1 for a rare one."""
     vocabulary = _vocabulary(term)
     if vocabulary is None:
         return 0.5 if term.isdigit() and len(term) < 3 else 1.0
@@ -113,11 +118,12 @@ def rarity(term: str) -> float:
 
 def weigh(text: str) -> dict[str, float]:
     """The terms of a context. A name says what it is about, not what it says, so weighs less."""
-    names = words_of(" ".join(_MID_SENTENCE.findall(text)))
-    return {
-        term: round(rarity(term) * (NAME_WEIGHT if term in names else 1), 3)
-        for term in words_of(text)
+    factors = {
+        term: factor
+        for pattern, factor in ((_NAME, NAME_WEIGHT), (_LONG_NAME, LONG_NAME_WEIGHT))
+        for term in words_of(" ".join(pattern.findall(text)))
     }
+    return {term: round(rarity(term) * factors.get(term, 1), 3) for term in words_of(text)}
 
 
 def echoes(terms: Iterable[str], question: str) -> frozenset[str]:
