@@ -48,6 +48,7 @@ class Message:
     is_photo: bool = False
     edits: int = 0
     edited_at: datetime | None = None
+    changed: int = 0  # the world's count of changes when it was sent or last edited
     extra: Json = field(default_factory=dict)
 
     @property

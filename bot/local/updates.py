@@ -23,10 +23,11 @@ class Changes:
         self.count = 0
         self._event = asyncio.Event()
 
-    def note(self) -> None:
+    def note(self) -> int:
         self.count += 1
         self._event.set()
         self._event = asyncio.Event()
+        return self.count
 
     async def until(self, condition: Callable[[], object], seconds: float) -> bool:
         """Wait for `condition`, and say whether it came true in time."""

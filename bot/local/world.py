@@ -228,13 +228,13 @@ class World:
             self.files[message.file_id] = message
         if self.people[sender_id].is_bot:
             chat.last_bot_to_post = sender_id
-        self.changes.note()
+        message.changed = self.changes.note()
         return message
 
     def note_edit(self, message: Message) -> None:
         message.edits += 1
         message.edited_at = self.now()
-        self.changes.note()
+        message.changed = self.changes.note()
 
     def spell(self, message: Message) -> Json:
         return wire.message(message, self.chats[message.chat_id], self.people)

@@ -1,0 +1,189 @@
+"""The chat page: a team's group and each member's private chat, in a browser."""
+
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from importlib.resources import files
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, FastAPI, Query, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, Response
+from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
+
+from bot.local import markup, view, wire
+from bot.local.guard import OwnPageOnly
+from bot.local.model import MAX_CAPTION, MAX_DOWNLOAD, Chat
+from bot.local.world import World
+from trial.errors import Refused
+
+_MAX_PASTE = 2**20
+# A hint can change while the chats do not, so a poll returns this often.
+_POLL_SECONDS = 1
+_ANSWER_SECONDS = 15
+# Not left to `mimetypes`, which on Windows can call a script plain text.
+_MEDIA_TYPES = {
+    "html": "text/html",
+    "css": "text/css",
+    "js": "text/javascript",
+    "svg": "image/svg+xml",
+}
+
+
+@dataclass(frozen=True)
+class Hint:
+    """What to do next. Its button opens `chat` and, if there is one, sends `send`."""
+
+    text: str
+    chat: Literal["group", "private"]
+    send: str | None = None
+
+
+class _Place(BaseModel):
+    user: int
+    chat: Literal["group", "private"]
+
+
+class _Text(_Place):
+    reply_to: int | None = None
+
+
+class _File(_Text):
+    name: str
+    caption: str = ""
+    album: str | None = None
+
+
+class _Press(_Place):
+    message: int
+    data: str
+
+
+def chat_page(
+    world: World, *, group_id: int, people: Sequence[int], hints: Callable[[int], Hint | None]
+) -> FastAPI:
+    page = _Page(world, group_id, people, hints)
+    api = APIRouter(prefix="/api")
+    api.get("/state")(page.state)
+    api.get("/files/{file_id}")(page.download)
+    api.post("/text")(page.text)
+    api.post("/file")(page.upload)
+    api.post("/press")(page.press)
+
+    refusals = (Refused, RequestValidationError, ClientDisconnect)
+    app = FastAPI(openapi_url=None, exception_handlers=dict.fromkeys(refusals, _refusal))
+    app.add_middleware(OwnPageOnly)
+    app.include_router(api)
+    for entry in (files(__package__) / "static").iterdir():
+        if kind := _MEDIA_TYPES.get(entry.name.rpartition(".")[2]):
+            path = "/" if entry.name == "index.html" else f"/{entry.name}"
+            app.add_route(path, _constant(entry.read_bytes(), kind))
+    return app
+
+
+@dataclass
+class _Page:
+    world: World
+    group_id: int
+    people: Sequence[int]
+    hints: Callable[[int], Hint | None]
+
+    def __post_init__(self) -> None:
+        self.epoch = uuid.uuid4().hex  # tells an open page that the demo was started again
+
+    async def state(self, user: int = 0, since: int = 0, epoch: str = "") -> Response:
+        """What changed after `since`, as soon as anything has."""
+        world = self.world
+        if epoch == self.epoch:
+            await world.changes.until(lambda: world.changes.count > since, _POLL_SECONDS)
+        else:
+            since = 0
+        user = user if user in self.people else self.people[0]
+        group, hint = world.chats[self.group_id], self.hints(user)
+        rooms = [group, *(world.chats[person] for person in self.people)]
+        state = {
+            "epoch": self.epoch,
+            "version": world.changes.count,
+            "user": user,
+            "bot": {"id": world.bot.id, "name": world.bot.name, "username": world.bot.username},
+            "group": {"id": group.id, "title": group.title},
+            "people": [{"id": person, "name": world.people[person].name} for person in self.people],
+            "chats": {room.id: view.chat(world, room, since) for room in rooms},
+            "menus": {
+                "group": view.menu(world, group, user),
+                "private": view.menu(world, world.chats[user], user),
+            },
+            "hint": asdict(hint) if hint else None,
+        }
+        return JSONResponse(state)
+
+    async def text(self, request: Request, sent: Annotated[_Text, Query()]) -> None:
+        chat = self._chat(sent)
+        body = await _body(request, _MAX_PASTE, "That text is over 1 MB. Attach it as a file.")
+        self.world.paste(sent.user, chat.id, body.decode(errors="replace"), reply_to=sent.reply_to)
+
+    async def upload(self, request: Request, sent: Annotated[_File, Query()]) -> None:
+        chat = self._chat(sent)
+        if len(markup.clean(sent.caption).strip()) > MAX_CAPTION:
+            raise Refused("A caption holds 1,024 characters. Send the text as its own message.")
+        too_big = (
+            f"{sent.name} is over 20 MB, the most a bot can fetch. Send the part that matters."
+        )
+        content = await _body(request, MAX_DOWNLOAD, too_big)
+        if not content:
+            raise Refused(f"{sent.name} is empty. Choose another file.")
+        picture = wire.picture_size(content)
+        self.world.say(
+            sent.user,
+            chat.id,
+            sent.caption,
+            reply_to=sent.reply_to,
+            file=None if picture else (sent.name, content),
+            photo=content if picture else None,
+            extra={"media_group_id": sent.album} if sent.album else None,
+        )
+
+    async def press(self, pressed: Annotated[_Press, Query()]) -> Response:
+        """Press a button, and give the bot's answer to the press."""
+        world = self.world
+        query_id = world.press(pressed.user, self._chat(pressed).id, pressed.message, pressed.data)
+        if not await world.changes.until(lambda: query_id in world.toasts, _ANSWER_SECONDS):
+            raise Refused("The bot has not answered yet. Look at the terminal that runs the demo.")
+        return JSONResponse(
+            {"text": world.toasts[query_id], "alert": world.presses[query_id].alert}
+        )
+
+    async def download(self, file_id: str) -> Response:
+        message = self.world.files.get(file_id)
+        if message is None or message.id not in self.world.chats[message.chat_id].messages:
+            raise Refused("That file's message is gone. Ask for the file again.")
+        # An exported report is HTML, and must never run as a part of this page.
+        headers = {"Content-Disposition": "attachment", "Content-Security-Policy": "sandbox"}
+        return Response(message.file, media_type="application/octet-stream", headers=headers)
+
+    def _chat(self, place: _Place) -> Chat:
+        if place.user not in self.people:
+            raise Refused("That member is not in this demo. Reload the page.")
+        return self.world.chats[self.group_id if place.chat == "group" else place.user]
+
+
+async def _body(request: Request, limit: int, too_big: str) -> bytes:
+    """Read a body into memory. A form's upload would be spooled to disk, unscrubbed."""
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise Refused(too_big)
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise Refused(too_big)
+    return bytes(body)
+
+
+def _constant(content: bytes, media_type: str) -> Callable[[Request], Response]:
+    return lambda request: Response(content, media_type=media_type)
+
+
+async def _refusal(request: Request, error: Exception) -> Response:
+    garbled = "The page sent something that the demo cannot read. Reload the page."
+    return JSONResponse({"error": str(error) if isinstance(error, Refused) else garbled}, 400)

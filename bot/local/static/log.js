@@ -1,0 +1,144 @@
+// The open chat: keeps it in step with its messages, and decides where scroll and focus go.
+
+import { byId, element } from "./dom.js";
+import { drawMessage } from "./message.js";
+
+const MARGIN = 8;
+// Messages this close together, such as a report and its chart, are read from the first one.
+const BURST_MS = 3000;
+
+export class Log {
+  #drawn = new Map(); // message id -> { message, node }
+  #burst = null;
+  #acted = false;
+  #pinned = true;
+
+  constructor(user, messages, lastRead, actions) {
+    this.user = user;
+    this.actions = actions;
+    // Filled before it is shown, so that a screen reader announces only what comes later.
+    this.list = element("div", { class: "list" });
+    this.node = element("div", { id: "log", role: "log", "aria-label": "Messages", tabindex: 0 }, this.list);
+    for (const message of messages.values()) this.#draw(message, messages);
+    const hadFocus = byId("log").contains(document.activeElement);
+    byId("log").replaceWith(this.node);
+    if (hadFocus) this.node.focus();
+
+    const entries = [...this.#drawn.values()];
+    this.#reveal((entries.find(({ message }) => message.id > lastRead) ?? entries.at(-1))?.node);
+    this.#watch();
+  }
+
+  // After a send or a press, what comes next is the answer, and is brought into view.
+  expectAnswer() {
+    this.#acted = true;
+    this.#burst = null;
+  }
+
+  update(messages) {
+    const fresh = [...messages.values()].filter((message) => this.#drawn.get(message.id)?.message !== message);
+    const gone = [...this.#drawn.keys()].filter((id) => !messages.has(id));
+    if (!fresh.length && !gone.length) return;
+
+    const focused = this.list.contains(document.activeElement) ? document.activeElement : null;
+    const focusedId = Number(focused?.closest("article").dataset.id);
+    const following = this.#acted || this.#inView(this.list.lastElementChild);
+    const added = fresh.filter(({ id }) => !this.#drawn.has(id));
+    for (const id of gone) {
+      this.#drawn.get(id).node.remove();
+      this.#drawn.delete(id);
+    }
+    for (const message of fresh) {
+      if (this.#drawn.has(message.id)) this.#edit(message, messages);
+      else this.#draw(message, messages);
+    }
+    if (added.length && following) this.#follow(added);
+    if (focused) this.#refocus(focused, focusedId, following ? added : []);
+    this.#scrolled();
+  }
+
+  #draw(message, messages) {
+    const context = { own: message.sender === this.user, parent: messages.get(message.replyTo) };
+    const node = drawMessage(message, context, this.actions);
+    const old = this.#drawn.get(message.id)?.node;
+    if (old) old.replaceWith(node);
+    else this.list.append(node);
+    this.#drawn.set(message.id, { message, node });
+    return node;
+  }
+
+  #edit(message, messages) {
+    const { message: before, node: old } = this.#drawn.get(message.id);
+    const [watched, bottom] = [this.#inView(old), old.getBoundingClientRect().bottom];
+    const node = this.#draw(message, messages);
+    const unfolded = [...old.querySelectorAll(".fold > [aria-expanded=true]")].map((key) => key.parentNode.textContent);
+    for (const fold of node.querySelectorAll(".fold")) {
+      if (unfolded.includes(fold.textContent)) fold.firstChild.ariaExpanded = "true";
+    }
+    if (!watched) return;
+    // A new question under the same card keeps its buttons under the finger. A new card is read from its top.
+    if (message.text.startsWith(before.text.slice(0, before.text.length / 2))) {
+      this.node.scrollTop += node.getBoundingClientRect().bottom - bottom;
+    } else {
+      this.#reveal(node);
+    }
+  }
+
+  #follow(added) {
+    const answer = added.find(({ sender }) => sender !== this.user);
+    if (!answer) {
+      this.node.scrollTop = this.node.scrollHeight;
+      return;
+    }
+    const goesOn = this.#drawn.has(this.#burst?.id) && Date.now() - this.#burst.at < BURST_MS;
+    this.#burst = { id: goesOn ? this.#burst.id : answer.id, at: Date.now() };
+    this.#acted = false;
+    this.#reveal(this.#drawn.get(this.#burst.id).node);
+  }
+
+  // Scroll as far down as keeps the top of `node` in view.
+  #reveal(node) {
+    if (node) this.node.scrollTop = node.offsetTop - MARGIN;
+    this.#scrolled();
+  }
+
+  // Focus lands on a card or its group of buttons, never on a new button: a held Enter must not score.
+  #refocus(focused, id, added) {
+    const own = this.#drawn.get(id)?.node;
+    const hasKeys = ({ message }) => message.id > id && message.buttons.length;
+    const next = [...this.#drawn.values()].findLast(hasKeys);
+    let target;
+    if (focused.isConnected) {
+      const waiting = focused.matches("article, .keyboard, .key");
+      if (waiting && added.includes(next?.message)) target = next.node;
+    } else {
+      const same = [...(own?.querySelectorAll(".key") ?? [])].find((key) => key.textContent === focused.textContent);
+      target = same ?? own?.querySelector(".keyboard") ?? next?.node ?? own ?? this.list.lastElementChild ?? this.node;
+    }
+    target?.focus({ preventScroll: true });
+  }
+
+  #inView(node) {
+    if (!node) return true;
+    const [box, frame] = [node.getBoundingClientRect(), this.node.getBoundingClientRect()];
+    return box.top < frame.bottom && box.bottom > frame.top;
+  }
+
+  #scrolled() {
+    const { scrollHeight, scrollTop, clientHeight } = this.node;
+    this.#pinned = scrollHeight - scrollTop - clientHeight < 2;
+    byId("newest").hidden = this.#inView(this.list.lastElementChild);
+  }
+
+  #watch() {
+    this.node.addEventListener("scroll", () => this.#scrolled());
+    byId("newest").onclick = () => {
+      this.#reveal(this.list.lastElementChild);
+      this.list.lastElementChild.focus({ preventScroll: true });
+    };
+    // The hint and the message box change height, which must not push the last buttons out of view.
+    new ResizeObserver(() => {
+      if (this.#pinned) this.node.scrollTop = this.node.scrollHeight;
+    }).observe(this.node);
+  }
+}
