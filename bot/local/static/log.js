@@ -4,6 +4,8 @@ import { byId, element } from "./dom.js";
 import { drawMessage } from "./message.js";
 
 const MARGIN = 8;
+// With less than this below, the arrow would only cover a card's buttons.
+const ARROW_PIXELS = 150;
 // Messages this close together, such as a report and its chart, are read from the first one.
 const BURST_MS = 3000;
 
@@ -126,15 +128,18 @@ export class Log {
 
   #scrolled() {
     const { scrollHeight, scrollTop, clientHeight } = this.node;
-    this.#pinned = scrollHeight - scrollTop - clientHeight < 2;
-    byId("newest").hidden = this.#inView(this.list.lastElementChild);
+    const below = scrollHeight - scrollTop - clientHeight;
+    this.#pinned = below < 2;
+    byId("newest").hidden = below < ARROW_PIXELS && this.#inView(this.list.lastElementChild);
   }
 
   #watch() {
     this.node.addEventListener("scroll", () => this.#scrolled());
     byId("newest").onclick = () => {
-      this.#reveal(this.list.lastElementChild);
-      this.list.lastElementChild.focus({ preventScroll: true });
+      const last = this.list.lastElementChild;
+      if (last.offsetTop - MARGIN > this.node.scrollTop + 1) this.#reveal(last);
+      else this.node.scrollTop = this.node.scrollHeight;
+      last.focus({ preventScroll: true });
     };
     // The hint and the message box change height, which must not push the last buttons out of view.
     new ResizeObserver(() => {

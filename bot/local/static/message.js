@@ -73,11 +73,18 @@ function fold(children) {
   return element("blockquote", { class: "fold", onclick }, toggle, content);
 }
 
+let lastLabel;
+
 function keyboard(message, actions) {
   const key = ({ label, data, url, style }) => {
     const properties = { class: "key", "data-style": style };
     if (url) return link(url, properties, [label, icon("link")], actions);
-    const onclick = (event) => actions.press(message, data, event.currentTarget);
+    const onclick = (event) => {
+      // The bot is quick enough for the second half of a double click to hit its next question.
+      if (event.detail > 1 && label !== lastLabel) return;
+      lastLabel = label;
+      actions.press(message, data, event.currentTarget);
+    };
     return element("button", { ...properties, onclick }, label);
   };
   const rows = message.buttons.map((row) => element("div", {}, ...row.map(key)));

@@ -30,7 +30,9 @@ async def api_url(world):
 @pytest.fixture
 async def bot(api_url):
     # Loading certificates takes longer than a test, and plain HTTP needs none.
-    request = HTTPXRequest(httpx_kwargs={"verify": False, "trust_env": False})
+    request = HTTPXRequest(
+        connection_pool_size=4, httpx_kwargs={"verify": False, "trust_env": False}
+    )
     urls = {"base_url": f"{api_url}/bot", "base_file_url": f"{api_url}/file/bot"}
     async with Bot(TOKEN, request=request, get_updates_request=request, **urls) as bot:
         yield bot
