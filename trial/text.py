@@ -35,9 +35,12 @@ def decode(data: bytes) -> str:
         chunk_size=2**16,
         preemptive_behaviour=False,
     )
-    # Bytes are not valid UTF-8 by chance, however odd the text looks.
+    # Bytes are not valid UTF-8 by chance, however odd the text looks. A lone € or à fits either
+    # code page, and is seldom meant as Cyrillic.
     best = min(
-        readings, key=lambda r: ("utf_8" not in r.could_be_from_charset, r.chaos), default=None
+        readings,
+        key=lambda r: ("utf_8" not in r.could_be_from_charset, r.chaos, r.encoding != "cp1252"),
+        default=None,
     )
     if best is None or (best.encoding.startswith("cp") and _BINARY.search(str(best))):
         raise Refused(

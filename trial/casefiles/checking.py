@@ -30,7 +30,7 @@ _BUCKETS = "fixed_bug, tricky_log or no_bug"
 _NO_BUCKET = f"no bucket. Add a `bucket` ({_BUCKETS}), or choose one for all (--bucket)."
 _UNKNOWN_BUCKET = f"the bucket is not known. Use {_BUCKETS}."
 _AMBIGUOUS_DATE = (
-    "the date could have the day or the month first. Write dates like 2024-03-31, "
+    "the order of the date's parts is not clear. Write dates like 2024-03-31, "
     "or import with --dates day-first or --dates month-first."
 )
 _NO_DATE = {"", "-", "–", "—", "?", "n/a", "na", "nan", "nat", "none", "null", "unknown"}

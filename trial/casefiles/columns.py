@@ -39,7 +39,7 @@ NAMES_HINT = (
 
 
 def plain_name(name: str) -> str:
-    """ "Known outcome (required)" and "known_outcome" are one name."""
+    """Make one name of `Known outcome (required)` and `known_outcome`."""
     return _plain(name) if len(name) <= _LONGEST_NAME else ""
 
 

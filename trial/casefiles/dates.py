@@ -51,7 +51,7 @@ def order_shown_by(texts: Iterable[str]) -> DateOrder | None:
     shown: set[DateOrder] = set()
     for text in texts:
         if match := _YEAR_LAST.fullmatch(_bare(text)):
-            if int(match[1]) > 12:
+            if int(match[1]) > 12 and not _may_start_with_year(match):
                 shown.add("day-first")
             if int(match[3]) > 12:
                 shown.add("month-first")
@@ -84,6 +84,10 @@ def _read(text: str, order: DateOrder | None) -> date:
 def _year_last(match: re.Match[str], order: DateOrder | None) -> date:
     first, mark, second, year = int(match[1]), match[2], int(match[3]), match[4]
     if order is None:
+        if first > 12 and _may_start_with_year(match):
+            raise AmbiguousDate(
+                f"{match[0]} could have the day or the year first. Write it like 2024-03-31."
+            )
         # Dots are the mark of countries that put the day first.
         if second <= 12 and (first > 12 or first == second or mark == "."):
             order = "day-first"
@@ -95,6 +99,10 @@ def _year_last(match: re.Match[str], order: DateOrder | None) -> date:
             )
     day, month = (first, second) if order == "day-first" else (second, first)
     return date(_year(year), month, day)
+
+
+def _may_start_with_year(match: re.Match[str]) -> bool:
+    return match[2] == "-" and len(match[4]) == 2  # 24-01-02
 
 
 def _year(digits: str) -> int:

@@ -8,7 +8,15 @@ from itertools import islice
 
 from trial.casefiles.columns import lookup, parts_named
 from trial.casefiles.records import MAX_CASES, MAX_FILE_BYTES, TOO_MANY, Row
-from trial.casefiles.tables import HEADER_WITHIN, is_header, lacking, no_header, repeats
+from trial.casefiles.tables import (
+    HEADER_WITHIN,
+    check_width,
+    is_header,
+    lacking,
+    no_header,
+    repeats,
+    table_row,
+)
 from trial.errors import Refused
 
 # Not str.splitlines, which also splits at characters that are part of a cell.
@@ -98,7 +106,9 @@ def _split(text: str, layout: _Layout, *, quoted: bool) -> tuple[_Numbered, Row 
 
 def _rows(records: _Numbered) -> Iterator[Row]:
     (_, header), *body = records
-    named = max(index for index, name in enumerate(header) if name.strip()) + 1
+    columns = {index: name.strip() for index, name in enumerate(header) if name.strip()}
+    check_width(len(columns))
+    named = max(columns) + 1
     # An empty cell too many is a stray separator at the end of the line, unless the last column
     # may be empty and other rows do without: then a separator in a cell has shifted the rest.
     last_part, _ = lookup(header[named - 1]) or ("", 0)
@@ -109,6 +119,5 @@ def _rows(records: _Numbered) -> Iterator[Row]:
         if len(cells) > len(header) and (not may_trail or "".join(cells[named:]).strip()):
             yield Row("row", number, fault=_RAGGED)
         else:
-            cells += [""] * (len(header) - len(cells))
-            pairs = zip(header, cells, strict=False)
-            yield Row("row", number, [(name.strip(), cell) for name, cell in pairs if name.strip()])
+            pairs = [(name, cells[i] if i < len(cells) else "") for i, name in columns.items()]
+            yield table_row("row", number, pairs)

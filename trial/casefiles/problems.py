@@ -7,6 +7,7 @@ from itertools import groupby
 from trial.casefiles.records import Row
 
 _EXAMPLES = 3
+_SHORT_LIST = 120  # characters
 # Letters alone, or a date: nothing that could be a key pasted into the wrong column.
 _HARMLESS = re.compile(r"[^\W\d_]{1,12}(?:[ _-][^\W\d_]{1,12}){0,2}|\d{1,4}(?:[-/.]\d{1,4}){1,2}")
 
@@ -28,18 +29,24 @@ class Problems:
             examples.append(value)
 
     def message(self) -> str:
+        """Long lists of rows come last, so that the causes survive if the end is cut off."""
         lines = ["Nothing was imported."]
+        long_lists: list[str] = []
         for cause, places in self._rows.items():
             where = "; ".join(_spans(place, numbers) for place, numbers in places.items())
+            if len(where) > _SHORT_LIST:
+                name = f"list {len(long_lists) + 1}"
+                long_lists.append(f"{name.capitalize()}: {where}")
+                where = f"{sum(map(len, places.values())):,} cases, in {name} below"
             if examples := self._examples[cause]:
                 where += " (" + ", ".join(f'"{value}"' for value in examples) + ")"
             lines.append(f"{where[0].upper()}{where[1:]}: {cause}")
-        return "\n".join(lines)
+        return "\n".join(lines + long_lists)
 
 
 def _spans(place: str, numbers: set[int]) -> str:
     """Such as "rows 2, 5-9"."""
-    spans = []
+    spans: list[str] = []
     for _, run in groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0]):
         first, *rest = (number for _, number in run)
         spans += [f"{first}-{rest[-1]}"] if len(rest) > 1 else map(str, [first, *rest])

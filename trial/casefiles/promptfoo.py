@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NoReturn
 
-from trial.casefiles.columns import is_assertion, is_blank, lookup, text_of
+from trial.buckets import parse_bucket
+from trial.casefiles.columns import is_assertion, is_blank, lookup, parts_named, text_of
 from trial.casefiles.records import CASE_TOO_LARGE, MAX_CASE_BYTES, BadRow, Pairs, Row
 from trial.casefiles.references import Folder, is_reference
 
@@ -70,7 +71,7 @@ def _split(pairs: Pairs) -> tuple[dict[str, object], list[object], Pairs]:
         for name, value in pairs
         if name.startswith("__") and not is_assertion(name)
     ]
-    return dict(columns), assertions, rest
+    return dict(columns), [*assertions], rest
 
 
 def _from_cell(value: object) -> dict[str, object]:
@@ -94,17 +95,26 @@ def _case(variables: dict[str, object], assertions: list[object], folder: Folder
     named: list[tuple[str, object]] = []
     shown: dict[str, object] = {}
     for name, value in variables.items():
-        part, rank = lookup(name) or ("", 0)
-        if part in ("outcome", "bucket") or (part in ("title", "date", "id") and rank == 0):
+        if is_blank(value):
+            continue
+        if _describes_the_case(name, value):
             named.append((name, value))
-        elif (part == "input" or name not in quoted) and not is_blank(value):
+        elif name not in quoted or "input" in parts_named([name]):
             shown[name] = value
-    if stated and not any((lookup(name) or ("",))[0] == "outcome" for name, _ in named):
+    if stated and "outcome" not in parts_named(name for name, _ in named):
         texts = {name: _variable(variables[name], folder) for name in quoted}
         if sum(len(texts.get(name, "")) for name in _PLACEHOLDER.findall(stated)) > MAX_CASE_BYTES:
             raise BadRow(CASE_TOO_LARGE)
         named.append(("expected", _PLACEHOLDER.sub(lambda m: texts.get(m[1], m[0]), stated)))
     return [("input", _input(shown, folder)), *named]
+
+
+def _describes_the_case(name: str, value: object) -> bool:
+    """A variable such as `name` or `type` is more likely a part of the prompt."""
+    part, rank = lookup(name) or ("", 0)
+    if part == "bucket":
+        return rank <= 1 or (isinstance(value, str) and parse_bucket(value) is not None)
+    return part == "outcome" or (part in ("title", "date", "id") and rank == 0)
 
 
 def _input(shown: dict[str, object], folder: Folder) -> str:
@@ -128,7 +138,7 @@ def _variable(value: object, folder: Folder) -> str:
 
 
 def _refuse(_: object) -> NoReturn:
-    raise BadRow("a key is given twice in one of its variables. Remove one.")
+    raise BadRow("a variable has a key twice, or an unquoted #. Correct it.")
 
 
 def _worded(assertion: object, folder: Folder) -> str:

@@ -1,5 +1,6 @@
 """From a path or a sent file to records, by way of the reader that its suffix calls for."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePath
@@ -9,7 +10,8 @@ from trial.casefiles import promptfoo
 from trial.casefiles.checking import to_records
 from trial.casefiles.dates import DateOrder
 from trial.casefiles.delimited import read_delimited
-from trial.casefiles.documents import TOO_DEEP, Include, read_json, rows_in
+from trial.casefiles.documents import TOO_DEEP, Include, rows_in
+from trial.casefiles.json_text import read_json
 from trial.casefiles.records import MAX_FILE_BYTES, SUFFIXES, TOO_LARGE, BadRow, CaseRecord, Row
 from trial.casefiles.references import Folder
 from trial.errors import Refused
@@ -70,27 +72,39 @@ def _as_cases(rows: Iterable[Row], folder: Folder) -> Iterator[Row]:
 
 def _rows(name: str, data: bytes, include: Include) -> Iterable[Row]:
     suffix = _check(name, len(data))
-    if suffix == ".xlsx":
+    if data and suffix == ".xlsx":
         from trial.casefiles.workbook import read_workbook
 
         return read_workbook(data)
     if data.startswith(b"PK\x03\x04"):
         raise Refused(f"This is a workbook or an archive, not {suffix}. End its name in .xlsx.")
-    # 0x1A is the end-of-file mark of DOS, and `copy` still writes it.
-    text = decode(data).replace("\0", "").lstrip("\ufeff").removesuffix("\x1a")
+    text = _unwrapped(decode(data))
     if not text or text.isspace():
         return []
     if suffix in (".csv", ".tsv"):
         return read_delimited(text)
     if suffix in (".yaml", ".yml"):
-        from trial.casefiles.yaml_text import load_yaml
-
-        documents = load_yaml(clean(text))  # YAML forbids the colour codes of a pasted log
-        if len(documents) == 1:
-            return rows_in(documents[0], include)
-        rows = (row for document in documents for row in rows_in(document, include))
-        return (replace(row, place="case", number=n) for n, row in enumerate(rows, 1))
+        return _yaml_rows(text, include)
     return read_json(text, by_line=suffix != ".json", include=include)
+
+
+def _unwrapped(text: str) -> str:
+    """Without the end mark of DOS, and the code fence around a file copied from a chat."""
+    text = text.replace("\0", "").lstrip("\ufeff").removesuffix("\x1a")
+    opening = re.match(r"\s*```\w*(?=\s)", text)
+    if opening and text.rstrip().endswith("\n```"):
+        return text[opening.end() : text.rindex("```")]
+    return text
+
+
+def _yaml_rows(text: str, include: Include) -> Iterable[Row]:
+    from trial.casefiles.yaml_text import load_yaml
+
+    documents = load_yaml(clean(text))  # YAML forbids the colour codes of a pasted log
+    if len(documents) == 1:
+        return rows_in(documents[0], include)
+    rows = (row for document in documents for row in rows_in(document, include))
+    return (replace(row, place="case", number=n) for n, row in enumerate(rows, 1))
 
 
 def _check(name: str, size: int) -> str:

@@ -2,14 +2,28 @@
 
 from collections.abc import Iterable, Sequence
 
-from trial.casefiles.columns import NAMES_HINT, parts_named, plain_name
+from trial.casefiles.columns import NAMES_HINT, is_blank, lookup, parts_named, plain_name
+from trial.casefiles.records import Row
 from trial.errors import Refused
 
 HEADER_WITHIN = 50  # rows; a title and notes may stand above the header
+_MAX_COLUMNS = 500
 
 
 def is_header(names: Iterable[str]) -> bool:
     return parts_named(names) >= {"input", "outcome"}
+
+
+def check_width(columns: int) -> None:
+    if columns > _MAX_COLUMNS:
+        raise Refused(f"The table has more than {_MAX_COLUMNS} columns. Remove those not needed.")
+
+
+def table_row(place: str, number: int, pairs: Sequence[tuple[str, object]]) -> Row:
+    filled = [cell if isinstance(cell, str) else "" for _, cell in pairs if not is_blank(cell)]
+    if all(map(lookup, filled)) and is_header(filled):
+        return Row(place, number, fault="it is a second header, unlike the first. Keep one.")
+    return Row(place, number, pairs)
 
 
 def repeats(header: Sequence[str], cells: Sequence[object]) -> bool:

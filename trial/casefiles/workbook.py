@@ -16,7 +16,7 @@ from openpyxl import load_workbook
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from trial.buckets import parse_bucket
-from trial.casefiles.columns import is_blank
+from trial.casefiles.columns import is_blank, plain_name
 from trial.casefiles.records import (
     MAX_CASES,
     MAX_FILE_BYTES,
@@ -25,7 +25,15 @@ from trial.casefiles.records import (
     Row,
     Unreadable,
 )
-from trial.casefiles.tables import HEADER_WITHIN, is_header, lacking, no_header, repeats
+from trial.casefiles.tables import (
+    HEADER_WITHIN,
+    check_width,
+    is_header,
+    lacking,
+    no_header,
+    repeats,
+    table_row,
+)
 from trial.errors import Refused
 
 # Time goes by XML tags, not bytes. This allows the most cases with some 30 columns each.
@@ -75,13 +83,11 @@ def read_workbook(data: bytes) -> Iterator[Row]:
         _check_size(data)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # they are about styles, and may quote a cell
-            sheets = list(_sheets(data))
+            sheets = _case_sheets(data)
     except Refused:
         raise
     except Exception:  # a damaged workbook fails in zipfile, zlib, XML or openpyxl, each its way
         raise Refused(_NOT_A_WORKBOOK) from None
-    if not sheets:
-        raise no_header(None)
     # One sheet called "Logs" says nothing; a sheet for each bucket does.
     by_bucket = len(sheets) > 1 and all(parse_bucket(sheet.name) for sheet in sheets)
     for sheet in sheets:
@@ -90,7 +96,7 @@ def read_workbook(data: bytes) -> Iterator[Row]:
             pairs = [(name, cells.get(column)) for column, name in sheet.header.items()]
             values = [value for _, value in pairs]
             if not all(map(is_blank, values)) and not repeats([*sheet.header.values()], values):
-                row = Row(place, number, pairs)
+                row = table_row(place, number, pairs)
                 yield replace(row, bucket=parse_bucket(sheet.name)) if by_bucket else row
 
 
@@ -107,30 +113,50 @@ def _check_size(data: bytes) -> None:
                         raise Refused(_INFLATED)
 
 
-def _sheets(data: bytes) -> Iterator[_Sheet]:
+def _case_sheets(data: bytes) -> list[_Sheet]:
     """The visible sheets that have a header. Others hold notes, lists or sums."""
     book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    sheets: list[_Sheet] = []
+    tops: dict[int, list[list[str]]] = {}
     for number, sheet in enumerate(book.worksheets, 1):
         if sheet.sheet_state != "visible":
             continue
         parser = _parser(book, sheet)
         filled = _filled_rows(parser)
-        above = []
-        for _, cells in islice(filled, HEADER_WITHIN):
-            names = {
-                column: cell.strip() for column, cell in cells.items() if isinstance(cell, str)
-            }
-            if is_header(names.values()):
-                rows = dict(islice(filled, MAX_CASES + 1))
-                if len(rows) > MAX_CASES:
-                    raise Refused(TOO_MANY)
-                _fill_merged(rows, parser)
-                yield _Sheet(number, sheet.title, names, rows)
-                break
-            above.append(names.values())
+        header, above = _find_header(filled)
+        if header:
+            sheets.append(_Sheet(number, sheet.title, header, _body(filled, parser)))
         else:
-            if missing := lacking(above):
-                raise no_header(missing, f"Sheet {number}")
+            tops[number] = above
+    # A sheet with columns like the others' holds cases too, and must not be passed over.
+    known = {plain_name(name) for sheet in sheets for name in sheet.header.values()} - {""}
+    for number, above in tops.items():
+        alike = (row for row in above if not sheets or len(known & {*map(plain_name, row)}) >= 2)
+        if missing := lacking(alike):
+            raise no_header(missing, f"Sheet {number}")
+    if not sheets:
+        raise no_header(None)
+    return sheets
+
+
+def _find_header(filled: Iterator[tuple[int, _Cells]]) -> tuple[dict[int, str], list[list[str]]]:
+    """The header's names by column, if there is one, and the rows above it."""
+    above: list[list[str]] = []
+    for _, cells in islice(filled, HEADER_WITHIN):
+        names = {column: cell.strip() for column, cell in cells.items() if isinstance(cell, str)}
+        if is_header(names.values()):
+            check_width(len(names))
+            return names, above
+        above.append([*names.values()])
+    return {}, above
+
+
+def _body(filled: Iterator[tuple[int, _Cells]], parser: _Parser) -> dict[int, _Cells]:
+    rows = dict(islice(filled, MAX_CASES + 1))
+    if len(rows) > MAX_CASES:
+        raise Refused(TOO_MANY)
+    _fill_merged(rows, parser)
+    return rows
 
 
 def _parser(book: Any, sheet: Any) -> _Parser:
@@ -172,5 +198,5 @@ def _fill_merged(rows: dict[int, _Cells], parser: Any) -> None:
     for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
         if (value := rows.get(merged.min_row, {}).get(merged.min_col)) is not None:
             first, last = (bisect_left(numbers, n + 1) for n in (merged.min_row, merged.max_row))
-            for number in numbers[first:last]:
-                rows[number][merged.min_col] = value
+            for index in range(first, last):
+                rows[numbers[index]][merged.min_col] = value

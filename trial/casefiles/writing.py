@@ -43,7 +43,7 @@ def template() -> tuple[str, bytes]:
 
 
 def _entry(record: CaseRecord, is_delimited: bool) -> _Entry:
-    day = record.date and record.date.isoformat()
+    day = record.date.isoformat() if record.date else None
     values = (record.ref, record.bucket.value, record.title, day, record.input, record.outcome)
     entry = {name: value for name, value in zip(_COLUMNS, values, strict=True) if value}
     escaped = [

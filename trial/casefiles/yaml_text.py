@@ -4,13 +4,14 @@ The usual loaders turn `no` into False and `1.10` into 1.1, keep the last of two
 crash on deep nesting. So the documents are put together here, from the parser's events.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
 from trial.casefiles.documents import MAX_DEPTH, TOO_DEEP, mapping
-from trial.casefiles.records import MAX_CASES, MAX_FILE_BYTES, TOO_MANY
+from trial.casefiles.records import MAX_CASES, MAX_FILE_BYTES, TOO_MANY, Unreadable
 from trial.errors import Refused
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -18,24 +19,40 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 _TAGS = ("str", "int", "float", "bool", "null", "timestamp", "seq", "map", "merge")
 _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{tag}" for tag in _TAGS)}
 _VALUE_WEIGHT = 100  # bytes that a value costs beyond its text
-_HINT = "Check the indentation, and put text that holds `: ` or starts with a symbol in quotes."
+_NUMBER_SIGN = re.compile(r"[ \t]+#\d")
+_CUT_SHORT = Unreadable("is cut off at a # that YAML takes for a comment. Put it in quotes.")
 
 
 def load_yaml(text: str) -> list[object]:
     """The documents that hold something."""
     try:
-        return _Builder(yaml.parse(text, Loader=_LOADER)).documents()
+        return _Builder(text).documents()
     except yaml.YAMLError as error:  # its own message shows a piece of the file
+        if "nesting" in str(getattr(error, "problem", "")):
+            raise Refused(TOO_DEEP) from None
         mark = getattr(error, "problem_mark", None)
         at = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        raise Refused(f"The file is not valid YAML{at}. {_HINT}") from None
+        nearby = text.splitlines()[max(mark.line - 1, 0) : mark.line + 1] if mark else []
+        raise Refused(f"The file is not valid YAML{at}. {_advice(nearby)}") from None
+
+
+def _advice(lines: list[str]) -> str:
+    if any(re.match(r" *\t", line) for line in lines):
+        return "A line is indented with a tab. Use spaces."
+    if any(re.search(r"(^ *|[:-])\xa0", line) for line in lines):
+        return "A no-break space stands in place of a space. Type the space again."
+    return "Check the indentation, and put text that holds `: ` or starts with a symbol in quotes."
 
 
 class _Builder:
-    def __init__(self, events: Iterator[Any]) -> None:
-        self._events = events
+    def __init__(self, text: str) -> None:
+        self._events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
         self._anchors: dict[str, tuple[object, int]] = {}
         self._weight = 0  # of all so far, with each alias written out
+        # "fixed in PR #12" would lose its end without a word.
+        self._number_signs = {
+            number: line for number, line in enumerate(text.splitlines()) if "#" in line
+        }
 
     def documents(self) -> list[object]:
         found = []
@@ -58,13 +75,19 @@ class _Builder:
         before = self._weight
         if isinstance(event, yaml.ScalarEvent):
             self._weigh(_VALUE_WEIGHT + len(event.value))
-            value = None if event.implicit[0] and event.value in _NULLS else event.value
+            value = self._unquoted(event) if event.implicit[0] else event.value
         else:
             self._weigh(_VALUE_WEIGHT)
             value = self._collection(event, depth)
         if event.anchor:
             self._anchors[event.anchor] = (value, self._weight - before)
         return value
+
+    def _unquoted(self, event: Any) -> object:
+        end = event.end_mark
+        if _NUMBER_SIGN.match(self._number_signs.get(end.line, ""), end.column):
+            return _CUT_SHORT
+        return None if event.value in _NULLS else event.value
 
     def _collection(self, start: Any, depth: int) -> object:
         if depth >= MAX_DEPTH:
