@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class Span(NamedTuple):
     start: int
     end: int
     kind: Kind
+    whole: str = ""  # for one piece of a secret: the whole of it, or its existing placeholder
 
 
 PLACEHOLDER = re.compile(rf"\[(?:({'|'.join(Kind.__members__)})_([0-9]{{1,9}})|REDACTED)\]")
@@ -37,14 +38,20 @@ def removed(*texts: str) -> Counter[str]:
 class Numbering:
     """Numbers secrets in order of appearance, around the numbers that the texts already use."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self.given: dict[str, str] = {}
+    def __init__(self, texts: Iterable[str], given: Mapping[str, str]) -> None:
         self._taken = {match[0] for text in texts for match in PLACEHOLDER.finditer(text)}
         self._last: Counter[Kind] = Counter()
+        self.given = {secret: label for secret, label in given.items() if label in self._taken}
 
     def placeholder(self, secret: str, kind: Kind) -> str:
+        if secret in self._taken:
+            return secret
         while secret not in self.given:
             self._last[kind] += 1
             if (fresh := f"[{kind.name}_{self._last[kind]}]") not in self._taken:
                 self.given[secret] = fresh
         return self.given[secret]
+
+
+def kind_of(placeholder: str) -> Kind:
+    return Kind[placeholder[1:].rpartition("_")[0]]

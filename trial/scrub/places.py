@@ -1,0 +1,230 @@
+"""Secrets that only their position gives away: in a URL, a command, a call or a cookie."""
+
+import base64
+import re
+from collections.abc import Iterator
+
+from trial.scrub import values
+from trial.scrub.placeholders import Kind, Span
+from trial.scrub.reading import Value, finish, read
+from trial.scrub.view import REACH, View
+
+# The last "@" before the host ends the password, which may hold a raw "@", "#" or "/".
+_URL = re.compile(
+    r"""://(?P<user>[^\s:/?#"'<>\[@]{0,200}+) (?:@[\w.-]{1,60}+(?=:[^\s/@]{1,100}@))?
+    (?: :(?!\d{1,5}(?:[/?#,;]|\s|$))
+        (?P<password> [^\s/"]{1,2000}(?=@[\w\[$*{/])(?<![,;]) | [^\s"@]{1,100}+(?=@[\w\[])
+        | [^\s/"'@]{1,100}+\Z )
+    | (?<=[^@]{16})(?=@) )""",
+    re.VERBOSE,
+)
+_BEFORE_AT = re.compile(r"(?:^|[\s=\"'(:])[A-Za-z_][\w.-]{0,40}([:/])([^\s:/]{4,80})$")
+_PASSWORD_FLAGS = {
+    r"mysql\w*|mariadb[\w-]*|7za?|7zz|unrar|rar": r"-p(?=\S)",
+    r"sshpass|mongo\w*|(?:docker|podman|buildah|skopeo|oc|az|cf|registry|nerdctl|oras) login"
+    r"|cqlsh|twine|wskcli|jfrog|useradd|usermod|vncpasswd": r"-p ?",
+    r"ipmitool|sqlcmd|bcp|osql|isql|zip|unzip|mosquitto_\w+": r"-P ?",
+    r"(?:redis|valkey|keydb)-cli": r"-a ",
+    r"ldap(?:search|add|modify|delete|whoami|passwd)|security add-\w+-password": r"-w ?",
+    r"snmp\w+": r"-[cAX] ?",
+    r"openssl": r"-k ",
+    r"ssh-keygen": r"-[NP] ",
+    r"smbclient|rpcclient|smbget": r"-U ?\S{1,60}?%",
+    r"lftp": r"-u \S{1,60}?,",
+    r"curl|http|https|xh|wget|ab|etcdctl": r"(?:-[a-zA-Z]{0,4}[uUaA] ?|--(?:proxy-)?(?:user|auth)[ =])"
+    r"""["']?[^\s:"']{0,60}:""",
+    r"htpasswd": r"-\w*b\w* (?:\S+ )?\S+ (?=\S+$)",
+    r"rabbitmqctl": r"(?:add_user|change_password|authenticate_user) \S+ ",
+    r"sqlplus|expdp|impdp|rman": r"\w+/",
+    r"net use|net user": r"(?:/user:\S+|(?<=net user )\S+) ",
+    r"xfreerdp|cmdkey|psexec|signtool": r"(?:/p[: ]|-p )",
+    r"secret set": r"(?:-b|--body|--value)[ =]",
+    r"mc alias set": r"\S+ \S+ \S+ ",
+}
+_PROGRAMS = (
+    *("mysql", "mariadb", "7z", "rar ", "sshpass", "mongo", " login", "cqlsh", "twine", "jfrog"),
+    *("useradd", "usermod", "ipmitool", "sql", "bcp ", "zip ", "mosquitto_", "-cli", "ldap"),
+    *("security add", "snmp", "openssl", "ssh-keygen", "client ", "lftp", "curl", "http ", "wget"),
+    *("etcdctl", "htpasswd", "rabbitmqctl", "pdp ", "net use", "xfreerdp", "cmdkey", "psexec"),
+    *("signtool", "secret set", "mc alias"),
+)
+_COMMANDS = [
+    (re.compile(rf"(?<![\w-])(?:{program})(?:\.exe)?(?= )"), re.compile(rf"(?<= ){flag}"))
+    for program, flag in _PASSWORD_FLAGS.items()
+]
+_ARGUMENT_COMMA = re.compile(r"""["'], ?["']""")
+_STRING = r"""(?:"[^"\n]{0,100}"|'[^'\n]{0,100}'|[\w.]{1,40})"""
+# Where a word stands, the password follows what its pattern matches.
+_LEADS = [
+    (words, re.compile(pattern), plain)
+    for words, pattern, plain in (
+        (("identified ",), r"(?i)identified (?:with \w+ )?(?:by|as) (?:password )?(?=['\"])", True),
+        (("identified by",), r"IDENTIFIED BY ", True),
+        (("securestring",), r"(?i)securestring (?:-string )?(?=['\"])", True),
+        (("auth", "credential", "login"),
+         rf"(?i)(?:auth(?:enticate)?|credentials?|login)\w{{0,9}}(?:\(| ?[=:] ?[(\[]){_STRING}, ?(?=b?['\"])",
+         True),
+        (("connect", "bind"),
+         rf"(?i)(?:connect(?:ion)?|bind(?:_s)?)\((?:{_STRING}, ?){{1,2}}(?=['\"])", False),
+        (("login", "log in", "logged in", "sign in", "signed in", "creds", "credentials", "account",
+          "логин", "креды", "учетк", "учётк", "захожу", "под "),
+         r"[^\n/]{3,50}?[ :=][A-Za-z][\w.@-]{1,40}(?: / |/|:)(?![/ ])", False),
+        (("auth ",), r"AUTH (?:PLAIN |LOGIN |[a-z]+ )?", False),
+        (("pass ",), r"PASS (?=\S+\r?(?:\n|$))", False),
+        (("login ",), r"LOGIN \S{1,60} ", False),
+        (("password ", "secret "), r"(?:password|secret) [05789] ", False),
+        (("send ", "sendline"), r"send(?:line\(| )(?=['\"])", False),
+        ((":5432:",), r":5432:[\w*-]{1,60}:[\w*-]{1,60}:", True),
+    )
+]  # fmt: skip
+_ECHO = re.compile(
+    r"""(?:echo|printf) (?:-n |['"]%s['"] )?(?=[^\n|]{1,200}(?:\||\n)[^\n]{0,200}?"""
+    r"(?:-stdin|--stdin|chpasswd|sudo -S|--with-token|kinit|passphrase-fd))"
+)
+_COOKIE = re.compile(r"""(?:^|[\s;"'\[])([\w.-]{1,60})=([^\s;"',\]]{12,})""")
+_PLAIN_COOKIE = re.compile(r"(?i)path|domain|expires|_g\w+|.*(?:request|trace|consent|lang).*")
+_SECRET_KIND = re.compile(r"""kind"?: "?Secret\b""")
+_DATA = re.compile(r"""(?:stringD|d)ata"?: ?\{?""")
+_ENTRY = re.compile(r"""(\r?\n[ \t]{1,40}| ?)"?[\w.-]{1,80}"?: ?""")
+
+
+def find(view: View) -> Iterator[Span]:
+    for finder in (_urls, _commands, _leads, _cookies, _kubernetes):
+        yield from finder(view)
+
+
+def _could_be_password(text: str) -> bool:
+    return not values.is_inert(text) and not (values.is_label(text) and values.is_wordy(text))
+
+
+def _urls(view: View) -> Iterator[Span]:
+    for match in _URL.finditer(view.text):
+        user, password = match["user"], match["password"]
+        if values.is_random(user) and view.text.startswith("@", match.end()):
+            yield Span(*match.span("user"), Kind.TOKEN)
+        if password and _could_be_password(password) and password != "x-oauth-basic":
+            cut = match.end() == len(view.text)
+            if not cut or ("." not in user and not re.match(r"port|\d+\W", password.lower())):
+                yield Span(*match.span("password"), Kind.PASSWORD)
+    for at in view.hits("@"):
+        # No scheme, as in Go's user:password@tcp(host) and Oracle's user/password@host.
+        match = _BEFORE_AT.search(view.before(at, 120)) if view.text[at - 1] != " " else None
+        host = view.after(at + 1, 20)
+        if not match or not _could_be_password(match[2]):
+            continue
+        certain = host.startswith(("tcp(", "unix(")) or "jdbc:" in view.before(at)
+        likely = match[1] == ":" and not re.match(r"sha\d|\d|v\d", host) and "mailto" not in match[0]
+        if certain or (likely and values.is_chosen(match[2]) and "." not in match[2]):
+            yield Span(at - len(match[2]), at, Kind.PASSWORD)
+
+
+def _commands(view: View) -> Iterator[Span]:
+    done = 0
+    for hit in sorted(view.hits(*_PROGRAMS)):
+        if hit < done:
+            continue
+        start = hit - len(view.before(hit, 20))
+        line = view.text[start : hit + 4 * REACH]
+        # Same length, so offsets hold: a continued line or a list of arguments reads as a command.
+        line = re.sub(r"\\\r?\n", lambda match: " " * len(match[0]), line).partition("\n")[0]
+        done = start + (len(line) if len(line) < 4 * REACH else 2 * REACH)
+        line = _ARGUMENT_COMMA.sub(lambda match: " ".rjust(len(match[0]), "\0"), line)
+        offsets = [index for index, char in enumerate(line) if char != "\0"] if "\0" in line else []
+        line = line.replace("\0", "")
+        for at in _password_offsets(line):
+            value = read(view.text, start + (offsets[at] if offsets else at))
+            if _is_argument(view, value):
+                end = value.end
+                if "sqlplus" in line or "pdp " in line:
+                    end = value.start + len(value.text.rpartition("@")[0] or value.text)
+                yield Span(value.start, end, Kind.PASSWORD)
+
+
+def _password_offsets(line: str) -> Iterator[int]:
+    if not re.search(r" -\w|/|ctl |net u|alias set| --", line):
+        return
+    for program, flag in _COMMANDS:
+        for command in program.finditer(line):
+            stop = re.search(r" (?:&&|\|\|?|;) | ssh | scp ", line[command.end() :])
+            end = command.end() + stop.start() if stop else len(line)
+            for match in flag.finditer(line, command.end(), end):
+                if match.end() < len(line):
+                    yield match.end()
+
+
+def _is_argument(view: View, value: Value) -> bool:
+    text = value.text
+    if len(text) < 3 or re.match(r"-|\d+:\d+$", text) or not _could_be_password(text):
+        return False
+    if text.isalpha() and values.is_word(text) and not value.quoted:
+        glued = view.text[value.start - 1] != " "
+        in_sentence = values.is_sentence(view.after(value.start, 30)) or text in ("flag", "option")
+        return not values.is_status(text) and (glued or not in_sentence)
+    return True
+
+
+def _leads(view: View) -> Iterator[Span]:
+    for words, lead, plain in _LEADS:
+        for hit in view.hits(*words):
+            if match := lead.match(view.text, hit):
+                value = read(view.text, match.end())
+                sure = plain and _could_be_password(value.text) and not values.is_status(value.text)
+                if sure or (values.is_chosen(value.text) and not _is_name(value.text)):
+                    yield Span(value.start, finish(view.text, value), Kind.PASSWORD)
+    if any(True for _ in view.hits("stdin", "chpasswd", "sudo -s", "-token", "kinit", "se-fd")):
+        for match in _ECHO.finditer(view.text):
+            value = read(view.text, match.end())
+            user = re.match(r"[a-z][\w-]*:(?=.)", value.text)
+            piped = "|" in view.after(value.end)
+            if values.is_chosen(value.text) or (piped and _could_be_password(value.text)):
+                yield Span(value.start + (user.end() if user else 0), value.end, Kind.PASSWORD)
+
+
+def _is_name(text: str) -> bool:
+    """A branch, a host, a test or a hash, which also have letters and digits."""
+    named = re.fullmatch(r"[a-z0-9]+(?:[-.][a-z0-9]+)+|(?i:test)\w+|.*[/:].*", text)
+    return bool(named) or values.is_hex(text)
+
+
+def _cookies(view: View) -> Iterator[Span]:
+    done = 0
+    for hit in sorted(view.hits("cookie", " -b ")):
+        if hit < done or not re.match(r"""(?i)cookies?\W{0,2}[:= ]| -b """, view.after(hit, 12)):
+            continue
+        done = view.line_end(hit)
+        end = hit + 12
+        for pair in _COOKIE.finditer(view.text, hit, done):
+            between = view.text[end : pair.start() + 1]
+            if between and not between.rstrip().endswith(";") and end > hit + 12:
+                break  # the header is over, and other fields follow
+            end = pair.end()
+            if values.is_random(pair[2], 12) and not _PLAIN_COOKIE.fullmatch(pair[1]):
+                yield Span(*pair.span(2), Kind.TOKEN)
+
+
+def _kubernetes(view: View) -> Iterator[Span]:
+    """Every value under a Secret's data is one, whatever it is called."""
+    text = view.text
+    if not _SECRET_KIND.search(text):
+        return
+    at = 0
+    while data := _DATA.search(text, at):
+        at = data.end()
+        around = text[max(0, at - 1000) : at].rpartition("---")[2]
+        around += text[at : at + 4000].partition("---")[0]
+        if text[data.start() - 1 : data.start()].isalpha() or not _SECRET_KIND.search(around):
+            continue
+        indent = len(view.before(data.start()))
+        while (entry := _ENTRY.match(text, at)) and not 0 < len(entry[1]) - 1 <= indent:
+            value = read(text, entry.end())
+            end = finish(text, value)
+            if _could_be_password(value.text) and (data[0][0] == "s" or _is_base64(value.text)):
+                yield Span(value.start, end, Kind.SECRET)
+            at = end + value.quoted + text.startswith(",", end + value.quoted)
+
+
+def _is_base64(text: str) -> bool:
+    try:
+        return len(base64.b64decode(text, validate=True)) >= 4
+    except ValueError:
+        return False

@@ -1,0 +1,78 @@
+"""Secrets that a sentence gives away, in English or Russian: "the staging password is ..."."""
+
+import re
+
+from trial.scrub import values
+from trial.scrub.names import Claim
+from trial.scrub.placeholders import Kind, Span
+from trial.scrub.reading import finish, read
+from trial.scrub.view import View
+
+_PASSWORD_WORD = re.compile(r"(?i)парол[а-я]{1,3}|пасс|passwords|pw|creds|credentials|креды")
+_TOKEN_WORD = re.compile(r"(?i)(?:токен|ключ|секрет)[а-я]{0,3}|tokens")
+_LINKS = values.vocabulary("is was to now be as are it's its = - — – -> это на теперь был будет такой")
+# After these words a random string is the name of something.
+_IDENTIFYING = re.compile(
+    r"(?i)(?:id|sha\d*|hash|commit|digest|checksum|fingerprint|request|trace|job|build|pod|run"
+    r"|revision|version|container|serial|etag|nonce|public|коммит\w*|запрос\w*)\W*$"
+)
+_OBJECT_ID = re.compile(
+    r"(?i:sha\d+[:-]|md5:|h1:)|[a-z]{2,8}_[A-Za-z0-9]+$|AAAA[BCE]|(?:[0-9a-fA-F]{2}:){5}"
+    r"|(?:[A-Za-z0-9]+[-_:/.])+[0-9a-f]{7,}$|[0-7][0-9A-HJKMNP-TV-Z]{25}$"
+)
+_WORD = re.compile(r"\S+")
+# Nothing is looked at closely unless one of these is near.
+_CANDIDATE = re.compile(r"[0-9@#$!]|[a-z][A-Z]| is | was ")
+_WORDS_AHEAD = 8
+
+
+def is_identifier(value: str) -> bool:
+    """Random, but the way hashes, UUIDs, public keys and ids of objects are."""
+    return values.is_hex(value) or bool(_OBJECT_ID.match(value))
+
+
+def find(view: View, start: int, name: str, claimed: Claim | None) -> list[Span]:
+    """The first likely secret in the few words after the word that announces one."""
+    end = start + len(name)
+    password = claimed is Claim.PASSWORD or bool(_PASSWORD_WORD.fullmatch(name))
+    if not password and not claimed and not _TOKEN_WORD.fullmatch(name):
+        return []
+    line = view.after(end, 120)
+    if not line.startswith((" ", ", ", "? ", ") ", "` ", "* ")) or not _CANDIDATE.search(line):
+        return []
+    guarded = claimed is Claim.SECRET or name.lower().startswith(("token", "токен"))
+    if claimed is Claim.KEY:
+        before = view.before(start, 12).lower()
+        guarded = before.endswith(("api ", "access ", "secret ", "license ", "private "))
+        if before.endswith(("public ", "host ", "cache ")) or name.lower() not in ("key", "ключ"):
+            return []
+    previous = name
+    for count, word in enumerate(_WORD.finditer(line, 1)):
+        if count == _WORDS_AHEAD or previous.endswith((".", ";")) or "=" in previous[1:]:
+            break
+        linked = previous.lower() in _LINKS or previous.endswith(":")
+        if len(word[0]) >= 6 and not _IDENTIFYING.search(previous):
+            value = read(view.text, end + word.start())
+            if values.is_random(value.text, 20) and "=" not in value.text.rstrip("="):
+                if not is_identifier(value.text) or (
+                    guarded and previous in ("is", "—", "это") and len(value.text) >= 32
+                ):
+                    kind = Kind.PASSWORD if password else Kind.TOKEN
+                    return [Span(value.start, finish(view.text, value), kind)]
+            elif password and (linked or not count) and _is_password(value.text, previous, count):
+                return [Span(value.start, value.end, Kind.PASSWORD)]
+        previous = word[0]
+    return []
+
+
+def _is_password(text: str, previous: str, count: int) -> bool:
+    if values.is_chosen(text):
+        numbered = re.fullmatch(r"[a-z]+(?:[-.][a-z0-9]+)+|[0-9a-f]{7,}", text)  # db-2, a commit
+        return not numbered or (count <= 1 and previous != "to")
+    if previous != "is" or count != 1:
+        return False
+    if text.isdigit():
+        return True
+    plain = text.isascii() and text.isalpha() and text.islower() and len(text) >= 8
+    derived = re.search(r"^(?:un|re|mis|non|over)|(?:ed|ing|ble|ly|ive|ous|ent|al|less)$", text)
+    return plain and not derived and not values.is_word(text)

@@ -1,0 +1,53 @@
+"""A secret that was recognised once is removed wherever else it stands."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from trial.scrub import values
+from trial.scrub.placeholders import Kind, Span
+
+_SHORTEST = 5
+# With more secrets than this, one slow pass over the text beats a quick pass for each.
+_MANY = 200
+_PRODUCTS = values.vocabulary("""
+    postgres postgresql mysql mariadb redis mongo mongodb rabbitmq minio minioadmin grafana elastic
+    jenkins airflow keycloak docker ubuntu localhost gitlab clickhouse
+""")
+
+
+def is_distinctive(secret: str) -> bool:
+    """A password such as "postgres" or "admin" is also a word that the evidence needs."""
+    if len(secret) < _SHORTEST:
+        return False
+    return not secret.isalpha() or not (secret.lower() in _PRODUCTS or values.is_word(secret))
+
+
+def find(text: str, secrets: Mapping[str, Kind]) -> Iterator[Span]:
+    search = _one_pass if len(secrets) > _MANY else _pass_for_each
+    for start, secret in search(text, secrets):
+        end = start + len(secret)
+        # A short one inside a longer word or number is chance.
+        glued = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
+        if not glued or (len(secret) >= 8 and not secret.isdigit()):
+            yield Span(start, end, secrets[secret])
+
+
+def _pass_for_each(text: str, secrets: Mapping[str, Kind]) -> Iterator[tuple[int, str]]:
+    for secret in secrets:
+        start = text.find(secret)
+        while start >= 0:
+            yield start, secret
+            start = text.find(secret, start + len(secret))
+
+
+def _one_pass(text: str, secrets: Mapping[str, Kind]) -> Iterator[tuple[int, str]]:
+    lengths = defaultdict(set)
+    for secret in secrets:
+        lengths[secret[:_SHORTEST]].add(len(secret))
+    done = 0
+    for start in range(len(text)):
+        if text[start : start + _SHORTEST] in lengths and start >= done:
+            for length in lengths[text[start : start + _SHORTEST]]:
+                if (secret := text[start : start + length]) in secrets:
+                    done = max(done, start + length)
+                    yield start, secret

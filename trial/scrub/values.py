@@ -1,0 +1,175 @@
+"""What a value looks like: drawn at random, chosen by a person, or no secret at all."""
+
+import functools
+import re
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# What logs, schemas and source code put where a value would stand.
+_STATUS = vocabulary("""
+    none null nil nan true false yes no on off ok okay n/a na empty blank unset set undefined void
+    unknown missing absent present invalid valid wrong bad good correct incorrect weak strong short
+    long required optional mandatory default auto always never prompt ask stdin env file hidden
+    error err errors fail failure success pass mismatch match timeout reset change update read write
+    string str text bytes int integer bool boolean char varchar any object dict list number value
+    val data input arg args result field self this new old same todo tbd xxx plain plaintext
+    cleartext sensitive redacted masked filtered scrubbed hashed bcrypt scrypt argon sha md basic
+    bearer digest negotiate oauth jwt ldap kerberos keyring keychain vault include omit inherit
+    files compat requisite sufficient login user username email name type description example
+    await async lambda function func not unavailable unauthorized nullptr nullable deprecated
+    unreadable unhashed unsalted unescaped unquoted urlencoded misconfigured whitespace
+    hardcoded unencrypted auth config hash length policy rotation expiry check test help
+""")
+_GRAMMAR = vocabulary("""
+    a an the is are was were be been must should cannot can could will would not no to of for in
+    on at by with or and if has have had does do did your you please this that it from too than
+    enter invalid required wrong incorrect forgot confirm new не или для это должен неверный введите
+""")
+_NAMING = vocabulary("""
+    password passwords passwd pass pwd pw passphrase secret secrets token tokens key keys apikey
+    credential credentials creds auth пароль
+""")
+_PIECE = re.compile(r"[A-ZА-ЯЁ]?[a-zа-яёß-ÿ]+|[A-ZА-ЯЁ]+(?![a-zа-яё])|[0-9]+")
+_INERT = re.compile(
+    r"""(?x)
+      [\W_]*$ | .*(?:\*\*\*|•••|…|\.\.\.|(?i:xxxxx)) | (?i:x+)$                 # masked or cut short
+    | (?i:.*(?:redacted|placeholder|scrubbed)|(?:your|insert|replace)[-_ ]|.*[-_ ]here$)
+    | <[^>]*>$ | <[a-zA-Z][a-zA-Z_.-]*(?:\ |$) | [\[(][A-Za-z_ -]+[\])]?$       # a description
+    | .*(?:\$\{[\w{ ]|\$\([a-zA-Z]|\{\{|\#\{\w|<%) | \{[\w.\[\]'"!:()]*\}       # a template
+    | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)(?:$|[\[.:/-])
+    | %\w+%$ | %(?:\(\w+\))?[-#+.\d]*[a-z]$ | @\w+@$ | \$?\{\w*$ | ![A-Za-z]+$ | ENC[\[(]
+    | (?:~|\.\.?|[A-Z]:)[/\\] | /[a-z_.][a-z0-9_.-]*(?:/[\w.@-]*)*$ | /[A-Z][a-z]+/[\w./-]+$
+    | [a-z][a-z0-9+]*:// | (?:arn|urn|vault|file|env|ref\+\w+):                 # where it is kept
+    | [\w./-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|pfx|jks|env|conf|cfg|ini|log|py|[jt]s|go|rs|java
+        |html|toml|xml|sh|gpg|pub|md|rb|php|s?v|c|h|cc|cpp)(?::\d+)*$
+    | 0x[0-9a-fA-F]{1,16}$ | \d*'s?[bhdo][0-9a-fA-FxzXZ_]+$                     # pointer, literal
+    | \d{4}-\d\d-\d\d(?:$|[T\ _]) | \d\d?:\d\d | v?\d+(?:\.\d+)+(?:[-+][\w.]+)?$
+    | \d+(?:\.\d+)?-?(?:[mnµu]?s|[mhd]|[kKMG]i?B|%|bits?|bytes?|chars?|characters?|digits?|days?)$
+    | (?:[a-z]+\.)+[A-Z][\w$]*@[0-9a-f]+$ | \[[A-Z]@[0-9a-f]+$                  # a Java object
+    """
+)
+_CODE = re.compile(
+    r"""(?x) [&*!@:$]{0,2} [A-Za-z_]\w*+ (?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+
+    (?P<call> !?\((?:[\w.]*[),(\[=]|[\w.]*$|["'&*${\[\\]) | \[(?:[\w.:+-]*(?:\]|$)|["'\\\[])
+      | <[\w:]+[>,<] | \{ | [?!]?$ )"""
+)
+_TERM = re.compile(
+    r"""(?ix) (?:sha|md|aes|rsa|des|utf|base|argon|pbkdf|ed|x|[hrep]s|oauth|tls|ssl|ipv|https?|u?int
+      |float|iso|rfc|cve|pkcs|wpa|ntlm|python|py|win|log|[ks]|ec|v|crc|blake|chacha|secp|nistp|cp
+      |latin|arm|amd|fido|krb|pep|bpo|gh|[a-z]+-sha|[a-z]+_sha|[a-z]+-md)v?[-_#/]?\d{1,5}[a-z]{0,2}
+      (?:[-_./]\w+)*$ | \#\d+$ | (?-i:[A-Z]{1,8}-\d+|[A-Z]{1,3}\d{3,5})$ | \d+-[a-z-]+$"""
+)
+_TOKEN_ALPHABET = re.compile(r"[A-Za-z0-9_+/=.~%:|$!*-]+")
+_HEX = re.compile(r"(?:0x)?[0-9a-fA-F-]+")
+
+
+@functools.cache
+def english() -> tuple[frozenset[str], frozenset[str]]:
+    """Common words, and the runs of three letters that they are spelled with."""
+    import wordfreq  # slow to load, and most texts never need it
+
+    words = [w for w in wordfreq.iter_wordlist("en", "small") if w.isascii() and w.isalpha()]
+    runs = {run for word in words if len(word) > 3 for run in _runs(word)}
+    return frozenset(words), frozenset(runs)
+
+
+def _runs(word: str) -> list[str]:
+    framed = f"^{word}$"
+    return [framed[i : i + 3] for i in range(len(word))]
+
+
+def pieces(name: str) -> list[str]:
+    """The words and numbers of a name in any style: dbPassword2 is db, password, 2."""
+    return [piece.lower() for piece in _PIECE.findall(name)]
+
+
+def is_word(word: str) -> bool:
+    word, common = word.lower(), english()[0]
+    stems = (word.removesuffix(ending) for ending in ("", "s", "d", "ed", "ing", "ly", "able"))
+    return word in _STATUS or word in _NAMING or any(stem in common for stem in stems)
+
+
+def _is_pronounceable(piece: str) -> bool:
+    if len(piece) < 3 or piece.isdigit():
+        return False
+    known = english()[1]
+    return sum(run not in known for run in _runs(piece)) <= len(piece) // 6
+
+
+def is_wordy(value: str) -> bool:
+    """Whether at least half of it reads as words, as in an identifier."""
+    parts = pieces(value[:120])
+    return 2 * sum(len(p) for p in parts if _is_pronounceable(p)) >= sum(map(len, parts))
+
+
+def is_hex(value: str) -> bool:
+    """Hashes and UUIDs look like this too, so such a value needs a clear name."""
+    return bool(_HEX.fullmatch(value))
+
+
+def is_inert(value: str) -> bool:
+    """A mask, a reference to a secret, or a kind of value that is never one."""
+    return bool(_INERT.match(value))
+
+
+def is_random(value: str, shortest: int = 16) -> bool:
+    """Drawn by a machine: token characters that spell nothing."""
+    if len(value) < shortest or not _TOKEN_ALPHABET.fullmatch(value) or is_inert(value):
+        return False
+    if is_hex(value):
+        return any(map(str.isalpha, value))
+    longest = max(map(len, re.split(r"[-_.:/]", value)))
+    return longest >= min(shortest, 8) and not value.startswith("_Z") and not is_wordy(value)
+
+
+def is_code(value: str) -> bool:
+    """A call, an index or an attribute, as opposed to a literal."""
+    match = _CODE.match(value)
+    if not match:
+        return False
+    path = value[: match.start("call")]
+    if match["call"].strip("?!"):
+        return is_wordy(path) or path.islower() or (len(path) < 4 and value.endswith(")"))
+    if re.search(r"\.|->|::|^[&*@:]", path):
+        return not re.search(r"\d\d", path) and (is_wordy(path) or not re.search(r"\d", path))
+    return False
+
+
+def is_status(value: str) -> bool:
+    """A word about a secret's state or type, such as "expired" or "str"."""
+    parts = pieces(value)
+    if not parts or re.search(r"[^\w ./|?-]|[0-9]", value):
+        return bool(_TERM.match(value)) and len(value) < 20 and not re.search(r"\d{4}$", value)
+    return all(
+        part in _STATUS
+        or part in _GRAMMAR
+        or (part.endswith(("ed", "ing", "ion", "able", "ly")) and is_word(part))
+        for part in parts
+    )
+
+
+def is_label(value: str) -> bool:
+    """The name of a secret, such as db_password or "Reset password", not the secret."""
+    return not re.search(r"[^\w .:/-]|\d\d", value) and not _NAMING.isdisjoint(pieces(value))
+
+
+def is_sentence(value: str) -> bool:
+    return " " in value and not _GRAMMAR.isdisjoint(value.lower().split())
+
+
+def is_chosen(value: str) -> bool:
+    """Plainly a password even with no syntax around it: no word, name or term is spelled so."""
+    if not 6 <= len(value) <= 100 or " " in value:
+        return False
+    if is_inert(value) or is_code(value) or _TERM.match(value) or is_label(value):
+        return False
+    if re.match(r"[-(\[{<]|[\w.-]+=.|[\w.+-]+@[\w-]+\.[a-z]|[a-z0-9.-]+\.[a-z]{2,}(?:[:/]|$)", value):
+        return False  # a flag, the next field, an address
+    if not re.search(r"[^\W\d_]", value):
+        return False
+    if re.search(r"\d|\w[!@#$%^&*]+\w", value):
+        return not re.match(r"[a-z_.-]+[/:(\[]", value)
+    return value.isalpha() and not value[1:].islower() and not value.isupper() and is_random(value, 8)
