@@ -4,7 +4,6 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, select, update
 
 from db.tables.usher import Audit, Event, StoredSignal
@@ -13,14 +12,7 @@ from usher.windows import MISS_WINDOW
 
 HOLD = timedelta(minutes=30)  # after which another judge may take an unanswered card
 LINES = 8
-
-_FOLLOWING = (
-    select(Event.id)
-    .where(Event.chat_id == bindparam("chat_id"), Event.topic_id == bindparam("topic_id"))
-    .where(col(Event.at).between(bindparam("start"), bindparam("end")))
-    .order_by(col(Event.at), col(Event.id))
-    .limit(LINES + 1)  # the trigger may be among them
-)
+EVENTS_PER_CARD = LINES + 1  # the trigger may be among them
 
 
 @dataclass(frozen=True)
@@ -75,15 +67,6 @@ def record_audit(session: Session, token: str, judge_id: int, useful: bool | Non
     return bool(session.exec(card.values(done=True, useful=useful)).rowcount)
 
 
-def following(session: Session, chat_id: int, topic_id: int, fired_at: datetime) -> list[int]:
-    """The ids of the events that a signal's card draws on."""
-    span = {"start": fired_at, "end": fired_at + MISS_WINDOW}
-    rows = session.connection().execute(
-        _FOLLOWING, {"chat_id": chat_id, "topic_id": topic_id, **span}
-    )
-    return list(rows.scalars())
-
-
 def _draw(session: Session, judge_id: int, now: datetime) -> Audit | None:
     taken = select(Audit.signal_id).where(col(Audit.done) | (col(Audit.shown_at) > now - HOLD))
     signal_id = session.exec(
@@ -102,8 +85,13 @@ def _draw(session: Session, judge_id: int, now: datetime) -> Audit | None:
 
 
 def _lines(session: Session, signal: StoredSignal) -> tuple[Line, ...]:
-    ids = following(session, signal.chat_id, signal.topic_id, signal.fired_at)
-    events = [session.get_one(Event, event_id) for event_id in ids]
+    events = session.exec(
+        select(Event)
+        .filter_by(chat_id=signal.chat_id, topic_id=signal.topic_id)
+        .where(col(Event.at).between(signal.fired_at, signal.fired_at + MISS_WINDOW))
+        .order_by(col(Event.at), col(Event.id))
+        .limit(EVENTS_PER_CARD)
+    )
     lines = [
         Line(event.kind == "reply", event.at, event.text)
         for event in events

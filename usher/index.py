@@ -4,7 +4,6 @@ import math
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
-from heapq import nlargest
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,7 +16,9 @@ from usher.notes import note_ref
 from usher.terms import rarity, words_of
 
 MIN_SHARE = 0.3  # of the context or of the message, whichever is shorter
-MIN_WEIGHT = 0.7  # two everyday words are no reason
+LONG_TEXT_TERMS = 30
+MIN_SHARE_OF_LONG = 0.5  # since a long text holds a third of many notes by chance
+MIN_WEIGHT = 1.0  # two everyday words are no reason
 MOST_RELEVANT = 10
 CASE_CHARS = 4000  # read from each end of a case's input
 CASE_TERMS = 100  # and kept from each
@@ -37,7 +38,7 @@ class Source(NamedTuple):
 
 class Relevant(NamedTuple):
     source: Source
-    terms: list[str]
+    terms: frozenset[str]
 
 
 class ContextIndex:
@@ -48,7 +49,8 @@ class ContextIndex:
         self._stamps: dict[str, Sequence[Any]] = {}
         self._terms: dict[Source, frozenset[str]] = {}
         # Postings hold small numbers, which hash much faster than a Source.
-        self._slots: dict[int, tuple[Source, float]] = {}
+        self._sources: dict[int, Source] = {}
+        self._sizes: dict[int, float] = {}
         self._postings: dict[str, set[int]] = defaultdict(set)
 
     def refresh(self, session: Session) -> None:
@@ -63,24 +65,24 @@ class ContextIndex:
 
     def relevant(self, terms: Set[str]) -> list[Relevant]:
         """The contexts that a text with these terms bears on, the closest first."""
+        weights = {term: rarity(term) for term in terms}
+        total = sum(weights.values())
+        share = MIN_SHARE if len(terms) <= LONG_TEXT_TERMS else MIN_SHARE_OF_LONG
         with self._lock:
             shared: dict[int, float] = defaultdict(float)
-            total = 0.0
-            for term in terms:
-                weight = rarity(term)
-                total += weight
+            for term, weight in weights.items():
                 for slot in self._postings.get(term, ()):
                     shared[slot] += weight
-            ranked = []
-            floor = MIN_SHARE * total
-            for slot, weight in shared.items():
-                source, size = self._slots[slot]
-                if weight >= MIN_WEIGHT and (weight >= floor or weight >= MIN_SHARE * size):
-                    common = self._terms[source] & terms
-                    if len(common) >= MIN_SHARED_TERMS:
-                        ranked.append((weight / math.sqrt(size), source, common))
-            best = nlargest(MOST_RELEVANT, ranked)
-            return [Relevant(source, sorted(common)) for _, source, common in best]
+            sizes, enough = self._sizes, share * total
+            ranked = [
+                (weight / math.sqrt(sizes[slot]), slot)
+                for slot, weight in shared.items()
+                if weight >= MIN_WEIGHT and (weight >= enough or weight >= share * sizes[slot])
+            ]
+            sources = (self._sources[slot] for _, slot in sorted(ranked, reverse=True))
+            found = (Relevant(source, self._terms[source] & terms) for source in sources)
+            enough_terms = (each for each in found if len(each.terms) >= MIN_SHARED_TERMS)
+            return list(islice(enough_terms, MOST_RELEVANT))
 
     def _sync(self, session: Session, kind: str) -> None:
         wanted = _notes(session) if kind == "note" else _closed_cases(session)
@@ -94,12 +96,13 @@ class ContextIndex:
 
     def _add(self, source: Source, terms: frozenset[str]) -> None:
         self._terms[source] = terms
-        self._slots[_slot(source)] = source, sum(map(rarity, terms))
+        self._sources[_slot(source)] = source
+        self._sizes[_slot(source)] = sum(map(rarity, terms))
         for term in terms:
             self._postings[term].add(_slot(source))
 
     def _remove(self, source: Source) -> None:
-        del self._slots[_slot(source)]
+        del self._sources[_slot(source)], self._sizes[_slot(source)]
         for term in self._terms.pop(source):
             self._postings[term].remove(_slot(source))
             if not self._postings[term]:

@@ -37,7 +37,7 @@ def add_note(
         note = Note(**topic._asdict(), author_id=author_id, written_at=now, text=text)
         session.add(note)
         session.flush()
-    session.merge(Mention(**topic._asdict(), ref=note_ref(note.id), at=now))
+    session.merge(Mention(**topic._asdict(), ref=note_ref(note.id), by_tool=False, at=now))
     return note
 
 

@@ -1,6 +1,7 @@
 """Letting go of text: when it is no longer needed, and when a person redacts it."""
 
 import re
+from bisect import bisect_left
 from datetime import datetime, timedelta
 from itertools import islice
 
@@ -8,14 +9,18 @@ from sqlmodel import Session, col, delete, select, update
 
 from db.engine import Database
 from db.tables.usher import Audit, Event, Mention, Note, StoredSignal
-from usher.audit import following
+from trial.text import clean
+from usher.audit import EVENTS_PER_CARD
 from usher.settings import UsherSettings
 from usher.signals import keep_terms, stored_context
 from usher.terms import words_of
+from usher.topics import Topic
+from usher.windows import MISS_WINDOW
 
 # The longest window, and as long again for a signal that is stored late.
 EVENT_LIFE = timedelta(hours=48)
 REDACTED = "[REDACTED]"
+TELLING_CHARS = 6  # a shorter start of a secret could be any word's
 BATCH = 500  # rows per transaction, so that no other writer waits long
 
 _NO_TEXT = {
@@ -49,26 +54,37 @@ def prune(database: Database, settings: UsherSettings, now: datetime) -> None:
 
 
 def _needless_events(session: Session, now: datetime, horizon: datetime) -> set[int]:
-    """Those past every window, except what the audit may still show."""
-    old = session.exec(
-        select(Event.id, Event.stored_at).where(Event.stored_at < now - EVENT_LIFE)
-    ).all()
-    needless = {event_id for event_id, _ in old}
-    if needless:
-        audited = select(Audit.signal_id).filter_by(done=True)
-        waiting = select(StoredSignal.chat_id, StoredSignal.topic_id, StoredSignal.fired_at).where(
-            col(StoredSignal.has_text), col(StoredSignal.id).not_in(audited)
-        )
-        for chat_id, topic_id, fired_at in session.exec(waiting).all():
-            needless.difference_update(following(session, chat_id, topic_id, fired_at))
-    return needless | {event_id for event_id, stored_at in old if stored_at < horizon}
+    """Those past every window, except what an audit card may still show."""
+    past_windows = Event.stored_at < now - EVENT_LIFE
+    needless = set(session.exec(select(Event.id).where(past_windows)))
+    topics = select(Event.chat_id, Event.topic_id).where(past_windows).distinct()
+    for chat_id, topic_id in session.exec(topics).all():
+        needless -= _on_cards(session, Topic(chat_id, topic_id))
+    return needless.union(session.exec(select(Event.id).where(Event.stored_at < horizon)))
+
+
+def _on_cards(session: Session, topic: Topic) -> set[int]:
+    in_order = select(Event.at, Event.id).order_by(col(Event.at), col(Event.id))
+    events = session.exec(in_order.filter_by(**topic._asdict())).all()
+    times = [at for at, _ in events]
+    unaudited = (
+        select(StoredSignal.fired_at)
+        .filter_by(**topic._asdict(), has_text=True)
+        .where(col(StoredSignal.id).not_in(select(Audit.signal_id).filter_by(done=True)))
+    )
+    shown: set[int] = set()
+    for fired_at in session.exec(unaudited):
+        first = bisect_left(times, fired_at)
+        card = events[first : first + EVENTS_PER_CARD]
+        shown.update(event_id for at, event_id in card if at <= fired_at + MISS_WINDOW)
+    return shown
 
 
 def forget(session: Session, text: str) -> None:
     """Replace the text in every row, whatever its case, and drop the terms that came from it."""
-    if not text.strip():
+    secret = clean(text).strip()
+    if not secret:
         return
-    secret = re.compile(re.escape(text.strip()), re.IGNORECASE)
     for note in session.exec(select(Note).execution_options(yield_per=BATCH)):
         if _redact(note, secret, "text"):
             note.revision += 1
@@ -82,7 +98,7 @@ def forget(session: Session, text: str) -> None:
     session.flush()
 
 
-def _forget_in_signal(signal: StoredSignal, secret: re.Pattern[str]) -> None:
+def _forget_in_signal(signal: StoredSignal, secret: str) -> None:
     # The watcher's own ref and reason hold nobody's text, and it finds open signals by the ref.
     labels = ("ref", "reason") if signal.source == "outside" else ()
     if _redact(signal, secret, "context", "outcome", "trigger", *labels):
@@ -92,11 +108,22 @@ def _forget_in_signal(signal: StoredSignal, secret: re.Pattern[str]) -> None:
         signal.cues = _still_in(signal.trigger or "", signal.cues)
 
 
-def _redact(row: object, secret: re.Pattern[str], *columns: str) -> bool:
-    found = [name for name in columns if secret.search(getattr(row, name) or "")]
-    for name in found:
-        setattr(row, name, secret.sub(REDACTED, getattr(row, name)))
-    return bool(found)
+def _redact(row: object, secret: str, *columns: str) -> bool:
+    changed = False
+    for name in columns:
+        if (old := getattr(row, name)) and (new := _without(secret, old)) != old:
+            setattr(row, name, new)
+            changed = True
+    return changed
+
+
+def _without(secret: str, text: str) -> str:
+    text = re.sub(re.escape(secret), REDACTED, text, flags=re.IGNORECASE)
+    # A text that was cut may end in the first part of the secret.
+    start = text.find(secret[:TELLING_CHARS]) if text.endswith("…") else -1
+    while start >= 0 and not secret.startswith(text[start:-1]):
+        start = text.find(secret[:TELLING_CHARS], start + 1)
+    return f"{text[:start]}{REDACTED}…" if start >= 0 else text
 
 
 def _still_in(text: str, words: str) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import re
 import threading
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,6 +13,7 @@ from db.tables.usher import Event, Failures, StoredSignal, Tally
 from trial.clock import Clock
 from trial.errors import Refused
 from trial.scrub import Scrubber
+from trial.text import clean
 from usher import retention, terms, watcher
 from usher.corrections import is_correction
 from usher.credit import credit_from_event, credit_from_history
@@ -24,8 +24,6 @@ from usher.topics import Topic
 
 EVENT_CHARS = 8000
 YEARS = range(1970, 3000)
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 log = logging.getLogger(__name__)
 
@@ -170,8 +168,8 @@ class Usher:
         retention.forget(session, text)
 
     def _scrub(self, text: str) -> str:
-        # Dropped first: a secret must not come together after the scrubber has looked.
-        return self._scrubber.scrub(_UNSTORABLE.sub("", text))
+        # Cleaned first: a secret must not come together after the scrubber has looked.
+        return self._scrubber.scrub(clean(text))
 
     def _event(
         self, topic: Topic, raw: str, at: datetime | None, key: str | None

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, insert, select
 
 from db.tables.trials import TrialCase
 from db.tables.usher import Event, Mention, Note, StoredSignal
@@ -31,17 +31,22 @@ def mention(
     topic = {"chat_id": event.chat_id, "topic_id": event.topic_id}
     refs = [context.source.ref for context in contexts]
     rows = session.exec(select(Mention).filter_by(**topic).where(col(Mention.ref).in_(refs)))
-    known = {row.ref: row for row in rows}
-    faded = []
-    for context in contexts:
-        last = known.get(context.source.ref)
-        if last is None or abs(event.at - last.at) >= timedelta(hours=settings.fade_hours):
-            faded.append(context)
-        if last is None:
-            session.add(Mention(**topic, ref=context.source.ref, at=event.at))
-        else:
+    known = {(row.ref, row.by_tool): row for row in rows}
+    fade = timedelta(hours=settings.fade_hours)
+    # A reply that was stored ahead of the message it answers is no earlier mention.
+    lately = {
+        row.ref
+        for row in known.values()
+        if abs(event.at - row.at) < fade and not (row.by_tool and row.at > event.at)
+    }
+    by_tool = event.kind == "reply"
+    for ref in refs:
+        if last := known.get((ref, by_tool)):
             last.at = max(last.at, event.at)
-    return faded
+    if new := [ref for ref in refs if (ref, by_tool) not in known]:
+        values = [{**topic, "ref": ref, "by_tool": by_tool, "at": event.at} for ref in new]
+        session.connection().execute(insert(Mention), values)
+    return [context for context in contexts if context.source.ref not in lately]
 
 
 def fire_for(

@@ -80,6 +80,7 @@ class Mention(SQLModel, table=True):
     chat_id: int = telegram_id(primary_key=True)
     topic_id: int = telegram_id(primary_key=True)
     ref: str = Field(primary_key=True)
+    by_tool: bool = Field(primary_key=True)
     at: datetime
 
 

@@ -18,6 +18,8 @@ def upgrade() -> None:
         "draft",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("user_id", sa.BigInteger(), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("album", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("chat_id", sa.BigInteger(), nullable=False),
         sa.Column("topic_id", sa.Integer(), nullable=False),
         sa.Column("touched_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
@@ -30,9 +32,11 @@ def upgrade() -> None:
         sa.Column("input", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("carry", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_draft")),
-        sa.UniqueConstraint("user_id", name=op.f("uq_draft_user_id")),
         sqlite_autoincrement=True,
     )
+    with op.batch_alter_table("draft", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_draft_user_id"), ["user_id"], unique=False)
+
     op.create_table(
         "exchange",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -43,7 +47,8 @@ def upgrade() -> None:
         sa.Column("asked_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column("parent_id", sa.Integer(), nullable=True),
         sa.Column("pending", sa.Boolean(), nullable=False),
-        sa.Column("answer_ids", sa.JSON(), nullable=False),
+        sa.Column("first_answer_id", sa.BigInteger(), nullable=True),
+        sa.Column("last_answer_id", sa.BigInteger(), nullable=True),
         sa.Column("question", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("answer", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_exchange")),
@@ -82,6 +87,8 @@ def upgrade() -> None:
         sa.Column("topic_id", sa.Integer(), nullable=False),
         sa.Column("action", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("message_id", sa.BigInteger(), nullable=True),
+        sa.Column("reply_to", sa.BigInteger(), nullable=True),
+        sa.Column("subject", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("text", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("buttons", sa.JSON(), nullable=False),
         sa.Column("file_name", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
@@ -144,6 +151,7 @@ def upgrade() -> None:
         sa.Column("set_hash", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("locked_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column("started_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("opened_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("closed_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=True),
         sa.Column("closed_early", sa.Boolean(), nullable=False),
         sa.Column("reconcile", sa.Boolean(), nullable=False),
@@ -193,8 +201,11 @@ def upgrade() -> None:
         sa.Column("chat_id", sa.BigInteger(), nullable=False),
         sa.Column("topic_id", sa.BigInteger(), nullable=False),
         sa.Column("ref", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("by_tool", sa.Boolean(), nullable=False),
         sa.Column("at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
-        sa.PrimaryKeyConstraint("chat_id", "topic_id", "ref", name=op.f("pk_usher_mention")),
+        sa.PrimaryKeyConstraint(
+            "chat_id", "topic_id", "ref", "by_tool", name=op.f("pk_usher_mention")
+        ),
     )
     op.create_table(
         "usher_note",
