@@ -27,7 +27,7 @@ def test_valid_utf8_is_never_taken_for_a_code_page(text):
     [
         ("Größe überschritten", "cp1252"),
         ("Échec de la compilation: fichier non trouvé", "cp1252"),
-        ("it’s “broken” – €5", "cp1252"),
+        ("It’s “broken”: each retry of the job costs 5 € more", "cp1252"),
         ("Ошибка сборки: файл не найден", "cp1251"),
         ("bucket,input,outcome\nbug,make: *** Error 2,тест упал на шаге 3\n", "cp1251"),
     ],
