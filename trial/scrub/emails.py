@@ -15,7 +15,9 @@ _NOT_MAIL = re.compile(
     r"internal|local|localdomain|lan|service|socket|timer|slice|target|mount|scope"
     r"|png|jpe?g|svg|gif|webp|js|ts|json|css|txt|log|patch|tgz|gz|zip|x|[A-Z]|[A-Z][a-z]{3,}"
 )
-_LOGIN = re.compile(r"(?:://[^\s/]*|\b(?:ssh|scp|sftp|rsync|ssh-copy-id)(?: -\w+(?: [^\s-]\S*)?)* )$")
+_LOGIN = re.compile(
+    r"(?:://[^\s/]*|\b(?:ssh|scp|sftp|rsync|ssh-copy-id)(?: -\w+(?: [^\s-]\S*)?)* )$"
+)
 # Names of SSH algorithms end in these.
 _ALGORITHMS = ("@openssh.com", "@libssh.org")
 

@@ -23,33 +23,39 @@ class Tie(Enum):
 
 _NAME_REST = re.compile(r"\w{0,60}+(?:[.-]\w{1,30}+){0,6}")
 _NAME_BACKWARDS = re.compile(r"\w*+(?:[.-]\w++)*+")
+_WORD_BEFORE = re.compile(r"\b[A-Za-z]{3,} $")
 _QUOTE = r"""\\{0,7}["'`”»]"""
 _SEPARATOR = re.compile(
     rf"""(?x) (?:\[\d{{0,4}}\])? (?P<quote>{_QUOTE})? (?:\]|\*\*)? (?:
-      (?P<pair> (?:[\s,]{{1,60}}|</\w{{1,20}}>\s{{0,60}}<) (?:{_QUOTE})?
+      (?P<pair> (?:[\s,{{]{{1,60}}|</\w{{1,20}}>\s{{0,60}}<) (?:{_QUOTE})?
         (?i:(?:parameter)?value|default|string|content) (?:{_QUOTE})? \ ?[=:>][ ]{{0,20}} )
     | (?P<typed> (?::\ ?|\ )[&A-Za-z][\w\[\]<>|.' ]{{1,30}}?\ =\ (?=[br]?["']) )
+    | (?P<form> (?<=")\r?\n\r?\n )
     | (?P<compared> \ ?[=!]==?\ ? )
-    | (?P<sign> (?:[ \t]{{0,40}}|\ ?\.{{3,40}}\ ?) (?::-(?=\w)|[:?]=|=>|->(?=\ )|[=：→]|:(?!:))
-        (?:\*\*(?=\ ))? [ \t]{{0,40}} )
+    | (?P<sign> [ \t]{{0,40}} (?:\.{{3,60}}(?:\ ?:)?|:-(?=\w)|[:?]=|=>|->(?=\ )
+        |[=：→]|:(?!:)) (?:\*\*(?=\ ))? [ \t]{{0,40}} )
     | (?P<tag> (?:\ [\w:]{{1,30}}="[^"\n]{{0,200}}"){{0,3}} > (?:<!\[CDATA\[)? \s{{0,60}} )
     | (?P<cell> [ \t]{{0,40}}[|│][ \t]{{1,40}} )
-    | (?P<call> \)?(?:\(|,\ ?|\.[a-z]\w{{1,12}}\() (?=[br]?{_QUOTE}) )
+    | (?P<call> \)?(?:\(|,\ ?|>>,\ ?<<|\.[a-z]\w{{1,12}}\() (?=[br]?{_QUOTE}) )
     | (?P<space> [ \t]{{1,40}} ) )"""
 )
+_CLOSING_TAG = re.compile(r"\s{0,60}(?:</|\]\]>)")
 _BLOCK = re.compile(r"(?P<yaml>[|>][-+]?)?[ \t]{0,9}\\?\r?\n(?P<indent>[ \t]{0,60})")
 _WRAPPER = re.compile(
     r"""(?x) (?:new\ )?(?:Some|Secret\w{0,9}|String|str|Optional|Value|String::from)[(\[](?=["'])
-    | [\[({]\ ?(?=\\?["'][^"'\n]{1,200}["']\ ?[\])},]) | \[(?=[^\s\]]{1,200}\]|[A-Z][a-z]+\ )
-    | \{(?=[^\s}]{0,40}[^\w\s}.\[\]'"!:(){][^\s}]{0,40}\};) | string\(\d+\)\ 
+    | [\[({]\ ?(?=\\?(?:"[^"\n]{1,200}"|'[^'\n]{1,200}')\ ?[\])},])
+    | \[(?=[^\s\]]{1,200}\]|[A-Z][a-z]+\ )
+    | \{(?=[^\s}]{0,40}[^\w\s}.\[\]'"!:(){][^\s}]{0,40}\};) | string\(\d+\)[ ]
     | [\w.]{1,60}\ (?:\|\||\?\?|or)\ (?=["'])"""
 )
 _SCHEME = re.compile(
     r"(?i)(?:bearer|basic|token|bot|api-?key|key|ssws|oauth|negotiate|ntlm|splunk)[ +]{1,4}(?=\S)"
 )
 _HEADER_SCHEME = re.compile(r"[A-Za-z][A-Za-z-]{1,20} (?=\S)")
-_DECLARATION = re.compile(r"\b(?:let|var|val|const|final|auto|String|string|char|def|return|if)\b")
-_PROSE_GOES_ON = re.compile(r"""[,;]? (?![\w.-]+ ?[=:]|-)[^\W\d]""")
+_DECLARATION = re.compile(
+    r"(?<![\w/-])(?:let|var|val|const|final|auto|String|string|char|def|return|if)\b"
+)
+_PROSE_GOES_ON = re.compile(r"""[,;]? (?![\w.-]+ ?[=:]|-)\(?[^\W\d]""")
 
 
 def find(view: View) -> Iterator[Span]:
@@ -64,15 +70,19 @@ def find(view: View) -> Iterator[Span]:
         start, done = hit + 1 - head.end(), rest.end()
         name = text[start:done]
         claimed = claim(name)
+        if claimed is Claim.KEY and (word := _WORD_BEFORE.search(view.before(start, 16))):
+            claimed = claim(word[0] + name)  # "API Key", "public key"
         if claimed and values.is_random(name, 20):
             continue  # a token that happens to end in "pw"
         spans = list(_field(view, start, name, claimed)) if claimed else []
         if claimed and not spans:
-            spans = tables.column(view, start, done, claimed)
+            spans = tables.column(view, start, done, claimed) or tables.inserted(
+                view, start, claimed
+            )
         if not spans:
             spans = prose.find(view, start, name, claimed)
         yield from spans
-        if spans and spans[0].start - done < 20:
+        if spans and 0 <= spans[0].start - done < 20:
             done = max(done, spans[0].end)
 
 
@@ -100,11 +110,20 @@ def _field(view: View, start: int, name: str, claimed: Claim) -> Iterator[Span]:
         value, claimed = read(text, scheme.end()), Claim.TOKEN
     if not value.text or (block and view.after(value.end).strip("\"',")):
         return
+    if separator["tag"] and ("<" in value.text or not _CLOSING_TAG.match(text, value.end)):
+        value = _element(view, value)
     if before.endswith(("?", "&")) and claimed is Claim.KEY:
         claimed = Claim.TOKEN  # a URL's "key" or "sig" is what grants access
     if _is_secret(view, before, name, separator, tie, claimed, value):
         kind = Kind.PASSWORD if claimed.name.endswith(("PASSWORD", "PIN")) else Kind.TOKEN
         yield Span(value.start, _end(view, before, claimed, value, finish(text, value)), kind)
+
+
+def _element(view: View, value: Value) -> Value:
+    """The text up to the closing tag. Without one, <password> is a blank in a usage line."""
+    text = re.match(r"([^<>]*)</", view.after(value.start))
+    content = text[1] if text else ""
+    return Value(value.start, value.start + len(content), content, True)
 
 
 def _tie(separator: re.Match[str], before: str, name: str) -> Tie | None:
@@ -116,6 +135,8 @@ def _tie(separator: re.Match[str], before: str, name: str) -> Tie | None:
             (separator["quote"][-1], "“", "«")
         ):
             return Tie.BESIDE
+        case "form":
+            return Tie.ASSIGNED if before.endswith('name="') else None
         case "pair" | "typed" | "sign":
             return Tie.ASSIGNED
         case "tag":
@@ -140,7 +161,12 @@ def _is_secret(
     value: Value,
 ) -> bool:
     text = value.text
-    if values.is_inert(text) or (not value.quoted and values.is_code(text)):
+    markdown = value.quoted and view.text[value.start - 1] == "`"
+    if values.is_inert(text) or ((markdown or not value.quoted) and values.is_code(text)):
+        return False
+    if (markdown and " " in text) or (
+        claimed is Claim.MAYBE_PASSWORD and _is_step(name, separator[0], text)
+    ):
         return False
     if not value.quoted and re.match(r"--?[a-zA-Z][a-z-]*(?:$|=)|[a-zA-Z_.]+=(?!=|$)", text):
         return False  # the value is missing, and this is the next field
@@ -148,7 +174,8 @@ def _is_secret(
         digits = text.isdigit() and 4 <= len(text) <= 8
         return tie is Tie.ASSIGNED and (digits or (name.lower() != "pin" and _is_mixed(text)))
     if claimed is Claim.KEY:
-        return values.is_random(text) and not prose.is_identifier(text)
+        random = values.is_random(text) and not prose.is_identifier(text)
+        return random or values.is_unmistakable(text)
     if tie is Tie.BESIDE:
         return _is_secret_beside(view, before, name, separator, claimed, value)
     if values.is_random(text):
@@ -158,8 +185,6 @@ def _is_secret(
     # DB_PASSWORD=word is a setting, where `password = word` may be source code.
     setting = name.isupper() and separator[0] == "=" and not view.after(value.end).startswith(",")
     if claimed is Claim.MAYBE_PASSWORD and not (setting and "_" in name and text.islower()):
-        if name == "PASS" and separator[0] != "=" and values.is_wordy(text):
-            return False  # a test's result
         return values.is_chosen(text) or _is_coined(text, value.quoted)
     if values.is_status(text) or values.is_sentence(text) or len(text) < 3:
         return False
@@ -169,11 +194,21 @@ def _is_secret(
         return len(text) >= (4 if claimed is Claim.PASSWORD else 8)
     if setting or (value.quoted and claimed is Claim.PASSWORD):
         return True
+    if value.quoted and name.lower().endswith("token") and re.fullmatch(r"[a-z_<>|]+", text):
+        return False  # a parser's constant
     if value.quoted:
         return len(text) >= 6 and not values.is_word(text) and not _names_a_thing(name, text)
     if re.search(r"[^\w-]|\d", text):
         return len(text) >= 4 and not _names_a_thing(name, text) and not _is_variable(before, text)
     return _is_word_secret(view, before, name, separator[0], claimed, value)
+
+
+def _is_step(name: str, separator: str, text: str) -> bool:
+    """What follows "pass" in a test's result or a compiler's log."""
+    if name in ("PASS", "Pass") and separator != "=":
+        return not re.search(r"[!@#$%^&*]" if name == "PASS" else r"[!@#$%^&*]|\d\d$", text)
+    named = re.fullmatch(r"[a-z0-9]+(?:[-_.+][a-z]+)+[-_]?\d?", text)
+    return bool(named) and values.is_wordy(text) and not (name.isupper() and separator == "=")
 
 
 def _is_mixed(text: str) -> bool:
@@ -183,7 +218,9 @@ def _is_mixed(text: str) -> bool:
 
 def _is_coined(text: str, quoted: bool) -> bool:
     """Letters that make no one word: what is left when a password has no digit."""
-    return quoted and len(text) >= 8 and text.isalpha() and text.islower() and not values.is_word(text)
+    return (
+        quoted and len(text) >= 8 and text.isalpha() and text.islower() and not values.is_word(text)
+    )
 
 
 def _names_a_thing(name: str, text: str) -> bool:
@@ -204,19 +241,24 @@ def _is_word_secret(
         return not text.isupper()
     if _is_variable(before, text) or name.startswith(("self.", "this.")) or text.startswith("_"):
         return False
-    if not text[1:].islower() or "_" in text or _names_a_thing(name, text):
+    if text.isupper() or _names_a_thing(name, text):
         return False
+    if not text[1:].islower() or "_" in text:
+        in_code = separator.startswith(" ") or "(" in before or re.match(r"[,;)]| [=|]", after)
+        if in_code or (separator != "=" and after):
+            return not all(len(piece) > 2 for piece in values.pieces(text)[1:-1])
+        return claimed is Claim.PASSWORD or not values.is_wordy(text)
     common = all(map(values.is_word, text.split("-")))
     if claimed is Claim.SECRET and common and text.count("-") < 2:
         return False
     if separator.strip() == "=" and separator != "=":
-        return not after and not (before.isspace() and common)
+        return not after and not (common and (before.isspace() or before.endswith(", ")))
     if separator == "=":
         return not (common and after.startswith((",", ")")) and "(" in before)
     if not separator.strip():  # "--password word", or a sentence about that flag
-        return not common or not _PROSE_GOES_ON.match(after)
+        return not common or not (_PROSE_GOES_ON.match(after) or values.is_sentence(before))
     if _PROSE_GOES_ON.match(after) or after.startswith((".", ":", ";")):
-        return not common and text.isascii() and len(text) >= 8
+        return not common and text.isascii() and text.islower() and len(text) >= 8
     return not common or not re.search(r"[^\W\d] $", before)
 
 
@@ -224,20 +266,30 @@ def _is_secret_beside(
     view: View, before: str, name: str, separator: re.Match[str], claimed: Claim, value: Value
 ) -> bool:
     text = value.text
+    if before.endswith("[") and name == "PASS":
+        return False
     if values.is_random(text):
         plain = name.isalpha() and name.lower() in ("secret", "session", "auth", "pass", "cookie")
         return not prose.is_identifier(text) or (values.is_hex(text) and not plain)
     if claimed is Claim.TOKEN:
         return name.lower() == "bearer" and len(text) >= 8 and _is_mixed(text)
     if claimed is not Claim.PASSWORD:
-        return _is_mixed(text) and (not text.islower() or name.lower() != "pass" or "user" in before)
+        if name == "community" or re.search(r"(?i)\b(?:user|login|username|enable) ", before):
+            return values.is_chosen(text)
+        if name.lower() == "pass" and not re.search(r"[a-z].*(?:\d\d|[!@#$%])", text):
+            return False
+        return _is_mixed(text)
+    listed = "," in separator[0] and not re.search(r"[(\[{] ?\W{1,3}$", before)
+    if listed and (len(text) < 8 or text.isalpha()):
+        return False  # one more name in a list of names
     if values.is_chosen(text):
         return True
     if values.is_status(text) or values.is_label(text) or not text.isalnum() or not text.isascii():
         return False
     if separator.lastgroup == "space" and value.quoted and name.isupper():
         return True  # SQL
-    alone = value.quoted or not view.after(value.end).strip(";| ")
+    directive = not before.strip("| \t") or " login " in f" {before}"
+    alone = value.quoted or (directive and not view.after(value.end).strip(";| "))
     return alone and (_is_coined(text, True) or (text.isdigit() and len(text) >= 6))
 
 

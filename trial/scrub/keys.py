@@ -9,12 +9,19 @@ from collections.abc import Iterator
 
 from trial.scrub import values
 from trial.scrub.placeholders import PLACEHOLDER, Kind, Span
-from trial.scrub.view import View
+from trial.scrub.view import REACH, View
+
+
+def _loose(words: str) -> str:
+    """A message may end anywhere in these words."""
+    return r"\s?".join(words.replace(" ", ""))
+
 
 # Telegram's clients turn "--" into a dash.
 _EDGE = re.compile(
-    r"(?:(BEGIN)|END) (?:[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?[-—–]{1,5}"
-    r"|(Private-Lines): \d+"
+    rf"(?:({_loose('BEGIN')})|{_loose('END')})\s"
+    rf"(?:[A-Z0-9\s]{{0,30}}{_loose('PRIVATE KEY')}(?:\sBLOCK)?|OpenVPN Static key V1)"
+    r"\s?[-—–]{1,5}|(Private-Lines): \d+"
 )
 _BASE64 = r"[A-Za-z0-9+/=]"
 _ROW = re.compile(rf"\[PRIVATE_KEY_\d+\]|{_BASE64}++")
@@ -29,7 +36,8 @@ Rows = list[tuple[int, int]]
 
 def find(view: View) -> Iterator[Span]:
     text = view.plain
-    if not any(word in text for word in ("PRIVATE KEY", "Private-Lines", "Static key")):
+    unbroken = text.replace("\n", "")
+    if not any(word in unbroken for word in ("PRIVATE", "Private-Lines", "Static key")):
         return
     edges = list(_EDGE.finditer(text))
     for index, edge in enumerate(edges):
@@ -37,7 +45,9 @@ def find(view: View) -> Iterator[Span]:
         following = edges[index + 1] if index + 1 < len(edges) else None
         if edge.lastindex:
             closed = following is not None and not following.lastindex
-            rows = _rows_after(text, edge.end(), following.start() if following else len(text), closed)
+            rows = _rows_after(
+                text, edge.end(), following.start() if following else len(text), closed
+            )
         elif previous is None or not previous.lastindex:
             rows = _rows_before(text, previous.end() if previous else 0, edge.start())
         else:
@@ -49,6 +59,10 @@ def find(view: View) -> Iterator[Span]:
 
 def _is_body(row: str, shortest: int = _FULL_ROW) -> bool:
     return row[0] == "[" or (len(row) >= shortest and not values.is_wordy(row))
+
+
+def _last_row(line: str) -> re.Match[str] | None:
+    return _LAST_ROW.search(line, max(0, len(line) - REACH))
 
 
 def _rows_after(text: str, start: int, end: int, closed: bool) -> Rows:
@@ -65,7 +79,7 @@ def _rows_after(text: str, start: int, end: int, closed: bool) -> Rows:
         rows += [(at + left, at + right) for left, right in found]
         if found:
             stray = 0
-        elif line.strip() and not _HEADER.search(line):
+        elif line.strip("-—– \t\r") and not _HEADER.search(line):
             stray += 1
             if stray > _MOST_STRAY_LINES * (10 if closed else 1):
                 break
@@ -79,8 +93,10 @@ def _rows_in(line: str, adjacent: bool, final: bool) -> Rows:
         return []
     full = [m for m in _ROW.finditer(line) if _is_body(m[0])]
     if full:
-        return [m.span() for m in full if adjacent and m[0] == line.strip() or not values.is_hex(m[0])]
-    last = _LAST_ROW.search(line)
+        return [
+            m.span() for m in full if (adjacent and m[0] == line.strip()) or not values.is_hex(m[0])
+        ]
+    last = _last_row(line)
     if not last or not adjacent:
         return []
     row = last[1]
@@ -96,10 +112,10 @@ def _rows_before(text: str, start: int, end: int) -> Rows:
     rows: Rows = []
     for line in reversed(text[start:end].split("\n")):
         end -= len(line)
-        last = _LAST_ROW.search(line.rstrip("-—–"))
+        last = _last_row(line.rstrip("-—–"))
         if last and (_is_body(last[1], 16) or (not rows and last[1] == line.strip())):
             rows.append((end + last.start(1), end + last.end(1)))
-        elif rows or end + len(line) < len(text) and text[end + len(line)] == "\n":
+        elif rows or (end + len(line) < len(text) and text[end + len(line)] == "\n"):
             break
         end -= 1
     return rows[::-1] if any(right - left >= 15 for left, right in rows) else []

@@ -31,14 +31,17 @@ _PASSWORD_FLAGS = {
     r"ssh-keygen": r"-[NP] ",
     r"smbclient|rpcclient|smbget": r"-U ?\S{1,60}?%",
     r"lftp": r"-u \S{1,60}?,",
-    r"curl|http|https|xh|wget|ab|etcdctl": r"(?:-[a-zA-Z]{0,4}[uUaA] ?|--(?:proxy-)?(?:user|auth)[ =])"
-    r"""["']?[^\s:"']{0,60}:""",
+    r"curl|http|https|xh|wget|ab|etcdctl": r"(?:-[a-zA-Z]{0,4}[uUaA] ?"
+    r"""|--(?:proxy-)?(?:user|auth)[ =])["']?[^\s:"']{0,60}:""",
     r"htpasswd": r"-\w*b\w* (?:\S+ )?\S+ (?=\S+$)",
     r"rabbitmqctl": r"(?:add_user|change_password|authenticate_user) \S+ ",
     r"sqlplus|expdp|impdp|rman": r"\w+/",
     r"net use|net user": r"(?:/user:\S+|(?<=net user )\S+) ",
     r"xfreerdp|cmdkey|psexec|signtool": r"(?:/p[: ]|-p )",
     r"secret set": r"(?:-b|--body|--value)[ =]",
+    r"vault login": r"(?=\S{16})",
+    # Whatever the program, -p after a user's name is a password, unless it is a port.
+    r"(?:-[uU] |--user(?:name)?[ =])[A-Za-z][\w.@-]*": r"-[pP] (?=[A-Za-z][^\s/:]*[\d!#])",
     r"mc alias set": r"\S+ \S+ \S+ ",
 }
 _PROGRAMS = (
@@ -46,7 +49,7 @@ _PROGRAMS = (
     *("useradd", "usermod", "ipmitool", "sql", "bcp ", "zip ", "mosquitto_", "-cli", "ldap"),
     *("security add", "snmp", "openssl", "ssh-keygen", "client ", "lftp", "curl", "http ", "wget"),
     *("etcdctl", "htpasswd", "rabbitmqctl", "pdp ", "net use", "xfreerdp", "cmdkey", "psexec"),
-    *("signtool", "secret set", "mc alias"),
+    *("signtool", "secret set", "mc alias", " -u ", " --user"),
 )
 _COMMANDS = [
     (re.compile(rf"(?<![\w-])(?:{program})(?:\.exe)?(?= )"), re.compile(rf"(?<= ){flag}"))
@@ -62,13 +65,15 @@ _LEADS = [
         (("identified by",), r"IDENTIFIED BY ", True),
         (("securestring",), r"(?i)securestring (?:-string )?(?=['\"])", True),
         (("auth", "credential", "login"),
-         rf"(?i)(?:auth(?:enticate)?|credentials?|login)\w{{0,9}}(?:\(| ?[=:] ?[(\[]){_STRING}, ?(?=b?['\"])",
-         True),
-        (("connect", "bind"),
-         rf"(?i)(?:connect(?:ion)?|bind(?:_s)?)\((?:{_STRING}, ?){{1,2}}(?=['\"])", False),
+         rf"(?i)(?:auth(?:enticate)?|credentials?|login)\w{{0,9}}"
+         rf"(?:\(| ?[=:] ?[(\[]){_STRING}, ?(?=b?['\"])", True),
+        (("connect", "bind", "begin("),
+         rf"(?i)(?:connect(?:ion)?|begin|bind(?:_s)?)\((?:{_STRING}, ?){{1,2}}(?=['\"])", False),
         (("login", "log in", "logged in", "sign in", "signed in", "creds", "credentials", "account",
-          "логин", "креды", "учетк", "учётк", "захожу", "под "),
-         r"[^\n/]{3,50}?[ :=][A-Za-z][\w.@-]{1,40}(?: / |/|:)(?![/ ])", False),
+          "логин", "доступ", "креды", "учетк", "учётк", "захожу", "под "),
+         r"[^\n/]{3,50}?[ :=\[('\"][A-Za-z][\w.@-]{1,40}(?: / |/|:)(?![/ ])", False),
+        (("sign(", "verify(", "encode(", "decode("),
+         rf"(?<=[jJ][wW][tT]\.)\w+\((?:{_STRING}|\{{[^\n}}]{{0,100}}\}}), ?(?=['\"])", True),
         (("auth ",), r"AUTH (?:PLAIN |LOGIN |[a-z]+ )?", False),
         (("pass ",), r"PASS (?=\S+\r?(?:\n|$))", False),
         (("login ",), r"LOGIN \S{1,60} ", False),
@@ -81,7 +86,8 @@ _ECHO = re.compile(
     r"""(?:echo|printf) (?:-n |['"]%s['"] )?(?=[^\n|]{1,200}(?:\||\n)[^\n]{0,200}?"""
     r"(?:-stdin|--stdin|chpasswd|sudo -S|--with-token|kinit|passphrase-fd))"
 )
-_COOKIE = re.compile(r"""(?:^|[\s;"'\[])([\w.-]{1,60})=([^\s;"',\]]{12,})""")
+_COOKIE_HEADER = re.compile(r"""(?i)(?:cookies?| -b)[\\"':=, \[]{1,9}""")
+_COOKIE = re.compile(r"""([\w.-]{1,80})="?([^\s;"',\]\\]*+)"?(?:; ?)?""")
 _PLAIN_COOKIE = re.compile(r"(?i)path|domain|expires|_g\w+|.*(?:request|trace|consent|lang).*")
 _SECRET_KIND = re.compile(r"""kind"?: "?Secret\b""")
 _DATA = re.compile(r"""(?:stringD|d)ata"?: ?\{?""")
@@ -108,14 +114,17 @@ def _urls(view: View) -> Iterator[Span]:
                 yield Span(*match.span("password"), Kind.PASSWORD)
     for at in view.hits("@"):
         # No scheme, as in Go's user:password@tcp(host) and Oracle's user/password@host.
-        match = _BEFORE_AT.search(view.before(at, 120)) if view.text[at - 1] != " " else None
-        host = view.after(at + 1, 20)
-        if not match or not _could_be_password(match[2]):
+        login = _BEFORE_AT.search(view.before(at, 120)) if view.text[at - 1] != " " else None
+        host = view.after(at + 1, 70)
+        if not login or not _could_be_password(login[2]):
             continue
         certain = host.startswith(("tcp(", "unix(")) or "jdbc:" in view.before(at)
-        likely = match[1] == ":" and not re.match(r"sha\d|\d|v\d", host) and "mailto" not in match[0]
-        if certain or (likely and values.is_chosen(match[2]) and "." not in match[2]):
-            yield Span(at - len(match[2]), at, Kind.PASSWORD)
+        likely = login[1] == ":" and re.match(
+            r"(?!sha\d|v\d)[a-z][\w-]*[.:/]|\d+(?:\.\d+){3}", host
+        )
+        likely = likely and "mailto" not in login[0]
+        if certain or (likely and values.is_chosen(login[2]) and "." not in login[2]):
+            yield Span(at - len(login[2]), at, Kind.PASSWORD)
 
 
 def _commands(view: View) -> Iterator[Span]:
@@ -141,7 +150,7 @@ def _commands(view: View) -> Iterator[Span]:
 
 
 def _password_offsets(line: str) -> Iterator[int]:
-    if not re.search(r" -\w|/|ctl |net u|alias set| --", line):
+    if not re.search(r" -|/|ctl |net u|alias set|vault", line):
         return
     for program, flag in _COMMANDS:
         for command in program.finditer(line):
@@ -154,7 +163,7 @@ def _password_offsets(line: str) -> Iterator[int]:
 
 def _is_argument(view: View, value: Value) -> bool:
     text = value.text
-    if len(text) < 3 or re.match(r"-|\d+:\d+$", text) or not _could_be_password(text):
+    if len(text) < 3 or re.match(r"-|\d+:\d+$|[a-z]+=.", text) or not _could_be_password(text):
         return False
     if text.isalpha() and values.is_word(text) and not value.quoted:
         glued = view.text[value.start - 1] != " "
@@ -169,7 +178,7 @@ def _leads(view: View) -> Iterator[Span]:
             if match := lead.match(view.text, hit):
                 value = read(view.text, match.end())
                 sure = plain and _could_be_password(value.text) and not values.is_status(value.text)
-                if sure or (values.is_chosen(value.text) and not _is_name(value.text)):
+                if sure or (values.is_chosen(value.text) and not _is_name(value)):
                     yield Span(value.start, finish(view.text, value), Kind.PASSWORD)
     if any(True for _ in view.hits("stdin", "chpasswd", "sudo -s", "-token", "kinit", "se-fd")):
         for match in _ECHO.finditer(view.text):
@@ -180,24 +189,23 @@ def _leads(view: View) -> Iterator[Span]:
                 yield Span(value.start + (user.end() if user else 0), value.end, Kind.PASSWORD)
 
 
-def _is_name(text: str) -> bool:
+def _is_name(value: Value) -> bool:
     """A branch, a host, a test or a hash, which also have letters and digits."""
-    named = re.fullmatch(r"[a-z0-9]+(?:[-.][a-z0-9]+)+|(?i:test)\w+|.*[/:].*", text)
-    return bool(named) or values.is_hex(text)
+    if re.fullmatch(r"[a-z]{4,}-[a-z]{4,}-\d\d+", value.text):
+        return False  # how password managers and people join words
+    named = re.fullmatch(r"[a-z0-9]+(?:[-.][a-z0-9]+)+|(?i:test)\w+|.*[/:].*", value.text)
+    return bool(named) or values.is_hex(value.text)
 
 
 def _cookies(view: View) -> Iterator[Span]:
-    done = 0
+    at = 0
     for hit in sorted(view.hits("cookie", " -b ")):
-        if hit < done or not re.match(r"""(?i)cookies?\W{0,2}[:= ]| -b """, view.after(hit, 12)):
+        header = _COOKIE_HEADER.match(view.text, hit)
+        if hit < at or not header:
             continue
-        done = view.line_end(hit)
-        end = hit + 12
-        for pair in _COOKIE.finditer(view.text, hit, done):
-            between = view.text[end : pair.start() + 1]
-            if between and not between.rstrip().endswith(";") and end > hit + 12:
-                break  # the header is over, and other fields follow
-            end = pair.end()
+        at = header.end()
+        while pair := _COOKIE.match(view.text, at):
+            at = pair.end()
             if values.is_random(pair[2], 12) and not _PLAIN_COOKIE.fullmatch(pair[1]):
                 yield Span(*pair.span(2), Kind.TOKEN)
 

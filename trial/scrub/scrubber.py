@@ -67,7 +67,9 @@ class Scrubber:
             numbering = Numbering([text], self._drafts.get(earlier.carry, {}))
         cut = earlier.text.rfind("\n", 0, max(0, len(earlier.text) - _DRAFT_CONTEXT)) + 1
         old, recent = text[:cut], text[cut:]
-        split = list(seams.find(recent, len(earlier.text) - cut, self._find)) if earlier.text else []
+        split = (
+            list(seams.find(recent, len(earlier.text) - cut, self._find)) if earlier.text else []
+        )
         [recent] = self._settle([recent], numbering, split)
         if old:
             view = View(old)
@@ -85,7 +87,9 @@ class Scrubber:
                 del self._drafts[next(iter(self._drafts))]
         return carry
 
-    def _settle(self, texts: list[str], numbering: Numbering, split: Sequence[Span] = ()) -> list[str]:
+    def _settle(
+        self, texts: list[str], numbering: Numbering, split: Sequence[Span] = ()
+    ) -> list[str]:
         for round_ in range(_MOST_ROUNDS):
             views = [View(text) for text in texts]
             found = [self._spans(text, view) for text, view in zip(texts, views, strict=True)]
@@ -124,7 +128,8 @@ class Scrubber:
     def _configured(self, text: str) -> Iterator[Span]:
         for token in self._known:
             if token in text:
-                yield from (Span(*m.span(), Kind.TOKEN) for m in re.finditer(re.escape(token), text))
+                for match in re.finditer(re.escape(token), text):
+                    yield Span(*match.span(), Kind.TOKEN, token)
         for pattern in self._patterns:
             for match in pattern.finditer(text):
                 group = 1 if pattern.groups and match[1] is not None else 0
@@ -195,7 +200,8 @@ def _around_placeholders(text: str, spans: list[Span]) -> Iterator[Span]:
 
 def _replace(text: str, spans: list[Span], numbering: Numbering) -> str:
     """Each line of a secret gets the placeholder, so that line numbers still hold."""
-    result, at = [], 0
+    result: list[str] = []
+    at = 0
     for span in spans:
         secret = text[span.start : span.end]
         whole = span.whole or secret.replace("\r", "").replace("\n", "")

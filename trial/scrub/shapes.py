@@ -29,15 +29,20 @@ _PREFIXED = re.compile(
     | eyJ[A-Za-z0-9_-]{10,2000}+(?:\.[A-Za-z0-9_-]*+){1,3}\.?[A-Za-z0-9_-]*+(?<!\.) )
     | (?<!\d)\d{6,12}:A[A-Za-z0-9_-]{30,}+"""
 )
+# A link with one of these in its path lets its holder in.
+_LINKS = ("/reset", "/password", "/invit", "/verify", "/confirm", "/magic", "/token")
 _MARKED = [
     (word, re.compile(pattern))
     for word, pattern in (
         ("hooks.slack.com/", r"\S{1,30}?/T\w+/\w+/([\w/]{16,})"),
         ("/webhooks/", r"/webhooks/\d{10,30}/([\w-]{30,})"),
         ("/hooks/", r"/hooks/(?:catch/\d+/)?([a-z0-9]{26}|[A-Za-z0-9]{17}/[A-Za-z0-9]{40,})\b"),
+        ("code=", r"(?<=[?&])code=([\w.%/~-]{20,})"),
+        *((word, rf"{word}[\w-]{{0,12}}/([\w-]{{20,}})") for word in _LINKS),
         ("$", r"(\$(?:2[abxy]|[156y]|apr1|argon2(?:id|i|d)|pbkdf2[\w-]{0,9})\$[\w./$=,+]{20,})"),
     )
 ]
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _RUN = re.compile(rb"a{16,}+")
 _TOKEN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/=.~:"
 _RUN_TABLE = bytes(ord("a") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
@@ -81,7 +86,10 @@ def find(view: View) -> Iterator[Span]:
         for hit in view.hits(word):
             if hit >= done and (match := pattern.match(view.text, hit)):
                 done = match.end()
-                yield Span(*match.span(1), Kind.PASSWORD if word == "$" else Kind.TOKEN)
+                if word == "$":
+                    yield Span(*match.span(1), Kind.PASSWORD)
+                elif values.is_random(match[1]) and not _UUID.fullmatch(match[1]):
+                    yield Span(*match.span(1), Kind.TOKEN)
 
 
 def _prefixed(text: str, runs: list[tuple[int, int]]) -> Iterator[Span]:
@@ -114,18 +122,23 @@ def _is_body(body: str) -> bool:
     rest = re.sub(r"^(?:[a-z]{1,9}\d{0,2}[-_]){0,3}", "", body[:120])
     if re.fullmatch(r"[0-9a-f]{20,}|(?:\d{9,}-)+\w*", rest):
         return True
-    return len(rest) >= 10 and not values.is_hex(rest) and values.is_random(rest, 8)
+    mixed = len(rest) >= 10 and re.search(r"[A-Z0-9]", rest) and not values.is_hex(rest)
+    return bool(mixed) and values.is_random(rest, 8)
 
 
 def _hides_secret(encoded: str) -> bool:
     head = encoded.rstrip("=")[:2000]
     decoded = base64.b64decode(head[: len(head) // 4 * 4])
-    if decoded.startswith(b"openssh-key-v1") or re.match(rb"(?s)0\x82..\x02\x01\x00[0\x02]", decoded):
+    if decoded.startswith(b"openssh-key-v1") or re.match(
+        rb"(?s)0\x82..\x02\x01\x00[0\x02]", decoded
+    ):
         return True
     if not decoded.isascii():
         return False
     plain = decoded.decode()
-    named = re.search(r"""PRIVATE KEY-|://[^\s:/]+:[^\s@/]+@|(?i:password|secret)"? ?[=:] ?\S""", plain)
+    named = re.search(
+        r"""PRIVATE KEY-|://[^\s:/]+:[^\s@/]+@|(?i:password|secret)"? ?[=:] ?\S""", plain
+    )
     return bool(named or _tokens_in(plain))
 
 

@@ -1,13 +1,16 @@
-"""Secrets in a column under a telling heading: CSV, a Markdown table, a database shell."""
+"""Secrets in a column under a telling heading: CSV, a Markdown table, SQL."""
 
 import re
 
 from trial.scrub import values
-from trial.scrub.names import Claim
+from trial.scrub.names import Claim, claim
 from trial.scrub.placeholders import Kind, Span
 from trial.scrub.view import REACH, View
 
 _HEADINGS = re.compile(r"""[\w "'|,;\t│.-]+""")
+_COLUMNS = re.compile(r"""(?i)[\w`", ]{1,200}+\)\s{0,20}values""")
+_TUPLE = re.compile(r"[\s,]{0,20}\(((?:'[^'\n]{0,500}'|\(\)|[^'()\n]){1,500}+)\)")
+_CELL = re.compile(r"\s*+(?:'([^']*)'[^,]*|[^,]+)")
 _RULE = re.compile(r"[-+|=: ─┼├┤\r]+")
 
 
@@ -22,6 +25,8 @@ def column(view: View, start: int, end: int, claimed: Claim) -> list[Span]:
     if REACH in (len(before), len(after)) or not _HEADINGS.fullmatch(before + after):
         return []
     mark = sides[0]
+    if not (before + after).strip(f"{mark} \"'"):
+        return []  # one item of a list, not a row of headings
     index, width = before.count(mark), (before + after).count(mark) + 1
     spans, at = [], view.line_end(end) + 1
     while at < len(view.text):
@@ -31,7 +36,7 @@ def column(view: View, start: int, end: int, claimed: Claim) -> list[Span]:
             if len(cells) != width:
                 break
             cell = cells[index].strip(' "\r')
-            if values.is_label(cell) or values.is_code(cell):
+            if claim(cell[:REACH]) or values.is_code(cell):
                 break  # another heading, or a list of arguments
             if values.is_random(cell) or (claimed is not Claim.TOKEN and values.is_chosen(cell)):
                 left = at + sum(map(len, cells[:index])) + index + cells[index].index(cell)
@@ -40,4 +45,23 @@ def column(view: View, start: int, end: int, claimed: Claim) -> list[Span]:
             elif "***" not in cell and not spans and not cell.isalnum():
                 break
         at += len(row) + 1
+    return spans
+
+
+def inserted(view: View, start: int, claimed: Claim) -> list[Span]:
+    """The values that an SQL INSERT gives to the column named at `start`."""
+    columns = _COLUMNS.match(view.text, start)
+    _, bracket, earlier = view.before(start).rpartition("(")
+    if not columns or not bracket or claimed is Claim.KEY:
+        return []
+    spans, at, index = [], columns.end(), earlier.count(",")
+    while row := _TUPLE.match(view.text, at):
+        cells = list(_CELL.finditer(view.text, *row.span(1)))
+        text = cells[index][1] if index < len(cells) else None
+        if text and not values.is_inert(text):
+            if claimed is Claim.PASSWORD:
+                spans.append(Span(*cells[index].span(1), Kind.PASSWORD))
+            elif values.is_random(text):
+                spans.append(Span(*cells[index].span(1), Kind.TOKEN))
+        at = row.end()
     return spans

@@ -26,7 +26,8 @@ _STATUS = vocabulary("""
 _GRAMMAR = vocabulary("""
     a an the is are was were be been must should cannot can could will would not no to of for in
     on at by with or and if has have had does do did your you please this that it from too than
-    enter invalid required wrong incorrect forgot confirm new не или для это должен неверный введите
+    can't enter invalid required wrong incorrect forgot confirm new
+    не или для это должен неверный введите
 """)
 _NAMING = vocabulary("""
     password passwords passwd pass pwd pw passphrase secret secrets token tokens key keys apikey
@@ -35,16 +36,17 @@ _NAMING = vocabulary("""
 _PIECE = re.compile(r"[A-ZА-ЯЁ]?[a-zа-яёß-ÿ]+|[A-ZА-ЯЁ]+(?![a-zа-яё])|[0-9]+")
 _INERT = re.compile(
     r"""(?x)
-      [\W_]*$ | .*(?:\*\*\*|•••|…|\.\.\.|(?i:xxxxx)) | (?i:x+)$                 # masked or cut short
+      [\W_]*$ | .*(?:\*\*\*|•••|…|\.\.\.|(?i:xxxxx)) | (?i:x+)$                 # masked
     | (?i:.*(?:redacted|placeholder|scrubbed)|(?:your|insert|replace)[-_ ]|.*[-_ ]here$)
     | <[^>]*>$ | <[a-zA-Z][a-zA-Z_.-]*(?:\ |$) | [\[(][A-Za-z_ -]+[\])]?$       # a description
     | .*(?:\$\{[\w{ ]|\$\([a-zA-Z]|\{\{|\#\{\w|<%) | \{[\w.\[\]'"!:()]*\}       # a template
     | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)(?:$|[\[.:/-])
-    | %\w+%$ | %(?:\(\w+\))?[-#+.\d]*[a-z]$ | @\w+@$ | \$?\{\w*$ | ![A-Za-z]+$ | ENC[\[(]
+    | %\w+%$ | %s\W | &\#x
+    | %(?:\(\w+\))?[-#+.\d]*[a-z]$ | @\w+@$ | \$?\{\w*$ | ![A-Za-z]+$ | ENC[\[(]
     | (?:~|\.\.?|[A-Z]:)[/\\] | /[a-z_.][a-z0-9_.-]*(?:/[\w.@-]*)*$ | /[A-Z][a-z]+/[\w./-]+$
     | [a-z][a-z0-9+]*:// | (?:arn|urn|vault|file|env|ref\+\w+):                 # where it is kept
     | [\w./-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|pfx|jks|env|conf|cfg|ini|log|py|[jt]s|go|rs|java
-        |html|toml|xml|sh|gpg|pub|md|rb|php|s?v|c|h|cc|cpp)(?::\d+)*$
+        |png|jpg|gz|zip|csv|pdf|html|toml|xml|sh|gpg|pub|md|rb|php|s?v|c|h|cc|cpp)(?::\d+)*$
     | 0x[0-9a-fA-F]{1,16}$ | \d*'s?[bhdo][0-9a-fA-FxzXZ_]+$                     # pointer, literal
     | \d{4}-\d\d-\d\d(?:$|[T\ _]) | \d\d?:\d\d | v?\d+(?:\.\d+)+(?:[-+][\w.]+)?$
     | \d+(?:\.\d+)?-?(?:[mnµu]?s|[mhd]|[kKMG]i?B|%|bits?|bytes?|chars?|characters?|digits?|days?)$
@@ -52,8 +54,9 @@ _INERT = re.compile(
     """
 )
 _CODE = re.compile(
-    r"""(?x) [&*!@:$]{0,2} [A-Za-z_]\w*+ (?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+
-    (?P<call> !?\((?:[\w.]*[),(\[=]|[\w.]*$|["'&*${\[\\]) | \[(?:[\w.:+-]*(?:\]|$)|["'\\\[])
+    r"""(?x) [&*!@:$(]{0,2} [A-Za-z_]\w*+ (?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+
+    (?P<call> !?\((?:[\w.]*(?:[),(\[=]|->|::)|[\w.]*$|["'&*${\[\\])
+      | \[(?:[\w.:+-]*(?:[\]\[,]|$)|["'\\\[])
       | <[\w:]+[>,<] | \{ | [?!]?$ )"""
 )
 _TERM = re.compile(
@@ -102,7 +105,12 @@ def _is_pronounceable(piece: str) -> bool:
 def is_wordy(value: str) -> bool:
     """Whether at least half of it reads as words, as in an identifier."""
     parts = pieces(value[:120])
-    return 2 * sum(len(p) for p in parts if _is_pronounceable(p)) >= sum(map(len, parts))
+    words = [part for part in parts if _is_pronounceable(part)]
+    if 2 * sum(map(len, words)) >= sum(map(len, parts)):
+        return True
+    # Words this long do not come about by chance: Ed25519PublicKey, x86_64_linux_release.
+    certain = sum(len(word) for word in words if len(word) >= 5 and word in english()[0])
+    return certain >= 6 and 4 * certain >= len(value)
 
 
 def is_hex(value: str) -> bool:
@@ -133,7 +141,7 @@ def is_code(value: str) -> bool:
     path = value[: match.start("call")]
     if match["call"].strip("?!"):
         return is_wordy(path) or path.islower() or (len(path) < 4 and value.endswith(")"))
-    if re.search(r"\.|->|::|^[&*@:]", path):
+    if re.search(r"\.|->|::|^[&*@:(]", path):
         return not re.search(r"\d\d", path) and (is_wordy(path) or not re.search(r"\d", path))
     return False
 
@@ -153,11 +161,20 @@ def is_status(value: str) -> bool:
 
 def is_label(value: str) -> bool:
     """The name of a secret, such as db_password or "Reset password", not the secret."""
-    return not re.search(r"[^\w .:/-]|\d\d", value) and not _NAMING.isdisjoint(pieces(value))
+    parts = pieces(value)
+    if re.search(r"[^\w .:/-]", value) or _NAMING.isdisjoint(parts):
+        return False
+    return not re.search(r"\d\d", value) or (parts[-1] in _NAMING and is_wordy(value))
 
 
 def is_sentence(value: str) -> bool:
     return " " in value and not _GRAMMAR.isdisjoint(value.lower().split())
+
+
+def is_unmistakable(value: str) -> bool:
+    """Spelled to satisfy a password policy: a capital, a small letter, a digit and a symbol."""
+    classes = ("[A-Z]", "[a-z]{2}", "[0-9]", "[!@#$%]")
+    return all(re.search(members, value) for members in classes) and is_chosen(value)
 
 
 def is_chosen(value: str) -> bool:
@@ -166,10 +183,21 @@ def is_chosen(value: str) -> bool:
         return False
     if is_inert(value) or is_code(value) or _TERM.match(value) or is_label(value):
         return False
-    if re.match(r"[-(\[{<]|[\w.-]+=.|[\w.+-]+@[\w-]+\.[a-z]|[a-z0-9.-]+\.[a-z]{2,}(?:[:/]|$)", value):
+    if re.match(
+        r"[-(\[{<^]|.*\\[A-Za-z]|[\w.-]+=.|[\w.+-]+@[\w-]+\.[a-z]|[a-z0-9.-]+\.[a-z]{2,}(?:[:/]|$)",
+        value,
+    ):
         return False  # a flag, the next field, an address
     if not re.search(r"[^\W\d_]", value):
         return False
+    if (
+        re.fullmatch(r"[A-Za-z_]+\d?[A-Za-z_]*", value)
+        and len(pieces(value)) > 3
+        and is_wordy(value)
+    ):
+        return False  # an identifier
     if re.search(r"\d|\w[!@#$%^&*]+\w", value):
         return not re.match(r"[a-z_.-]+[/:(\[]", value)
-    return value.isalpha() and not value[1:].islower() and not value.isupper() and is_random(value, 8)
+    return (
+        value.isalpha() and not value[1:].islower() and not value.isupper() and is_random(value, 8)
+    )

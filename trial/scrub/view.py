@@ -72,7 +72,9 @@ class View:
             for index in (span.start, span.end - 1)
         )
         coded = self._code.match(self._source, last)
-        return span._replace(start=offset + start, end=offset + (coded.end() if coded else last + 1))
+        return span._replace(
+            start=offset + start, end=offset + (coded.end() if coded else last + 1)
+        )
 
     def before(self, index: int, reach: int = REACH) -> str:
         """The line up to here, within reach."""

@@ -1,0 +1,125 @@
+"""A draft comes in several messages, and a secret may be split between them."""
+
+import random
+import string
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trial.scrub import Scrubbed, Scrubber
+
+
+def drawn(length, seed=0):
+    return "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=length))
+
+
+PASSWORD = "Maple" + "river42"
+VENDOR = "ghp" + "_" + drawn(36, 1)
+BEGIN, END = (f"-----{edge} PRIVATE " + "KEY-----" for edge in ("BEGIN", "END"))
+ROWS = [drawn(64, seed) for seed in range(2, 7)]
+
+
+def gather(*parts, **settings):
+    """The bot restarts after every message, so nothing but the stored draft is left."""
+    draft = Scrubbed("")
+    for part in parts:
+        draft = Scrubber(**settings).extend(draft, part.strip())
+    return draft.text
+
+
+def survives(secret, text):
+    return any(secret[i : i + 8] in text.replace("\n", "") for i in range(len(secret) - 7))
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        (("db password:", f"{PASSWORD} fails"), "db password:\n[PASSWORD_1] fails"),
+        (("Authorization: Bearer", drawn(30)), "Authorization: Bearer\n[TOKEN_1]"),
+        (("DB_PASS", f"WORD={PASSWORD}"), "DB_PASS\nWORD=[PASSWORD_1]"),
+        (
+            ("amqp://app:Maple", "river42@mq.example.com/jobs"),
+            "amqp://app:[PASSWORD_1]\n[PASSWORD_1]@mq.example.com/jobs",
+        ),
+        (
+            ('passphrase="amber lake', 'green hill" port=1'),
+            'passphrase="[PASSWORD_1]\n[PASSWORD_1]" port=1',
+        ),
+        (
+            (f"got {VENDOR[:3]}", VENDOR[3:8], f"{VENDOR[8:]} back"),
+            "got [TOKEN_1]\n[TOKEN_1]\n[TOKEN_1] back",
+        ),
+    ],
+)
+def test_a_split_secret_is_removed_from_every_part(parts, expected):
+    assert gather(*parts) == expected
+
+
+@given(st.integers(1, len(VENDOR) - 1))
+def test_a_token_may_be_cut_anywhere(cut):
+    text = gather(f"rejected {VENDOR[:cut]}", f"{VENDOR[cut:]} at 12:00")
+
+    assert not survives(VENDOR[4:], text)
+    assert text.startswith("rejected [TOKEN_1]\n")
+    assert text.endswith(" at 12:00")
+
+
+@given(st.lists(st.integers(1, 370), min_size=1, max_size=2, unique=True))
+def test_a_private_key_may_be_cut_anywhere(cuts):
+    whole = "\n".join([BEGIN, *ROWS, END, "exit code 1"])
+    edges = [0, *sorted(cuts), len(whole)]
+
+    text = gather(*(whole[start:end] for start, end in pairwise(edges)))
+
+    assert not any(survives(row, text) for row in ROWS)
+    assert text.endswith("\nexit code 1")
+
+
+def test_an_open_key_block_keeps_its_placeholder_and_ends_where_the_log_goes_on():
+    text = gather(f"{BEGIN}\n{ROWS[0]}", f"{ROWS[1]}\nError: bad key")
+
+    assert text == f"{BEGIN}\n[PRIVATE_KEY_1]\n[PRIVATE_KEY_1]\nError: bad key"
+
+
+def test_a_configured_token_of_plain_words_may_be_split():
+    assert (
+        gather("use open-ses", "ame now", known=["open-sesame"]) == "use [TOKEN_1]\n[TOKEN_1] now"
+    )
+
+
+@pytest.mark.parametrize(
+    "following",
+    [
+        "Traceback (most recent call last):",
+        "2026-01-05 10:00:01 up",
+        "Outcome: expired",
+        "не вышло",
+    ],
+)
+@pytest.mark.parametrize("ending", [f"token={VENDOR}", "a password is required", "Password:"])
+def test_an_ordinary_next_message_is_left_alone(scrubber, ending, following):
+    assert gather(ending, following) == f"{scrubber.scrub(ending)}\n{following}"
+
+
+def test_a_secret_keeps_its_placeholder_from_one_message_to_the_next(scrubber):
+    first = scrubber.extend(Scrubbed(""), f"password={PASSWORD} refused")
+
+    second = scrubber.extend(first, f"I typed {PASSWORD} twice")
+
+    assert second.text == "password=[PASSWORD_1] refused\nI typed [PASSWORD_1] twice"
+
+
+def test_a_secret_named_later_is_removed_from_the_start_of_a_long_draft():
+    text = gather(f"typed {PASSWORD}\n" + "waiting\n" * 6000, f"password={PASSWORD}")
+
+    assert text.startswith("typed [PASSWORD_1]\n")
+
+
+def test_what_is_stored_with_a_draft_does_not_depend_on_the_secret(scrubber):
+    once, again = (scrubber.extend(Scrubbed(""), f"password={PASSWORD}") for _ in range(2))
+
+    assert once.text == again.text
+    assert once.carry != again.carry
+    assert not survives(PASSWORD, once.carry)
