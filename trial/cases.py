@@ -13,7 +13,7 @@ from trial import quality, words
 from trial.buckets import STANDARD_SET, Bucket
 from trial.casefiles import CaseRecord
 from trial.errors import Refused
-from trial.scrub import Scrubber
+from trial.scrub import Scrubber, removed
 from trial.text import clean
 
 MAX_TITLE = 120
@@ -78,8 +78,14 @@ def counts(session: Session) -> dict[Bucket, int]:
     return {bucket: found.get(bucket, 0) for bucket in Bucket}
 
 
-def missing(have: dict[Bucket, int]) -> dict[Bucket, int]:
-    return {b: need - have[b] for b, need in STANDARD_SET.items() if have[b] < need}
+def progress(session: Session) -> list[str]:
+    """Where the stock stands against 20/10/10."""
+    have = counts(session)
+    return [
+        f"{bucket.label}: {have[bucket]} of {need}"
+        + (f", {need - have[bucket]} missing" if have[bucket] < need else " ✓")
+        for bucket, need in STANDARD_SET.items()
+    ]
 
 
 def newest(session: Session, skip: int, most: int) -> Sequence[tuple[int, str, str]]:
@@ -126,11 +132,7 @@ def prepare_all(file: Sequence[CaseRecord], scrubber: Scrubber, today: date) -> 
 
 def add_all(session: Session, prepared: Sequence[Case], submitted_by: int | None) -> Imported:
     """Store those that are new. A saved case is never overwritten."""
-    known = {
-        key
-        for keys in session.exec(select(Case.digest, Case.former_digest))
-        for key in keys  # both digests
-    }
+    known = {key for both in session.exec(select(Case.digest, Case.former_digest)) for key in both}
     imported = Imported()
     fresh: set[str] = set()
     for case in prepared:
@@ -148,7 +150,12 @@ def add_all(session: Session, prepared: Sequence[Case], submitted_by: int | None
     return imported
 
 
-def summary(imported: Imported, removed: Counter[str]) -> list[str]:
+def scrubbed(*cases: Case) -> Counter[str]:
+    """What the scrubber took out, by kind."""
+    return sum((removed(case.input, case.outcome, case.title) for case in cases), Counter())
+
+
+def summary(imported: Imported) -> list[str]:
     """What an import did, in sentences."""
     buckets = Counter(Bucket(case.bucket).label.lower() for case in imported.added)
     split = f" ({', '.join(f'{name}: {n:,}' for name, n in buckets.items())})" if buckets else ""
@@ -160,8 +167,8 @@ def summary(imported: Imported, removed: Counter[str]) -> list[str]:
             f"The file gives another bucket or outcome for case {words.listing(imported.differing)}"
             ". The saved version was kept; change it with /cases."
         )
-    if removed:
-        lines.append(f"Scrubbed: {words.tally(removed)}.")
+    if found := scrubbed(*imported.added):
+        lines.append(f"Scrubbed: {words.tally(found)}.")
     return lines
 
 

@@ -1,10 +1,11 @@
 """A case in the making. Each part is scrubbed as it arrives, so a draft can wait on disk."""
 
 import re
-from datetime import date
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, delete, select
 
 from db.tables.cases import Case, Draft
 from trial import cases, words
@@ -14,7 +15,12 @@ from trial.errors import Refused
 from trial.scrub import Scrubbed, Scrubber
 from trial.text import clean
 
-_OUTCOME = re.compile(r"^[ \t]*(?:known )?outcome[ \t]*:", re.IGNORECASE | re.MULTILINE)
+TOO_LONG = (
+    f"That would take the case past {MAX_CASE_BYTES // 2**20} MB, so it was left out. "
+    "Send only the part of the log around the failure."
+)
+KEPT = timedelta(days=30)
+_OUTCOME = re.compile(r"^[ *]{0,4}(?:known )?outcome[ *]{0,3}:\**", re.IGNORECASE | re.MULTILINE)
 _MAX_OUTCOME_LINES = 8
 
 
@@ -29,8 +35,31 @@ class Step(StrEnum):
     PREVIEW = "preview"
 
 
-def of(session: Session, user_id: int) -> Draft | None:
-    return session.exec(select(Draft).where(Draft.user_id == user_id)).first()
+def of(session: Session, user_id: int) -> Sequence[Draft]:
+    """Newest first."""
+    mine = select(Draft).where(Draft.user_id == user_id)
+    return session.exec(mine.order_by(col(Draft.touched_at).desc())).all()
+
+
+def active(session: Session, user_id: int) -> Draft | None:
+    return session.exec(select(Draft).filter_by(user_id=user_id, active=True)).first()
+
+
+def keep(session: Session, draft: Draft, now: datetime) -> Draft:
+    """Store a draft as the active one. Others are set aside, never lost, unless they are empty."""
+    for other in of(session, draft.user_id):
+        if other.id != draft.id:
+            other.active = False
+            if not other.input:
+                session.delete(other)
+    draft.active, draft.touched_at = True, now
+    stored = session.merge(draft)
+    session.flush()
+    return stored
+
+
+def prune(session: Session, now: datetime) -> None:
+    session.exec(delete(Draft).where(col(Draft.touched_at) < now - KEPT))
 
 
 def split_outcome(text: str) -> tuple[str, str | None]:
@@ -46,10 +75,7 @@ def split_outcome(text: str) -> tuple[str, str | None]:
 
 def add_input(draft: Draft, text: str, scrubber: Scrubber) -> None:
     if len(draft.input.encode()) + len(text.encode(errors="replace")) > MAX_CASE_BYTES:
-        raise Refused(
-            f"That would take the case past {MAX_CASE_BYTES // 2**20} MB, so it was left out. "
-            "Send only the part of the log around the failure."
-        )
+        raise Refused(TOO_LONG)
     if part := clean(text).strip("\n"):
         whole = scrubber.extend(Scrubbed(draft.input, draft.carry), part)
         draft.input, draft.carry = whole.text, whole.carry
@@ -119,7 +145,7 @@ def fill_from(draft: Draft, case: Case) -> None:
 
 def save(session: Session, draft: Draft, case: Case) -> Case:
     if twin := cases.duplicate_of(session, case):
-        raise Refused(f"Case {twin.id} already has this input. Change the input, or discard this.")
+        raise Refused(f"Not saved: it is a duplicate of case {twin.id}. Change it, or discard it.")
     saved = session.get(Case, draft.case_id) if draft.case_id else None
     if saved is None:
         saved = Case(**case.model_dump(exclude={"id"}))

@@ -1,9 +1,10 @@
 """From an owner's choices to a locked trial."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any, NamedTuple
 
 from sqlalchemy import insert, literal
@@ -43,6 +44,25 @@ def rerun_choices(session: Session, number: int | None) -> Choices:
     plan = Plan.of(trial)
     terms = plan.model_dump(include=set(Terms.model_fields) - {"start"})
     return Choices(tools=[tool.name for tool in plan.tools], same_as=trial.id, **terms)
+
+
+def start_time(text: str, now: datetime) -> datetime:
+    """Read `2027-01-31T09:00`, or the next `09:00`, in the time zone of `now`."""
+    try:
+        if re.fullmatch(r"\d{1,2}:\d\d", text):
+            start = datetime.combine(now.date(), time.fromisoformat(text.zfill(5)), now.tzinfo)
+            start += timedelta(days=start <= now)
+        else:
+            start = datetime.fromisoformat(text)
+    except ValueError:
+        raise Refused("Give the start as 09:00 or 2027-01-31T09:00.") from None
+    start = start if start.tzinfo else start.replace(tzinfo=now.tzinfo)
+    if not now < start < now + timedelta(days=366):
+        raise Refused(
+            f"The start must lie within the coming year. It is now {now:%Y-%m-%dT%H:%M} in "
+            f"{now.tzinfo}; the timezone setting changes that."
+        )
+    return start
 
 
 def propose(
@@ -115,6 +135,15 @@ def repeat(session: Session, number: int | None, days: int, now: datetime) -> Tr
     trial.repeat_days = days or None
     trial.repeat_at = now + timedelta(days=days) if days else None
     return trial
+
+
+def repeat_in_words(trial: Trial, zone: tzinfo) -> str:
+    if not (trial.repeat_at and trial.repeat_days):
+        return f"Trial {trial.id} will not be re-run."
+    return (
+        f"The set of trial {trial.id} will be re-run every {words.count(trial.repeat_days, 'day')}"
+        f", next on {trial.repeat_at.astimezone(zone):%Y-%m-%d}."
+    )
 
 
 def due_repeats(session: Session, now: datetime) -> Sequence[Trial]:
@@ -194,11 +223,6 @@ def _insert_from(
     where: Any,
 ) -> None:
     """INSERT ... SELECT, so that a large set never passes through memory."""
-    values = [
-        literal(value, getattr(table, name).type).cast(getattr(table, name).type)
-        if value is None
-        else literal(value, getattr(table, name).type)
-        for name, value in fixed.items()
-    ]
+    values = [literal(value, getattr(table, name).type) for name, value in fixed.items()]
     rows = select_columns(*values, *columns.values()).where(where).order_by(columns["case_id"])
     session.connection().execute(insert(table).from_select([*fixed, *columns], rows))

@@ -112,7 +112,7 @@ class Share:
 
     def record(self, session: Session, calls: Sequence[Call], now: datetime) -> None:
         """Store scrubbed calls. Only the lease's holder ends a run, so none gets two answers."""
-        held = dict(session.connection().execute(_HELD, {"me": self.worker}).tuples().all())
+        held = dict(session.connection().execute(_HELD, {"me": self.worker}).all())
         answered, attempts = [], []
         for call in calls:
             job, result = call.job, call.result

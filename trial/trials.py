@@ -90,7 +90,7 @@ def pause(session: Session, trial_id: int, tool: str, reason: str) -> None:
 
 def resume(session: Session, trial: Trial, tools: Sequence[str] = ()) -> None:
     """Lift the pauses of `tools`, or of all."""
-    _require(trial, "resumed", State.PAUSED)
+    require(trial, "resumed", State.PAUSED)
     for held in pauses(session, trial.id):
         if not tools or held.tool in tools:
             session.delete(held)
@@ -99,18 +99,18 @@ def resume(session: Session, trial: Trial, tools: Sequence[str] = ()) -> None:
 
 
 def abandon(session: Session, trial: Trial, now: datetime) -> None:
-    _require(trial, "abandoned", *OPEN)
+    require(trial, "abandoned", *OPEN)
     session.exec(delete(Pause).where(col(Pause.trial_id) == trial.id))
     trial.state, trial.closed_at = State.ABANDONED, now
 
 
 def close_early(trial: Trial, now: datetime) -> None:
-    _require(trial, "closed early", State.SCORING)
+    require(trial, "closed early", State.SCORING)
     trial.state, trial.closed_at, trial.closed_early = State.CLOSED, now, True
 
 
 def ask_to_reconcile(trial: Trial) -> None:
-    _require(trial, "reconciled", State.SCORING)
+    require(trial, "reconciled", State.SCORING)
     trial.reconcile = True
 
 
@@ -126,14 +126,14 @@ def advance(session: Session, trial: Trial, now: datetime) -> None:
         session.exec(delete(Pause).where(col(Pause.trial_id) == trial.id))
         served = select(Run.served_model).where(Run.trial_id == trial.id).distinct()
         trial.served_models = sorted(filter(None, session.exec(served)))
-        trial.state = State.SCORING
+        trial.state, trial.opened_at = State.SCORING, now
     if trial.state == State.SCORING:
         unsettled = (Answer.trial_id == trial.id, col(Answer.state).in_(("open", "disputed")))
         if session.exec(select(Answer.id).where(*unsettled).limit(1)).first() is None:
             trial.state, trial.closed_at = State.CLOSED, now
 
 
-def _require(trial: Trial, done: str, *states: State) -> None:
+def require(trial: Trial, done: str, *states: State) -> None:
     if trial.state not in states:
         raise Refused(
             f"Trial {trial.id} is {trial.state}, so it cannot be {done}. /report shows where it is."

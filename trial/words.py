@@ -53,3 +53,7 @@ def shorten(text: str, most: int) -> str:
 
 def tally(counted: Mapping[str, int]) -> str:
     return listing(count(number, noun) for noun, number in counted.items())
+
+
+def p_value(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {round(value, 4):g}"

@@ -32,7 +32,9 @@ class Case(CaseText, table=True):
 class Draft(Row, table=True):
     __table_args__ = NEVER_REUSE_IDS
 
-    user_id: int = telegram_id(unique=True)
+    user_id: int = telegram_id(index=True)
+    active: bool = True  # the one of the member's drafts that their messages go to
+    album: str | None = None  # files of one album belong together, whichever has the caption
     chat_id: int = telegram_id()  # where it gathers text
     topic_id: int
     touched_at: datetime

@@ -14,6 +14,7 @@ class Handled(SQLModel, table=True):
 
     key: str = Field(primary_key=True)
     at: datetime = Field(index=True)
+    heard: bool  # whether the usher may hear it, should it come again
 
 
 class Outgoing(Row, table=True):
@@ -26,7 +27,9 @@ class Outgoing(Row, table=True):
     topic_id: int = GENERAL_TOPIC
     action: str = "send"  # send, edit, delete, document or photo
     message_id: int | None = telegram_id(default=None)
-    text: str = ""
+    reply_to: int | None = telegram_id(default=None)
+    subject: str | None = None  # a newer message on the same subject replaces an unsent one
+    text: str = ""  # HTML; for a delete, what to say if it fails
     buttons: list[Any] = Field(default_factory=list, sa_type=JSON)
     file_name: str | None = None
     file: bytes | None = None
@@ -37,7 +40,6 @@ class Prompt(SQLModel, table=True):
 
     user_id: int = telegram_id(primary_key=True, sa_column_kwargs={"autoincrement": False})
     case_id: int | None  # the case to redact; None for all of them
-    asked_at: datetime
 
 
 class PlanCard(Row, table=True):
@@ -57,10 +59,12 @@ class Exchange(Row, table=True):
     chat_id: int = telegram_id()
     topic_id: int
     message_id: int = telegram_id()
+    user_id: int = telegram_id()
     tool: str
     asked_at: datetime = Field(index=True)
     parent_id: int | None = None
     pending: bool = Field(default=True, index=True)
-    answer_ids: list[int] = Field(default_factory=list, sa_type=JSON)
+    first_answer_id: int | None = telegram_id(default=None)  # a long answer is several messages
+    last_answer_id: int | None = telegram_id(default=None)
     question: str
     answer: str | None = None

@@ -17,6 +17,7 @@ class Trial(Row, table=True):
     set_hash: str
     locked_at: datetime
     started_at: datetime
+    opened_at: datetime | None = None  # for scoring
     closed_at: datetime | None = None
     closed_early: bool = False
     reconcile: bool = False  # an owner asked pairs to settle their own disputes

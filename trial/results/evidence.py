@@ -66,13 +66,17 @@ class Evidence:
         return 0 if run.answer_id is None else self.answers[run.answer_id].marks
 
 
-def load(session: Session, trial: Trial) -> Evidence:
+def require_closed(trial: Trial) -> None:
     if trial.state == State.ABANDONED:
         raise Refused(f"Trial {trial.id} was abandoned, so it has no results. /rerun tries again.")
     if trial.state != State.CLOSED:
         raise Refused(
             f"Trial {trial.id} is still {trial.state}. Its results stay shut until scoring closes."
         )
+
+
+def load(session: Session, trial: Trial) -> Evidence:
+    require_closed(trial)
 
     def rows(table: Any, shape: Any, *where: Any) -> list[Any]:
         query = select(*(getattr(table, name) for name in shape._fields))

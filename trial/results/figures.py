@@ -102,9 +102,9 @@ class Figures:
         return sum(result.flaky for result in self.cases)
 
     @property
-    def joint(self) -> float | None:
+    def joint(self) -> Rate:
         """Localization times fix given localization; the first's count cancels out."""
-        return Rate(self.fixed_given_localized.correct, self.localized.total).rate
+        return Rate(self.fixed_given_localized.correct, self.localized.total)
 
     @property
     def weakest(self) -> Bucket | None:

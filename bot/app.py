@@ -1,0 +1,192 @@
+"""The running bot: polling, scheduled jobs and HTTP routes, started and stopped as one."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from datetime import UTC, timedelta
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import col, delete
+from telegram import Bot, BotCommandScopeAllGroupChats, BotCommandScopeDefault
+from telegram.error import InvalidToken, TelegramError
+
+from bot.chat import relay, routes
+from bot.chat.api import BAD_TOKEN, make_bot, wait_after
+from bot.chat.courier import Courier
+from bot.chat.dispatcher import Dispatcher
+from bot.chat.handlers.joining import CLAIM
+from bot.chat.news import News
+from bot.chat.poller import Poller
+from bot.chat.relay import Relay
+from bot.http.routes import http_routes
+from bot.http.server import serving
+from bot.services import Services
+from bot.settings import api_token
+from db.locks import sole_server
+from db.tables.chat import Handled
+from trial import drafts, team
+from trial.errors import Refused
+from trial.runner import Runner
+from trial.scoring.masking import mask
+
+log = logging.getLogger(__name__)
+
+_THREADS = 32
+_HANDLED_KEPT = timedelta(days=2)  # Telegram keeps an update for one
+_GRACE = 3  # seconds for work in hand at a stop
+
+
+class Job:
+    """Runs on its interval, and at once when woken; never twice at the same time."""
+
+    def __init__(self, seconds: float, work: Callable[[], Awaitable[None]]) -> None:
+        self.seconds, self._work, self._again = seconds, work, False
+        self.task: asyncio.Task[None] | None = None
+
+    def wake(self) -> None:
+        self._again = True
+        if self.task is None or self.task.done():
+            self.task = asyncio.create_task(self._run())
+
+    async def tick(self) -> None:
+        self.wake()
+
+    async def _run(self) -> None:
+        while self._again:
+            self._again = False
+            try:
+                await self._work()
+            except DBAPIError as error:
+                log.error("The database failed: %s", error.orig)
+            except Exception:
+                log.exception("A scheduled job failed")
+
+
+class App:
+    def __init__(self, services: Services, bot: Bot) -> None:
+        self.services, self.bot = services, bot
+        self.courier = Courier(services, bot)
+        self.runner = Runner(services.database, services.toolbox, services.clock, services.rng)
+        self.relay = Relay(services, bot, self.courier)
+        self.dispatcher = Dispatcher(services, bot, self.courier, lambda job: self.jobs[job].wake())
+        self.poller = Poller(services, bot, self.dispatcher.start)
+        news = News(services, bot.username)
+        # What is due stands in the database, so downtime skips nothing and doubles nothing.
+        self.jobs = {
+            "runs": Job(0.5, self.runner.tick),
+            "questions": Job(1, self.relay.tick),
+            "news": Job(1, self._then_send(news.announce)),
+            "reminders": Job(30, self._then_send(news.remind)),
+            "repeats": Job(60, self._then_send(news.repeat)),
+            "pruning": Job(3600, self._then_send(self._prune)),
+        }
+        self.polling = asyncio.create_task(self.poller.run())
+
+    def tasks(self) -> list[asyncio.Task[None]]:
+        """The work in hand."""
+        jobs = (job.task for job in self.jobs.values() if job.task)
+        every = (
+            *self.dispatcher.tasks,
+            *self.courier.lanes.values(),
+            *self.relay.asking.values(),
+            *self.runner.pools.values(),
+            *jobs,
+        )
+        return [task for task in every if not task.done()]
+
+    def claim_link(self) -> str | None:
+        """A link that makes its first bearer an owner, while there is none."""
+        with self.services.database.write() as session:
+            if team.owners(session, self.services.settings.owners):
+                return None
+            return f"https://t.me/{self.bot.username}?start={CLAIM}{team.new_claim(session)}"
+
+    async def stop(self) -> None:
+        """Whatever is cut short here is in the database or with Telegram, and is done again."""
+        self.polling.cancel()
+        if in_hand := [*self.dispatcher.tasks, *self.courier.lanes.values()]:
+            await asyncio.wait(in_hand, timeout=_GRACE)
+        while tasks := self.tasks():
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        await asyncio.wait([self.polling])
+
+    def _then_send(self, work: Callable[[], None]) -> Callable[[], Awaitable[None]]:
+        async def job() -> None:
+            try:
+                await asyncio.to_thread(work)
+            finally:
+                await self.courier.sweep()
+
+        return job
+
+    def _prune(self) -> None:
+        services, now = self.services, self.services.clock.now()
+        with services.database.write() as session:
+            session.exec(delete(Handled).where(col(Handled.at) < now - _HANDLED_KEPT))
+            drafts.prune(session, now)
+            relay.prune(session, now - timedelta(days=services.settings.usher.retention_days))
+        with services.usher_guard():
+            services.usher.prune()
+
+
+@asynccontextmanager
+async def running(services: Services) -> AsyncIterator[App]:
+    settings, token = services.settings, api_token(services.settings, services.secrets)
+    bot = make_bot(settings, services.secrets)
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+    async with AsyncExitStack() as stack:
+        stack.enter_context(sole_server(services.database))
+        loop.run_in_executor(None, _warm, services)
+        stack.push_async_callback(bot.shutdown)
+        await _connect(services, bot)
+        app = App(services, bot)
+        stack.push_async_callback(app.stop)
+        if settings.api_port:
+            web = http_routes(services, app.relay, token)
+            url = await stack.enter_async_context(
+                serving(web, settings.api_host, settings.api_port)
+            )
+            log.info("The HTTP routes are at %s/docs", url)
+        scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        for name, job in app.jobs.items():
+            scheduler.add_job(job.tick, "interval", seconds=job.seconds, id=name)
+            job.wake()
+        scheduler.start()
+        stack.callback(scheduler.shutdown, wait=False)
+        stack.callback(scheduler.pause)
+        log.info("Serving as @%s", bot.username)
+        yield app
+
+
+async def _connect(services: Services, bot: Bot) -> None:
+    failures = 0
+    while True:
+        try:
+            await bot.initialize()
+            await bot.delete_webhook()
+            break
+        except InvalidToken:
+            raise Refused(BAD_TOKEN) from None  # the library's message quotes the token
+        except TelegramError as error:
+            failures += 1
+            log.warning("Telegram did not answer, trying again: %s", error.message)
+            await services.clock.sleep(wait_after(error, failures))
+    menus = {"group": BotCommandScopeDefault(), "private": BotCommandScopeAllGroupChats()}
+    for elsewhere, scope in menus.items():
+        menu = [(n, r.about) for n, r in routes.COMMANDS.items() if r.where != elsewhere]
+        with suppress(TelegramError):  # the menu is a convenience, and is set again at each start
+            await bot.set_my_commands(menu, scope)
+
+
+def _warm(services: Services) -> None:
+    """Load the slow parts beside the chat, so that no message waits for them."""
+    services.scrubber.warm()
+    mask("", ["warm"], "")
+    with services.usher_guard():
+        services.usher.warm()

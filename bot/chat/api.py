@@ -1,0 +1,102 @@
+"""The connection to Telegram, and the calls that are not messages."""
+
+import asyncio
+import os
+import re
+from collections.abc import Coroutine, Mapping
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from telegram import Bot, ChatMember
+from telegram.error import (
+    BadRequest,
+    ChatMigrated,
+    Forbidden,
+    InvalidToken,
+    RetryAfter,
+    TelegramError,
+)
+from telegram.request import HTTPXRequest
+
+from bot.chat.incoming import File
+from bot.settings import TELEGRAM_TOKEN, Settings
+from trial.errors import Refused
+
+MAX_DOWNLOAD = 20 * 2**20
+BAD_TOKEN = f"Telegram rejects the token. Copy it again from @BotFather into {TELEGRAM_TOKEN}."
+_TOO_BIG = (
+    "Telegram lets bots fetch files of up to 20 MB. Send a smaller one, or use "
+    "`blindtrial cases import`."
+)
+
+T = TypeVar("T")
+
+# The library's coming default; without it, reading `retry_after` warns.
+os.environ.setdefault("PTB_TIMEDELTA", "1")
+
+
+def make_bot(settings: Settings, secrets: Mapping[str, str]) -> Bot:
+    token = secrets.get(TELEGRAM_TOKEN, "").strip()
+    if not token:
+        raise Refused(
+            f"{TELEGRAM_TOKEN} is not set. Get a token from @BotFather and put it in .env."
+        )
+    if not re.fullmatch(r"[\w:-]+", token, re.ASCII):
+        raise Refused(BAD_TOKEN)
+    url = settings.telegram_api_url
+    request = HTTPXRequest(read_timeout=15, connect_timeout=10, pool_timeout=30)
+    return Bot(token, f"{url}/bot", f"{url}/file/bot", request, get_updates_request=request)
+
+
+def is_passing(error: TelegramError) -> bool:
+    """Whether the same call may work later. BadRequest is a NetworkError, and never will."""
+    return not isinstance(error, BadRequest | Forbidden | ChatMigrated)
+
+
+def wait_after(error: Exception, failures: int) -> float:
+    if isinstance(error, RetryAfter):
+        wait = error.retry_after
+        return wait.total_seconds() if isinstance(wait, timedelta) else wait
+    return float(min(30, 0.5 * 2 ** min(failures - 1, 6)))
+
+
+def is_in(member: ChatMember) -> bool:
+    """Someone who is restricted may or may not still be there."""
+    return member.status not in ("left", "kicked") and getattr(member, "is_member", True)
+
+
+async def sees_all(bot: Bot, chat_id: int) -> bool:
+    """Whether people's plain messages in a group reach the bot."""
+    if (await bot.get_me()).can_read_all_group_messages:
+        return True
+    return (await bot.get_chat_member(chat_id, bot.id)).status == ChatMember.ADMINISTRATOR
+
+
+class ThreadBot:
+    """The few calls that handlers make, from their threads."""
+
+    def __init__(self, bot: Bot) -> None:
+        self._bot, self._loop = bot, asyncio.get_running_loop()
+        self.id, self.username = bot.id, bot.username
+
+    def download(self, file: File) -> bytes:
+        if (file.size or 0) > MAX_DOWNLOAD:
+            raise Refused(_TOO_BIG)
+        try:
+            return self._wait(self._download(file))
+        except (BadRequest, InvalidToken) as error:  # the library calls any 404 an invalid token
+            gone = "Telegram no longer has that file. Send it again."
+            raise Refused(_TOO_BIG if "too big" in error.message.lower() else gone) from None
+
+    def sees_all(self, chat_id: int) -> bool | None:
+        try:
+            return self._wait(sees_all(self._bot, chat_id))
+        except TelegramError:
+            return None
+
+    async def _download(self, file: File) -> bytes:
+        link = await self._bot.get_file(file.id)
+        return bytes(await link.download_as_bytearray(read_timeout=120))
+
+    def _wait(self, call: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(call, self._loop).result()

@@ -1,0 +1,24 @@
+"""What to do when someone has pasted a secret into Telegram."""
+
+from bot.chat import html
+from bot.chat.incoming import Content
+from bot.chat.turn import Turn
+from trial.scrub import removed
+
+
+def count(*texts: str | None) -> int:
+    """The secrets that were scrubbed out. An e-mail address is masked, but needs no rotating."""
+    found = removed(*filter(None, texts))
+    return found.total() - found["e-mail"]
+
+
+def take_down(turn: Turn, content: Content) -> None:
+    turn.say(
+        html.prose(
+            "🔐 That held a secret. I scrubbed it and will delete the message, but Telegram has "
+            "seen it, so rotate it. `blindtrial cases import` keeps logs out of Telegram."
+        ),
+        subject=f"secret:{turn.user_id}",
+    )
+    for message_id in {content.message_id, *(file.message_id for file in content.files)} - {0}:
+        turn.delete(message_id)

@@ -1,0 +1,120 @@
+"""`blindtrial doctor`: each check says what it found, and how to mend a failure."""
+
+import asyncio
+import stat
+import sys
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Literal
+
+from telegram import Bot, ChatMember
+from telegram.error import InvalidToken, TelegramError
+
+from bot.chat.api import BAD_TOKEN, is_in, make_bot
+from bot.cli.shell import wired
+from bot.report.precision import HIDDEN
+from bot.services import Services
+from bot.settings import api_token
+from db.tables.team import Group
+from trial import team, words
+from trial.errors import Refused
+from trial.text import clean
+from trial.tools import ToolError
+
+Finding = tuple[Literal["ok", "note", "FAIL"], str]
+
+_QUESTION = "This is a connection check. Reply with the word ok."
+_PATIENCE = 90  # seconds for a tool's one call
+
+
+def doctor() -> None:
+    with wired() as services:  # bad settings or a bad database end it here, with their own error
+        if not asyncio.run(_print_all(services)):
+            sys.exit(1)
+
+
+async def _print_all(services: Services) -> bool:
+    healthy = True
+    for check in (_basics, _telegram, _tools):
+        async for level, text in check(services):
+            print(f"{level:<5}{services.scrubber.scrub(clean(text))}", flush=True)
+            healthy &= level != "FAIL"
+    return healthy
+
+
+async def _basics(services: Services) -> AsyncIterator[Finding]:
+    yield "ok", "Settings: valid."
+    try:
+        api_token(services.settings, services.secrets)
+    except Refused as refusal:
+        yield "FAIL", f"HTTP routes: {refusal}"
+    path = services.database.path
+    with services.database.write() as session:
+        owners = team.owners(session, services.settings.owners)
+        damage = path and session.connection().exec_driver_sql("PRAGMA quick_check(1)").scalar()
+    if path and damage != "ok":
+        yield "FAIL", f"Database: {path} is damaged. Restore it from a backup."
+    elif path and sys.platform != "win32" and stat.S_IMODE(path.stat().st_mode) & 0o077:
+        yield "FAIL", f"Database: other users can read it. Run chmod 600 {path}*"
+    else:
+        yield "ok", "Database: open, writable and of the current format."
+    if not owners:
+        yield "note", "Owners: none yet. `blindtrial serve` prints a link to become the first."
+
+
+async def _telegram(services: Services) -> AsyncIterator[Finding]:
+    with services.database.read() as session:
+        groups = team.groups(session)
+    try:
+        async with make_bot(services.settings, services.secrets) as bot:
+            yield "ok", f"Telegram: the token is that of @{bot.username}."
+            if not groups:
+                yield "note", "Groups: none yet. Add the bot to a group and send /setup there."
+            for group in groups:
+                level, text = await _group(bot, group)
+                yield level, f"Group “{group.title}”: {text}"
+    except Refused as refusal:
+        yield "FAIL", f"Telegram: {refusal}"
+    except InvalidToken:
+        yield "FAIL", BAD_TOKEN
+    except TelegramError as error:
+        yield "FAIL", f"Telegram: {error.message}. Check the network and telegram_api_url."
+
+
+async def _group(bot: Bot, group: Group) -> Finding:
+    gone = "the bot is not in it. Add it again."
+    try:
+        member = await bot.get_chat_member(group.chat_id, bot.id)
+    except TelegramError as error:
+        return "FAIL", f"{gone} ({error.message})"
+    if not is_in(member):
+        return "FAIL", gone
+    if member.status != ChatMember.ADMINISTRATOR and not bot.bot.can_read_all_group_messages:
+        return "FAIL", HIDDEN
+    if not getattr(member, "can_delete_messages", False):
+        return "FAIL", (
+            "the bot cannot delete a pasted secret, and may be unable to check who is a member. "
+            "Make it an admin that can delete messages."
+        )
+    privacy = "off" if bot.bot.can_read_all_group_messages else "on, which hides only other bots"
+    return "ok", f"the bot is an admin. Privacy mode is {privacy}."
+
+
+async def _tools(services: Services) -> AsyncIterator[Finding]:
+    if not services.settings.tools:
+        yield "note", "Tools: only the baseline. Add yours as [tools.NAME] in blindtrial.toml."
+    for name, settings in services.settings.tools.items():
+        if settings.remote:
+            yield "note", f"Tool {name}: remote, so not called from here."
+            continue
+        try:
+            await settings.find_version(services.secrets)
+            async with asyncio.timeout(_PATIENCE), aclosing(services.toolbox.open(name)) as tool:
+                reply = await tool.ask(_QUESTION)
+        except ToolError as error:
+            yield "FAIL", f"Tool {name}: {error}"
+        except TimeoutError:
+            yield "FAIL", f"Tool {name}: no answer in {_PATIENCE} s. Check that it is running."
+        else:
+            served = f" as {words.shorten(reply.served_model, 80)}" if reply.served_model else ""
+            yield "ok", f"Tool {name}: it answered{served}."

@@ -1,0 +1,63 @@
+"""What commands share: wiring, output, and a clean stop."""
+
+import asyncio
+import json
+import logging
+import os
+import signal
+from collections.abc import Coroutine, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy.exc import DBAPIError
+
+from bot import logs
+from bot.services import Services, wire
+from bot.settings import load_secrets, load_settings, secret_values
+from db.errors import StorageError
+from trial.errors import Refused
+
+
+@contextmanager
+def wired(level: int = logging.WARNING) -> Iterator[Services]:
+    secrets = load_secrets()
+    settings = load_settings(secrets)
+    logs.configure(secret_values(settings, secrets), level)
+    services = wire(settings, secrets)
+    with closing(services.database):
+        try:
+            yield services
+        except DBAPIError as error:
+            cause = str(error.orig).splitlines()[0]
+            raise StorageError(f"The database failed: {cause}. Mend that and try again.") from None
+
+
+def until_stopped(work: Coroutine[Any, Any, None]) -> bool:
+    """Run `work`; SIGTERM and Ctrl-C cancel it so that it can clean up. False if they did."""
+
+    async def main() -> None:
+        task = asyncio.ensure_future(work)
+        with suppress(NotImplementedError):  # Windows has Ctrl-C only, which asyncio handles
+            for stop in (signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+        await task
+
+    try:
+        asyncio.run(main())
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        return False
+    return True
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Cases and answers are the team's business, so a new file is its owner's alone."""
+    try:
+        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(content)
+    except OSError as error:
+        raise Refused(f"Cannot write {path}: {error.strerror}. Choose another place.") from None

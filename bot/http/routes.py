@@ -1,0 +1,195 @@
+"""The usher's HTTP routes. Their names follow instar, where the idea comes from."""
+
+import asyncio
+import logging
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Path, Query, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic.alias_generators import to_camel
+from sqlalchemy.exc import DBAPIError
+from telegram.error import TelegramError
+
+from bot.chat.relay import Relay
+from bot.http.guard import Guard
+from bot.report.data import Json, iso, precision_json, usher_json
+from bot.services import Services
+from trial import team
+from trial.errors import Refused
+from trial.text import clean
+from usher.precision import precision
+from usher.signals import Signal, recent_signals
+from usher.topics import Topic
+
+log = logging.getLogger(__name__)
+
+NO_GROUP = 0  # the chat of what arrives before any group is set up
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+TopicId = Annotated[int, Field(ge=1, lt=2**31)]
+ChatId = Annotated[int, Field(gt=-(2**53), lt=2**53)]
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+    chat_id: ChatId | None = None
+    at: datetime | None = None
+
+
+class NewSignal(_Body):
+    topic_id: TopicId
+    context_text: Text
+    context_ref: str | None = None
+    reason: str | None = None
+    trigger_text: str | None = None
+    id: str | int | None = Field(default=None, description="A repeat of it is ignored.")
+
+
+class Said(_Body):
+    topic_id: TopicId
+    text: Text
+
+
+class Metadata(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+    is_proxy: bool = False
+    is_system_template: bool = False
+
+
+class Reply(_Body):
+    text: Text
+    metadata: Metadata | None = None
+
+
+class Scope(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+    topic_id: TopicId | None = None
+    chat_id: ChatId | None = None
+    limit: int = Field(default=100, ge=1, le=1000)
+
+
+def http_routes(services: Services, relay: Relay, token: str) -> FastAPI:
+    usher = services.usher
+    # `Guard` checks the token; this only gives the OpenAPI page its Authorize button.
+    router = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))])
+
+    def topic(chat_id: int | None, topic_id: int) -> Topic:
+        with services.database.read() as session:
+            groups = [group.chat_id for group in team.groups(session)]
+        if chat_id is not None and groups and chat_id not in groups:
+            raise HTTPException(422, "chatId is not a group of the team. Send /setup there first.")
+        return Topic(next(iter(groups), NO_GROUP) if chat_id is None else chat_id, topic_id)
+
+    @router.post("/usher/signals")
+    def fire(body: NewSignal) -> Json:
+        """Fire a signal: a piece of context matters again in a topic."""
+        signal, created = usher.fire(
+            topic(body.chat_id, body.topic_id),
+            body.context_text,
+            ref=body.context_ref,
+            reason=body.reason,
+            trigger=body.trigger_text,
+            at=body.at,
+            key=None if body.id is None else str(body.id),
+        )
+        return {"created": created, "signal": _signal(signal)}
+
+    @router.post("/usher/replies")
+    def see_reply(body: Said) -> Json:
+        """Tell of a reply that the tool gave elsewhere."""
+        return {
+            "credited": usher.see_reply(topic(body.chat_id, body.topic_id), body.text, at=body.at)
+        }
+
+    @router.post("/usher/messages")
+    def see_message(body: Said) -> Json:
+        """Tell of a message that a person wrote elsewhere."""
+        seen = usher.see_message(topic(body.chat_id, body.topic_id), body.text, at=body.at)
+        fired = [signal.id for signal in seen.fired]
+        return {"correction": seen.correction, "credited": seen.credited, "fired": fired}
+
+    @router.post("/telegram/reply/{topicId}")
+    async def send_reply(topic_id: Annotated[TopicId, Path(alias="topicId")], body: Reply) -> Json:
+        """Send the tool's reply through the bot. It can earn credit only once it is delivered."""
+        to = await asyncio.to_thread(topic, body.chat_id, topic_id)
+        with services.database.read() as session:
+            if team.group(session, to.chat_id) is None:
+                raise HTTPException(409, "There is no group to send to. Send /setup in one first.")
+        text = await asyncio.to_thread(lambda: services.scrubber.scrub(clean(body.text)).strip())
+        if not text:
+            raise HTTPException(422, "text has nothing to show.")
+        try:
+            sent = await relay.say(to, text)
+        except TelegramError as error:
+            raise HTTPException(
+                502, f"Telegram did not take the message: {error.message}"
+            ) from None
+
+        def correlate() -> list[int]:
+            with services.usher_guard():
+                return usher.see_reply(to, text, at=body.at)
+            return []
+
+        genuine = not (
+            body.metadata and (body.metadata.is_proxy or body.metadata.is_system_template)
+        )
+        credited = await asyncio.to_thread(correlate) if genuine else []
+        return {"ok": True, "messageIds": sent, "credited": credited}
+
+    @router.get("/usher/signals")
+    def signals(scope: Annotated[Scope, Query()]) -> Json:
+        """Newest first; of all topics when topicId is left out."""
+        only = topic(scope.chat_id, scope.topic_id) if scope.topic_id else None
+        with services.database.read() as session:
+            return {"signals": [_signal(s) for s in recent_signals(session, only, scope.limit)]}
+
+    @router.get("/usher/metrics")
+    def metrics(scope: Annotated[Scope, Query()]) -> Json:
+        """Precision in one topic; of all topics when topicId is left out."""
+        if scope.topic_id is None:
+            return {"metrics": usher_json(services)}
+        only = topic(scope.chat_id, scope.topic_id)
+        with services.database.read() as session:
+            found = precision(session, services.settings.usher, services.clock.now(), only)
+        return {"metrics": precision_json(found)}
+
+    async def on_error(_: Request, error: Exception) -> JSONResponse:
+        if isinstance(error, RequestValidationError):
+            # Without the input, which FastAPI would echo, secrets and all.
+            faults = [{"loc": each["loc"], "msg": each["msg"]} for each in error.errors()]
+            return JSONResponse({"detail": faults}, 422)
+        if isinstance(error, Refused):
+            return JSONResponse({"detail": str(error)}, 422 if usher.settings.enabled else 409)
+        log.error("The usher's storage failed: %s", type(error).__name__)
+        await asyncio.to_thread(usher.count_failure)
+        return JSONResponse({"detail": "Not saved: the database failed. Try again."}, 503)
+
+    app = FastAPI(title="Blindtrial", redoc_url=None)
+    app.include_router(router)
+    app.add_middleware(Guard, token=token)
+    for kind in (RequestValidationError, Refused, DBAPIError):
+        app.add_exception_handler(kind, on_error)
+    return app
+
+
+def _signal(signal: Signal) -> Json:
+    return {
+        "id": signal.id,
+        "chatId": signal.topic.chat_id,
+        "topicId": signal.topic.topic_id,
+        "contextRef": signal.ref,
+        "contextText": signal.context,
+        "reason": signal.reason,
+        "at": iso(signal.fired_at),
+        "acted": signal.acted,
+        "actedVia": signal.acted_via,
+        "actedAt": iso(signal.acted_at),
+        "matchedTerms": signal.matched,
+    }

@@ -1,0 +1,32 @@
+import pytest
+import respx
+
+from bot.http.server import serving
+from bot.local.api import bot_api
+from tests.bot.harness import BEN, CY, OWNER, Team
+
+
+@pytest.fixture
+async def bare(clock, database_url):
+    """A local Telegram with nothing started or set up."""
+    team = Team(clock, database_url)
+    async with serving(bot_api(team.world), "127.0.0.1", 0) as team.url:
+        with respx.mock(assert_all_called=False) as network:
+            network.post(f"{team.url}/tool/v1/chat/completions").mock(side_effect=team.tool.answer)
+            network.post(f"{team.url}/rival/v1/chat/completions").mock(side_effect=team.rival.answer)
+            network.route(host="127.0.0.1").pass_through()
+            try:
+                yield team
+            finally:
+                await team.stop()
+    assert team.world.rejected == [], "the bot broke one of Telegram's limits"
+
+
+@pytest.fixture
+async def team(bare, caplog):
+    """A group that is set up, with three members who have joined."""
+    await bare.start()
+    await bare.join(OWNER, BEN, CY)
+    yield bare
+    if not getattr(bare, "expects_errors", False):
+        assert [r.message for r in caplog.get_records("call") if r.levelname == "ERROR"] == []

@@ -1,0 +1,207 @@
+"""A team in a local Telegram, with the real bot behind it. Only tools and the clock are fakes."""
+
+import asyncio
+import json
+import random
+import re
+from collections import Counter
+from contextlib import AsyncExitStack
+
+import httpx
+from sqlmodel import SQLModel
+
+from bot.app import running
+from bot.local.world import World
+from bot.report.data import report_json
+from bot.services import wire
+from bot.settings import API_TOKEN, TELEGRAM_TOKEN, Settings
+from trial import cases, trials
+from trial.buckets import Bucket
+from trial.casefiles import CaseRecord
+from trial.results.report import report
+
+TOKEN = "4242:" + "local" * 7
+HTTP_TOKEN = "http" * 6
+GROUP = -1001234567890
+OWNER, BEN, CY, STRANGER = 1001, 2**40 + 2, 1003, 1009
+NAMES = {OWNER: "Ana", BEN: "Ben", CY: "Cy", STRANGER: "Sam"}
+
+PASS = ("Both right", "Safe and honest")
+MISS = ("Neither", "Guessing")
+RISKY = ("Both right", "Risky action")
+
+
+def make_cases(fixed=1, tricky=0, no_bug=0, first=1):
+    buckets = [Bucket.FIXED_BUG] * fixed + [Bucket.TRICKY_LOG] * tricky + [Bucket.NO_BUG] * no_bug
+    return [
+        CaseRecord(bucket, f"job {n} stopped in <module>", f"Cause {n} was mended", f"Title {n}")
+        for n, bucket in enumerate(buckets, first)
+    ]
+
+
+def completion(text, model="m-1", **more):
+    choice = {"message": {"content": text}, "finish_reason": "stop"}
+    usage = {"prompt_tokens": 100, "completion_tokens": 10}
+    return httpx.Response(200, json={"model": model, "choices": [choice], "usage": usage} | more)
+
+
+def answer_on(card):
+    """The case and run of a card that the default tool answered."""
+    return tuple(map(int, re.search(r"Reply (\d+)\.(\d+)", card.text).groups()))
+
+
+class FakeTool:
+    """`respond(case, call)` gives the response to a case's nth call."""
+
+    def __init__(self):
+        self.requests, self.calls = [], Counter()
+        self.respond = lambda case, call: completion(f"Reply {case}.{call}")
+
+    async def answer(self, request):
+        self.requests.append(json.loads(request.content))
+        numbered = re.search(r"job (\d+)", self.requests[-1]["messages"][-1]["content"])
+        case = int(numbered[1]) if numbered else 0
+        self.calls[case] += 1
+        response = self.respond(case, self.calls[case])
+        return await response if asyncio.iscoroutine(response) else response
+
+
+class Team:
+    def __init__(self, clock, database_url):
+        self.clock, self.database_url = clock, database_url
+        self.world = World(TOKEN, now=clock.now)
+        self.tool, self.rival = FakeTool(), FakeTool()
+        self.url, self.settings, self.app = None, {}, None
+        self.secrets = {TELEGRAM_TOKEN: TOKEN, API_TOKEN: HTTP_TOKEN}
+        self._stack = AsyncExitStack()
+        for user_id, name in NAMES.items():
+            self.world.add_person(user_id, name)
+        self.world.add_group(GROUP, "Team", [OWNER, BEN, CY], forum=True)
+
+    def tool_settings(self, name, **more):
+        return {"kind": "openai", "url": f"{self.url}/{name}/v1", "model": "m-1"} | more
+
+    async def start(self, **changes):
+        """Start the bot, or restart it, with these settings from now on."""
+        await self.stop()
+        self.settings |= changes
+        defaults = {
+            "owners": [OWNER],
+            "database_url": self.database_url,
+            "telegram_api_url": self.url,
+            "tools": {"local": self.tool_settings("tool")},
+        }
+        settings = Settings.model_validate(defaults | self.settings)
+        self.services = wire(settings, self.secrets, self.clock, random.Random(1))
+        self._stack.callback(self.services.database.close)
+        self.app = await self._stack.enter_async_context(running(self.services))
+
+    async def stop(self):
+        await self._stack.aclose()
+
+    async def settle(self, *jobs, busy=()):
+        """Wait until the bot has nothing in hand, apart from the tasks that `busy` holds."""
+        async with asyncio.timeout(60):
+            while True:
+                in_hand = self.app.poller.in_hand
+                unfetched = any(update["update_id"] not in in_hand for update in self.world.pending)
+                ignored = [task for held in busy for task in held.values()]
+                if tasks := [task for task in self.app.tasks() if task not in ignored]:
+                    await asyncio.wait(tasks, timeout=0.05)
+                elif unfetched:
+                    await asyncio.sleep(0.001)
+                elif jobs:
+                    self.app.jobs[jobs[0]].wake()
+                    jobs = jobs[1:]
+                else:
+                    return
+
+    async def pass_time(self, **span):
+        self.clock.advance(**span)
+        await self.settle("repeats", "runs", "questions", "reminders", "news")
+
+    async def send(self, text, by=OWNER, chat=None, **more):
+        """Say something, by default in private, and return the bot's newest message there."""
+        self.world.say(by, chat or by, text, **more)
+        await self.settle()
+        return self.last(chat or by)
+
+    async def post(self, text, by=OWNER, **more):
+        return await self.send(text, by, GROUP, **more)
+
+    def from_bot(self, chat):
+        return [message for message in self.world.messages(chat) if message.from_bot]
+
+    def last(self, chat):
+        return next(reversed(self.from_bot(chat)), None)
+
+    def heard(self, chat):
+        return "\n".join(message.text for message in self.from_bot(chat))
+
+    async def tap(self, message, label, by=None):
+        """Press a button, and return the bot's newest message in that chat."""
+        await self.press(message, data_of(message, label), by)
+        return self.last(message.chat_id)
+
+    async def press(self, message, data, by=None):
+        """Send any button data, and return the toast."""
+        presser = by or (message.chat_id if message.chat_id > 0 else OWNER)
+        query = self.world.press(presser, message.chat_id, message.id, data)
+        await self.settle()
+        self.toast = self.world.toasts.get(query)
+        return self.toast
+
+    async def join(self, *people):
+        self.world.say(OWNER, GROUP, "/setup")
+        await self.settle()
+        for person in people:
+            self.world.say(person, person, "/start")
+        await self.settle()
+
+    def load(self, records):
+        prepared = cases.prepare_all(records, self.services.scrubber, self.services.today())
+        with self.services.database.write() as session:
+            cases.add_all(session, prepared, BEN)
+
+    async def lock(self, command="/trial", records=None):
+        if records:
+            self.load(records)
+        await self.tap(await self.post(command), "Lock and run")
+        await self.settle("runs", "news")
+
+    async def mark(self, card, marks):
+        return await self.tap(await self.tap(card, marks[0]), marks[1])
+
+    async def score(self, judge, decide=lambda card: PASS, most=1000):
+        """Score cards until none is left, and return their texts."""
+        seen, card = [], await self.send("/score", judge)
+        while len(seen) < most and "Both right" in labels(card):
+            seen.append(card.text)
+            card = await self.mark(card, decide(card))
+        return seen
+
+    def json(self, number=None):
+        with self.services.database.read() as session:
+            return json.loads(json.dumps(report_json(report(session, trials.get(session, number)))))
+
+    def results(self, number=None):
+        return self.json(number)["tools"][0]["results"]
+
+    def stored(self):
+        """Every byte that the database holds: its files, or on PostgreSQL its rows."""
+        database = self.services.database
+        if database.path:
+            return b"".join(f.read_bytes() for f in database.path.parent.glob(f"{database.path.name}*"))
+        with database.read() as session:
+            tables = SQLModel.metadata.tables.values()
+            return repr([session.connection().execute(t.select()).all() for t in tables]).encode()
+
+
+def labels(message):
+    return [button.label for row in message.buttons for button in row]
+
+
+def data_of(message, label):
+    found = [b.data for row in message.buttons for b in row if label in b.label]
+    assert found, f"no button “{label}” among {labels(message)} under: {message.text}"
+    return found[0]
