@@ -32,7 +32,7 @@ _SEPARATOR = re.compile(
     | (?P<typed> (?::\ ?|\ )[&A-Za-z][\w\[\]<>|.' ]{{1,30}}?\ =\ (?=[br]?["']) )
     | (?P<form> (?<=")\r?\n\r?\n )
     | (?P<compared> \ ?[=!]==?\ ? )
-    | (?P<sign> [ \t]{{0,40}} (?:\.{{3,60}}(?:\ ?:)?|:-(?=\w)|[:?]=|=>|->(?=\ )
+    | (?P<sign> [ \t]{{0,40}} (?:\.{{3,60}}(?:\ ?:)?|:-(?=\w)|[:?]=|=>|(?:->|<-)(?=\ )
         |[=：→]|:(?!:)) (?:\*\*(?=\ ))? [ \t]{{0,40}} )
     | (?P<tag> (?:\ [\w:]{{1,30}}="[^"\n]{{0,200}}"){{0,3}} > (?:<!\[CDATA\[)? \s{{0,60}} )
     | (?P<cell> [ \t]{{0,40}}[|│][ \t]{{1,40}} )
@@ -46,6 +46,7 @@ _WRAPPER = re.compile(
     | [\[({]\ ?(?=\\?(?:"[^"\n]{1,200}"|'[^'\n]{1,200}')\ ?[\])},])
     | \[(?=[^\s\]]{1,200}\]|[A-Z][a-z]+\ )
     | \{(?=[^\s}]{0,40}[^\w\s}.\[\]'"!:(){][^\s}]{0,40}\};) | string\(\d+\)[ ]
+    | \{(?=\w{0,40}\d\d?\w{0,40}\};) | 0x[0-9a-f]{1,16}\ (?=")
     | [\w.]{1,60}\ (?:\|\||\?\?|or)\ (?=["'])"""
 )
 _SCHEME = re.compile(
@@ -70,7 +71,9 @@ def find(view: View) -> Iterator[Span]:
         start, done = hit + 1 - head.end(), rest.end()
         name = text[start:done]
         claimed = claim(name)
-        if claimed is Claim.KEY and (word := _WORD_BEFORE.search(view.before(start, 16))):
+        if (claimed is Claim.KEY or name == "pw") and (
+            word := _WORD_BEFORE.search(view.before(start, 16))
+        ):
             claimed = claim(word[0] + name)  # "API Key", "public key"
         if claimed and values.is_random(name, 20):
             continue  # a token that happens to end in "pw"
@@ -246,7 +249,7 @@ def _is_word_secret(
     if not text[1:].islower() or "_" in text:
         in_code = separator.startswith(" ") or "(" in before or re.match(r"[,;)]| [=|]", after)
         if in_code or (separator != "=" and after):
-            return not all(len(piece) > 2 for piece in values.pieces(text)[1:-1])
+            return sum(len(piece) < 3 for piece in values.pieces(text)) > 1
         return claimed is Claim.PASSWORD or not values.is_wordy(text)
     common = all(map(values.is_word, text.split("-")))
     if claimed is Claim.SECRET and common and text.count("-") < 2:

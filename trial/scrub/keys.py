@@ -101,9 +101,11 @@ def _rows_in(line: str, adjacent: bool, final: bool) -> Rows:
         return []
     row = last[1]
     if row == line.strip():
-        return [last.span(1)] if final or not (values.is_wordy(row) or row.isdigit()) else []
+        word = row.isdigit() or (row.isalpha() and values.is_wordy(row))
+        return [last.span(1)] if final or not word else []
     padded = len(row) % 4 == 0 and (final or row.endswith("="))
-    cut = _is_body(row, 12) and not values.is_hex(row) and "=" not in row.rstrip("=")
+    mixed = len(row) >= 8 and re.search(r"[a-z]", row) and re.search(r".[A-Z].*[A-Z0-9]", row)
+    cut = (mixed or _is_body(row, 12)) and not values.is_hex(row) and "=" not in row.rstrip("=")
     return [last.span(1)] if padded or cut else []
 
 

@@ -73,6 +73,8 @@ def claim(name: str) -> Claim | None:
         words.pop()
     if not words or words[-1] in _ABOUT:
         return Claim.TOKEN if words[-2:] in (["session", "id"], ["secret", "id"]) else None
+    if len(words) > 1 and words[0] in ("is", "has", "ask", "show", "hide", "needs"):
+        return None  # a yes or a no
     if found := _last_word(words, name.isupper()):
         return found
     inner = {_last_word(words[:end], False) for end in range(1, len(words))}

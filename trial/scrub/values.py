@@ -50,7 +50,7 @@ _INERT = re.compile(
     | 0x[0-9a-fA-F]{1,16}$ | \d*'s?[bhdo][0-9a-fA-FxzXZ_]+$                     # pointer, literal
     | \d{4}-\d\d-\d\d(?:$|[T\ _]) | \d\d?:\d\d | v?\d+(?:\.\d+)+(?:[-+][\w.]+)?$
     | \d+(?:\.\d+)?-?(?:[mnµu]?s|[mhd]|[kKMG]i?B|%|bits?|bytes?|chars?|characters?|digits?|days?)$
-    | (?:[a-z]+\.)+[A-Z][\w$]*@[0-9a-f]+$ | \[[A-Z]@[0-9a-f]+$                  # a Java object
+    | (?:[a-z]+\.)+[A-Z][\w$]*@[0-9a-f]+$ | [\[A-Z][A-Za-z]+@[0-9a-f]{7,8}$     # a Java object
     """
 )
 _CODE = re.compile(
@@ -65,6 +65,9 @@ _TERM = re.compile(
       |latin|arm|amd|fido|krb|pep|bpo|gh|[a-z]+-sha|[a-z]+_sha|[a-z]+-md)v?[-_#/]?\d{1,5}[a-z]{0,2}
       (?:[-_./]\w+)*$ | \#\d+$ | (?-i:[A-Z]{1,8}-\d+|[A-Z]{1,3}\d{3,5})$ | \d+-[a-z-]+$"""
 )
+_PAIR = re.compile(
+    r"[a-z]+[:/][A-Z][a-z]+[\w#]*(?:\d{4}|[!@#$%]\w*\d\w*|\d[!@#$%])"
+)  # user:password
 _TOKEN_ALPHABET = re.compile(r"[A-Za-z0-9_+/=.~%:|$!*-]+")
 _HEX = re.compile(r"(?:0x)?[0-9a-fA-F-]+")
 
@@ -184,7 +187,7 @@ def is_chosen(value: str) -> bool:
     if is_inert(value) or is_code(value) or _TERM.match(value) or is_label(value):
         return False
     if re.match(
-        r"[-(\[{<^]|.*\\[A-Za-z]|[\w.-]+=.|[\w.+-]+@[\w-]+\.[a-z]|[a-z0-9.-]+\.[a-z]{2,}(?:[:/]|$)",
+        r"[-(\[{<^]|.*(?:\\[A-Za-z]|\]\()|[\w.-]+=.|[\w.+-]+@[\w-]+\.[a-z]|[a-z0-9.-]+\.[a-z]{2,}(?:[:/]|$)",
         value,
     ):
         return False  # a flag, the next field, an address
@@ -197,7 +200,7 @@ def is_chosen(value: str) -> bool:
     ):
         return False  # an identifier
     if re.search(r"\d|\w[!@#$%^&*]+\w", value):
-        return not re.match(r"[a-z_.-]+[/:(\[]", value)
+        return not re.match(r"[a-z_.-]+[/:(\[]", value) or bool(_PAIR.fullmatch(value))
     return (
         value.isalpha() and not value[1:].islower() and not value.isupper() and is_random(value, 8)
     )
