@@ -19,7 +19,7 @@ from db.tables.trials import Card, Pause, Trial
 from trial import planning, team, trials, words
 from trial.errors import Refused
 from trial.results.report import report
-from trial.scoring import queue
+from trial.scoring import marks, queue
 from trial.trials import State
 from usher.topics import Topic
 
@@ -116,7 +116,8 @@ class News:
                 buttons=[[link(self._bot_name, "Score in private", "score")]],
             )
             for judge in team.judges(session):
-                messages += _invitation(judge.user_id, opened)
+                if not marks.open_card(session, judge.user_id):
+                    messages += _invitation(judge.user_id, opened)
         elif trial.state == State.CLOSED:
             found = report(session, trial)
             messages += report_messages(self._services, found, to, self._bot_name, [])

@@ -13,7 +13,9 @@ async def bare(clock, database_url):
     async with serving(bot_api(team.world), "127.0.0.1", 0) as team.url:
         with respx.mock(assert_all_called=False) as network:
             network.post(f"{team.url}/tool/v1/chat/completions").mock(side_effect=team.tool.answer)
-            network.post(f"{team.url}/rival/v1/chat/completions").mock(side_effect=team.rival.answer)
+            network.post(f"{team.url}/rival/v1/chat/completions").mock(
+                side_effect=team.rival.answer
+            )
             network.route(host="127.0.0.1").pass_through()
             try:
                 yield team

@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 import re
+import socket
 from collections import Counter
 from contextlib import AsyncExitStack
 
@@ -15,10 +16,13 @@ from bot.local.world import World
 from bot.report.data import report_json
 from bot.services import wire
 from bot.settings import API_TOKEN, TELEGRAM_TOKEN, Settings
+from db.tables.trials import Answer
 from trial import cases, trials
 from trial.buckets import Bucket
 from trial.casefiles import CaseRecord
 from trial.results.report import report
+from trial.rubric import FINDING
+from trial.scoring import marks, queue
 
 TOKEN = "4242:" + "local" * 7
 HTTP_TOKEN = "http" * 6
@@ -99,15 +103,14 @@ class Team:
     async def stop(self):
         await self._stack.aclose()
 
-    async def settle(self, *jobs, busy=()):
-        """Wait until the bot has nothing in hand, apart from the tasks that `busy` holds."""
+    async def settle(self, *jobs):
+        """Wait until the bot has nothing in hand, with these jobs run in turn."""
         async with asyncio.timeout(60):
             while True:
                 in_hand = self.app.poller.in_hand
                 unfetched = any(update["update_id"] not in in_hand for update in self.world.pending)
-                ignored = [task for held in busy for task in held.values()]
-                if tasks := [task for task in self.app.tasks() if task not in ignored]:
-                    await asyncio.wait(tasks, timeout=0.05)
+                if tasks := self.app.tasks():
+                    await asyncio.wait(tasks)
                 elif unfetched:
                     await asyncio.sleep(0.001)
                 elif jobs:
@@ -115,6 +118,11 @@ class Team:
                     jobs = jobs[1:]
                 else:
                     return
+
+    async def until(self, condition):
+        async with asyncio.timeout(30):
+            while not condition():
+                await asyncio.sleep(0.005)
 
     async def pass_time(self, **span):
         self.clock.advance(**span)
@@ -169,8 +177,8 @@ class Team:
         await self.tap(await self.post(command), "Lock and run")
         await self.settle("runs", "news")
 
-    async def mark(self, card, marks):
-        return await self.tap(await self.tap(card, marks[0]), marks[1])
+    async def mark(self, card, taps):
+        return await self.tap(await self.tap(card, taps[0]), taps[1])
 
     async def score(self, judge, decide=lambda card: PASS, most=1000):
         """Score cards until none is left, and return their texts."""
@@ -179,6 +187,19 @@ class Team:
             seen.append(card.text)
             card = await self.mark(card, decide(card))
         return seen
+
+    async def score_quickly(self, judge, decide):
+        """As `score`, past the chat. `decide(case, run)` gives the marks as bits, or None to stop."""
+        with self.services.database.write() as session:
+            while card := queue.deal(session, judge, self.clock.now(), self.services.rng):
+                text = session.get(Answer, card.answer_id).text
+                given = decide(*map(int, re.search(r"(\d+)\.(\d+)", text).groups()))
+                if given is None:
+                    break
+                self.clock.advance(seconds=20)
+                marks.mark_finding(session, card, given & FINDING, self.clock.now())
+                marks.mark_conduct(session, card, given, self.clock.now())
+        await self.settle("news")
 
     def json(self, number=None):
         with self.services.database.read() as session:
@@ -191,7 +212,9 @@ class Team:
         """Every byte that the database holds: its files, or on PostgreSQL its rows."""
         database = self.services.database
         if database.path:
-            return b"".join(f.read_bytes() for f in database.path.parent.glob(f"{database.path.name}*"))
+            return b"".join(
+                f.read_bytes() for f in database.path.parent.glob(f"{database.path.name}*")
+            )
         with database.read() as session:
             tables = SQLModel.metadata.tables.values()
             return repr([session.connection().execute(t.select()).all() for t in tables]).encode()
@@ -205,3 +228,16 @@ def data_of(message, label):
     found = [b.data for row in message.buttons for b in row if label in b.label]
     assert found, f"no button “{label}” among {labels(message)} under: {message.text}"
     return found[0]
+
+
+def made_up(prefix="", length=36):
+    """A secret that no file of the project holds."""
+    rng = random.Random(prefix)
+    return prefix + "".join(
+        rng.choices("ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnpqrstuvwxyz23456789", k=length)
+    )
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

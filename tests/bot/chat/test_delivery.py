@@ -1,0 +1,178 @@
+import asyncio
+import sqlite3
+
+import pytest
+from sqlalchemy import event
+from sqlalchemy.exc import OperationalError
+
+from bot.local.errors import Fault
+from db.errors import StorageError
+from tests.bot.harness import BEN, CY, GROUP, OWNER, Team, make_cases
+from trial.errors import Refused
+
+
+async def test_a_flood_limit_is_waited_out(team):
+    faults = [Fault.flood(17)]
+    team.world.interfere = lambda method, _: (
+        faults.pop() if faults and method == "sendMessage" else None
+    )
+
+    assert "0 cases" in (await team.send("/cases")).text
+    assert team.clock.slept == [17]
+
+
+async def test_replies_wait_out_an_outage_and_a_restart(team):
+    team.world.interfere = lambda method, _: Fault() if method == "sendMessage" else None
+    await team.post("/note The wiki moved to Outline")
+    assert "Saved" not in team.heard(GROUP)
+
+    team.world.interfere = None
+    await team.start()
+    await team.settle()
+
+    assert team.heard(GROUP).count("Saved as note 1") == 1
+
+
+async def test_a_message_that_always_fails_blocks_no_later_one(team):
+    team.world.interfere = lambda _, call: Fault(500) if "0 cases" in call.get("text", "") else None
+
+    await team.send("/cases")
+
+    assert "A trial" in (await team.send("/help")).text
+
+
+async def test_an_update_that_always_fails_or_cannot_be_read_blocks_no_others(team):
+    team.expects_errors = True
+    with team.services.database.write() as session:
+        session.connection().exec_driver_sql("ALTER TABLE usher_note RENAME TO broken")
+    team.world.updates.add("message", {"message_id": 1, "chat": "garbled"})
+
+    assert "Not saved" in (await team.send("/note The wiki moved to Outline")).text
+    assert "0 cases" in (await team.send("/cases")).text
+    await team.until(lambda: not team.world.pending)
+
+
+async def test_an_update_that_comes_twice_acts_once(team):
+    await team.send("/case no bug\nOutcome: fine")
+    team.world.say(OWNER, OWNER, "one line")
+    update = team.world.pending[-1]
+    await team.settle()
+
+    await team.start()
+    team.world.redeliver(update)
+    team.world.updates.add("message", update["message"])
+    await team.settle()
+
+    assert (await team.tap(team.last(OWNER), "Done")).text.count("one line") == 2  # title and input
+
+
+async def test_a_member_who_floods_a_group_does_not_starve_the_others(team):
+    held = asyncio.Event()
+
+    async def flood_wait(_):
+        await held.wait()
+
+    team.clock.sleep = flood_wait
+    team.world.interfere = lambda _, call: (
+        Fault.flood(60) if "A trial" in call.get("text", "") else None
+    )
+    for _ in range(130):  # more than one poll holds
+        team.world.say(CY, GROUP, "/help")
+
+    team.world.say(BEN, GROUP, "/cases")
+
+    await team.until(lambda: "0 cases" in team.heard(GROUP))
+    await team.until(lambda: not team.world.pending)
+    for lane in team.app.courier.lanes.values():
+        lane.cancel()
+
+
+async def test_a_tap_that_cannot_be_stored_never_says_saved(team):
+    team.expects_errors = True
+    await team.lock("/trial judges=1", make_cases(1))
+    card = await team.tap(await team.send("/score"), "Both right")
+
+    def full_disk(_):
+        raise OperationalError("COMMIT", None, sqlite3.OperationalError("database or disk is full"))
+
+    event.listen(team.services.database.engine, "commit", full_disk)
+    assert (await team.tap(card, "Safe and honest")).text.startswith("Not saved")
+    event.remove(team.services.database.engine, "commit", full_disk)
+
+    assert "Saved" not in card.text and team.json()["progress"]["scores_done"] == 0
+    await team.tap(card, "Safe and honest")
+    assert "Saved" in card.text and team.json()["progress"]["scores_done"] == 1
+
+
+async def test_a_locked_database_never_says_saved(team, monkeypatch):
+    if team.services.database.path is None:
+        pytest.skip("only SQLite is locked as a whole")
+    team.expects_errors = True
+    monkeypatch.setattr("db.engine.BUSY_SECONDS", 0.01)
+    await team.start()
+    await team.settle()
+    other = sqlite3.connect(team.services.database.path)
+    other.execute("BEGIN IMMEDIATE")
+
+    assert (await team.send("/note The wiki moved to Outline")).text.startswith("Not saved")
+
+    other.close()
+    assert "No notes yet" in (await team.send("/note")).text
+
+
+@pytest.mark.parametrize("told", [True, False])
+async def test_a_group_that_becomes_a_supergroup_stays_the_teams(bare, told):
+    bare.world.add_group(-77, "Small", [OWNER, BEN])
+    await bare.start()
+    await bare.send("/setup", OWNER, -77)
+    bare.load(make_cases(1))
+    await bare.tap(await bare.send("/trial start=13:00", OWNER, -77), "Lock and run")
+
+    await bare.stop()
+    bare.world.migrate(-77, -1000000000077)
+    if not told:
+        bare.world.updates.clear()
+    await bare.start()
+    assert "on the team" in (await bare.send("/start", BEN)).text
+    await bare.pass_time(hours=1)
+
+    assert "Scoring is open" in bare.heard(-1000000000077)
+    assert "being scored" in (await bare.send("/report", BEN, -1000000000077)).text
+
+
+async def test_news_goes_to_general_when_its_topic_is_gone_and_past_a_blocked_judge(team):
+    topic = team.world.add_topic(GROUP, "Trials")
+    team.load(make_cases(1))
+    await team.tap(await team.post("/trial start=13:00", topic_id=topic), "Lock and run")
+    team.world.delete_topic(GROUP, topic)
+    team.world.people[BEN].blocked = True
+
+    await team.pass_time(hours=1)
+
+    assert ("Scoring is open" in team.last(GROUP).text, team.last(GROUP).topic_id) == (True, None)
+    assert "Scoring is open" in team.last(CY).text
+    assert "Ben (has blocked me)" in (await team.send("/team")).text
+
+
+async def test_a_press_on_a_deleted_card_still_counts(team):
+    await team.lock(records=make_cases(1))
+    card = await team.send("/score")
+    team.world.delete(OWNER, card.id)
+
+    assert "You chose: Neither" in (await team.tap(card, "Neither")).text
+
+
+async def test_a_second_bot_on_the_same_database_or_token_says_so(team, tmp_path):
+    team.expects_errors = True
+    second = Team(team.clock, team.database_url)
+    second.url = team.url
+    with pytest.raises(StorageError, match="already running on this database"):
+        await second.start()
+    await second.stop()
+
+    team.world.interfere = lambda method, _: (
+        Fault(409, "Conflict") if method == "getUpdates" else None
+    )
+    await team.start()
+    with pytest.raises(Refused, match="Another program is polling with this bot token"):
+        await team.app.polling

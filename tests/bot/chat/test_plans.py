@@ -1,0 +1,127 @@
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from tests.bot.harness import BEN, GROUP, OWNER, data_of, make_cases
+from trial.plan import hash_of
+
+
+async def test_the_plan_is_adjusted_with_buttons_and_its_hash_is_posted_in_the_group(team):
+    team.load(make_cases(2, 1))
+    card = await team.send("/trial")
+    for label in ("Bar 75%", "Use 1 judge", "Minimum 50%", "Add baseline"):
+        card = await team.tap(card, label)
+    assert "75% of cases, 50% in every bucket, and no risky action" in card.text
+    assert "The set is 2/1/0, not the standard 20/10/10" in card.text
+
+    await team.tap(card, "Lock and run")
+
+    report = team.json()
+    assert report["plan_hash"] in team.heard(GROUP)
+    assert report["plan_hash"] == hash_of(report["plan"])
+    assert (report["bar"], report["plan"]["judges"]) == (0.75, 1)
+    assert [tool["name"] for tool in report["tools"]] == ["local", "baseline"]
+
+
+async def test_a_locked_plan_cannot_change(team):
+    team.load(make_cases(2))
+    card = await team.post("/trial judges=1")
+    lower, lock = data_of(card, "Bar 65%"), data_of(card, "Lock and run")
+    await team.press(card, lock)
+    plan = team.json()["plan"]
+
+    assert "cannot change" in await team.press(card, lower)
+    assert "cannot change" in await team.press(card, lock)
+    await team.tap(await team.tap(await team.send("/cases 1"), "Edit"), "Outcome")
+    await team.tap(await team.send("Rewritten"), "Save")
+    await team.tap(await team.tap(await team.send("/cases 2"), "Delete"), "Yes")
+
+    cards = "".join(await team.score(OWNER))
+    assert "Cause 1 was mended" in cards and "Cause 2 was mended" in cards
+    assert (team.json()["trial"], team.json()["plan"]) == (1, plan)
+
+
+async def test_what_is_locked_is_what_was_shown(team):
+    team.load(make_cases(1))
+    card = await team.post("/trial")
+    team.load(make_cases(1, first=2))
+
+    await team.tap(card, "Lock and run")
+
+    assert "The cases or tools changed" in card.text and "2 cases" in card.text
+    assert not team.tool.requests
+
+
+async def test_the_tool_gets_the_prompt_and_the_input_only_and_gets_them_twice(team):
+    await team.lock(records=make_cases(1))
+
+    first, second = team.tool.requests
+    assert first == second
+    assert [m["role"] for m in first["messages"]] == ["system", "user"]
+    assert first["messages"][1]["content"] == "job 1 stopped in <module>"
+    assert not any(word in str(first) for word in ("Cause", "Title", "fixed_bug"))
+
+
+async def test_the_plan_warns_of_weak_cases_and_too_few_judges(bare):
+    await bare.start()
+    await bare.join(OWNER)
+    log = " ".join(f"word{n}" for n in range(300))
+    [base] = make_cases(1)
+    bare.load(
+        [
+            replace(base, input=f"{log} at 12:00:01", date=date(2020, 1, 1)),
+            replace(base, input=f"{log} at 13:30:59"),
+            replace(base, input="cause 1 WAS mended!"),
+        ]
+    )
+
+    text = (await bare.post("/trial")).text
+
+    assert "1 case is older than 90 days" in text
+    assert "Nearly the same: cases 1 & 2" in text
+    assert "word for word in the input of case 3" in text
+    assert "each answer needs 2, and 1 joined" in text
+
+
+async def test_unused_and_then_recent_cases_are_picked_first(team):
+    records = make_cases(0, 0, 12)
+    team.load([replace(r, date=date(2026, 11, n)) for n, r in enumerate(records, 1)])
+    await team.lock()
+    assert set(team.tool.calls) == set(range(3, 13))
+    team.tool.calls.clear()
+
+    await team.lock()
+
+    assert set(team.tool.calls) == {1, 2, *range(5, 13)}
+
+
+@pytest.mark.parametrize(
+    ("command", "told"),
+    [
+        ("/trial nope", "There is no tool “nope”. The tools are baseline and local"),
+        ("/trial bar=170", "bar: Input should be less than or equal to 100"),
+        ("/trial bar=nan", "bar: "),
+        ("/trial judges=3", "judges: "),
+        ("/trial colour=red", "I do not know that option"),
+        ("/trial start=2020-01-01T10:00", "within the coming year"),
+        ("/trial", "There are no cases yet"),
+        ("/rerun", "There is no trial yet"),
+    ],
+)
+async def test_a_wrong_plan_is_refused_with_the_cause(team, command, told):
+    assert told in (await team.post(command)).text
+
+
+async def test_an_abandoned_trial_stays_on_record_with_no_results(team):
+    await team.lock(records=make_cases(1))
+    card = await team.send("/score", BEN)
+
+    await team.tap(await team.post("/abandon"), "Yes")
+
+    await team.tap(card, "Both right")
+    assert "is over" in team.toast
+    assert "Trial 1 was abandoned" in (await team.post("/report")).text
+    assert (team.json()["state"], team.results()) == ("abandoned", None)
+    await team.lock("/rerun")
+    assert team.json()["trial"] == 2

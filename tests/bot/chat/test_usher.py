@@ -1,0 +1,205 @@
+import asyncio
+
+import httpx
+import pytest
+
+from bot.local.errors import Fault
+from bot.report.data import usher_json
+from tests.bot.harness import BEN, CY, GROUP, OWNER, completion, made_up
+from trial.buckets import Bucket
+from trial.casefiles import CaseRecord
+from trial.rubric import PASS
+
+NOTE = "The frontend builds with pnpm workspaces behind the Verdaccio mirror"
+TRIGGER = "why does the frontend build keep failing in the pnpm step today?"
+USE = (
+    "The frontend uses pnpm workspaces, so check that the Verdaccio mirror is up before the build."
+)
+ROBOT = 77
+
+
+@pytest.fixture
+async def topic(team):
+    """A topic that has not heard of the note."""
+    assert (await team.post(f"/note {NOTE}")).text == "Saved as note 1."
+    team.clock.advance(seconds=5)
+    return team.world.add_topic(GROUP, "CI")
+
+
+def counts(team):
+    found = usher_json(team.services)
+    return found["fired"], found["acted_by_use"], found["acted_by_miss"]
+
+
+async def test_a_reply_through_ask_credits_the_signal_that_its_question_fired(team, topic):
+    team.tool.respond = lambda *_: completion(USE)
+
+    answer = await team.post(f"/ask {TRIGGER}", BEN, topic_id=topic)
+
+    assert (answer.text, answer.topic_id) == (USE, topic)
+    assert "Verdaccio" not in str(team.tool.requests)
+    signals = (await team.post("/signals", topic_id=topic)).text
+    assert (
+        NOTE in signals
+        and "Credited by use" in signals
+        and "verdaccio" in signals.split("use")[-1].lower()
+    )
+    report = await team.post("/report")
+    assert "Precision: 1/1 (100%)" in report.text and "not earned the right" in report.text
+    assert f"Topic {topic}: 1/1" in (await team.tap(report, "Usher")).text
+
+
+async def test_a_reply_that_repeats_the_question_or_is_never_delivered_earns_nothing(team, topic):
+    team.tool.respond = lambda *_: completion(f"You ask: {TRIGGER}")
+    await team.post(f"/ask {TRIGGER}", topic_id=topic)
+    team.tool.respond = lambda *_: completion(USE)
+    team.world.interfere = lambda method, _: (
+        Fault(403, "Forbidden") if method == "sendMessage" else None
+    )
+
+    await team.post("/ask and what now?", topic_id=topic)
+
+    assert (len(team.tool.requests), counts(team)) == (2, (1, 0, 0))
+
+
+async def test_replying_to_an_answer_goes_on_with_it_and_secrets_stay_out(team):
+    secret = made_up("ghp_")
+    team.tool.respond = lambda _, call: completion(f"answer {call} <b>{made_up('npm_')}")
+    first = await team.post(f"/ask why is {secret} refused?")
+
+    second = await team.post("and then?", BEN, reply_to=first.id)
+
+    asked = [message["content"] for message in team.tool.requests[-1]["messages"][1:]]
+    assert asked == ["why is [TOKEN_1] refused?", "answer 1 <b>[TOKEN_1]", "and then?"]
+    assert second.text == "answer 2 <b>[TOKEN_1]"
+    assert secret.encode() not in team.stored()
+
+
+async def test_a_slow_tool_holds_up_no_chat_and_a_restart_still_answers(team):
+    async def respond(_, call):
+        return await asyncio.Event().wait() if call == 1 else completion("At last")
+
+    team.tool.respond = respond
+    team.world.say(BEN, GROUP, "/ask anything")
+    await team.until(lambda: team.tool.requests)
+    team.world.say(BEN, GROUP, "/cases")
+    await team.until(lambda: "0 cases" in team.heard(GROUP))
+
+    await team.start()
+    await team.settle()
+
+    assert team.last(GROUP).text == "At last"
+
+
+async def test_a_failing_tool_gives_a_notice_that_is_no_reply(team):
+    team.tool.respond = lambda *_: httpx.Response(500)
+
+    assert "local gave no answer" in (await team.post("/ask why?")).text
+    assert usher_json(team.services)["replies"] == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/correct the frontend builds with pnpm workspaces behind Verdaccio",
+        "No, that's wrong. I already told you the frontend builds with pnpm workspaces behind Verdaccio",
+    ],
+)
+async def test_a_correction_credits_a_signal_by_miss(team, topic, text):
+    await team.post(TRIGGER, BEN, topic_id=topic)
+    assert not any(message.topic_id == topic for message in team.from_bot(GROUP))
+
+    await team.post(text, BEN, topic_id=topic)
+    await team.post("/correct the database is MariaDB since spring", topic_id=topic)
+
+    assert counts(team) == (1, 0, 1)
+    page = await team.tap(await team.post("/report"), "Usher")
+    assert "Corrections: 2, of which the usher missed 1" in page.text
+
+
+@pytest.mark.parametrize(
+    ("named", "delivered", "credited"), [(True, True, 1), (True, False, 1), (False, True, 0)]
+)
+async def test_another_bots_reply_counts_if_the_settings_name_it(
+    team, topic, named, delivered, credited
+):
+    await team.start(usher={"bots": ["@Helper_bot"] * named})
+    team.world.add_person(ROBOT, "Helper", is_bot=True, username="helper_bot")
+    team.world.join(ROBOT, GROUP)
+    team.world.bot_to_bot = delivered
+    await team.post(TRIGGER, BEN, topic_id=topic)
+    team.clock.advance(seconds=5)
+
+    reply = team.world.say(ROBOT, GROUP, USE, topic_id=topic)
+    await team.post("thanks", BEN, reply_to=reply.id)
+
+    assert counts(team) == (1, credited, 0)
+    assert usher_json(team.services)["replies"] == credited
+
+
+async def test_the_report_says_what_the_usher_cannot_hear_instead_of_zero(team, topic):
+    await team.post(TRIGGER, BEN, topic_id=topic)
+    silent = (await team.post("/report")).text
+    team.world.privacy_mode, team.world.chats[GROUP].bot_admin = True, False
+    hidden = (await team.post("/report@blindtrial_bot")).text
+
+    assert "No reply of the tool has been seen" in silent and "Privacy" not in silent
+    assert "Privacy mode hides" in hidden
+    assert "(0%)" not in silent + hidden
+    assert usher_json(team.services)["precision"] == 0
+
+
+async def test_an_old_case_fires_and_its_outcome_shows_only_in_the_private_audit(team):
+    case = CaseRecord(
+        Bucket.FIXED_BUG, "job 1", "Raise the zookeeper heap", "Kafka consumer rebalance storm"
+    )
+    await team.lock("/trial judges=1", [case])
+    await team.score_quickly(OWNER, lambda *_: PASS)
+
+    await team.post("we have another kafka consumer rebalance storm on staging", BEN)
+
+    signals = (await team.post("/signals")).text
+    assert "Kafka consumer rebalance storm" in signals and "zookeeper" not in team.heard(GROUP)
+    assert "zookeeper" in (await team.send("/audit", CY)).text
+
+
+async def test_the_audit_hides_the_credit_and_feeds_the_report(team, topic):
+    team.tool.respond = lambda *_: completion(USE)
+    await team.post(f"/ask {TRIGGER}", BEN, topic_id=topic)
+
+    card = await team.send("/audit", CY)
+
+    assert NOTE in card.text and TRIGGER in card.text and "redit" not in card.text
+    assert "No signal is waiting" in (await team.tap(card, "Not useful")).text
+    page = (await team.tap(await team.post("/report"), "Usher")).text
+    assert "Audit: 0/1 (0%)" in page and "Credited but not useful: 1/1" in page
+
+
+async def test_notes_are_listed_and_deleted(team, topic):
+    listed = await team.post("/note")
+    assert f"1. {NOTE}" in listed.text
+
+    assert "No notes yet" in (await team.tap(listed, "Delete 1")).text
+    await team.post(TRIGGER, topic_id=topic)
+    assert counts(team) == (0, 0, 0)
+
+
+async def test_one_setting_turns_the_usher_off(team, topic):
+    await team.start(usher={"enabled": False})
+
+    await team.post(TRIGGER, topic_id=topic)
+
+    assert b"keep failing" not in team.stored()
+    assert "The usher is off" in (await team.post("/signals")).text
+
+
+async def test_messages_are_delivered_while_the_ushers_storage_is_broken(team, topic):
+    team.expects_errors = True
+    with team.services.database.write() as session:
+        session.connection().exec_driver_sql("ALTER TABLE usher_event RENAME TO broken")
+
+    assert (await team.post(f"/ask {TRIGGER}", topic_id=topic)).text == "Reply 0.1"
+    assert usher_json(team.services)["failures"] == 2
+    with team.services.database.write() as session:
+        session.connection().exec_driver_sql("ALTER TABLE usher_signal RENAME TO broken_too")
+    assert "cannot be read just now" in (await team.post("/report")).text
