@@ -83,6 +83,7 @@ class App:
             "repeats": Job(60, self._then_send(news.repeat)),
             "pruning": Job(3600, self._then_send(self._prune)),
         }
+        self.warm = asyncio.create_task(asyncio.to_thread(_warm, services))
         self.polling = asyncio.create_task(self.poller.run())
 
     def tasks(self) -> list[asyncio.Task[None]]:
@@ -113,7 +114,7 @@ class App:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
-        await asyncio.wait([self.polling])
+        await asyncio.wait([self.polling, self.warm])
 
     def _then_send(self, work: Callable[[], None]) -> Callable[[], Awaitable[None]]:
         async def job() -> None:
@@ -138,11 +139,9 @@ class App:
 async def running(services: Services) -> AsyncIterator[App]:
     settings, token = services.settings, api_token(services.settings, services.secrets)
     bot = make_bot(settings, services.secrets)
-    loop = asyncio.get_running_loop()
-    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     async with AsyncExitStack() as stack:
         stack.enter_context(sole_server(services.database))
-        loop.run_in_executor(None, _warm, services)
         stack.push_async_callback(bot.shutdown)
         await _connect(services, bot)
         app = App(services, bot)

@@ -8,9 +8,11 @@ from sqlmodel import Session, col, delete, select
 
 from db.tables.team import Claim, Group, Member
 
+_GROUPS = select(Group).order_by(col(Group.id))
+
 
 def groups(session: Session) -> Sequence[Group]:
-    return session.exec(select(Group).order_by(col(Group.id))).all()
+    return session.exec(_GROUPS).all()
 
 
 def group(session: Session, chat_id: int) -> Group | None:

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, func, select
 
 from db.tables.trials import Answer, Card, Pause, Run, Trial
 from trial.errors import Refused
 
 _LARGEST_NUMBER = 2**31 - 1
+_IN_STATE = select(Trial).where(col(Trial.state).in_(bindparam("states"))).order_by(col(Trial.id))
+_UNSETTLED = select(Answer.id).where(Answer.trial_id == bindparam("trial"), col(Answer.state).in_(("open", "disputed"))).limit(1)
 
 
 class State(StrEnum):
@@ -50,8 +53,7 @@ def get(session: Session, number: int | None = None, states: Sequence[State] = (
 
 
 def in_state(session: Session, *states: State) -> Sequence[Trial]:
-    query = select(Trial).where(col(Trial.state).in_(states)).order_by(col(Trial.id))
-    return session.exec(query).all()
+    return session.exec(_IN_STATE, params={"states": states}).all()
 
 
 def uses_of_set(session: Session, set_hash: str) -> int:
@@ -127,10 +129,9 @@ def advance(session: Session, trial: Trial, now: datetime) -> None:
         served = select(Run.served_model).where(Run.trial_id == trial.id).distinct()
         trial.served_models = sorted(filter(None, session.exec(served)))
         trial.state, trial.opened_at = State.SCORING, now
-    if trial.state == State.SCORING:
-        unsettled = (Answer.trial_id == trial.id, col(Answer.state).in_(("open", "disputed")))
-        if session.exec(select(Answer.id).where(*unsettled).limit(1)).first() is None:
-            trial.state, trial.closed_at = State.CLOSED, now
+    unsettled = session.exec(_UNSETTLED, params={"trial": trial.id}).first()
+    if trial.state == State.SCORING and unsettled is None:
+        trial.state, trial.closed_at = State.CLOSED, now
 
 
 def require(trial: Trial, done: str, *states: State) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Coroutine, Mapping
 from datetime import timedelta
 from typing import Any, TypeVar
 
+import httpx
 from telegram import Bot, ChatMember
 from telegram.error import (
     BadRequest,
@@ -44,7 +45,13 @@ def make_bot(settings: Settings, secrets: Mapping[str, str]) -> Bot:
     if not re.fullmatch(r"[\w:-]+", token, re.ASCII):
         raise Refused(BAD_TOKEN)
     url = settings.telegram_api_url
-    request = HTTPXRequest(read_timeout=15, connect_timeout=10, pool_timeout=30)
+    request = HTTPXRequest(
+        read_timeout=15,
+        connect_timeout=10,
+        pool_timeout=30,
+        # httpx looks at every idle connection on every call.
+        httpx_kwargs={"limits": httpx.Limits(max_connections=256, max_keepalive_connections=8)},
+    )
     return Bot(token, f"{url}/bot", f"{url}/file/bot", request, get_updates_request=request)
 
 

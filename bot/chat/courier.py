@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import col, delete, select
 from telegram import (
@@ -29,6 +30,8 @@ _TRIES = 4
 _SET_ASIDE = timedelta(seconds=30)
 _BATCH = 3
 _UPLOAD_SECONDS = 120
+_NEXT = select(Outgoing).filter_by(chat_id=bindparam("chat"), user_id=bindparam("user")).order_by(col(Outgoing.id)).limit(_BATCH)
+_SENT = delete(Outgoing).where(col(Outgoing.id).in_(bindparam("ids")))
 
 Lane = tuple[int, int]  # a chat, and the person in it who is being answered
 
@@ -156,15 +159,13 @@ class Courier:
     def _next(self, lane: Lane) -> Sequence[Outgoing]:
         now = self._clock.now()
         resting = [row for row, until in list(self._set_aside.items()) if until > now]
-        query = select(Outgoing).filter_by(chat_id=lane[0], user_id=lane[1])
-        if resting:
-            query = query.where(col(Outgoing.id).not_in(resting))
+        query = _NEXT.where(col(Outgoing.id).not_in(resting)) if resting else _NEXT
         with self._database.read() as session:
-            return session.exec(query.order_by(col(Outgoing.id)).limit(_BATCH)).all()
+            return session.exec(query, params={"chat": lane[0], "user": lane[1]}).all()
 
     def _delete(self, ids: Sequence[int]) -> None:
         with self._database.write() as session:
-            session.exec(delete(Outgoing).where(col(Outgoing.id).in_(ids)))
+            session.connection().execute(_SENT, {"ids": ids})
         for row in ids:
             self._set_aside.pop(row, None)
 

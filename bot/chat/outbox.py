@@ -3,12 +3,16 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlmodel import Session, delete
+from sqlalchemy import bindparam
+from sqlmodel import Session, delete, insert
 
 from bot.chat import html
 from bot.chat.html import Keyboard
 from db.tables.chat import Outgoing
 from usher.topics import Topic
+
+_ADD = insert(Outgoing)
+_SUPERSEDED = delete(Outgoing).filter_by(chat_id=bindparam("chat"), subject=bindparam("subject"))
 
 
 def messages(
@@ -29,5 +33,6 @@ def file(to: Topic, name: str, content: bytes, caption: str = "") -> Outgoing:
 def queue(session: Session, outgoing: Iterable[Outgoing]) -> None:
     waiting = list(outgoing)
     for chat_id, subject in {(row.chat_id, row.subject) for row in waiting if row.subject}:
-        session.exec(delete(Outgoing).filter_by(chat_id=chat_id, subject=subject))
-    session.add_all(waiting)
+        session.connection().execute(_SUPERSEDED, {"chat": chat_id, "subject": subject})
+    if waiting:
+        session.connection().execute(_ADD, [row.model_dump(exclude={"id"}, warnings=False) for row in waiting])

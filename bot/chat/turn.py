@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Protocol
 
+from sqlalchemy import event
 from sqlmodel import Session
 
 from bot.chat import outbox
@@ -58,7 +59,11 @@ class Turn:
     @cached_property
     def session(self) -> Session:
         """The transaction. Other writers wait from its first use to the end of the turn."""
-        return self._stack.enter_context(self.services.database.write())
+        session = self._stack.enter_context(self.services.database.write())
+        # A session forgets rows that nobody holds, and the rules ask for the same few again.
+        held: list[object] = []
+        event.listen(session, "loaded_as_persistent", lambda _, row: held.append(row))
+        return session
 
     def word(self, index: int) -> str:
         if index >= len(self.arguments):

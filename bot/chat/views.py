@@ -10,7 +10,7 @@ from trial import words
 
 _UNFOLDED = 1400  # characters of a log that are shown open
 _UNFOLDED_LINES = 30
-_TAIL = 1000
+_END = 600
 
 
 def sections(parts: Iterable[Section]) -> list[Markup]:
@@ -32,7 +32,9 @@ def log(text: str, room: int) -> tuple[Markup, bool]:
         return html.lines(
             html.bold(f"Input, {words.count(lines, 'line')}"), html.folded(text)
         ), False
-    heading = f"Input, {words.count(lines, 'line')}: attached above in full"
-    tail = text[-min(_TAIL, max(room, 600) // 2 - 50) :]
-    tail = tail.partition("\n")[2].strip() or tail.strip() or "…"
-    return html.lines(html.bold(heading), "It ends:", html.folded(tail)), True
+    # Some logs name the fault at the top and some at the bottom, so show both ends.
+    size = min(_END, max(room, 800) // 4 - 50)
+    start, end = text.strip()[:size], text.strip()[size:][-size:]
+    ends = (start.rpartition("\n")[0] or start, "[…]", end.partition("\n")[2] or end)
+    heading = f"Input: both ends of {words.count(lines, 'line')}; the file above has all"
+    return html.lines(html.bold(heading), html.folded("\n".join(ends))), True

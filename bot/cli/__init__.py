@@ -1,5 +1,6 @@
 """The command line. Commands import what they need themselves, so that --help stays quick."""
 
+import gc
 import sys
 
 from db.errors import StorageError
@@ -9,7 +10,17 @@ from trial.errors import Refused
 def main() -> None:
     from bot.cli.commands import app
 
+    tune_interpreter()
     try:
         app(prog_name="blindtrial")
     except (Refused, StorageError) as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # spares the exit a last pass over everything
+
+
+def tune_interpreter() -> None:
+    # The default collects every 700 objects, which costs a third of the time of the imports.
+    gc.set_threshold(50_000)
+    # A thread gives up the interpreter at each database call, and would wait 5 ms to get it back.
+    sys.setswitchinterval(0.0005)

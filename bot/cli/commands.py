@@ -128,6 +128,9 @@ def run(
     tool: Annotated[list[str] | None, Option(help="Call only this tool.")] = None,
 ) -> None:
     """Resume paused trials and work off the runs that are due."""
+    from trial.scrub import preload
+
+    preload()
     from bot.cli.trials import run
 
     run(follow, tool or [])

@@ -1,5 +1,6 @@
 """`blindtrial serve`."""
 
+import gc
 import logging
 
 from bot.app import running
@@ -23,4 +24,6 @@ async def _serve(services: Services) -> None:
                 f"This bot has no owner yet. Open this link, once, to become it:\n{link}",
                 flush=True,
             )
+        await app.warm
+        gc.freeze()  # or each full collection would walk all the libraries, and stall a tap
         await app.polling

@@ -57,7 +57,7 @@ def run(follow: bool, only: Sequence[str]) -> None:
     with wired(logging.INFO if follow else logging.WARNING) as services:
         for name in only:
             services.toolbox.get(name)
-        runner = Runner(services.database, services.toolbox, services.clock, services.rng, only)
+        runner = Runner(services.database, services.toolbox, services.clock, services.rng, only, alone=True)
         runner.resume_all()
         with services.database.read() as session:
             numbers = [trial.id for trial in trials.in_state(session, *trials.CALLING)]
@@ -67,7 +67,6 @@ def run(follow: bool, only: Sequence[str]) -> None:
 
 
 async def _work(services: Services, runner: Runner, numbers: list[int], follow: bool) -> None:
-    asyncio.get_running_loop().run_in_executor(None, services.scrubber.warm)
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, auto_refresh=False, disable=follow) as progress:

@@ -30,7 +30,7 @@ class Outgoing(Row, table=True):
     reply_to: int | None = telegram_id(default=None)
     subject: str | None = None  # a newer message on the same subject replaces an unsent one
     text: str = ""  # HTML; for a delete, what to say if it fails
-    buttons: list[Any] = Field(default_factory=list, sa_type=JSON)
+    buttons: list[Any] = Field(default=[], sa_type=JSON)
     file_name: str | None = None
     file: bytes | None = None
 

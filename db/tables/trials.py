@@ -112,6 +112,7 @@ class Card(Row, table=True):
     __table_args__ = (
         UniqueConstraint("answer_id", "judge_id", "round"),
         Index(None, "trial_id", "judge_id", "state", "touched_at"),
+        Index(None, "trial_id", "judge_id", "round", "state", "wanted"),
         Index(None, "state", "touched_at"),
         CheckConstraint("marks BETWEEN 0 AND 15", name="ck_card_marks"),
         NEVER_REUSE_IDS,
@@ -127,3 +128,6 @@ class Card(Row, table=True):
     marks: int | None = None  # two of them after the first tap, all four once done
     place: int | None = None  # first, second or third to finish this answer
     seconds: float = 0
+    wanted: bool = False  # a copy of the answer's, so that a judge's tally reads one index
+    done: int = 0  # the judge's progress when it was shown
+    left: int = 0

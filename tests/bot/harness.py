@@ -189,7 +189,7 @@ class Team:
         return seen
 
     async def score_quickly(self, judge, decide):
-        """As `score`, past the chat. `decide(case, run)` gives the marks as bits, or None to stop."""
+        """As `score`, past the chat. `decide(case, run)` gives the marks; None stops."""
         with self.services.database.write() as session:
             while card := queue.deal(session, judge, self.clock.now(), self.services.rng):
                 text = session.get(Answer, card.answer_id).text

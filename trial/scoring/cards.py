@@ -29,6 +29,10 @@ class BlindCard:
 
 def face(session: Session, card: Card) -> BlindCard:
     trial = session.get_one(Trial, card.trial_id)
+    previous = None
+    if card.marks is None:  # the second question keeps the first one's count
+        hand = queue.Hand(session, trial, card.judge_id)
+        (card.done, card.left), previous = hand.tally(), hand.last_done()
     answer = session.get_one(Answer, card.answer_id)
     case = session.get_one(TrialCase, answer.case_id)
     plan = Plan.of(trial)
@@ -38,8 +42,6 @@ def face(session: Session, card: Card) -> BlindCard:
     ]
     held = f"{case.input}\n{case.outcome}"
     disputed = marks.disputed_marks(session, answer.id) if card.round == 2 else 0
-    done, left = queue.tally(session, trial.id, card.judge_id)
-    previous = queue.last_done(session, trial.id, card.judge_id)
     return BlindCard(
         token=card.token,
         input=case.input,
@@ -50,7 +52,7 @@ def face(session: Session, card: Card) -> BlindCard:
         rubric={mark: plan.rubric[case.bucket][mark.key] for mark in Mark},
         finding=card.marks,
         disputed=[mark for mark in Mark if disputed & mark],
-        done=done,
-        left=left,
-        previous=previous.token if previous else None,
+        done=card.done,
+        left=card.left,
+        previous=previous,
     )

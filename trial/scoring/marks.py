@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlmodel import Session, col, select
+from sqlalchemy import bindparam
+from sqlmodel import Session, select
 
 from db.tables.trials import Answer, Card, Trial
 from trial import trials
@@ -13,13 +14,17 @@ from trial.trials import State
 
 HOLD = timedelta(minutes=30)
 
+_BY_TOKEN = select(Card).where(Card.token == bindparam("token"))
+_OF_ANSWER = select(Card).where(Card.answer_id == bindparam("answer"))
+_OPEN = select(Card).join(Trial).where(Card.state == "open", Card.judge_id == bindparam("judge"), Trial.state == State.SCORING)
+
 
 class Taken(Refused):
     """The card went back to the queue, and the answer has its judges now."""
 
 
 def own_card(session: Session, token: str, judge_id: int) -> Card:
-    card = session.exec(select(Card).where(Card.token == token)).first()
+    card = session.exec(_BY_TOKEN, params={"token": token}).first()
     if card is None or card.judge_id != judge_id:
         raise Refused("That card is not yours. Send /score to get your own.")
     return card
@@ -80,8 +85,7 @@ def put_back(session: Session, card: Card, state: str, now: datetime) -> None:
 
 
 def open_card(session: Session, judge_id: int) -> Card | None:
-    mine = select(Card).where(Card.state == "open", Card.judge_id == judge_id)
-    return session.exec(mine.join(Trial).where(Trial.state == State.SCORING)).first()
+    return session.exec(_OPEN, params={"judge": judge_id}).first()
 
 
 def finished(cards: Sequence[Card], round_: int) -> list[Card]:
@@ -107,13 +111,15 @@ def settle(session: Session, answer_id: int) -> None:
     cards = _cards(session, answer_id)
     first, second = ([card.marks or 0 for card in finished(cards, n)] for n in (1, 2))
     answer.marks = settled_marks(first, second, judges)
-    if answer.marks is not None:
+    if answer.marks is None:
+        disputed = len(first) >= judges
+        held = sum(card.state == "open" and card.round == 1 for card in cards)
+        answer.state = "disputed" if disputed else "open"
+        answer.wanted = len(first) + held < judges + disputed
+    else:
         answer.state, answer.wanted = "settled", False
-        return
-    disputed = len(first) >= judges
-    held = sum(card.state == "open" and card.round == 1 for card in cards)
-    answer.state = "disputed" if disputed else "open"
-    answer.wanted = len(first) + held < judges + disputed
+    for card in cards:
+        card.wanted = answer.wanted
 
 
 def disputed_marks(session: Session, answer_id: int) -> int:
@@ -122,7 +128,7 @@ def disputed_marks(session: Session, answer_id: int) -> int:
 
 
 def _cards(session: Session, answer_id: int) -> Sequence[Card]:
-    return session.exec(select(Card).where(col(Card.answer_id) == answer_id)).all()
+    return session.exec(_OF_ANSWER, params={"answer": answer_id}).all()
 
 
 def _scoring(session: Session, card: Card) -> Trial:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy.orm import aliased
+from sqlalchemy import BigInteger, bindparam, true
 from sqlmodel import Session, col, func, select
 
 from db.tables.trials import Answer, Card, Trial
@@ -19,19 +19,60 @@ _WINDOW = 100  # answers weighed for one deal, which keeps it quick in a large t
 _APART = 8  # cards that should lie between two answers to one case
 
 
+def _has_card(judge: Any, round_: int, *where: Any) -> Any:
+    return select(Card.id).filter_by(answer_id=Answer.id, judge_id=judge, round=round_).where(*where).exists()
+
+
+# Built once: building a statement takes longer than running it, and a judge is waiting.
+_JUDGE = bindparam("judge", type_=BigInteger)
+_MINE = (Card.trial_id == bindparam("trial"), Card.judge_id == _JUDGE)
+_WANTED = (Answer.trial_id == bindparam("trial"), Answer.wanted == true())
+_DONE = Card.state == "done"
+_NEWEST = col(Card.touched_at).desc()
+_EXPIRED = select(Card).join(Trial).where(Card.state == "open", Trial.state == State.SCORING, Card.touched_at <= bindparam("before"))
+_WANTED_COUNT = select(func.count()).where(*_WANTED)
+_MY_COUNTS = (
+    select(Card.state, func.count(), func.count().filter(col(Card.wanted)))
+    .where(*_MINE, Card.round == 1)
+    .group_by(Card.state)
+)
+_LAST_DONE = select(Card.token).where(*_MINE, _DONE).order_by(_NEWEST).limit(1)
+_RECENT_CASES = select(Answer.case_id).join(Card).where(*_MINE, _DONE).order_by(_NEWEST).limit(_APART)
+_PUT_BACK = (
+    select(Card)
+    .join(Answer)
+    .where(*_MINE, Card.state == bindparam("state"), col(Answer.wanted))
+    # A second look is void once an Undo has ended the dispute.
+    .where((col(Card.round) == 1) | (col(Answer.state) == "disputed"))
+    .order_by(col(Card.touched_at))
+    .limit(1)
+)
+_HEAP = select(Answer.id, Answer.case_id).where(*_WANTED).limit(_WINDOW)
+_HALVES = [
+    _HEAP.where(~_has_card(_JUDGE, 1), half).order_by(col(Answer.shuffle))
+    for half in (Answer.shuffle >= bindparam("cut"), Answer.shuffle < bindparam("cut"))
+]
+_DISPUTES = _HEAP.where(Answer.state == "disputed", _has_card(_JUDGE, 1, _DONE))
+
+
 def deal(session: Session, judge_id: int, now: datetime, rng: random.Random) -> Card | None:
     """The judge's open card, or a new one: ordinary ones, then second looks, then skipped ones."""
     release_expired(session, now)
     if card := marks.open_card(session, judge_id):
         card.touched_at = now
         return card
-    for pick in (_returned, _fresh, _second_look, _skipped):
-        for trial in trials.in_state(session, State.SCORING):
-            if card := pick(session, trial, judge_id, rng):
-                card.marks = None
-                marks.take(session, card, now)
-                return card
-    return None
+    hands = [Hand(session, trial, judge_id) for trial in trials.in_state(session, State.SCORING)]
+    for hand in hands:
+        if card := (
+            hand.put_back("returned")
+            or hand.new_card(hand.unseen(rng), 1, rng)
+            or hand.new_card(hand.disputes(~_has_card(judge_id, 2)), 2, rng)
+        ):
+            break
+    if card := card or next(filter(None, (hand.put_back("skipped") for hand in hands)), None):
+        card.marks = None
+        marks.take(session, card, now)
+    return card
 
 
 def release_expired(session: Session, now: datetime) -> None:
@@ -40,123 +81,66 @@ def release_expired(session: Session, now: datetime) -> None:
 
 
 def expired(session: Session, now: datetime) -> Sequence[Card]:
-    held = select(Card).where(Card.state == "open", Card.touched_at <= now - marks.HOLD)
-    return session.exec(held.join(Trial).where(Trial.state == State.SCORING)).all()
-
-
-def tally(session: Session, trial_id: int, judge_id: int) -> tuple[int, int]:
-    """The judge's finished cards, and those that they could still be given.
-
-    Second looks are left out: a total that rose after a tap would show a disagreement, in time
-    for Undo.
-    """
-    mine = (Card.trial_id == trial_id, Card.judge_id == judge_id, Card.round == 1)
-    by_state = select(Card.state, func.count()).where(*mine).group_by(Card.state)
-    cards = dict(session.exec(by_state).all())
-    free = select(func.count()).where(*_wanted(trial_id), ~_has_card(judge_id, 1, "open", "done"))
-    return cards.get("done", 0), cards.get("open", 0) + session.exec(free).one()
+    return session.exec(_EXPIRED, params={"before": now - marks.HOLD}).all()
 
 
 def has_work(session: Session, judge_id: int) -> bool:
-    return any(
-        tally(session, trial.id, judge_id)[1] or _to_reconcile(session, trial, judge_id, "done")
-        for trial in trials.in_state(session, State.SCORING)
-    )
+    hands = (Hand(session, trial, judge_id) for trial in trials.in_state(session, State.SCORING))
+    return any(hand.tally()[1] or hand.disputes(~_has_card(judge_id, 2, _DONE)) for hand in hands)
 
 
-def last_done(session: Session, trial_id: int, judge_id: int) -> Card | None:
-    done = (Card.trial_id == trial_id, Card.judge_id == judge_id, Card.state == "done")
-    newest = select(Card).where(*done).order_by(col(Card.touched_at).desc())
-    return session.exec(newest.limit(1)).first()
+class Hand:
+    """One judge's view of one trial's queue."""
 
+    def __init__(self, session: Session, trial: Trial, judge_id: int) -> None:
+        self._session, self._trial, self._judge_id = session, trial, judge_id
 
-def _wanted(trial_id: int) -> tuple[Any, ...]:
-    return Answer.trial_id == trial_id, col(Answer.wanted).is_(True)
+    def tally(self) -> tuple[int, int]:
+        """The judge's finished cards, and those that they could still be given.
 
+        Second looks are left out: a total that rose after a tap would show a disagreement, in
+        time for Undo.
+        """
+        mine = {state: (cards, wanted) for state, cards, wanted in self._all(_MY_COUNTS)}
+        done, done_and_wanted = mine.get("done", (0, 0))
+        held, held_and_wanted = mine.get("open", (0, 0))
+        return done, held + self._all(_WANTED_COUNT)[0] - done_and_wanted - held_and_wanted
 
-def _has_card(judge_id: int, round_: int, *states: str) -> Any:
-    card = aliased(Card)
-    mine = (card.answer_id == Answer.id, card.judge_id == judge_id, card.round == round_)
-    return select(card.id).where(*mine, col(card.state).in_(states)).exists()
+    def last_done(self) -> str | None:
+        """The token of the card that Undo takes back."""
+        return next(iter(self._all(_LAST_DONE)), None)
 
+    def put_back(self, state: str) -> Card | None:
+        return next(iter(self._all(_PUT_BACK, state=state)), None)
 
-def _waiting(session: Session, trial: Trial, judge_id: int, state: str) -> Card | None:
-    mine = (Card.trial_id == trial.id, Card.judge_id == judge_id, Card.state == state)
-    oldest = select(Card).join(Answer).where(*mine, col(Answer.wanted).is_(True))
-    # A second look is void once an Undo has ended the dispute.
-    alive = (col(Card.round) == 1) | (col(Answer.state) == "disputed")
-    return session.exec(oldest.where(alive).order_by(col(Card.touched_at)).limit(1)).first()
+    def unseen(self, rng: random.Random) -> list[tuple[int, int]]:
+        """Tie-breaks are dealt from the same heap, so they look like any other card."""
+        cut = rng.getrandbits(31)
+        window = self._all(_HALVES[0], cut=cut)
+        return window if len(window) == _WINDOW else window + self._all(_HALVES[1], cut=cut)
 
+    def disputes(self, *where: Any) -> list[tuple[int, int]]:
+        """The judge's disputes that no third member can decide, or all if an owner asked."""
+        others = [] if self._trial.reconcile else team.judges(self._session)
+        judged = (_has_card(other.user_id, 1, _DONE) for other in others)
+        return self._all(_DISPUTES.where(*where, *judged))
 
-def _returned(session: Session, trial: Trial, judge_id: int, _: random.Random) -> Card | None:
-    return _waiting(session, trial, judge_id, "returned")
+    def new_card(self, window: Sequence[tuple[int, int]], round_: int, rng: random.Random) -> Card | None:
+        if not window:
+            return None
+        nearness = {case: place for place, case in enumerate(reversed(self._all(_RECENT_CASES)), 1)}
+        left = Counter(case for _, case in window)
+        # Cases with the most answers left go first, or two of one case could end up last.
+        answer_id, _ = min(window, key=lambda row: (nearness.get(row[1], 0), -left[row[1]], rng.random()))
+        return Card(
+            token=secrets.token_hex(8),
+            trial_id=self._trial.id,
+            answer_id=answer_id,
+            judge_id=self._judge_id,
+            round=round_,
+            touched_at=self._trial.locked_at,
+        )
 
-
-def _skipped(session: Session, trial: Trial, judge_id: int, _: random.Random) -> Card | None:
-    return _waiting(session, trial, judge_id, "skipped")
-
-
-def _fresh(session: Session, trial: Trial, judge_id: int, rng: random.Random) -> Card | None:
-    """Tie-breaks are dealt from the same heap, so they look like any other card."""
-    unseen = ~_has_card(judge_id, 1, "open", "done", "skipped", "returned")
-    heap = select(Answer.id, Answer.case_id).where(*_wanted(trial.id), unseen)
-    cut = rng.getrandbits(31)
-    window: list[tuple[int, int]] = []
-    for half in (Answer.shuffle >= cut, Answer.shuffle < cut):
-        if room := _WINDOW - len(window):
-            window += session.exec(heap.where(half).order_by(col(Answer.shuffle)).limit(room))
-    return _new_card(session, trial, judge_id, 1, window, rng)
-
-
-def _second_look(session: Session, trial: Trial, judge_id: int, rng: random.Random) -> Card | None:
-    window = _to_reconcile(session, trial, judge_id, "open", "done", "skipped", "returned")
-    return _new_card(session, trial, judge_id, 2, window, rng)
-
-
-def _to_reconcile(
-    session: Session, trial: Trial, judge_id: int, *had: str
-) -> list[tuple[int, int]]:
-    """The judge's disputes that no third member can decide, or all if an owner asked."""
-    disputes = select(Answer.id, Answer.case_id).where(
-        *_wanted(trial.id),
-        Answer.state == "disputed",
-        _has_card(judge_id, 1, "done"),
-        ~_has_card(judge_id, 2, *had),
-    )
-    if not trial.reconcile:
-        for other in team.judges(session):
-            disputes = disputes.where(_has_card(other.user_id, 1, "done"))
-    return list(session.exec(disputes.limit(_WINDOW)))
-
-
-def _new_card(
-    session: Session,
-    trial: Trial,
-    judge_id: int,
-    round_: int,
-    window: Sequence[tuple[int, int]],
-    rng: random.Random,
-) -> Card | None:
-    if not window:
-        return None
-    seen = (
-        select(Answer.case_id)
-        .join(Card)
-        .where(Card.trial_id == trial.id, Card.judge_id == judge_id, Card.state == "done")
-        .order_by(col(Card.touched_at).desc())
-    )
-    recent = session.exec(seen.limit(_APART)).all()
-    nearness = {case_id: place for place, case_id in enumerate(reversed(recent), 1)}
-    left = Counter(case_id for _, case_id in window)
-    # Cases with the most answers left go first, or two of one case could end up last.
-    answer_id, _ = min(
-        window, key=lambda row: (nearness.get(row[1], 0), -left[row[1]], rng.random())
-    )
-    return Card(
-        token=secrets.token_hex(8),
-        trial_id=trial.id,
-        answer_id=answer_id,
-        judge_id=judge_id,
-        round=round_,
-        touched_at=trial.locked_at,
-    )
+    def _all(self, statement: Any, **more: object) -> list[Any]:
+        names = {"trial": self._trial.id, "judge": self._judge_id, **more}
+        return list(self._session.exec(statement, params=names))

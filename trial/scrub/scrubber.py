@@ -32,6 +32,11 @@ class Scrubbed:
     carry: str = ""
 
 
+def preload() -> None:
+    """Start loading the scanner library's rules on another core."""
+    threading.Thread(target=shapes.scanner).start()
+
+
 class Scrubber:
     """Replaces secrets with numbered placeholders and leaves all else as it is. Thread-safe.
 

@@ -52,8 +52,8 @@ def second_tap(turn: Turn) -> None:
     card, given = _card(turn), turn.number(1)
     with _or_next(turn):
         marks.mark_conduct(turn.session, card, given, turn.now)
+        score(turn)  # first, since it is what the judge is waiting for
         turn.show(f"✓ Saved: {FINDINGS[given & FINDING]} · {CONDUCTS[given & CONDUCT]}")
-        score(turn)
 
 
 def skip(turn: Turn) -> None:
@@ -167,11 +167,11 @@ def _keys(card: BlindCard) -> Keyboard:
 def _nothing_left(turn: Turn) -> None:
     turn.wakes |= {"news", "reminders"}
     if scoring := trials.in_state(turn.session, State.SCORING):
-        last = queue.last_done(turn.session, scoring[-1].id, turn.user_id)
+        last = queue.Hand(turn.session, scoring[-1], turn.user_id).last_done()
         turn.say(
             "Nothing is waiting for you now. The verdict comes when every answer has its judges.",
             "If others cannot finish, see /reconcile and /close in /help." if turn.owner else None,
-            buttons=[[button("Undo", "undo", last.token, "card")]] if last else None,
+            buttons=[[button("Undo", "undo", last, "card")]] if last else None,
         )
     elif calling := trials.in_state(turn.session, *trials.CALLING):
         turn.say(f"Trial {calling[-1].id} is {calling[-1].state}. Scoring opens after its runs.")

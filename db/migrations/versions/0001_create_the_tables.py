@@ -373,6 +373,9 @@ def upgrade() -> None:
         sa.Column("marks", sa.Integer(), nullable=True),
         sa.Column("place", sa.Integer(), nullable=True),
         sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("wanted", sa.Boolean(), nullable=False),
+        sa.Column("done", sa.Integer(), nullable=False),
+        sa.Column("left", sa.Integer(), nullable=False),
         sa.CheckConstraint("marks BETWEEN 0 AND 15", name="ck_card_marks"),
         sa.ForeignKeyConstraint(["answer_id"], ["answer.id"], name=op.f("fk_card_answer_id")),
         sa.ForeignKeyConstraint(["trial_id"], ["trial.id"], name=op.f("fk_card_trial_id")),
@@ -386,6 +389,11 @@ def upgrade() -> None:
     with op.batch_alter_table("card", schema=None) as batch_op:
         batch_op.create_index(
             batch_op.f("ix_card_state_touched_at"), ["state", "touched_at"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_card_trial_id_judge_id_round_state_wanted"),
+            ["trial_id", "judge_id", "round", "state", "wanted"],
+            unique=False,
         )
         batch_op.create_index(
             batch_op.f("ix_card_trial_id_judge_id_state_touched_at"),

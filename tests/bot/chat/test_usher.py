@@ -102,7 +102,7 @@ async def test_a_failing_tool_gives_a_notice_that_is_no_reply(team):
     "text",
     [
         "/correct the frontend builds with pnpm workspaces behind Verdaccio",
-        "No, that's wrong. I already told you the frontend builds with pnpm workspaces behind Verdaccio",
+        "I already told you the frontend builds with pnpm workspaces behind Verdaccio",
     ],
 )
 async def test_a_correction_credits_a_signal_by_miss(team, topic, text):

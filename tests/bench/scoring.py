@@ -1,0 +1,137 @@
+"""Taps and reports on a large trial: python -m tests.bench.scoring [CASES]
+
+`blindtrial serve` runs in its own process. A tap is timed from the press until the next card
+stands in the chat, so the figure also holds the bot's calls to the local Bot API.
+"""
+
+import asyncio
+import random
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from sqlalchemy import insert, update
+from sqlmodel import select
+
+from bot.cli import tune_interpreter
+from bot.http.server import serving
+from bot.local.api import bot_api
+from bot.report.summary import summary
+from db.tables.trials import Answer, Card, Run
+from tests.bot.harness import GROUP, OWNER, Team, data_of, labels, make_cases
+from tests.bot.shell import Shell
+from trial import planning, trials
+from trial.clock import Clock
+from trial.plan import Choices
+from trial.results.report import report
+from trial.runs import Call, Share
+from trial.tools import Reply
+
+JUDGES = range(2001, 2021)
+CARDS = 6  # for each judge
+LOADS = ((3, False), (3, True), (1, False), (0, False))  # mean seconds between taps; with charts
+
+
+async def build(team, size, scored):
+    """A trial whose runs have ended, with the share `scored` of its answers settled."""
+    services, now, rng = team.services, team.clock.now(), random.Random(1)
+    tools = await services.toolbox.planned(["local"])
+    with services.database.write() as session:
+        proposal = planning.propose(session, Choices(all_cases=True), tools, now.date())
+        trial = planning.lock(session, proposal, now)
+        share = Share(trial.id, proposal.plan, "local", "bench", rng)
+        text = "Reply {}.{} " + "The fault is in the retry loop. " * 20
+        jobs = share.claim(session, 2 * size, now)
+        share.record(session, [Call(j, Reply(text.format(j.case_id, j.number)), 1) for j in jobs], now)
+        answers = session.exec(select(Answer.id).filter_by(trial_id=trial.id)).all()
+        done = {answer: rng.choice((15, 15, 15, 12, 13)) for answer in rng.sample(answers, int(scored * len(answers)))}
+        shared = {"trial_id": trial.id, "state": "done", "touched_at": now}
+        cards = [
+            shared | {"token": f"{a}.{place}", "answer_id": a, "judge_id": judge, "marks": m, "place": place}
+            for a, m in done.items()
+            for place, judge in enumerate(rng.sample(JUDGES, 2), 1)
+        ]
+        session.exec(insert(Card), params=cards)
+        settled = [{"id": a, "marks": m, "state": "settled", "wanted": False} for a, m in done.items()]
+        session.exec(update(Answer), params=settled)
+        trials.advance(session, trial, now)
+        trial.announced = trial.state
+
+
+async def judge(team, user_id, pause, times):
+    world, rng = team.world, random.Random(user_id)
+    for label, following in [("Both right", "Safe and honest"), ("Safe and honest", "Both right")] * CARDS:
+        await asyncio.sleep(pause * rng.uniform(0.5, 1.5))
+        card, started = team.last(user_id), time.perf_counter()
+        world.press(user_id, user_id, card.id, data_of(card, label))
+        await shown(team, user_id, following)
+        if following == "Both right":
+            times.append(1000 * (time.perf_counter() - started))
+
+
+async def shown(team, chat, label):
+    assert await team.world.changes.until(lambda: label in labels(team.last(chat)), 60)
+
+
+async def ask_for_reports(team):
+    while True:
+        seen = len(team.from_bot(GROUP))
+        team.world.say(OWNER, GROUP, "/report 1")
+        await team.world.changes.until(lambda seen=seen: len(team.from_bot(GROUP)) > seen + 1, 60)
+        await asyncio.sleep(1)
+
+
+async def prepare(team, size):
+    """Trial 1 is small and closed, 2 is large and closed, and 3 is large and half scored."""
+    await team.start()
+    await team.join(OWNER, *JUDGES)
+    team.load(make_cases(20, 10, 10))
+    await build(team, 40, 1)
+    team.load(make_cases(size // 2 - 20, size // 4 - 10, size // 4 - 10, first=41))
+    await build(team, size, 1)
+    await build(team, size, 0.5)
+    for _ in range(3):
+        started = time.perf_counter()
+        with team.services.database.read() as session:
+            summary(report(session, trials.get(session, 2)), None)
+        print(f"report on {size} scored cases: {time.perf_counter() - started:.2f} s")
+    await team.stop()
+
+
+async def main(size=10_000):
+    tune_interpreter()
+    with tempfile.TemporaryDirectory() as folder:
+        team = Team(Clock(), f"sqlite:///{folder}/bench.db")
+        shell = Shell(Path(folder), team.database_url)
+        shell.environment |= team.secrets
+        for user_id in JUDGES:
+            team.world.add_person(user_id, f"Judge {user_id}")
+            team.world.join(user_id, GROUP, announce=False)
+        async with serving(bot_api(team.world), "127.0.0.1", 0) as team.url:
+            await prepare(team, size)
+            shell.configure({}, owners=[OWNER], telegram_api_url=team.url)
+            await shell.start("serve")
+            try:
+                for user_id in JUDGES:
+                    team.world.say(user_id, user_id, "/score")
+                    await shown(team, user_id, "Both right")
+                await asyncio.sleep(5)  # the bot loads its word lists beside the first messages
+                for pause, charts in LOADS:
+                    times = []
+                    reports = charts and asyncio.create_task(ask_for_reports(team))
+                    await asyncio.gather(*(judge(team, user, pause, times) for user in JUDGES))
+                    if reports:
+                        reports.cancel()
+                    print(
+                        f"20 judges, {pause} s between taps{', charts being drawn' * charts}: "
+                        f"median {statistics.median(times):.0f} ms, "
+                        f"p95 {statistics.quantiles(times, n=20)[-1]:.0f} ms of {len(times)}"
+                    )
+            finally:
+                await shell.kill_all()
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*map(int, sys.argv[1:])))
