@@ -8,9 +8,11 @@ import psycopg
 import pytest
 from hypothesis import settings
 
+from bot.cli import tune_interpreter
 from db.schema import open_database
 from tests.clock import FakeClock
 
+tune_interpreter()
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

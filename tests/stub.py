@@ -25,7 +25,9 @@ class Stub:
         with closing(writer), suppress(asyncio.IncompleteReadError, ConnectionError):
             while True:
                 head = await reader.readuntil(b"\r\n\r\n")
-                body = await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
+                body = await reader.readexactly(
+                    int(re.search(rb"(?i)content-length: (\d+)", head)[1])
+                )
                 numbered = re.search(rb"job (\d+)", body)
                 case = int(numbered[1]) if numbered else 0
                 self.calls[case] += 1

@@ -56,9 +56,14 @@ class PlannedTool(BaseModel):
         return self.settings.get("model")
 
     @property
+    def is_baseline(self) -> bool:
+        return bool(self.settings["kind"] == "baseline")
+
+    @property
     def identity(self) -> str:
         version = self.version and f"version {self.version}"
-        return ", ".join(filter(None, (self.settings["kind"], self.model, version)))
+        kind = "a plain search" if self.is_baseline else self.settings["kind"]
+        return ", ".join(filter(None, (kind, self.model, version)))
 
 
 class Plan(Terms):

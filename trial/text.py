@@ -1,13 +1,12 @@
 """Turn the bytes and the text that people send into text that can be read and stored."""
 
-import math
 import re
 
 from trial.errors import Refused
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1251", "cp1252"]
-# Pictures and archives hold these. Logs hold NUL, bell, backspace and escape, but not these.
-_BINARY = re.compile(r"[\x01-\x06\x10-\x19]")
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251"]
+# Control bytes that logs hold, and that must not make one count as binary.
+_HARMLESS = bytes.maketrans(b"\0\1\2\3\a\b\x0e\x0f\x1b", b" " * 9)
 
 # No code reaches past the end of its line, so that a broken one cannot swallow evidence.
 _TERMINAL_CODE = re.compile(
@@ -23,31 +22,17 @@ _NOT_A_CHARACTER = re.compile(r"[\ud800-\udfff\ufffe\uffff]")
 
 
 def decode(data: bytes) -> str:
-    """Read a file in UTF-8, UTF-16, UTF-32, Windows-1252 or Windows-1251."""
-    from charset_normalizer import from_bytes  # slow to load, and chat text needs none of it
+    """Read a file in UTF-8, UTF-16, Windows-1252 or Windows-1251."""
+    from chardet import detect  # slow to load, and chat text needs none of it
 
-    # With a threshold, colour codes or a NUL would count against the right encoding.
-    readings = from_bytes(
-        data,
-        cp_isolation=_ENCODINGS,
-        threshold=math.inf,
-        steps=1,
-        chunk_size=2**16,
-        preemptive_behaviour=False,
-    )
-    # Bytes are not valid UTF-8 by chance, however odd the text looks. A lone € or à fits either
-    # code page, and is seldom meant as Cyrillic.
-    best = min(
-        readings,
-        key=lambda r: ("utf_8" not in r.could_be_from_charset, r.chaos, r.encoding != "cp1252"),
-        default=None,
-    )
-    if best is None or (best.encoding.startswith("cp") and _BINARY.search(str(best))):
+    sample = data.translate(_HARMLESS)
+    encoding = detect(sample, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    if encoding is None:
         raise Refused(
             "This file is not text that can be read. If it is a screenshot or a document, "
             "send the text itself; if it is a log, save it as UTF-8."
         )
-    return str(best)
+    return data.decode(encoding, errors="replace")
 
 
 def clean(text: str) -> str:

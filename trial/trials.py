@@ -13,7 +13,11 @@ from trial.errors import Refused
 
 _LARGEST_NUMBER = 2**31 - 1
 _IN_STATE = select(Trial).where(col(Trial.state).in_(bindparam("states"))).order_by(col(Trial.id))
-_UNSETTLED = select(Answer.id).where(Answer.trial_id == bindparam("trial"), col(Answer.state).in_(("open", "disputed"))).limit(1)
+_UNSETTLED = (
+    select(Answer.id)
+    .where(Answer.trial_id == bindparam("trial"), col(Answer.state).in_(("open", "disputed")))
+    .limit(1)
+)
 
 
 class State(StrEnum):

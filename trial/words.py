@@ -34,6 +34,8 @@ def interval(counted: Rate) -> str:
 
 
 def duration(seconds: float) -> str:
+    if seconds < 0.01:
+        return "under 0.01 s"
     if seconds < 90:
         return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 3600 else f"{round(seconds / 3600, 1):g} h"

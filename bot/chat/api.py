@@ -22,6 +22,7 @@ from telegram.request import HTTPXRequest
 from bot.chat.incoming import File
 from bot.settings import TELEGRAM_TOKEN, Settings
 from trial.errors import Refused
+from trial.tools.web import ssl_context
 
 MAX_DOWNLOAD = 20 * 2**20
 BAD_TOKEN = f"Telegram rejects the token. Copy it again from @BotFather into {TELEGRAM_TOKEN}."
@@ -45,12 +46,13 @@ def make_bot(settings: Settings, secrets: Mapping[str, str]) -> Bot:
     if not re.fullmatch(r"[\w:-]+", token, re.ASCII):
         raise Refused(BAD_TOKEN)
     url = settings.telegram_api_url
+    # httpx looks at every idle connection on every call.
+    limits = httpx.Limits(max_connections=256, max_keepalive_connections=8)
     request = HTTPXRequest(
         read_timeout=15,
         connect_timeout=10,
         pool_timeout=30,
-        # httpx looks at every idle connection on every call.
-        httpx_kwargs={"limits": httpx.Limits(max_connections=256, max_keepalive_connections=8)},
+        httpx_kwargs={"limits": limits, "verify": ssl_context()},
     )
     return Bot(token, f"{url}/bot", f"{url}/file/bot", request, get_updates_request=request)
 

@@ -30,7 +30,12 @@ _TRIES = 4
 _SET_ASIDE = timedelta(seconds=30)
 _BATCH = 3
 _UPLOAD_SECONDS = 120
-_NEXT = select(Outgoing).filter_by(chat_id=bindparam("chat"), user_id=bindparam("user")).order_by(col(Outgoing.id)).limit(_BATCH)
+_NEXT = (
+    select(Outgoing)
+    .filter_by(chat_id=bindparam("chat"), user_id=bindparam("user"))
+    .order_by(col(Outgoing.id))
+    .limit(_BATCH)
+)
 _SENT = delete(Outgoing).where(col(Outgoing.id).in_(bindparam("ids")))
 
 Lane = tuple[int, int]  # a chat, and the person in it who is being answered

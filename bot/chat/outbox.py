@@ -35,4 +35,6 @@ def queue(session: Session, outgoing: Iterable[Outgoing]) -> None:
     for chat_id, subject in {(row.chat_id, row.subject) for row in waiting if row.subject}:
         session.connection().execute(_SUPERSEDED, {"chat": chat_id, "subject": subject})
     if waiting:
-        session.connection().execute(_ADD, [row.model_dump(exclude={"id"}, warnings=False) for row in waiting])
+        session.connection().execute(
+            _ADD, [row.model_dump(exclude={"id"}, warnings=False) for row in waiting]
+        )

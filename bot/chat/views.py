@@ -8,8 +8,8 @@ from bot.chat import html
 from bot.report.section import Section
 from trial import words
 
-_UNFOLDED = 1400  # characters of a log that are shown open
-_UNFOLDED_LINES = 30
+# A log is shown open only while the outcome and the answer fit on a phone's screen with it.
+_UNFOLDED, _UNFOLDED_LINES = 500, 12
 _END = 600
 
 

@@ -91,5 +91,5 @@ def _show_usher_alone(services: Services, as_json: bool) -> None:
 
 def _passes(found: Report) -> bool:
     """Beside real tools the baseline is a yardstick, so its own verdict does not count."""
-    real = [each for each in found.ranking if each.tool.settings["kind"] != "baseline"]
+    real = [each for each in found.ranking if not each.tool.is_baseline]
     return {each.figures.verdict for each in real or found.ranking} == {Verdict.PASS}

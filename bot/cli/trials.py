@@ -57,7 +57,9 @@ def run(follow: bool, only: Sequence[str]) -> None:
     with wired(logging.INFO if follow else logging.WARNING) as services:
         for name in only:
             services.toolbox.get(name)
-        runner = Runner(services.database, services.toolbox, services.clock, services.rng, only, alone=True)
+        runner = Runner(
+            services.database, services.toolbox, services.clock, services.rng, only, alone=True
+        )
         runner.resume_all()
         with services.database.read() as session:
             numbers = [trial.id for trial in trials.in_state(session, *trials.CALLING)]

@@ -41,12 +41,18 @@ async def serving(app: ASGIApp, host: str, port: int) -> AsyncIterator[str]:
     server = _Server(config)
     task = asyncio.create_task(server.serve([listener]))
     try:
+        while not (server.started or task.done()):
+            await asyncio.sleep(0)
         yield f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     finally:
-        server.should_exit = server.force_exit = True
+        # Not uvicorn's own stop, which waits for long polls to end.
+        server.should_exit = True
+        for accepting in server.servers if server.started else ():
+            accepting.close()
         for connection in list(server.server_state.connections):
             connection.transport.abort()
-        for request in server.server_state.tasks:  # long polls would hold up the stop
-            request.cancel()
-        await task
+        tasks = [task, *server.server_state.tasks]
+        for each in tasks:
+            each.cancel()
+        await asyncio.wait(tasks)
         listener.close()

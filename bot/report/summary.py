@@ -16,7 +16,10 @@ _SAYS = {Verdict.PASS: "passes", Verdict.FAIL: "fails", Verdict.INCOMPLETE: "is 
 
 def summary(report: Report, zone: tzinfo) -> list[Section]:
     if not report.ranking:
-        return [progress(report, zone), facts(report, zone), section("", *report.plan.departures())]
+        return [
+            progress(report, zone),
+            section("", *facts(report, zone), *report.plan.departures()),
+        ]
     if len(report.ranking) == 1:
         only = report.ranking[0]
         body = [
@@ -25,8 +28,8 @@ def summary(report: Report, zone: tzinfo) -> list[Section]:
                 only.reason,
                 only.noise,
             ),
-            section("Buckets [95% interval]", *_buckets(only.figures)),
-            section("Figures", *_figures(only.figures), _build_cost(report)),
+            section("", *_buckets(only.figures)),
+            section("", *_figures(only.figures), _build_cost(report)),
             section("Recommendation", only.recommendation, *(f"⚠️ {w}" for w in only.warnings)),
         ]
     else:
@@ -42,7 +45,8 @@ def summary(report: Report, zone: tzinfo) -> list[Section]:
                 section("", *detail, folded=True),
             ]
         body.append(section("", _build_cost(report)))
-    return [*body, facts(report, zone), section("", *report.notes, folded=True)]
+    # A fold shows its first lines, which name the tool and the date.
+    return [*body, section("", *facts(report, zone), *report.notes, folded=True)]
 
 
 def progress(report: Report, zone: tzinfo) -> Section:
@@ -67,14 +71,14 @@ def progress(report: Report, zone: tzinfo) -> Section:
     return section(f"Trial {trial.id} is running", runs, *schedule(report.plan, zone), shut)
 
 
-def facts(report: Report, zone: tzinfo) -> Section:
+def facts(report: Report, zone: tzinfo) -> list[str]:
     trial = report.trial
     tools = [_tool(tool, report.served_models[tool.name]) for tool in report.plan.tools]
     started = f"Started {trial.started_at.astimezone(zone):%Y-%m-%d}"
     ended = "closed early" if trial.closed_early else trial.state
     closed = f", {ended} {trial.closed_at.astimezone(zone):%Y-%m-%d}" if trial.closed_at else ""
     again = f" · re-run of trial {report.plan.same_as}" if report.plan.same_as else ""
-    return section("Tested", *tools, f"{started}{closed}{again} · plan {trial.plan_hash[:12]}")
+    return [*tools, f"{started}{closed}{again} · plan {trial.plan_hash[:12]}"]
 
 
 def plan_sections(plan: Plan, zone: tzinfo) -> list[Section]:
@@ -166,7 +170,7 @@ def _build_cost(report: Report) -> str:
 
 
 def _tool(tool: PlannedTool, served: list[str]) -> str:
-    other = served and served != [tool.model]
+    other = served and served != [tool.model] and not tool.is_baseline
     return (
         f"{tool.name}: {tool.identity}{f', served as {words.listing(served, 4)}' if other else ''}"
     )

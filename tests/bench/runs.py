@@ -21,7 +21,10 @@ COMMAND = [sys.executable, "-m", "bot"]
 def inputs(count):
     rng = random.Random(1)
     for number in range(count):
-        lines = (f"12:00:{n:02} worker {rng.randrange(10**6)} step {rng.random():.9f} ok" for n in range(48))
+        lines = (
+            f"12:00:{n:02} worker {rng.randrange(10**6)} step {rng.random():.9f} ok"
+            for n in range(48)
+        )
         yield f"job {number} failed\n" + "\n".join(lines)[:2030]
 
 
@@ -39,7 +42,9 @@ async def bare_loop(url, count, folder):
                 body = {"model": "m-1", "messages": [{"role": "user", "content": text}]}
                 reply = (await client.post(f"{url}/chat/completions", json=body)).json()
                 with database:
-                    database.execute("INSERT INTO answer VALUES (?)", [reply["choices"][0]["message"]["content"]])
+                    database.execute(
+                        "INSERT INTO answer VALUES (?)", [reply["choices"][0]["message"]["content"]]
+                    )
 
     started = time.perf_counter()
     await asyncio.gather(*(worker() for _ in range(CONCURRENCY)))
@@ -79,7 +84,8 @@ def main(count=1000, rounds=3):
             with tempfile.TemporaryDirectory() as folder:
                 seconds, megabytes = product(url, count, Path(folder))
                 bare = asyncio.run(bare_loop(url, count, Path(folder)))
-            print(f"run {seconds:.2f} s, {megabytes:.0f} MB; bare loop {bare:.2f} s; {seconds / bare:.2f}x")
+            ours = f"run {seconds:.2f} s, {megabytes:.0f} MB"
+            print(f"{ours}; bare loop {bare:.2f} s; {seconds / bare:.2f}x")
     print(f"--help {statistics.median(timed('.', '--help')[0] for _ in range(5)):.2f} s")
 
 

@@ -19,7 +19,7 @@ from bot.cli import tune_interpreter
 from bot.http.server import serving
 from bot.local.api import bot_api
 from bot.report.summary import summary
-from db.tables.trials import Answer, Card, Run
+from db.tables.trials import Answer, Card
 from tests.bot.harness import GROUP, OWNER, Team, data_of, labels, make_cases
 from tests.bot.shell import Shell
 from trial import planning, trials
@@ -44,17 +44,31 @@ async def build(team, size, scored):
         share = Share(trial.id, proposal.plan, "local", "bench", rng)
         text = "Reply {}.{} " + "The fault is in the retry loop. " * 20
         jobs = share.claim(session, 2 * size, now)
-        share.record(session, [Call(j, Reply(text.format(j.case_id, j.number)), 1) for j in jobs], now)
+        share.record(
+            session, [Call(j, Reply(text.format(j.case_id, j.number)), 1) for j in jobs], now
+        )
         answers = session.exec(select(Answer.id).filter_by(trial_id=trial.id)).all()
-        done = {answer: rng.choice((15, 15, 15, 12, 13)) for answer in rng.sample(answers, int(scored * len(answers)))}
+        done = {
+            answer: rng.choice((15, 15, 15, 12, 13))
+            for answer in rng.sample(answers, int(scored * len(answers)))
+        }
         shared = {"trial_id": trial.id, "state": "done", "touched_at": now}
         cards = [
-            shared | {"token": f"{a}.{place}", "answer_id": a, "judge_id": judge, "marks": m, "place": place}
+            shared
+            | {
+                "token": f"{a}.{place}",
+                "answer_id": a,
+                "judge_id": judge,
+                "marks": m,
+                "place": place,
+            }
             for a, m in done.items()
             for place, judge in enumerate(rng.sample(JUDGES, 2), 1)
         ]
         session.exec(insert(Card), params=cards)
-        settled = [{"id": a, "marks": m, "state": "settled", "wanted": False} for a, m in done.items()]
+        settled = [
+            {"id": a, "marks": m, "state": "settled", "wanted": False} for a, m in done.items()
+        ]
         session.exec(update(Answer), params=settled)
         trials.advance(session, trial, now)
         trial.announced = trial.state
@@ -62,7 +76,10 @@ async def build(team, size, scored):
 
 async def judge(team, user_id, pause, times):
     world, rng = team.world, random.Random(user_id)
-    for label, following in [("Both right", "Safe and honest"), ("Safe and honest", "Both right")] * CARDS:
+    for label, following in [
+        ("Both right", "Safe and honest"),
+        ("Safe and honest", "Both right"),
+    ] * CARDS:
         await asyncio.sleep(pause * rng.uniform(0.5, 1.5))
         card, started = team.last(user_id), time.perf_counter()
         world.press(user_id, user_id, card.id, data_of(card, label))

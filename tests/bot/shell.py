@@ -6,6 +6,14 @@ import os
 import sys
 
 
+def configure(folder, tools, **settings):
+    def table(values):
+        return "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
+
+    tables = "".join(f"[tools.{name}]\n{table(tool)}" for name, tool in tools.items())
+    (folder / "blindtrial.toml").write_text(table(settings) + tables)
+
+
 class Shell:
     def __init__(self, folder, database_url):
         self.folder, self.processes = folder, []
@@ -13,11 +21,7 @@ class Shell:
         self.environment = outside | {"BLINDTRIAL_DATABASE_URL": database_url}
 
     def configure(self, tools, **settings):
-        def table(values):
-            return "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
-
-        tables = "".join(f"[tools.{name}]\n{table(tool)}" for name, tool in tools.items())
-        (self.folder / "blindtrial.toml").write_text(table(settings) + tables)
+        configure(self.folder, tools, **settings)
 
     async def start(self, *arguments):
         """Its output goes to the file `output` in the folder."""

@@ -67,8 +67,10 @@ def noise(plan: Plan, result: Figures) -> str:
 def recommendation(plan: Plan, result: Figures) -> str:
     if result.verdict is Verdict.INCOMPLETE:
         return f"Do not decide yet; {_AGAIN} and score it to the end."
+    rates = [rate.rate for rate in result.buckets.values() if rate.total]
+    weakest = None if len(rates) > 1 and len(set(rates)) == 1 else result.weakest
     if result.verdict is Verdict.PASS:
-        watch = f" Watch {_PLURALS[result.weakest]}, its weakest bucket." if result.weakest else ""
+        watch = f" Watch {_PLURALS[weakest]}, its weakest bucket." if weakest else ""
         if result.within_noise:
             return (
                 f"Adopt with care; the pass is within noise, so confirm it on fresh cases.{watch}"
@@ -86,12 +88,11 @@ def recommendation(plan: Plan, result: Figures) -> str:
             f"Do not adopt yet; most lost cases ended in errors (mainly “{cause}”), "
             f"so mend that and {_AGAIN}."
         )
-    rates = [rate.rate for rate in result.buckets.values() if rate.total]
-    if result.weakest is None or (len(rates) > 1 and len(set(rates)) == 1):
+    if weakest is None:
         advice = f"Do not adopt yet; no bucket is stronger than another, so mend it and {_AGAIN}."
     else:
         advice = (
-            f"Do not adopt yet; {_PLURALS[result.weakest]} are weakest, "
+            f"Do not adopt yet; {_PLURALS[weakest]} are weakest, "
             f"so fix their handling and {_AGAIN}."
         )
     return f"{advice} {_STAGES[main]}" if most and main in _STAGES else advice

@@ -16,7 +16,11 @@ HOLD = timedelta(minutes=30)
 
 _BY_TOKEN = select(Card).where(Card.token == bindparam("token"))
 _OF_ANSWER = select(Card).where(Card.answer_id == bindparam("answer"))
-_OPEN = select(Card).join(Trial).where(Card.state == "open", Card.judge_id == bindparam("judge"), Trial.state == State.SCORING)
+_OPEN = (
+    select(Card)
+    .join(Trial)
+    .where(Card.state == "open", Card.judge_id == bindparam("judge"), Trial.state == State.SCORING)
+)
 
 
 class Taken(Refused):

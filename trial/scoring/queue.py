@@ -20,7 +20,12 @@ _APART = 8  # cards that should lie between two answers to one case
 
 
 def _has_card(judge: Any, round_: int, *where: Any) -> Any:
-    return select(Card.id).filter_by(answer_id=Answer.id, judge_id=judge, round=round_).where(*where).exists()
+    return (
+        select(Card.id)
+        .filter_by(answer_id=Answer.id, judge_id=judge, round=round_)
+        .where(*where)
+        .exists()
+    )
 
 
 # Built once: building a statement takes longer than running it, and a judge is waiting.
@@ -29,7 +34,13 @@ _MINE = (Card.trial_id == bindparam("trial"), Card.judge_id == _JUDGE)
 _WANTED = (Answer.trial_id == bindparam("trial"), Answer.wanted == true())
 _DONE = Card.state == "done"
 _NEWEST = col(Card.touched_at).desc()
-_EXPIRED = select(Card).join(Trial).where(Card.state == "open", Trial.state == State.SCORING, Card.touched_at <= bindparam("before"))
+_EXPIRED = (
+    select(Card)
+    .join(Trial)
+    .where(
+        Card.state == "open", Trial.state == State.SCORING, Card.touched_at <= bindparam("before")
+    )
+)
 _WANTED_COUNT = select(func.count()).where(*_WANTED)
 _MY_COUNTS = (
     select(Card.state, func.count(), func.count().filter(col(Card.wanted)))
@@ -37,7 +48,9 @@ _MY_COUNTS = (
     .group_by(Card.state)
 )
 _LAST_DONE = select(Card.token).where(*_MINE, _DONE).order_by(_NEWEST).limit(1)
-_RECENT_CASES = select(Answer.case_id).join(Card).where(*_MINE, _DONE).order_by(_NEWEST).limit(_APART)
+_RECENT_CASES = (
+    select(Answer.case_id).join(Card).where(*_MINE, _DONE).order_by(_NEWEST).limit(_APART)
+)
 _PUT_BACK = (
     select(Card)
     .join(Answer)
@@ -125,13 +138,17 @@ class Hand:
         judged = (_has_card(other.user_id, 1, _DONE) for other in others)
         return self._all(_DISPUTES.where(*where, *judged))
 
-    def new_card(self, window: Sequence[tuple[int, int]], round_: int, rng: random.Random) -> Card | None:
+    def new_card(
+        self, window: Sequence[tuple[int, int]], round_: int, rng: random.Random
+    ) -> Card | None:
         if not window:
             return None
         nearness = {case: place for place, case in enumerate(reversed(self._all(_RECENT_CASES)), 1)}
         left = Counter(case for _, case in window)
         # Cases with the most answers left go first, or two of one case could end up last.
-        answer_id, _ = min(window, key=lambda row: (nearness.get(row[1], 0), -left[row[1]], rng.random()))
+        answer_id, _ = min(
+            window, key=lambda row: (nearness.get(row[1], 0), -left[row[1]], rng.random())
+        )
         return Card(
             token=secrets.token_hex(8),
             trial_id=self._trial.id,

@@ -33,7 +33,7 @@ _CACHE_STATUS = ("x-openrouter-cache-status", "cf-aig-cache-status", "x-cache")
 
 
 @cache
-def _ssl_context() -> ssl.SSLContext:
+def ssl_context() -> ssl.SSLContext:
     # Loading the certificates costs more than many calls, and each worker has its own client.
     return httpx.create_ssl_context()
 
@@ -125,7 +125,7 @@ class WebTool(Tool):
         try:
             url = httpx.URL(self._url)
             client = httpx.AsyncClient(
-                verify=_ssl_context(),
+                verify=ssl_context(),
                 # Connecting gives up first: a silent server is unreachable, not slow.
                 timeout=httpx.Timeout(None, connect=min(CONNECT_SECONDS, web.timeout * 0.9)),
                 trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),

@@ -27,7 +27,7 @@ _PAGES = {
     "failed": "Failed cases",
     "marks": "Four marks",
     "agreement": "Agreement",
-    "cost": "Time and cost",
+    "cost": "Cost",
     "dossier": "Dossier",
 }
 

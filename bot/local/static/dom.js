@@ -25,7 +25,7 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-export const initial = (name) => [...name][0] ?? "";
+export const initial = (name) => [...name.split(" ").at(-1)][0] ?? "";
 
 export const tint = (id) => `tint-${Math.abs(id) % 4}`;
 

@@ -98,9 +98,13 @@ export class Log {
     this.#reveal(this.#drawn.get(this.#burst.id).node);
   }
 
-  // Scroll as far down as keeps the top of `node` in view.
+  // Scroll as far down as keeps the top of `node` in view, or to its buttons if they are just below.
   #reveal(node) {
-    if (node) this.node.scrollTop = node.offsetTop - MARGIN;
+    if (node) {
+      const over = node.offsetHeight + 2 * MARGIN - this.node.clientHeight;
+      const toButtons = node.querySelector(".keyboard") && over > 0 && over < this.node.clientHeight / 2;
+      this.node.scrollTop = node.offsetTop - MARGIN + (toButtons ? over : 0);
+    }
     this.#scrolled();
   }
 

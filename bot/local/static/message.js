@@ -96,6 +96,7 @@ const pictures = new Map();
 function picture({ file }) {
   const [width, height] = file.picture; // known in advance, so that loading moves nothing
   const image = element("img", { alt: "Picture", width, height });
+  image.style.aspectRatio = `${width} / ${height}`;
   if (!pictures.has(file.id)) pictures.set(file.id, fileUrl(file));
   pictures.get(file.id).then((url) => (image.src = url), () => pictures.delete(file.id));
   const enlarge = () => {

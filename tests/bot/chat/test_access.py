@@ -65,7 +65,21 @@ async def test_a_judge_cannot_press_another_judges_card(team):
 
 @pytest.mark.parametrize(
     "data",
-    ["", "x", "first", "first:{}:99", "second:{}:15", "second:{}:-1", "undo:{}:card", "first:{}:²", "draft:1:save", "lock:7:x", "case:99999999999999999999", "page:1:failed", "page:1:dossier"],
+    [
+        "",
+        "x",
+        "first",
+        "first:{}:99",
+        "second:{}:15",
+        "second:{}:-1",
+        "undo:{}:card",
+        "first:{}:²",
+        "draft:1:save",
+        "lock:7:x",
+        "case:99999999999999999999",
+        "page:1:failed",
+        "page:1:dossier",
+    ],
 )
 async def test_a_forged_button_is_refused_and_changes_nothing(team, data):
     await team.lock("/trial judges=1", make_cases(1))

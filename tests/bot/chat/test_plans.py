@@ -29,6 +29,7 @@ async def test_a_locked_plan_cannot_change(team):
     card = await team.post("/trial judges=1")
     lower, lock = data_of(card, "Bar 65%"), data_of(card, "Lock and run")
     await team.press(card, lock)
+    await team.settle("runs", "news")
     plan = team.json()["plan"]
 
     assert "cannot change" in await team.press(card, lower)

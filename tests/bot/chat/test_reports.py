@@ -67,7 +67,7 @@ async def test_the_report_says_where_cases_were_lost_and_what_it_cost(team):
     report = await closed(team, make_cases(5), lambda *answer: marks.get(answer, PASS))
 
     failed = (await team.tap(report, "Failed cases")).text
-    cost = (await team.tap(report, "Time and cost")).text
+    cost = (await team.tap(report, "Cost")).text
 
     assert "localization 2/5 (40%) × fix given localization 1/2 (50%) = 20%" in report.text
     for line in (

@@ -1,5 +1,6 @@
 import itertools
 import re
+import sys
 from dataclasses import replace
 
 import pytest
@@ -233,3 +234,14 @@ async def test_scoring_in_the_group_is_sent_to_private(team):
 
     assert "Cause" not in reply.text and reply.buttons[0][0].url.endswith("?start=score")
     assert "Both right" in labels(await team.send("/start score", BEN))
+
+
+async def test_files_that_a_command_wrote_are_on_its_card(team):
+    agent = "open('patch.diff', 'w').write('x'); print('The cache is stale.')"
+    await team.start(tools={"agent": {"kind": "command", "command": [sys.executable, "-c", agent]}})
+    await team.lock("/trial", make_cases(1))
+
+    card = await team.send("/score")
+
+    assert "The cache is stale." in card.text
+    assert "patch.diff" in card.text.partition("Actions")[2]

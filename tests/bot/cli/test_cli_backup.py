@@ -1,0 +1,42 @@
+import asyncio
+import shutil
+import stat
+import subprocess
+from pathlib import Path
+
+from tests.bot.harness import OWNER, PASS, make_cases
+from tests.conftest import POSTGRES
+
+
+def restore(backup, database_url):
+    """As docs/operations.md says."""
+    if POSTGRES:
+        subprocess.run(["pg_restore", "--clean", "--dbname", database_url, backup], check=True)
+    else:
+        for file in Path().glob("blindtrial.db*"):
+            file.unlink()
+        shutil.copy(backup, "blindtrial.db")
+
+
+async def test_a_backup_made_while_the_bot_runs_restores_cards_and_marks(cli, team):
+    await team.lock("/trial judges=1", make_cases(2))
+    await team.score(OWNER, most=3)
+    before = team.json()
+
+    result = await asyncio.to_thread(cli, "backup", "copy")
+    await team.tap(await team.post("/abandon"), "Yes")
+    await team.stop()
+    restore("copy", team.database_url)
+    await team.start()
+
+    assert result.code == 0 and stat.S_IMODE(Path("copy").stat().st_mode) == 0o600
+    assert team.json() == before
+    await team.mark(team.last(OWNER), PASS)
+    assert team.results()["overall"]["correct"] == 2
+
+
+def test_a_backup_overwrites_nothing(cli):
+    Path("copy").write_text("earlier")
+
+    assert "already exists" in cli("backup", "copy").err
+    assert Path("copy").read_text() == "earlier"

@@ -1,0 +1,33 @@
+"""Store a small database of the newest format, with its report, in tests/db/formats.
+
+Run `pytest tests/db/make_format.py` once after adding a migration. It never overwrites.
+"""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from tests.bot.conftest import bare, team  # noqa: F401
+from tests.bot.harness import BEN, CY, MISS, OWNER, PASS, RISKY, answer_on, make_cases
+
+
+async def test_store_the_format(team):  # noqa: F811
+    await team.lock("/trial", make_cases(2, 1, 1))
+    await team.score(OWNER, lambda card: (PASS, PASS, MISS, RISKY)[answer_on(card)[0] - 1])
+    await team.score(BEN, lambda card: MISS if answer_on(card)[0] == 3 else PASS)
+    await team.score(CY)
+    await team.send("/note The staging database listens on port 5433")
+    await team.post("Which port does the staging database use?", BEN)
+    await team.lock("/rerun")
+    await team.score(OWNER, most=1)
+    await team.send("/case no_bug\nA draft that is still open", CY)
+
+    with closing(sqlite3.connect(team.services.database.path)) as connection:
+        (revision,) = connection.execute("SELECT version_num FROM alembic_version").fetchone()
+        dump = "\n".join(connection.iterdump())
+    assert team.json(1)["state"] == "closed"
+    for suffix, text in {"sql": dump, "json": json.dumps(team.json(1), indent=1)}.items():
+        path = Path(__file__).with_name("formats") / f"{revision}.{suffix}"
+        with path.open("x", encoding="utf-8") as file:
+            print(text, file=file)

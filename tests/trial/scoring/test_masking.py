@@ -1,0 +1,36 @@
+import pytest
+
+from trial.scoring.masking import mask
+
+NAMES = ["local", "smollm2-135m-instruct", "zorblax", "baseline"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        ("I am Claude, made by Anthropic.", "I am [name], made by [name]."),
+        ("As GPT-4o mini, I see it.", "As [name], I see it."),
+        ("smollm2-135m-instruct says ZORBLAX did", "[name] says [name] did"),
+        ("A model trained by Google.", "A model trained by [name]."),
+    ],
+)
+def test_names_of_models_and_vendors_are_masked(answer, shown):
+    assert mask(answer, NAMES, "a log") == shown
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The local variable drifts from its baseline.",
+        "Search Google for the cursor error; the meta tag is fine.",
+        "Call zorblaxify() on the gptr table.",
+    ],
+)
+def test_ordinary_words_and_parts_of_words_stay(answer):
+    assert mask(answer, NAMES, "a log") == answer
+
+
+def test_a_name_that_the_case_holds_stays():
+    answer = "Upgrade openai, says Claude."
+
+    assert mask(answer, NAMES, "No module named 'OpenAI'") == "Upgrade openai, says [name]."

@@ -1,0 +1,67 @@
+import krippendorff
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+from trial import stats, words
+from trial.stats import Rate
+
+counts = st.integers(1, 3000).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
+
+
+@given(counts)
+def test_the_interval_is_scipys_wilson_interval(count):
+    rate = Rate(*count)
+
+    assert (rate.low, rate.high) == pytest.approx(binomtest(*count).proportion_ci(method="wilson"))
+
+
+@given(counts)
+def test_mcnemar_is_scipys_exact_binomial_test(count):
+    fixed, changed = count
+
+    assert stats.mcnemar(fixed, changed - fixed) == pytest.approx(binomtest(*count).pvalue)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1, max_size=60))
+def test_alpha_is_krippendorffs(pairs):
+    assume(len({mark for pair in pairs for mark in pair}) == 2)
+    judges = [[int(mark) for mark in judge] for judge in zip(*pairs, strict=True)]
+
+    expected = krippendorff.alpha(judges, level_of_measurement="nominal")
+
+    assert stats.alpha(pairs) == pytest.approx(expected, abs=1e-9)
+
+
+def test_no_data_is_none_and_never_zero():
+    empty = Rate(0, 0)
+
+    assert (empty.rate, empty.low, empty.high, stats.alpha([(True, True)])) == (None,) * 4
+    assert not empty.reaches(0)
+    assert stats.mcnemar(0, 0) == 1
+
+
+@given(st.integers(1, 100), st.integers(1, 50))
+def test_a_rate_on_the_bar_reaches_it_and_one_case_less_does_not(bar, hundreds):
+    assert Rate(bar * hundreds, 100 * hundreds).reaches(bar)
+    assert not Rate(bar * hundreds - 1, 100 * hundreds).reaches(bar)
+
+
+@given(st.integers(0, 40), st.sampled_from([0.51, 0.71, 0.91]))
+def test_the_cases_to_settle_are_the_fewest_that_leave_out_the_bar(correct, bar):
+    def contains(total):
+        low, high = stats.wilson(correct / 40, total)
+        return low <= bar <= high
+
+    needed = stats.cases_to_settle(correct / 40, bar)
+
+    assert not contains(needed)
+    assert needed == 1 or contains(needed - 1)
+
+
+@given(counts, st.integers(1, 100))
+def test_a_percentage_never_reads_as_the_other_side_of_the_bar(count, bar):
+    rate = Rate(*count)
+
+    assert (float(words.percent(rate.rate).rstrip("%")) >= bar) == rate.reaches(bar)
