@@ -33,11 +33,15 @@ class Database:
         self._writer = threading.Lock() if self.path else nullcontext()
         if self.path:
             event.listen(self.engine, "connect", _configure_sqlite)
+            self._reading = self.engine
+        else:
+            # A reader in a transaction would hold table locks, which a purge waits for.
+            self._reading = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        """A session that waits for no writer."""
-        with Session(self.engine, expire_on_commit=False) as session:
+        """A session that waits for no writer, and never stores a change to its rows."""
+        with Session(self._reading, autoflush=False) as session:
             yield session
 
     @contextmanager
@@ -47,7 +51,7 @@ class Database:
         Writers take turns, so a rule may read, decide and write without a race. With
         `row_locks` the caller locks its own rows instead, and PostgreSQL runs it beside others.
         """
-        with self._writer, self.read() as session:
+        with self._writer, Session(self.engine, expire_on_commit=False) as session:
             if self.path:
                 session.connection().exec_driver_sql("BEGIN IMMEDIATE")
             else:

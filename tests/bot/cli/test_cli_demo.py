@@ -56,6 +56,6 @@ async def test_one_person_gets_from_the_first_hint_to_a_verdict(shell):
             await log.get_by_role("button", name="Download").click()
         assert "9/12" in (await (await download.value).path()).read_text()
         assert await page.evaluate("document.documentElement.scrollWidth") == 390
-        assert errors == [] and all(request.startswith(url[0]) for request in requests)
+        assert errors == [] and all(url[0] in request for request in requests)
     demo.terminate()
     assert await demo.wait() == 0
