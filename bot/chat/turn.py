@@ -46,9 +46,7 @@ class Turn:
         self.outgoing: list[Outgoing] = []
         self.toast = ""
         self.wakes: set[str] = set()  # the scheduler's jobs that now have work
-        self.taken = (
-            False  # the message went into a case or was refused, so the usher does not hear it
-        )
+        self.taken = False  # into a case, or refused: the usher does not hear it
         self._stack = stack
 
     @cached_property

@@ -1,7 +1,8 @@
 """Taps and reports on a large trial: python -m tests.bench.scoring [CASES]
 
-`blindtrial serve` runs in its own process. A tap is timed from the press until the next card
-stands in the chat, so the figure also holds the bot's calls to the local Bot API.
+`blindtrial serve` runs in its own process. A card's second tap is timed twice: its handling,
+from the wait for the database to the commit that stores the marks and the next card; and from the
+press until that card stands in the chat, which adds polling and the calls to the local Bot API.
 """
 
 import asyncio
@@ -30,6 +31,7 @@ from trial.runs import Call, Share
 from trial.tools import Reply
 
 JUDGES = range(2001, 2021)
+SMALL = 30  # trials to ask reports of
 CARDS = 6  # for each judge
 LOADS = ((3, False), (3, True), (1, False), (0, False))  # mean seconds between taps; with charts
 
@@ -93,28 +95,34 @@ async def shown(team, chat, label):
 
 
 async def ask_for_reports(team):
-    while True:
+    for number in range(1, SMALL + 1):  # each once, since a chart is kept
         seen = len(team.from_bot(GROUP))
-        team.world.say(OWNER, GROUP, "/report 1")
+        team.world.say(OWNER, GROUP, f"/report {number}")
         await team.world.changes.until(lambda seen=seen: len(team.from_bot(GROUP)) > seen + 1, 60)
         await asyncio.sleep(1)
 
 
 async def prepare(team, size):
-    """Trial 1 is small and closed, 2 is large and closed, and 3 is large and half scored."""
+    """Small closed trials, then a large closed one, and a large one that is half scored."""
     await team.start()
     await team.join(OWNER, *JUDGES)
     team.load(make_cases(20, 10, 10))
-    await build(team, 40, 1)
+    for _ in range(SMALL):
+        await build(team, 40, 1)
     team.load(make_cases(size // 2 - 20, size // 4 - 10, size // 4 - 10, first=41))
     await build(team, size, 1)
     await build(team, size, 0.5)
     for _ in range(3):
         started = time.perf_counter()
         with team.services.database.read() as session:
-            summary(report(session, trials.get(session, 2)), None)
+            summary(report(session, trials.get(session, SMALL + 1)), None)
         print(f"report on {size} scored cases: {time.perf_counter() - started:.2f} s")
     await team.stop()
+
+
+def spread(times):
+    p95 = statistics.quantiles(times, n=20)[-1]
+    return f"median {statistics.median(times):.0f} ms, p95 {p95:.0f} ms of {len(times)}"
 
 
 async def main(size=10_000):
@@ -122,14 +130,14 @@ async def main(size=10_000):
     with tempfile.TemporaryDirectory() as folder:
         team = Team(Clock(), f"sqlite:///{folder}/bench.db")
         shell = Shell(Path(folder), team.database_url)
-        shell.environment |= team.secrets
+        shell.environment |= team.secrets | {"PYTHONPATH": str(Path.cwd())}
         for user_id in JUDGES:
             team.world.add_person(user_id, f"Judge {user_id}")
             team.world.join(user_id, GROUP, announce=False)
         async with serving(bot_api(team.world), "127.0.0.1", 0) as team.url:
             await prepare(team, size)
             shell.configure({}, owners=[OWNER], telegram_api_url=team.url)
-            await shell.start("serve")
+            await shell.start("serve", module="tests.bench.timed_serve")
             try:
                 for user_id in JUDGES:
                     team.world.say(user_id, user_id, "/score")
@@ -141,11 +149,11 @@ async def main(size=10_000):
                     await asyncio.gather(*(judge(team, user, pause, times) for user in JUDGES))
                     if reports:
                         reports.cancel()
-                    print(
-                        f"20 judges, {pause} s between taps{', charts being drawn' * charts}: "
-                        f"median {statistics.median(times):.0f} ms, "
-                        f"p95 {statistics.quantiles(times, n=20)[-1]:.0f} ms of {len(times)}"
-                    )
+                    work = Path(folder, "work")
+                    print(f"20 judges, {pause} s between taps{', with charts' * charts}:")
+                    print("  handling", spread(list(map(float, work.read_text().split()))))
+                    print("  press to card", spread(times))
+                    work.unlink()
             finally:
                 await shell.kill_all()
 

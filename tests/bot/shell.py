@@ -23,11 +23,11 @@ class Shell:
     def configure(self, tools, **settings):
         configure(self.folder, tools, **settings)
 
-    async def start(self, *arguments):
+    async def start(self, *arguments, module="bot"):
         """Its output goes to the file `output` in the folder."""
         with (self.folder / "output").open("ab") as output:
             process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-m", "bot", *arguments),
+                *(sys.executable, "-m", module, *arguments),
                 cwd=self.folder,
                 env=self.environment,
                 stdout=output,

@@ -73,9 +73,7 @@ def ask_redaction(turn: Turn) -> None:
     named = turn.arguments[:1] and turn.arguments[0].removeprefix("#").isdecimal()
     case_id = turn.number(0) if named else None
     if turn.incoming.command and len(turn.arguments) > (case_id is not None):
-        turn.delete(
-            turn.incoming.content.message_id
-        )  # they typed the text straight after the command
+        turn.delete(turn.incoming.content.message_id)  # it holds the text itself
     _check_may_redact(turn, case_id)
     turn.session.merge(Prompt(user_id=turn.user_id, case_id=case_id))
     turn.say(
@@ -90,7 +88,6 @@ def redact(turn: Turn, prompt: Prompt) -> None:
     turn.delete(turn.incoming.content.message_id)
     try:
         _check_may_redact(turn, case_id)
-        turn.reader.close()  # an open reader would hold up the purge
         said = redacting.redact(turn.services, turn.text, case_id)
     except Refused as refusal:  # caught here, so that the message is still deleted
         turn.say(str(refusal), buttons=[[button("Cancel", "cancel")]])
