@@ -116,7 +116,7 @@ def _tools(old: Plan, new: Plan, wanted: str | None) -> tuple[PlannedTool, Plann
         raise Refused(
             f"Neither trial has that tool. They hold {words.listing({*names[0], *names[1]})}."
         )
-    own = [[t for t in p.tools if t.settings["kind"] != "baseline"] or p.tools for p in (old, new)]
+    own = [[t for t in p.tools if not t.is_baseline] or p.tools for p in (old, new)]
     wanted = wanted or next((tool.name for tool in own[0] if tool.name in names[1]), None)
     chosen = [
         [plan.tool(wanted)] if wanted and wanted in held else tools
