@@ -7,6 +7,7 @@ from bot.services import Services
 from db.backup import purge
 from db.tables.chat import Exchange, Outgoing
 from trial import redaction, words
+from trial.errors import Refused
 from trial.redaction import REDACTED
 from trial.text import clean
 
@@ -16,10 +17,11 @@ def redact(services: Services, text: str, case_id: int | None) -> list[str]:
     text = clean(text).strip()
     try:
         with services.database.write() as session:
-            changed = redaction.redact(session, text, case_id)
-            redaction.replace_in(session, text, Exchange, ("question", "answer"))
+            found, changed = redaction.redact(session, text, case_id)
+            asked = redaction.replace_in(session, text, Exchange, ("question", "answer"))
             _redact_unsent(session, text)
-            services.usher.forget(session, text)
+            if not any((services.usher.forget(session, text), found, asked)):
+                raise Refused("Nothing holds that text. Copy it exactly and try again.")
             others = redaction.cases_holding(session, text)
     finally:
         # Also after a refusal, which is how a redaction that a crash cut short comes back.

@@ -36,7 +36,7 @@ def open_database(url: str, migrations: Path = MIGRATIONS) -> Database:
     except (DBAPIError, OSError) as error:
         cause = str(getattr(error, "orig", error)).splitlines()[0]
         raise StorageError(
-            f"Cannot open the database {database.path or database.url}: {cause}. "
+            f"Cannot open the database {database.path or database.url.set(query={})}: {cause}. "
             "Check database_url."
         ) from None
     return database

@@ -12,7 +12,8 @@ class Stub:
     """Answers after `delay`. From call `hold_from` on, it never answers."""
 
     def __init__(self, delay=0.0, text=""):
-        self.delay, self.text, self.status, self.hold_from = delay, text, 200, None
+        self.delay, self.hold_from = delay, None
+        self.reply = lambda case: f"Reply {case}.{self.calls[case]}{text}"
         self.calls, self.held, self.answered = Counter(), 0, 0
 
     @asynccontextmanager
@@ -31,7 +32,7 @@ class Stub:
                 numbered = re.search(rb"job (\d+)", body)
                 case = int(numbered[1]) if numbered else 0
                 self.calls[case] += 1
-                text = f"Reply {case}.{self.calls[case]}{self.text}"
+                text = self.reply(case)
                 if self.hold_from and self.answered + 1 >= self.hold_from:
                     self.held += 1
                     await reader.read()
@@ -40,7 +41,7 @@ class Stub:
                 await asyncio.sleep(self.delay)
                 choice = {"message": {"content": text}, "finish_reason": "stop"}
                 reply = json.dumps({"model": "m-1", "choices": [choice]}).encode()
-                head = f"HTTP/1.1 {self.status} X\r\nContent-Length: {len(reply)}\r\n"
+                head = f"HTTP/1.1 200 OK\r\nContent-Length: {len(reply)}\r\n"
                 writer.write(f"{head}Content-Type: application/json\r\n\r\n".encode() + reply)
 
 

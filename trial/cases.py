@@ -20,8 +20,10 @@ MAX_TITLE = 120
 
 
 def digest(text: str) -> str:
-    """Blind to white space, which chat clients and spreadsheets change."""
-    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()
+    """Blind to the white space that clients and spreadsheets change, but not to indentation."""
+    lines = (line for line in text.strip().splitlines() if line.strip())
+    shape = (" " * (len(line) - len(line.lstrip())) + " ".join(line.split()) for line in lines)
+    return hashlib.sha256("\n".join(shape).encode()).hexdigest()
 
 
 def prepare(record: CaseRecord, scrubber: Scrubber, today: date) -> Case:

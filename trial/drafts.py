@@ -12,6 +12,7 @@ from trial import cases, words
 from trial.buckets import Bucket
 from trial.casefiles import MAX_CASE_BYTES, CaseRecord, parse_date
 from trial.errors import Refused
+from trial.plan import hash_of
 from trial.scrub import Scrubbed, Scrubber
 from trial.text import clean
 
@@ -22,6 +23,7 @@ TOO_LONG = (
 KEPT = timedelta(days=30)
 _OUTCOME = re.compile(r"^[ *]{0,4}(?:known )?outcome[ *]{0,3}:\**", re.IGNORECASE | re.MULTILINE)
 _MAX_OUTCOME_LINES = 8
+_EDITED = ("bucket", "title", "date", "outcome", "input")
 
 
 class Step(StrEnum):
@@ -73,6 +75,10 @@ def split_outcome(text: str) -> tuple[str, str | None]:
     return text[: labels[-1].start()].rstrip(), outcome
 
 
+def has_outcome_line(text: str) -> bool:
+    return bool(_OUTCOME.search(text))
+
+
 def add_input(draft: Draft, text: str, scrubber: Scrubber) -> None:
     if len(draft.input.encode()) + len(text.encode(errors="replace")) > MAX_CASE_BYTES:
         raise Refused(TOO_LONG)
@@ -88,8 +94,8 @@ def add_message(draft: Draft, text: str, scrubber: Scrubber) -> None:
     known = scrubber.scrub_together(clean(body), clean(outcome))[1] if outcome else None
     add_input(draft, body, scrubber)
     if known:
-        # Only the last is the outcome: an earlier one was a log's line at the end of a part.
-        if draft.outcome and draft.case_id is None:
+        # If more of the log followed, the earlier one was the log's own line at the end of a part.
+        if draft.outcome and body.strip() and draft.case_id is None:
             add_input(draft, f"Outcome: {draft.outcome}", scrubber)
         draft.outcome = known
 
@@ -138,8 +144,8 @@ def as_case(draft: Draft, scrubber: Scrubber, today: date) -> Case:
 
 
 def fill_from(draft: Draft, case: Case) -> None:
-    draft.case_id, draft.step = case.id, Step.PREVIEW
-    for name in ("bucket", "title", "date", "outcome", "input"):
+    draft.case_id, draft.case_version, draft.step = case.id, _version(case), Step.PREVIEW
+    for name in _EDITED:
         setattr(draft, name, getattr(case, name))
 
 
@@ -150,6 +156,11 @@ def save(session: Session, draft: Draft, case: Case) -> Case:
     if saved is None:
         saved = Case(**case.model_dump(exclude={"id"}))
         saved.submitted_by = draft.user_id
+    elif _version(saved) != draft.case_version:
+        raise Refused(
+            f"Not saved: case {saved.id} has changed since you began. Discard this draft, and "
+            "edit the case again."
+        )
     else:
         saved.sqlmodel_update(
             case.model_dump(exclude={"id", "ref", "submitted_by", "former_digest"})
@@ -158,3 +169,7 @@ def save(session: Session, draft: Draft, case: Case) -> Case:
     session.delete(session.merge(draft))
     session.flush()
     return saved
+
+
+def _version(case: Case) -> str:
+    return hash_of([str(getattr(case, name)) for name in _EDITED])

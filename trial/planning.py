@@ -96,7 +96,9 @@ def propose(
     )
     row_ids = sorted(case.id for case in picked)
     weak = [] if source else _weak_cases(session, set(row_ids))
-    return Proposal(plan, row_ids, plan.departures() + weak + _other_warnings(session, plan))
+    return Proposal(
+        plan, row_ids, plan.departures() + weak + _other_warnings(session, plan, picked)
+    )
 
 
 def lock(session: Session, proposal: Proposal, now: datetime) -> Trial:
@@ -194,10 +196,12 @@ def _weak_cases(session: Session, ids: set[int]) -> list[str]:
     return warnings
 
 
-def _other_warnings(session: Session, plan: Plan) -> list[str]:
+def _other_warnings(session: Session, plan: Plan, picked: Sequence[_Picked]) -> list[str]:
     warnings = []
     if uses := trials.uses_of_set(session, plan.set_hash):
         warnings.append(f"This set has been used {words.count(uses, 'time')} before.")
+    elif used := {case.digest for case in picked} & set(session.exec(select(TrialCase.digest))):
+        warnings.append(f"Earlier trials have used {len(used):,} of these cases.")
     if (joined := len(team.judges(session))) < plan.judges:
         warnings.append(
             f"Too few judges: each answer needs {plan.judges}, and {joined} joined so far. "

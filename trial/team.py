@@ -8,10 +8,11 @@ from sqlmodel import Session, col, delete, select
 
 from db.tables.team import Claim, Group, Member
 
-_GROUPS = select(Group).order_by(col(Group.id))
+_GROUPS = select(Group).filter_by(present=True).order_by(col(Group.id))
 
 
 def groups(session: Session) -> Sequence[Group]:
+    """Those that the bot is in, the first one first."""
     return session.exec(_GROUPS).all()
 
 

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, func, select
 from db.tables.usher import Audit, Failures, StoredSignal, Tally
 from trial.stats import Rate
 from usher.settings import UsherSettings
-from usher.topics import Topic
+from usher.topics import Topic, scope
 from usher.windows import MISS_WINDOW
 
 MIN_AUDITS = 30
@@ -66,7 +66,7 @@ def _count(
 ) -> tuple[dict[Topic, Counter[str]], dict[Topic, datetime]]:
     counts: dict[Topic, Counter[str]] = defaultdict(Counter)
     last: dict[Topic, datetime] = {}
-    scope = only._asdict() if only else {}
+    where = scope(only)
     via = col(StoredSignal.acted_via)
 
     signals = select_columns(
@@ -77,7 +77,7 @@ def _count(
         func.max(StoredSignal.fired_at),
         func.count().filter(col(StoredSignal.fired_at) >= now - MISS_WINDOW),
     )
-    rows = session.connection().execute(signals.filter_by(**scope).group_by(_CHAT, _TOPIC, via))
+    rows = session.connection().execute(signals.filter_by(**where).group_by(_CHAT, _TOPIC, via))
     for chat_id, topic_id, how, count, newest, recent in rows:
         topic = Topic(chat_id, topic_id)
         counts[topic].update({"fired": count, how or "open": count if how else recent})
@@ -88,11 +88,11 @@ def _count(
     useful = select(Audit.useful).where(Audit.signal_id == StoredSignal.id).scalar_subquery()
     audits = select(_CHAT, _TOPIC, via, useful).where(col(StoredSignal.id).in_(audited))
     for chat_id, topic_id, how, mark in session.exec(audits):
-        if only in (None, (chat_id, topic_id)):
+        if where.items() <= Topic(chat_id, topic_id)._asdict().items():
             judged = f"{'useful' if mark else 'useless'} {'with' if how else 'without'} credit"
             counts[Topic(chat_id, topic_id)]["unsure" if mark is None else judged] += 1
 
-    for tally in session.exec(select(Tally).filter_by(**scope)):
+    for tally in session.exec(select(Tally).filter_by(**where)):
         counts[Topic(tally.chat_id, tally.topic_id)].update(
             tally.model_dump(exclude={"chat_id", "topic_id"})
         )

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, delete, select, update
 
 from db.engine import Database
 from db.tables.usher import Audit, Event, Mention, Note, StoredSignal
+from trial.redaction import REDACTED, redact_cut_end
 from trial.text import clean
 from usher.audit import EVENTS_PER_CARD
 from usher.settings import UsherSettings
@@ -19,8 +20,6 @@ from usher.windows import MISS_WINDOW
 
 # The longest window, and as long again for a signal that is stored late.
 EVENT_LIFE = timedelta(hours=48)
-REDACTED = "[REDACTED]"
-TELLING_CHARS = 6  # a shorter start of a secret could be any word's
 BATCH = 500  # rows per transaction, so that no other writer waits long
 
 _NO_TEXT = {
@@ -80,32 +79,35 @@ def _on_cards(session: Session, topic: Topic) -> set[int]:
     return shown
 
 
-def forget(session: Session, text: str) -> None:
+def forget(session: Session, text: str) -> bool:
     """Replace the text in every row, whatever its case, and drop the terms that came from it."""
     secret = clean(text).strip()
     if not secret:
-        return
+        return False
+    held = False
     for note in session.exec(select(Note).execution_options(yield_per=BATCH)):
         if _redact(note, secret, "text"):
-            note.revision += 1
+            note.revision, held = note.revision + 1, True
     for event in session.exec(select(Event).execution_options(yield_per=BATCH)):
         if _redact(event, secret, "text"):
-            left = words_of(event.text)
+            left, held = words_of(event.text), True
             event.echoes = " ".join(term for term in event.echoes.split() if term in left)
     signals = select(StoredSignal).filter_by(has_text=True).execution_options(yield_per=BATCH)
     for signal in session.exec(signals):
-        _forget_in_signal(signal, secret)
+        held |= _forget_in_signal(signal, secret)
     session.flush()
+    return held
 
 
-def _forget_in_signal(signal: StoredSignal, secret: str) -> None:
+def _forget_in_signal(signal: StoredSignal, secret: str) -> bool:
     # The watcher's own ref and reason hold nobody's text, and it finds open signals by the ref.
     labels = ("ref", "reason") if signal.source == "outside" else ()
-    if _redact(signal, secret, "context", "outcome", "trigger", *labels):
+    if held := _redact(signal, secret, "context", "outcome", "trigger", *labels):
         # The weight stays, so a redaction makes no context easier to cover.
         keep_terms(signal, stored_context(signal.terms, signal.weight, signal.echoes))
         signal.matched = _still_in(signal.context, signal.matched)
         signal.cues = _still_in(signal.trigger or "", signal.cues)
+    return held
 
 
 def _redact(row: object, secret: str, *columns: str) -> bool:
@@ -118,12 +120,7 @@ def _redact(row: object, secret: str, *columns: str) -> bool:
 
 
 def _without(secret: str, text: str) -> str:
-    text = re.sub(re.escape(secret), REDACTED, text, flags=re.IGNORECASE)
-    # A text that was cut may end in the first part of the secret.
-    start = text.find(secret[:TELLING_CHARS]) if text.endswith("…") else -1
-    while start >= 0 and not secret.startswith(text[start:-1]):
-        start = text.find(secret[:TELLING_CHARS], start + 1)
-    return f"{text[:start]}{REDACTED}…" if start >= 0 else text
+    return redact_cut_end(re.sub(re.escape(secret), REDACTED, text, flags=re.IGNORECASE), secret)
 
 
 def _still_in(text: str, words: str) -> str:

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 from db.tables.usher import StoredSignal
 from usher.coverage import Context
 from usher.terms import words_of
-from usher.topics import Topic
+from usher.topics import Topic, scope
 from usher.windows import MISS_WINDOW
 
 CONTEXT_CHARS = 4000
@@ -58,7 +58,7 @@ class Signal:
 
 def recent_signals(session: Session, topic: Topic | None = None, limit: int = 10) -> list[Signal]:
     """Newest first, by the time at which they fired."""
-    query = select(StoredSignal).filter_by(**topic._asdict() if topic else {})
+    query = select(StoredSignal).filter_by(**scope(topic))
     newest = query.order_by(col(StoredSignal.fired_at).desc(), col(StoredSignal.id).desc())
     return [Signal.of(row) for row in session.exec(newest.limit(limit))]
 

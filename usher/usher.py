@@ -3,10 +3,11 @@
 import hashlib
 import logging
 import threading
+from collections.abc import Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from db.engine import Database
 from db.tables.usher import Event, Failures, StoredSignal, Tally
@@ -23,7 +24,6 @@ from usher.signals import Signal, cut, new_signal
 from usher.topics import Topic
 
 EVENT_CHARS = 8000
-YEARS = range(1970, 3000)
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ class Usher:
             topic,
             self._scrub(context),
             source="outside",
-            at=_event_time(at, now),
+            at=in_utc(at) if at else now,
             now=now,
             trigger=trigger and self._scrub(trigger),
             ref=ref and self._scrub(ref),
@@ -108,8 +108,8 @@ class Usher:
         event.kind = "reply"
         words = terms.words_of(text)
         asked = frozenset[str]()
-        if question:
-            asked = terms.echoes(words, self._scrub(question))
+        if question := self._scrub(question) if question else self._repeated(event, words.keys()):
+            asked = terms.echoes(words, question)
             event.echoes = " ".join(term for term in terms.words_of(event.text) if term in asked)
         relevant = self._relevant(words)
         with self._database.write() as session:
@@ -163,9 +163,12 @@ class Usher:
         retention.prune(self._database, self.settings, self._clock.now())
         self._save_failures()
 
-    def forget(self, session: Session, text: str) -> None:
-        """Redact `text` in all of the usher's rows, inside the caller's write transaction."""
-        retention.forget(session, text)
+    def forget(self, session: Session, text: str) -> bool:
+        """Redact `text` in all of the usher's rows, inside the caller's write transaction.
+
+        False if none held it.
+        """
+        return retention.forget(session, text)
 
     def _scrub(self, text: str) -> str:
         # Cleaned first: a secret must not come together after the scrubber has looked.
@@ -175,10 +178,18 @@ class Usher:
         self, topic: Topic, raw: str, at: datetime | None, key: str | None
     ) -> tuple[Event, str]:
         now = self._clock.now()
-        at = _event_time(at, now)
+        at = in_utc(at) if at else now
         text = self._scrub(raw)
         stored = cut(text, EVENT_CHARS)
         return Event(**topic._asdict(), key=key, kind="", at=at, stored_at=now, text=stored), text
+
+    def _repeated(self, reply: Event, said: Set[str]) -> str | None:
+        """The topic's last message, if the reply adds no term to it."""
+        earlier = select(Event.text).filter_by(chat_id=reply.chat_id, topic_id=reply.topic_id)
+        earlier = earlier.where(Event.kind != "reply", Event.at <= reply.at)
+        with self._database.read() as session:
+            last = session.exec(earlier.order_by(col(Event.at).desc()).limit(1)).first()
+        return last if last and said <= terms.words_of(last).keys() else None
 
     def _relevant(self, words: dict[str, str]) -> list[Relevant]:
         with self._database.read() as session:
@@ -214,12 +225,10 @@ def _store(session: Session, event: Event) -> bool:
     return True
 
 
-def _event_time(at: datetime | None, now: datetime) -> datetime:
-    if at is None:
-        return now
-    if at.year not in YEARS:
+def in_utc(at: datetime) -> datetime:
+    if not 1970 <= at.year < 3000:
         raise Refused(f"at is in the year {at.year}. Give the time of the event, or leave it out.")
-    return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+    return at.astimezone(UTC)
 
 
 def _digest(kind: str, key: str | None) -> str | None:

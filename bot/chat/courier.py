@@ -181,6 +181,7 @@ class Courier:
     def _unreachable(self, chat_id: int) -> None:
         with self._database.write() as session:
             membership.note(session, chat_id, reachable=False)
+            membership.note_group(session, chat_id, present=False)
 
 
 def _mend(message: Outgoing, fault: str) -> bool:

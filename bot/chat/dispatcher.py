@@ -14,7 +14,7 @@ from sqlalchemy.exc import OperationalError
 from telegram import Bot, Update
 from telegram.error import TelegramError
 
-from bot.chat import html, listening, membership, outbox, routes
+from bot.chat import html, leaks, listening, membership, outbox, routes
 from bot.chat import incoming as reading
 from bot.chat.api import ThreadBot, is_passing, wait_after
 from bot.chat.courier import Courier
@@ -159,7 +159,7 @@ class Dispatcher:
         try:
             return self._transact(handler, incoming, role), False
         except Refused as refusal:
-            return self._transact(partial(_refuse, refusal), incoming, role), True
+            return self._transact(partial(_refuse, refusal, role), incoming, role), True
 
     def _transact(self, handler: routes.Handler, incoming: Incoming, role: Role) -> Turn:
         """The change, its replies and the fact that it was handled are saved as one."""
@@ -196,7 +196,9 @@ class Dispatcher:
             await self._courier.send(outbox.messages(incoming.topic, text)[0])
 
 
-def _refuse(refusal: Refused, turn: Turn) -> None:
+def _refuse(refusal: Refused, role: Role, turn: Turn) -> None:
+    if role is not Role.STRANGER and not turn.incoming.query_id:
+        leaks.check(turn, turn.incoming.content)
     text, turn.taken = turn.services.scrubber.scrub(str(refusal)), True
     if turn.incoming.query_id and len(text) <= _MAX_TOAST:
         turn.toast = text

@@ -56,7 +56,7 @@ def folded(text: str) -> Markup:
 
 def prose(text: str) -> Markup:
     """The product's own sentences, which set shell commands in backticks."""
-    return Markup(sub(r"`(blindtrial [^`\n]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(sub(r"`(blindtrial [^`\n]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def lines(*parts: str | None) -> Markup:

@@ -51,6 +51,7 @@ class Incoming:
     anonymous: bool
     content: Content  # for a press, the message with the button, without its text
     command: str | None = None
+    typed_command: str = ""  # as it stood before the text
     addressed: bool = False  # the command names this bot
     album: str | None = None
     replied: Content | None = None
@@ -84,6 +85,7 @@ def from_message(message: Message, bot_name: str) -> Incoming | None:
         anonymous=message.sender_chat is not None,
         content=_content(message, text),
         command=command,
+        typed_command=match[0] if match and command else "",
         addressed=addressed,
         album=message.media_group_id,
         replied=_replied(message),

@@ -20,8 +20,9 @@ def change_in(update: Update, bot_id: int) -> Change | None:
         chat, member = changed.chat, changed.new_chat_member
         if chat.type == "private":
             return partial(note, user_id=chat.id, reachable=is_in(member))
-        if member.user.id != bot_id:
-            return partial(_came_or_went, chat.id, [member.user.id], is_in(member))
+        if member.user.id == bot_id:
+            return partial(note_group, chat_id=chat.id, present=is_in(member))
+        return partial(_came_or_went, chat.id, [member.user.id], is_in(member))
     if (message := update.message) is None:
         return None
     if message.migrate_to_chat_id:
@@ -48,6 +49,11 @@ def note(session: Session, user_id: int, **facts: bool) -> None:
         member.sqlmodel_update(facts)
 
 
+def note_group(session: Session, chat_id: int, *, present: bool) -> None:
+    if group := team.group(session, chat_id):
+        group.present = present
+
+
 def move_group(session: Session, old: int, new: int) -> None:
     """Follow a group that became a supergroup. Telegram tells of it twice."""
     group = team.group(session, old)
@@ -59,6 +65,12 @@ def move_group(session: Session, old: int, new: int) -> None:
     # Message ids start again in the new chat, so nothing may point at the old ones.
     session.exec(delete(Exchange).where(col(Exchange.chat_id) == old, ~col(Exchange.pending)))
     session.exec(update(Exchange).filter_by(chat_id=old).values(message_id=0, parent_id=None))
+    group.present = True
+    session.flush()
+    move_rows(session, old, new)
+
+
+def move_rows(session: Session, old: int, new: int) -> None:
     for table in SQLModel.metadata.tables.values():
         # Waiting messages keep their lane, and are redirected when Telegram refuses them.
         if "chat_id" in table.c and table.name != Outgoing.__tablename__:

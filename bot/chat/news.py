@@ -164,9 +164,10 @@ class News:
 
 def home(session: Session, trial: Trial) -> Topic | None:
     """Where a trial was locked, or else the team's first group."""
-    if trial.chat_id:
+    groups = [group.chat_id for group in team.groups(session)]
+    if trial.chat_id and trial.chat_id in groups:
         return Topic(trial.chat_id, trial.topic_id)
-    return next((Topic(group.chat_id, GENERAL_TOPIC) for group in team.groups(session)), None)
+    return Topic(groups[0], GENERAL_TOPIC) if groups else None
 
 
 def _invitation(user_id: int, text: str) -> list[Outgoing]:

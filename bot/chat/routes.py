@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from bot.chat import html
+from bot.chat import html, leaks
 from bot.chat.gate import Role
 from bot.chat.handlers import (
     drafting,
@@ -20,6 +20,7 @@ from bot.chat.handlers import (
 from bot.chat.incoming import Incoming
 from bot.chat.turn import STALE, Turn
 from db.tables.chat import Prompt
+from trial.drafts import Step
 from trial.errors import Refused
 
 Handler = Callable[[Turn], None]
@@ -135,7 +136,7 @@ def choose(incoming: Incoming, role: Role, ours: bool) -> Handler:
     if command in COMMANDS:
         return partial(_check, COMMANDS[command], command)
     if command:
-        return partial(_refuse, "I do not know that command. See /help.") if meant else _ignore
+        return partial(_unknown_command, bool(meant))
     return _plain_message
 
 
@@ -157,18 +158,22 @@ def _check(route: Route, command: str | None, turn: Turn) -> None:
         raise Refused("Only an owner can do that. Ask one of them.")
     if route.where in (None, "private" if turn.private else "group"):
         route.handler(turn)
+        if turn.private and route.handler is not stock.ask_redaction:
+            stock.drop_prompt(turn)
     elif command is None:
         raise Refused(STALE)
     elif turn.private:
         raise Refused(f"/{command} works in the team's group. Send it there.")
     else:
+        leaks.check(turn, turn.incoming.content)
         opener = turn.link("Open private chat", command if command in _LINKED else "join")
         turn.say(f"/{command} works in private chat only.", buttons=[[opener]])
 
 
 def _plain_message(turn: Turn) -> None:
     content = turn.incoming.content
-    if turn.private and (prompt := turn.reader.get(Prompt, turn.user_id)):
+    prompt = turn.reader.get(Prompt, turn.user_id) if turn.private else None
+    if prompt and not content.files:
         stock.redact(turn, prompt)
         return
     draft = drafting.waiting_for(turn)
@@ -191,6 +196,18 @@ def _plain_message(turn: Turn) -> None:
         raise Refused(drafting.PICTURE)
     else:
         raise Refused("To add that as a case, send /case first. /help shows what else I can do.")
+    if prompt:
+        stock.drop_prompt(turn)
+
+
+def _unknown_command(meant: bool, turn: Turn) -> None:
+    """A part of a log may begin with a path, as in `/data 100% used`."""
+    draft = drafting.waiting_for(turn)
+    if draft and draft.step == Step.INPUT and turn.text.strip():
+        turn.text = turn.incoming.typed_command + turn.text
+        drafting.take(turn, draft)
+    elif meant:
+        raise Refused("I do not know that command. See /help.")
 
 
 def _refuse(reason: str, _turn: Turn) -> None:

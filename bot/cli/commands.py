@@ -86,7 +86,11 @@ def export_cases(file: File) -> None:
 
 
 @cases_app.command()
-def redact(case: Annotated[int | None, Argument(help="By default, every case.")] = None) -> None:
+def redact(
+    case: Annotated[
+        int | None, Argument(help="By default, every case.", min=1, max=2**31 - 1)
+    ] = None,
+) -> None:
     """Remove a text from a case, its trials and their answers. It asks for the text."""
     from bot.cli.files import redact
 

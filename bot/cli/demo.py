@@ -17,7 +17,7 @@ from bot.local.page import Hint, chat_page
 from bot.local.world import World
 from bot.services import Services, wire
 from bot.settings import TELEGRAM_TOKEN, load_secrets, load_settings, secret_values
-from trial import casefiles, cases, trials
+from trial import casefiles, cases, team, trials
 from trial.casefiles import CaseRecord
 from trial.errors import Refused
 from trial.scoring import marks, queue
@@ -71,6 +71,8 @@ async def _demo(port: int, records: list[CaseRecord] | None, folder: Path) -> No
 
 def _load(services: Services, records: list[CaseRecord] | None) -> None:
     with services.database.write() as session:
+        if any(group.chat_id != _GROUP for group in team.groups(session)):
+            raise Refused("That folder holds a real team's database. Give --keep another one.")
         if records is None and not any(cases.counts(session).values()):
             samples = files("bot.local") / "samples.jsonl"
             records = casefiles.read_bytes(samples.name, samples.read_bytes())

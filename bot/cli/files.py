@@ -2,6 +2,7 @@
 
 import getpass
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from bot import redacting
@@ -9,6 +10,7 @@ from bot.cli.shell import wired, write_private
 from bot.services import make_scrubber
 from bot.settings import load_secrets, load_settings
 from db.backup import backup
+from db.engine import Database
 from trial import casefiles, cases, words
 from trial.buckets import Bucket, parse_bucket
 from trial.casefiles import DateOrder
@@ -54,6 +56,9 @@ def redact(case_id: int | None) -> None:
 
 
 def back_up(file: Path) -> None:
-    with wired() as services:
-        backup(services.database, file)
+    # Not `wired`, which would create an empty database in a wrong folder, and back that up.
+    with closing(Database(load_settings(load_secrets()).database_url)) as database:
+        if database.path and not database.path.is_file():
+            raise Refused(f"There is no database at {database.path.resolve()}. Check database_url.")
+        backup(database, file)
     print(f"Wrote the backup to {file}.")

@@ -18,6 +18,8 @@ from bot.settings import load_secrets, load_settings, secret_values
 from db.errors import StorageError
 from trial.errors import Refused
 
+_SQLITE = b"SQLite format 3\0"
+
 
 @contextmanager
 def wired(level: int = logging.WARNING) -> Iterator[Services]:
@@ -57,6 +59,10 @@ def print_json(value: object) -> None:
 def write_private(path: Path, content: bytes) -> None:
     """Cases and answers are the team's business, so a new file is its owner's alone."""
     try:
+        if path.is_file():
+            with path.open("rb") as old:
+                if old.read(len(_SQLITE)) == _SQLITE:
+                    raise Refused(f"{path} is a database, and was left alone. Choose another name.")
         with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(content)
     except OSError as error:

@@ -64,7 +64,7 @@ def run(follow: bool, only: Sequence[str]) -> None:
         with services.database.read() as session:
             numbers = [trial.id for trial in trials.in_state(session, *trials.CALLING)]
         finished = until_stopped(_work(services, runner, numbers, follow))
-        if not follow and not (_tell(services, numbers) and finished):
+        if not follow and not _tell(services, numbers, finished):
             sys.exit(1)
 
 
@@ -73,19 +73,22 @@ async def _work(services: Services, runner: Runner, numbers: list[int], follow: 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, auto_refresh=False, disable=follow) as progress:
         bars = {number: progress.add_task(f"Trial {number}") for number in numbers}
+
+        def draw() -> None:
+            with services.database.read() as session:
+                for number, bar in bars.items():
+                    done = trials.progress(session, trials.get(session, number))
+                    progress.update(bar, completed=done.runs_done, total=done.runs)
+            progress.refresh()
+
         try:
             while True:
                 try:
                     await runner.tick()
-                    working = follow or runner.pools or runner.has_work()
-                    if not working or (console.is_terminal and not follow):
-                        with services.database.read() as session:
-                            for number, bar in bars.items():
-                                done = trials.progress(session, trials.get(session, number))
-                                progress.update(bar, completed=done.runs_done, total=done.runs)
-                        progress.refresh()
-                    if not working:
+                    if not (follow or runner.pools or runner.has_work()):
                         break
+                    if console.is_terminal and not follow:
+                        draw()
                 except OperationalError as error:
                     log.warning("The database failed, trying again: %s", error.orig)
                 if runner.pools:
@@ -94,11 +97,12 @@ async def _work(services: Services, runner: Runner, numbers: list[int], follow: 
                     await services.clock.sleep(_TICK)
         finally:
             await runner.stop()
+            draw()
     runner.advance()
 
 
-def _tell(services: Services, numbers: list[int]) -> bool:
-    """Say where each trial stands. False if one is left paused."""
+def _tell(services: Services, numbers: list[int], finished: bool) -> bool:
+    """Say where each trial stands. False if one is left paused, or the work was stopped."""
     with services.database.read() as session:
         for trial in (trials.get(session, number) for number in numbers):
             done = trials.progress(session, trial)
@@ -110,8 +114,10 @@ def _tell(services: Services, numbers: list[int]) -> bool:
                 print(f"{pause.tool}: {pause.reason} Then run this again.", file=sys.stderr)
             if trial.state == State.SCORING:
                 print("Judges score it with /score, while `blindtrial serve` runs.")
+            elif not finished:
+                print("Stopped. `blindtrial run` goes on from here.")
             elif trial.state == State.RUNNING:
                 print("The rest is due later, or waits for another worker.")
         if not numbers:
             print("No trial has runs waiting. `blindtrial trial start` locks one.")
-        return not trials.in_state(session, State.PAUSED)
+        return finished and not trials.in_state(session, State.PAUSED)

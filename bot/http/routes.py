@@ -23,11 +23,10 @@ from trial.errors import Refused
 from trial.text import clean
 from usher.precision import precision
 from usher.signals import Signal, recent_signals
-from usher.topics import Topic
+from usher.topics import EVERY_TOPIC, NO_GROUP, Topic
+from usher.usher import in_utc
 
 log = logging.getLogger(__name__)
-
-NO_GROUP = 0  # the chat of what arrives before any group is set up
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 TopicId = Annotated[int, Field(ge=1, lt=2**31)]
@@ -38,7 +37,7 @@ class _Body(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel)
 
     chat_id: ChatId | None = None
-    at: datetime | None = None
+    at: datetime | None = Field(default=None, description="With no zone, in the team's.")
 
 
 class NewSignal(_Body):
@@ -87,6 +86,14 @@ def http_routes(services: Services, relay: Relay, token: str) -> FastAPI:
             raise HTTPException(422, "chatId is not a group of the team. Send /setup there first.")
         return Topic(next(iter(groups), NO_GROUP) if chat_id is None else chat_id, topic_id)
 
+    def within(scope: Scope) -> Topic | None:
+        named = scope.topic_id or scope.chat_id is not None
+        return topic(scope.chat_id, scope.topic_id or EVERY_TOPIC) if named else None
+
+    def time_of(body: _Body) -> datetime | None:
+        zone = services.settings.timezone
+        return body.at and in_utc(body.at.replace(tzinfo=body.at.tzinfo or zone))
+
     @router.post("/usher/signals")
     def fire(body: NewSignal) -> Json:
         """Fire a signal: a piece of context matters again in a topic."""
@@ -96,7 +103,7 @@ def http_routes(services: Services, relay: Relay, token: str) -> FastAPI:
             ref=body.context_ref,
             reason=body.reason,
             trigger=body.trigger_text,
-            at=body.at,
+            at=time_of(body),
             key=None if body.id is None else str(body.id),
         )
         return {"created": created, "signal": _signal(signal)}
@@ -105,20 +112,22 @@ def http_routes(services: Services, relay: Relay, token: str) -> FastAPI:
     def see_reply(body: Said) -> Json:
         """Tell of a reply that the tool gave elsewhere."""
         return {
-            "credited": usher.see_reply(topic(body.chat_id, body.topic_id), body.text, at=body.at)
+            "credited": usher.see_reply(
+                topic(body.chat_id, body.topic_id), body.text, at=time_of(body)
+            )
         }
 
     @router.post("/usher/messages")
     def see_message(body: Said) -> Json:
         """Tell of a message that a person wrote elsewhere."""
-        seen = usher.see_message(topic(body.chat_id, body.topic_id), body.text, at=body.at)
+        seen = usher.see_message(topic(body.chat_id, body.topic_id), body.text, at=time_of(body))
         fired = [signal.id for signal in seen.fired]
         return {"correction": seen.correction, "credited": seen.credited, "fired": fired}
 
     @router.post("/telegram/reply/{topicId}")
     async def send_reply(topic_id: Annotated[TopicId, Path(alias="topicId")], body: Reply) -> Json:
         """Send the tool's reply through the bot. It can earn credit only once it is delivered."""
-        to = await asyncio.to_thread(topic, body.chat_id, topic_id)
+        to, at = await asyncio.to_thread(topic, body.chat_id, topic_id), time_of(body)
         with services.database.read() as session:
             if team.group(session, to.chat_id) is None:
                 raise HTTPException(409, "There is no group to send to. Send /setup in one first.")
@@ -134,7 +143,7 @@ def http_routes(services: Services, relay: Relay, token: str) -> FastAPI:
 
         def correlate() -> list[int]:
             with services.usher_guard():
-                return usher.see_reply(to, text, at=body.at)
+                return usher.see_reply(to, text, at=at)
             return []
 
         genuine = not (
@@ -146,16 +155,15 @@ def http_routes(services: Services, relay: Relay, token: str) -> FastAPI:
     @router.get("/usher/signals")
     def signals(scope: Annotated[Scope, Query()]) -> Json:
         """Newest first; of all topics when topicId is left out."""
-        only = topic(scope.chat_id, scope.topic_id) if scope.topic_id else None
+        only = within(scope)
         with services.database.read() as session:
             return {"signals": [_signal(s) for s in recent_signals(session, only, scope.limit)]}
 
     @router.get("/usher/metrics")
     def metrics(scope: Annotated[Scope, Query()]) -> Json:
         """Precision in one topic; of all topics when topicId is left out."""
-        if scope.topic_id is None:
+        if (only := within(scope)) is None:
             return {"metrics": usher_json(services)}
-        only = topic(scope.chat_id, scope.topic_id)
         with services.database.read() as session:
             found = precision(session, services.settings.usher, services.clock.now(), only)
         return {"metrics": precision_json(found)}

@@ -40,7 +40,7 @@ def report_json(report: Report) -> Json:
             }
             for tool in plan.tools
         ],
-        "ranking": list(closed) or None,
+        "ranking": list(closed) if report.is_ranked else None,
         "head_to_head": [
             {"ahead": lead.ahead, "behind": lead.behind, **_pairing(lead.pairing)}
             for lead in report.leads
@@ -73,6 +73,7 @@ def comparison_json(comparison: Comparison) -> Json:
         "tools": [tool.name for tool in comparison.tools],
         **_pairing(comparison.pairing),
         "left_out": comparison.left_out,
+        "edited_cases": comparison.edited,
         "changes": {
             key: {"before": before, "after": after}
             for key, (before, after) in comparison.changes.items()

@@ -98,6 +98,9 @@ def compared(comparison: Comparison) -> list[Section]:
         f"{key}: {_value(before)} → {_value(after)}"
         for key, (before, after) in comparison.changes.items()
     ]
+    changes = changes or ["Nothing in the tool's settings."]
+    if comparison.edited:
+        changes.append(f"⚠️ The outcome or bucket of case {words.listing(comparison.edited)}.")
     return [
         section(
             f"Trial {first} ({old.name}) → trial {second} ({new.name})",
@@ -118,7 +121,7 @@ def compared(comparison: Comparison) -> list[Section]:
                 if pairing.sizes[bucket]
             ),
         ),
-        section("What changed", *changes or ["Nothing in the tool's settings."]),
+        section("What changed", *changes),
         section("", _named("Fixed", pairing.fixed), _named("Broken", pairing.broken), folded=True),
     ]
 

@@ -137,12 +137,15 @@ def _says(results: Results) -> str:
 
 def _ranking(report: Report) -> Section:
     scores = [results.figures.overall.correct for results in report.ranking]
-    places = [
-        f"{scores.index(r.figures.overall.correct) + 1}. {r.tool.name}: "
-        f"{words.rate(r.figures.overall)}, {r.figures.verdict}"
-        for r in report.ranking
-    ]
-    return section(f"Trial {report.trial.id}: head-to-head", *places, *map(lead_line, report.leads))
+    lines = [] if report.is_ranked else ["Scoring closed too early to rank the tools."]
+    for results in report.ranking:
+        result = results.figures
+        place = f"{scores.index(result.overall.correct) + 1}. " if report.is_ranked else ""
+        best = f" to {words.rate(result.best_case)}" if result.best_case != result.overall else ""
+        lines.append(
+            f"{place}{results.tool.name}: {words.rate(result.overall)}{best}, {result.verdict}"
+        )
+    return section(f"Trial {report.trial.id}: head-to-head", *lines, *map(lead_line, report.leads))
 
 
 def _buckets(result: Figures) -> list[str]:

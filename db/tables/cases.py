@@ -40,6 +40,7 @@ class Draft(Row, table=True):
     touched_at: datetime
     step: str = "input"  # what the next message gives
     case_id: int | None = None  # set when it edits a saved case
+    case_version: str | None = None  # shows whether someone else has changed that case since
     bucket: str | None = None
     title: str | None = None
     date: Date | None = None

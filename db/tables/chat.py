@@ -40,6 +40,7 @@ class Prompt(SQLModel, table=True):
 
     user_id: int = telegram_id(primary_key=True, sa_column_kwargs={"autoincrement": False})
     case_id: int | None  # the case to redact; None for all of them
+    asked_at: datetime
 
 
 class PlanCard(Row, table=True):

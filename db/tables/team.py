@@ -12,6 +12,7 @@ class Group(Row, table=True):
 
     chat_id: int = telegram_id(unique=True)
     title: str
+    present: bool = True  # the bot is still in it
 
 
 class Member(SQLModel, table=True):

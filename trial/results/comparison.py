@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlmodel import Session
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, or_, select
 
+from db.tables.trials import TrialCase
 from trial import stats, trials, words
 from trial.buckets import Bucket
 from trial.errors import Refused
@@ -54,6 +56,7 @@ class Comparison:
     pairing: Pairing
     left_out: int  # cases that only one trial has, or that an early close left open
     changes: dict[str, tuple[object, object]]
+    edited: list[int]  # cases whose bucket or known outcome differs between the trials
 
 
 def pair(before: Sequence[CaseResult], after: Sequence[CaseResult]) -> Pairing:
@@ -92,7 +95,9 @@ def compare(session: Session, first: int, second: int, tool: str | None = None) 
         changes["judges"] = (old.plan.judges, new.plan.judges)
     every = {case.digest for case in (*old.cases, *new.cases)}
     left_out = max(0, len(every) - pairing.sizes.total())
-    return Comparison((first, second), (was, now), pairing, left_out, changes)
+    return Comparison(
+        (first, second), (was, now), pairing, left_out, changes, _edited(session, first, second)
+    )
 
 
 def default_pair(session: Session) -> tuple[int, int]:
@@ -107,6 +112,13 @@ def default_pair(session: Session) -> tuple[int, int]:
 def served(found: evidence.Evidence, tool: str, name: str) -> list[str]:
     values = {getattr(run, name) for runs in found.runs[tool].values() for run in runs}
     return sorted(filter(None, values))
+
+
+def _edited(session: Session, first: int, second: int) -> list[int]:
+    old = aliased(TrialCase)
+    differs = or_(old.outcome != TrialCase.outcome, old.bucket != TrialCase.bucket)
+    paired = (old.trial_id == first, TrialCase.trial_id == second, old.digest == TrialCase.digest)
+    return sorted(session.exec(select(TrialCase.case_id).where(*paired, differs)))
 
 
 def _tools(old: Plan, new: Plan, wanted: str | None) -> tuple[PlannedTool, PlannedTool]:

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, func, select
 
-from db.tables.trials import Run, Trial
+from db.tables.trials import Run, Trial, TrialCase
 from trial import trials, words
 from trial.plan import Plan, PlannedTool
 from trial.results import advice, comparison, evidence
@@ -46,6 +46,7 @@ class Report:
     pauses: dict[str, str]
     served_models: dict[str, list[str]]
     set_uses: int
+    used_cases: int  # that an earlier trial held
     ranking: list[Results]  # best first; empty until the trial is closed
     leads: list[Lead]
     judge_seconds: float | None
@@ -53,6 +54,14 @@ class Report:
     @property
     def build_hours(self) -> float:
         return self.plan.size * MINUTES_PER_CASE / 60
+
+    @property
+    def is_ranked(self) -> bool:
+        """False if answers that an early close left unsettled could change the order."""
+        return bool(self.ranking) and all(
+            ahead.figures.overall.correct >= behind.figures.best_case.correct
+            for ahead, behind in itertools.combinations(self.ranking, 2)
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -65,6 +74,10 @@ class Report:
         if self.set_uses > 1:
             used = f"This set has been used {self.set_uses} times"
             notes.append(f"{used}; a tool tuned on it needs fresh cases.")
+        elif self.used_cases:
+            notes.append(
+                f"This set has been used once, but {self.used_cases:,} of its cases before."
+            )
         else:
             notes.append("This set has been used once.")
         if self.trial.redactions:
@@ -88,6 +101,7 @@ def report(session: Session, trial: Trial) -> Report:
         pauses={pause.tool: pause.reason for pause in trials.pauses(session, trial.id)},
         served_models={t.name: [m for tool, m in named if tool == t.name] for t in plan.tools},
         set_uses=trials.uses_of_set(session, trial.set_hash),
+        used_cases=_used_cases(session, trial),
         ranking=ranking,
         leads=[
             Lead(a.tool.name, b.tool.name, comparison.pair(b.figures.cases, a.figures.cases))
@@ -95,6 +109,12 @@ def report(session: Session, trial: Trial) -> Report:
         ],
         judge_seconds=sum(seconds) if seconds else None,
     )
+
+
+def _used_cases(session: Session, trial: Trial) -> int:
+    earlier = select(TrialCase.digest).where(TrialCase.trial_id < trial.id)
+    again = (TrialCase.trial_id == trial.id, col(TrialCase.digest).in_(earlier))
+    return session.exec(select(func.count()).where(*again)).one()
 
 
 def _results(found: Evidence, tool: PlannedTool) -> Results:

@@ -31,8 +31,8 @@ def face(session: Session, card: Card) -> BlindCard:
     trial = session.get_one(Trial, card.trial_id)
     previous = None
     if card.marks is None:  # the second question keeps the first one's count
-        hand = queue.Hand(session, trial, card.judge_id)
-        (card.done, card.left), previous = hand.tally(), hand.last_done()
+        card.done, card.left = queue.Hand(session, trial, card.judge_id).tally()
+        previous = queue.last_done(session, card.judge_id)
     answer = session.get_one(Answer, card.answer_id)
     case = session.get_one(TrialCase, answer.case_id)
     plan = Plan.of(trial)

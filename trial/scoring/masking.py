@@ -28,7 +28,7 @@ _INTRODUCTION = (
     r"(?:I am|I['’]m|[Aa]s|my name is|(?:built|created|developed|made|trained) (?:by|at))"
 )
 _EDITION = r"sonnet|opus|haiku|mini|nano|pro|flash|turbo|instruct|coder|large|small|ai"
-_TAIL = rf"(?:-?v?\d[\w.]*\b| \d+(?:\.\d+)?o?\b|[- ](?:{_EDITION})\b){{0,5}}"
+_TAIL = rf"(?:-?v?\d[\w.]*\b| \d(?:\.\d+)?o?\b|[- ](?:{_EDITION})\b){{0,5}}"
 _COMMON, _IN_USE = 3.0, 2.0  # Zipf frequencies: once in a million words, and in ten million
 
 
@@ -41,7 +41,10 @@ def mask(text: str, names: Iterable[str], case: str) -> str:
 
     def replace(match: re.Match[str]) -> str:
         name = match["name"] or match["introduced"]
-        return match[0] if held(name.casefold()) else (match["opening"] or "") + MASK
+        if held(name.casefold()):
+            return match[0]
+        kept = "".join(f" {word}" for word in match["tail"].split(" ")[1:] if held(word))
+        return (match["opening"] or "") + MASK + kept
 
     return _pattern(tuple(names)).sub(replace, text)
 
@@ -66,7 +69,7 @@ def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(
         rf"(?<![^\W_])(?:(?P<name>{plain})"
         rf"|(?P<opening>{_INTRODUCTION} )(?P<introduced>{_longest_first(introduced)}))"
-        rf"(?i:{_TAIL})(?![^\W_])"
+        rf"(?P<tail>(?i:{_TAIL}))(?![^\W_])"
     )
 
 

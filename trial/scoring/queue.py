@@ -47,7 +47,7 @@ _MY_COUNTS = (
     .where(*_MINE, Card.round == 1)
     .group_by(Card.state)
 )
-_LAST_DONE = select(Card.token).where(*_MINE, _DONE).order_by(_NEWEST).limit(1)
+_LAST_DONE = select(Card.touched_at, Card.token).where(*_MINE, _DONE).order_by(_NEWEST).limit(1)
 _RECENT_CASES = (
     select(Answer.case_id).join(Card).where(*_MINE, _DONE).order_by(_NEWEST).limit(_APART)
 )
@@ -102,6 +102,16 @@ def has_work(session: Session, judge_id: int) -> bool:
     return any(hand.tally()[1] or hand.disputes(~_has_card(judge_id, 2, _DONE)) for hand in hands)
 
 
+def last_done(session: Session, judge_id: int) -> str | None:
+    """The token of the card that Undo takes back."""
+    newest = [
+        row
+        for trial in trials.in_state(session, State.SCORING)
+        for row in session.exec(_LAST_DONE, params={"trial": trial.id, "judge": judge_id})
+    ]
+    return max(newest)[1] if newest else None
+
+
 class Hand:
     """One judge's view of one trial's queue."""
 
@@ -118,10 +128,6 @@ class Hand:
         done, done_and_wanted = mine.get("done", (0, 0))
         held, held_and_wanted = mine.get("open", (0, 0))
         return done, held + self._all(_WANTED_COUNT)[0] - done_and_wanted - held_and_wanted
-
-    def last_done(self) -> str | None:
-        """The token of the card that Undo takes back."""
-        return next(iter(self._all(_LAST_DONE)), None)
 
     def put_back(self, state: str) -> Card | None:
         return next(iter(self._all(_PUT_BACK, state=state)), None)

@@ -21,7 +21,7 @@ from trial.text import decode
 from usher.topics import Topic
 
 PICTURE = "I cannot read a picture. Please send the text, pasted or as a file."
-_GATHERING_IN_GROUP = timedelta(minutes=10)  # after which the member's chat is chat again
+_GROUP_MINUTES = 10  # after which the member's chat is chat again
 _QUESTIONS = {
     Step.OUTCOME: "What is the known outcome? Say where the fault was and what fixed it, or why "
     "nothing was broken. Judges see it; the tool never does.",
@@ -52,7 +52,8 @@ def waiting_for(turn: Turn) -> Draft | None:
     draft = drafts.active(turn.reader, turn.user_id)
     if draft is None or Topic(draft.chat_id, draft.topic_id) != turn.here:
         return None
-    return draft if turn.private or turn.now - draft.touched_at < _GATHERING_IN_GROUP else None
+    fresh = turn.now - draft.touched_at < timedelta(minutes=_GROUP_MINUTES)
+    return draft if turn.private or fresh else None
 
 
 def take(turn: Turn, draft: Draft) -> None:
@@ -69,6 +70,7 @@ def take(turn: Turn, draft: Draft) -> None:
             leaks.take_down(turn, content)
         drafts.advance(draft)
     else:
+        leaks.check(turn, content)
         turn.say("That was not added: your draft is waiting for one of its buttons.")
     ask(turn, draft)
 
@@ -134,7 +136,8 @@ def ask(turn: Turn, draft: Draft, parked: Draft | None = None) -> None:
     """Store the draft, and show what it needs next."""
     to = Topic(draft.chat_id, draft.topic_id)
     preview = _preview(turn, draft, to) if draft.step == Step.PREVIEW else []
-    turn.session.exec(delete(Prompt).filter_by(user_id=turn.user_id))
+    if to == turn.in_private:  # their next message there is for the draft
+        turn.session.exec(delete(Prompt).filter_by(user_id=turn.user_id))
     draft, turn.taken = drafts.keep(turn.session, draft, turn.now), True
 
     def key(label: str, action: str) -> html.Button:
@@ -143,6 +146,8 @@ def ask(turn: Turn, draft: Draft, parked: Draft | None = None) -> None:
     discard = key("Discard", "discard")
     if draft.step == Step.INPUT:
         blocks, keys = [_gathered(draft)], [[key("Done", "done"), discard]]
+        if to != turn.in_private:
+            blocks.append(f"I take your messages here for {_GROUP_MINUTES} minutes.")
     elif draft.step == Step.BUCKET:
         blocks, keys = ["Which kind of case is it?"], [[key(b.label, b) for b in Bucket], [discard]]
     elif draft.step == Step.PREVIEW:
@@ -232,6 +237,8 @@ def _preview(turn: Turn, draft: Draft, to: Topic) -> list[str]:
         notes.append(f"⚠️ It is nearly the same as case {words.listing(near, 3)}.")
     if case.gives_away:
         notes.append("⚠️ The outcome stands word for word in the input, which gives it away.")
+    if drafts.has_outcome_line(case.input):
+        notes.append("⚠️ The input has an “Outcome:” line, which the tool will see.")
     if quality.is_old(case.date, today):
         notes.append(f"⚠️ It is older than {quality.OLD_DAYS} days, so a tool may have seen it.")
     return case_blocks(turn, case, "Preview", to, *notes)

@@ -1,6 +1,10 @@
 """Setting up a group, joining, and managing the team."""
 
-from bot.chat import html
+from contextlib import suppress
+
+from sqlalchemy.exc import IntegrityError
+
+from bot.chat import html, membership
 from bot.chat.gate import enrol
 from bot.chat.html import button
 from bot.chat.turn import STALE, Turn
@@ -9,6 +13,7 @@ from db.tables.team import Group, Member
 from trial import team, words
 from trial.errors import Refused
 from trial.text import clean
+from usher.topics import NO_GROUP
 
 CLAIM = "claim_"
 _SHOWN = 40
@@ -17,10 +22,13 @@ _SHOWN = 40
 def setup(turn: Turn) -> None:
     sees_all = turn.bot.sees_all(turn.here.chat_id)
     title = words.shorten(turn.services.scrubber.scrub(clean(turn.incoming.chat_title)), 60)
-    group = team.group(turn.session, turn.here.chat_id) or Group(
-        chat_id=turn.here.chat_id, title=""
-    )
-    group.title = title
+    chat_id = turn.here.chat_id
+    if not team.groups(turn.session):
+        # What came over HTTP before there was a group belongs to the first one.
+        with suppress(IntegrityError), turn.session.begin_nested():
+            membership.move_rows(turn.session, NO_GROUP, chat_id)
+    group = team.group(turn.session, chat_id) or Group(chat_id=chat_id, title="")
+    group.title, group.present = title, True
     turn.session.add(group)
     turn.say(
         html.bold("This group is set up."),

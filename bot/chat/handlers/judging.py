@@ -166,8 +166,8 @@ def _keys(card: BlindCard) -> Keyboard:
 
 def _nothing_left(turn: Turn) -> None:
     turn.wakes |= {"news", "reminders"}
-    if scoring := trials.in_state(turn.session, State.SCORING):
-        last = queue.Hand(turn.session, scoring[-1], turn.user_id).last_done()
+    if trials.in_state(turn.session, State.SCORING):
+        last = queue.last_done(turn.session, turn.user_id)
         turn.say(
             "Nothing is waiting for you now. The verdict comes when every answer has its judges.",
             "If others cannot finish, see /reconcile and /close in /help." if turn.owner else None,

@@ -1,5 +1,6 @@
 """/cases: the saved cases, to view, delete, redact and import."""
 
+from datetime import timedelta
 from pathlib import PurePath
 
 from sqlmodel import delete
@@ -17,6 +18,7 @@ from trial.casefiles import DateOrder, MissingBucket
 from trial.errors import Refused
 
 _PAGE = 8
+_PROMPT_MINUTES = 10
 _DATE_ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
 
 
@@ -72,10 +74,9 @@ def ask_redaction(turn: Turn) -> None:
     """For one case, or with no number for all."""
     named = turn.arguments[:1] and turn.arguments[0].removeprefix("#").isdecimal()
     case_id = turn.number(0) if named else None
-    if turn.incoming.command and len(turn.arguments) > (case_id is not None):
-        turn.delete(turn.incoming.content.message_id)  # it holds the text itself
+    leaks.check(turn, turn.incoming.content)
     _check_may_redact(turn, case_id)
-    turn.session.merge(Prompt(user_id=turn.user_id, case_id=case_id))
+    turn.session.merge(Prompt(user_id=turn.user_id, case_id=case_id, asked_at=turn.now))
     turn.say(
         f"Send the exact text to remove from {f'case {case_id}' if case_id else 'every case'}. "
         "It goes from trials and answers too, for good.",
@@ -85,6 +86,13 @@ def ask_redaction(turn: Turn) -> None:
 
 def redact(turn: Turn, prompt: Prompt) -> None:
     case_id = prompt.case_id
+    if turn.now - prompt.asked_at > timedelta(minutes=_PROMPT_MINUTES):
+        drop_prompt(turn)
+        turn.say(
+            f"I did nothing with that: your /redact is over {_PROMPT_MINUTES} minutes old. "
+            "Send the command again, or the message if it was for something else."
+        )
+        return
     turn.delete(turn.incoming.content.message_id)
     try:
         _check_may_redact(turn, case_id)
@@ -92,8 +100,14 @@ def redact(turn: Turn, prompt: Prompt) -> None:
     except Refused as refusal:  # caught here, so that the message is still deleted
         turn.say(str(refusal), buttons=[[button("Cancel", "cancel")]])
         return
-    turn.session.exec(delete(Prompt).filter_by(user_id=turn.user_id))
+    drop_prompt(turn)
     turn.say(html.lines(*said))
+
+
+def drop_prompt(turn: Turn) -> None:
+    """A redaction cannot be undone, so its question ends as soon as the member moves on."""
+    if turn.reader.get(Prompt, turn.user_id):
+        turn.session.exec(delete(Prompt).filter_by(user_id=turn.user_id))
 
 
 def send_template(turn: Turn) -> None:

@@ -160,7 +160,10 @@ def _signal(turn: Turn, signal: Signal) -> str:
 def _scrubbed(turn: Turn, text: str) -> str:
     scrubbed = turn.services.scrubber.scrub(clean(text)).strip()
     if leaks.count(scrubbed) > leaks.count(text):
-        leaks.take_down(turn, turn.incoming.content)
+        own, replied = turn.incoming.content, turn.incoming.replied
+        leaks.check(turn, own)
+        if replied and replied.text in text:
+            leaks.check(turn, replied)
     return scrubbed
 
 

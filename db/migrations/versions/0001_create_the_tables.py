@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("outcome", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.Column("input", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
         sa.Column("carry", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("case_version", sqlmodel.sql.sqltypes.AutoString(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_draft")),
         sqlite_autoincrement=True,
     )
@@ -110,6 +111,7 @@ def upgrade() -> None:
         "prompt",
         sa.Column("user_id", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("case_id", sa.Integer(), nullable=True),
+        sa.Column("asked_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", name=op.f("pk_prompt")),
     )
     op.create_table(
@@ -140,6 +142,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("chat_id", sa.BigInteger(), nullable=False),
         sa.Column("title", sqlmodel.sql.sqltypes.AutoString(), nullable=False),
+        sa.Column("present", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_team_group")),
         sa.UniqueConstraint("chat_id", name=op.f("uq_team_group_chat_id")),
     )

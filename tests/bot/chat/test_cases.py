@@ -240,3 +240,43 @@ async def test_a_redacted_text_is_gone_from_a_locked_trial_its_answers_and_the_f
     assert "Text was redacted 1 time" in (await team.post("/report")).text
     assert team.json()["plan_hash"] == plan_hash
     assert "Skipped 1 duplicate" in (await team.send(None, BEN, file=original)).text
+
+
+async def test_a_second_outcome_replaces_the_first_and_one_in_the_input_is_warned_of(team):
+    await team.send("/case fixed bug\nKeyError region\nOutcome: the defualt", BEN)
+    await team.send("Outcome: the default", BEN)
+    await finish(team)
+    await team.send("/case no bug\nOutcome: fine", BEN, file=("a.log", b"log\nOutcome: fine"))
+
+    assert (saved(team)[0].input, saved(team)[0].outcome) == ("KeyError region", "the default")
+    assert "which the tool will see" in (await team.tap(team.last(BEN), "Done")).text
+
+
+async def test_a_part_that_begins_with_a_path_is_no_command(team):
+    await team.send("/case fixed bug\ndf says", BEN)
+    assert "do not know" in (await team.send("/hlep", BEN)).text
+    await team.send("/Data 100% used\nOutcome: full", BEN)
+    await finish(team)
+
+    assert saved(team)[0].input == "df says\n/Data 100% used"
+
+
+async def test_inputs_that_differ_in_indentation_are_two_cases(team):
+    inputs = ("if x:\n  a\n  b", "if x:\n  a\nb", "if  x: \r\n  a\n\nb\n")
+    rows = [{"bucket": "no_bug", "input": text, "outcome": "fine"} for text in inputs]
+
+    told = await team.send(None, BEN, file=("set.json", json.dumps(rows).encode()))
+
+    assert "Imported 2 cases" in told.text
+
+
+async def test_an_edit_does_not_undo_someone_elses(team):
+    team.load(make_cases(1))
+    for person, field in ((BEN, "Title"), (OWNER, "Outcome")):
+        await team.tap(await team.tap(await team.send("/cases 1", person), "Edit"), field)
+
+    await team.tap(await team.send("A better outcome"), "Save")
+    await team.tap(await team.send("A better title", BEN), "Save")
+
+    assert "has changed since" in team.toast
+    assert saved(team)[0].outcome == "A better outcome"

@@ -176,3 +176,14 @@ async def test_a_second_bot_on_the_same_database_or_token_says_so(team, tmp_path
     await team.start()
     with pytest.raises(Refused, match="Another program is polling with this bot token"):
         await team.app.polling
+
+
+async def test_news_goes_to_a_group_that_the_bot_is_still_in(team):
+    await team.lock("/trial judges=1", make_cases(1))
+    team.world.add_group(-77, "New", [OWNER])
+    await team.send("/setup", OWNER, -77)
+    team.world.leave(team.world.bot.id, GROUP)
+
+    await team.score(OWNER)
+
+    assert "Trial 1: local passes" in team.heard(-77)

@@ -241,3 +241,27 @@ async def test_the_dossier_is_self_contained_and_shows_text_as_text(team):
     assert "Judge A" in page and "Judge B" in page
     assert not re.search(r'(src|href)="(?!#|data:)', page)
     assert not re.search(rf"\b(Ana|Ben|{BEN})\b", re.sub(r'"data:[^"]*"', "", page))
+
+
+async def test_an_early_close_ranks_no_tools_that_unscored_answers_could_swap(team):
+    await team.start(tools={name: team.tool_settings("tool") for name in ("a", "b")})
+    await team.lock("/trial judges=1", make_cases(4))
+    await team.score(OWNER, most=7)
+    await team.tap(await team.post("/close"), "Yes")
+
+    text = (await team.post("/report")).text
+
+    assert "too early to rank" in text and "1. " not in text.partition("\n\n")[0]
+    assert text.count("to 4/4 (100%), incomplete") == 2
+    assert team.json()["ranking"] is None
+
+
+async def test_an_edit_hides_neither_earlier_use_nor_itself(team):
+    await closed(team, make_cases(3), lambda *_: PASS)
+    await team.tap(await team.tap(await team.send("/cases 2"), "Edit"), "Outcome")
+    await team.tap(await team.send("Rewritten"), "Save")
+
+    assert "have used 3 of these cases" in (await team.post("/trial")).text
+    await closed(team, None, lambda *_: PASS)
+    assert "but 3 of its cases before" in (await team.post("/report")).text
+    assert "outcome or bucket of case 2" in (await team.post("/compare 1 2")).text

@@ -245,3 +245,14 @@ async def test_files_that_a_command_wrote_are_on_its_card(team):
 
     assert "The cache is stale." in card.text
     assert "patch.diff" in card.text.partition("Actions")[2]
+
+
+async def test_undo_takes_back_the_last_score_whichever_trial_it_was_in(team):
+    await team.lock("/trial", make_cases(1))
+    await team.lock("/rerun")
+    card = await team.send("/score")
+    skipped = answer_on(card)
+    await team.tap(card, "Skip")
+    await team.score(OWNER)
+
+    assert answer_on(await team.tap(team.last(OWNER), "Undo")) == skipped

@@ -40,3 +40,10 @@ def test_a_backup_overwrites_nothing(cli):
 
     assert "already exists" in cli("backup", "copy").err
     assert Path("copy").read_text() == "earlier"
+
+
+def test_a_backup_in_the_wrong_folder_fails_instead_of_copying_nothing(cli, monkeypatch):
+    monkeypatch.setenv("BLINDTRIAL_DATABASE_URL", "sqlite:///elsewhere.db")
+
+    assert "There is no database" in cli("backup", "copy").err
+    assert not Path("copy").exists() and not Path("elsewhere.db").exists()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from db.schema import open_database
 from tests.bot.harness import made_up
 
 SECRET = made_up("ghp_")
@@ -106,3 +107,10 @@ def test_usher_eval_gives_fractions(cli):
     found = json.loads(cli("usher", "eval", write_rows(rows), "--json").out)
 
     assert (found["recall"], found["false_rate"]) == (0.5, 0)
+
+
+def test_no_export_overwrites_a_database(cli):
+    open_database("sqlite:///kept.json").close()
+
+    assert "is a database" in cli("cases", "export", "kept.json").err
+    assert Path("kept.json").read_bytes().startswith(b"SQLite")

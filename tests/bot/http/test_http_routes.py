@@ -6,7 +6,7 @@ import pytest
 
 from bot.local.errors import Fault
 from bot.settings import API_TOKEN
-from tests.bot.harness import BEN, GROUP, HTTP_TOKEN, free_port, made_up
+from tests.bot.harness import BEN, GROUP, HTTP_TOKEN, OWNER, free_port, made_up
 from trial.errors import Refused
 
 CONTEXT = "Deploys go through the canary cluster in Frankfurt"
@@ -153,3 +153,35 @@ async def test_a_body_over_1_mb_gets_413_with_or_without_a_length(api):
 
     assert (sized.status_code, streamed.status_code) == (413, 413)
     assert broken.status_code < 500
+
+
+async def test_a_reply_that_only_repeats_the_last_message_earns_nothing(api):
+    await api.post("/usher/signals", json=SIGNAL)
+    await api.post("/usher/messages", json={"topicId": 1, "text": f"{CONTEXT}?"})
+
+    for text, credited in ((CONTEXT, []), (COVER, [1])):
+        reply = await api.post("/usher/replies", json={"topicId": 1, "text": text})
+        assert reply.json()["credited"] == credited
+
+
+async def test_a_chat_alone_gives_all_of_its_topics_and_no_others(api, team):
+    team.world.add_group(-77, "Second", [OWNER])
+    await team.send("/setup", OWNER, -77)
+    for more in ({}, {"topicId": 5}, {"chatId": -77}):
+        await api.post("/usher/signals", json=SIGNAL | more)
+
+    assert [(await metrics(api, chatId=chat))["fired"] for chat in (GROUP, -77)] == [2, 1]
+
+
+async def test_early_signals_join_the_first_group_and_times_are_in_the_teams_zone(bare):
+    port = free_port()
+    await bare.start(api_port=port, timezone="Asia/Tokyo")
+    headers = {"Authorization": f"Bearer {HTTP_TOKEN}"}
+    async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", headers=headers) as api:
+        await api.post("/usher/signals", json=SIGNAL | {"at": "2026-12-01T20:00"})
+        await bare.join()
+        ancient = await api.post("/telegram/reply/1", json={"text": COVER, "at": "1960-01-01"})
+        [signal] = (await api.get("/usher/signals?topicId=1")).json()["signals"]
+
+    assert (signal["chatId"], signal["at"]) == (GROUP, "2026-12-01T11:00:00+00:00")
+    assert ancient.status_code == 422 and COVER not in bare.heard(GROUP)

@@ -34,3 +34,11 @@ def test_a_name_that_the_case_holds_stays():
     answer = "Upgrade openai, says Claude."
 
     assert mask(answer, NAMES, "No module named 'OpenAI'") == "Upgrade openai, says [name]."
+
+
+def test_words_after_a_name_stay_when_they_are_the_diagnosis():
+    answer = "The OpenAI 429 is the cause; give Mistral small batches."
+
+    shown = mask(answer, NAMES, "batch too small")
+
+    assert shown == "The [name] 429 is the cause; give [name] small batches."
