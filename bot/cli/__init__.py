@@ -1,6 +1,7 @@
 """The command line. Commands import what they need themselves, so that --help stays quick."""
 
 import gc
+import io
 import sys
 
 from db.errors import StorageError
@@ -11,6 +12,8 @@ def main() -> None:
     from bot.cli.commands import app
 
     tune_interpreter()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has ✅ or Cyrillic
     try:
         app(prog_name="blindtrial")
     except (Refused, StorageError) as error:
