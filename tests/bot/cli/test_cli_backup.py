@@ -13,8 +13,8 @@ def restore(backup, database_url):
     if POSTGRES:
         subprocess.run(["pg_restore", "--clean", "--dbname", database_url, backup], check=True)
     else:
-        for file in Path().glob("blindtrial.db*"):
-            file.unlink()
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"blindtrial.db{suffix}").unlink(missing_ok=True)
         shutil.copy(backup, "blindtrial.db")
 
 
