@@ -117,6 +117,8 @@ class Scrubber:
         return _merged(text, self._spans(text, View(text)))
 
     def _spans(self, text: str, view: View) -> list[Span]:
+        if not text:  # most answers have no actions, and each rule has a fixed cost
+            return []
         spans = list(self._read(view))
         for offset, decoded in view.percent_decoded():
             spans += (decoded.in_source(span, offset) for span in self._read(decoded))

@@ -46,6 +46,15 @@ def endpoint(url: str, path: str) -> str:
     return parts._replace(path="/".join([base, *steps[given:]])).geturl()
 
 
+class _NoCookies(httpx.Cookies):
+    def extract_cookies(self, response: httpx.Response) -> None:
+        """A cookie would tie one run to the one before, and looking for them is slow."""
+
+
+class _Client(httpx.AsyncClient):
+    cookies = _NoCookies()  # type: ignore[override]
+
+
 @dataclass(frozen=True)
 class Received:
     status: int
@@ -96,7 +105,6 @@ class WebTool(Tool):
     async def _exchange(self, content: bytes) -> Received:
         self._connection = self._connection or self._connect()
         client, url, headers = self._connection
-        # Built apart from the client, so that no cookie ties one run to the one before.
         request = httpx.Request("POST", url, headers=headers, content=content)
         response = await client.send(request, stream=True)
         body = bytearray()
@@ -124,7 +132,7 @@ class WebTool(Tool):
         headers.update({name: self._secret(source) for name, source in web.headers_env.items()})
         try:
             url = httpx.URL(self._url)
-            client = httpx.AsyncClient(
+            client = _Client(
                 verify=ssl_context(),
                 # Connecting gives up first: a silent server is unreachable, not slow.
                 timeout=httpx.Timeout(None, connect=min(CONNECT_SECONDS, web.timeout * 0.9)),
