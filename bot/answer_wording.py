@@ -7,7 +7,7 @@ from trial import words
 from trial.answers.importing import Imported, Prepared
 from trial.answers.records import NO_ANSWER, AnswerFile
 from trial.answers.waiting import Left, ManualTool
-from trial.scrub import removed
+from trial.secrets import removed
 
 HOW_TO_FILL = (
     "For each row, give the tool the prompt and the input in a fresh chat, and put its whole reply "

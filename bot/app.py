@@ -17,13 +17,13 @@ from bot.chat.handlers.start import CLAIM
 from bot.chat.inbound.dispatcher import Dispatcher
 from bot.chat.inbound.poller import Poller
 from bot.chat.news import News
-from bot.chat.outbound.sender import Sender
 from bot.chat.relay import Relay
 from bot.http.routes import http_routes
 from bot.http.server import serving
 from bot.jobs import Job, scheduled
 from bot.services import Services
 from bot.settings import api_token
+from bot.telegram.sender import Sender
 from db.locks import sole_server
 from db.tables.chat import Outgoing
 from trial import team

@@ -8,10 +8,10 @@ from sqlmodel import Session
 from db.tables.cases import Case
 from trial import words
 from trial.cases import quality, store
-from trial.cases.files import CaseFile
-from trial.cases.files.cells import CELL_LIMIT
-from trial.cases.files.columns import Columns, is_name_like
 from trial.cases.importing import Import, Place, Weakness
+from trial.files import CaseFile
+from trial.files.cells import CELL_LIMIT
+from trial.files.columns import Columns, is_name_like
 from trial.rubric.library import Rubrics
 
 _MOST_NAMES = 30
@@ -52,7 +52,7 @@ def progress(session: Session, rubrics: Rubrics) -> list[str]:
 
 def template(rubrics: Rubrics) -> bytes:
     """A workbook to fill in, which offers the buckets of every rubric."""
-    from trial.cases.files.workbook_writing import write_template
+    from trial.files.workbook_writing import write_template
 
     guide = [
         "Fill in one case a row on the sheet Cases, then send this file to the bot in private.",

@@ -10,7 +10,7 @@ from trial import words
 from trial.cases import candidates, quality, store
 from trial.repos import logs
 from trial.rubric.library import Rubrics
-from trial.scrub import removed
+from trial.secrets import removed
 
 _DROPPED_AS = {Decision.NOT_A_BUG: "not a bug", Decision.GIVES_ITSELF_AWAY: "giving itself away"}
 

@@ -14,7 +14,7 @@ from db.engine import Database
 from db.schema import open_database
 from trial.clock import Clock
 from trial.rubric.library import Rubrics
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 from trial.tools import BaselineSettings
 from trial.tools.toolbox import Toolbox
 from usher.usher import Usher

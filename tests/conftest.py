@@ -65,6 +65,6 @@ def clock():
 
 @pytest.fixture(scope="session")
 def scrubber():
-    from trial.scrub import Scrubber
+    from trial.secrets import Scrubber
 
     return Scrubber()

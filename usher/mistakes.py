@@ -7,7 +7,7 @@ from sqlmodel import Session, select
 from db.tables.chat import Exchange
 from db.tables.repos import Candidate, Decision, Origin
 from trial.cases import candidates, store
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 
 
 def as_candidate(

@@ -13,7 +13,7 @@ from db.engine import Database
 from db.tables.usher import Event, EventKind, Failures, SourceKind, StoredSignal, Tally
 from trial.clock import Clock
 from trial.errors import Refused
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 from trial.text import clean
 from usher import credit, notes, retention, watcher
 from usher.conversation import Addressee, last_before, words_make_a_correction

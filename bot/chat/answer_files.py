@@ -2,14 +2,14 @@
 
 from bot import answer_wording
 from bot.chat import intake, sent_files
-from bot.chat.outbound import html
-from bot.chat.turn import Turn
+from bot.telegram import html
+from bot.telegram.turn import Turn
 from trial.answers import importing, matching, reading, waiting
 from trial.answers.importing import Prepared
 from trial.answers.records import AnswerFile
 from trial.answers.waiting import ManualTool
-from trial.cases.files import FileRefused, Source
 from trial.errors import Refused
+from trial.files import FileRefused, Source
 
 _NONE_WAITS = (
     "That looks like a tool's answers, but no run waits for one, so I did not use it. "

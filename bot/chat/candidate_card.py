@@ -4,10 +4,10 @@ from markupsafe import Markup
 
 from bot import review_wording
 from bot.chat.cards.log_excerpt import numbered_excerpt
-from bot.chat.outbound import html
-from bot.chat.outbound.html import Button, Keyboard
-from bot.chat.turn import Turn
 from bot.markdown import chat
+from bot.telegram import html
+from bot.telegram.html import Button, Keyboard
+from bot.telegram.turn import Turn
 from db.tables.repos import Candidate, Decision
 from trial import words
 from trial.cases import candidates

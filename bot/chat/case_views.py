@@ -2,10 +2,10 @@
 
 from enum import StrEnum
 
-from bot.chat.outbound import html
-from bot.chat.outbound.html import Button, Keyboard, button
-from bot.chat.turn import Turn
 from bot.markdown import chat
+from bot.telegram import html
+from bot.telegram.html import Button, Keyboard, button
+from bot.telegram.turn import Turn
 from db.tables.cases import Case
 from db.tables.drafts import Draft, DraftStep
 from trial import words

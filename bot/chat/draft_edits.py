@@ -1,7 +1,7 @@
 """A draft follows the edits of the messages that it was made from."""
 
 from bot.chat import drafting, intake
-from bot.chat.turn import Turn
+from bot.telegram.turn import Turn
 from db.tables.chat import Handled
 from db.tables.drafts import Draft, DraftStep
 from trial.cases import draft_steps, draft_text, drafts

@@ -3,8 +3,8 @@
 from bot.chat import case_views, intake
 from bot.chat.case_views import DraftAction
 from bot.chat.inbound.incoming import Content
-from bot.chat.outbound import html
-from bot.chat.turn import Turn
+from bot.telegram import html
+from bot.telegram.turn import Turn
 from db.tables.drafts import Draft, DraftStep
 from trial.cases import draft_steps, draft_text, drafts, quality
 from trial.cases.draft_text import Typed

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sqlmodel import Session, col, delete, func, select, update
 
-from bot.chat.outbound import html, outbox
-from bot.chat.turn import Turn
 from bot.services import Services
+from bot.telegram import html, outbox
+from bot.telegram.turn import Turn
 from db.tables.chat import Exchange, Outgoing, SentMessage
 from trial.errors import Refused
 from usher.conversation import LATELY

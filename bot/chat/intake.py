@@ -13,16 +13,16 @@ from dataclasses import dataclass
 from bot.chat import exchanges
 from bot.chat.inbound import pastes
 from bot.chat.inbound.incoming import Content, File
-from bot.chat.outbound import html, outbox
-from bot.chat.turn import Turn
+from bot.telegram import html, outbox
+from bot.telegram.turn import Turn
 from db.tables.chat import Handled
 from trial import words
 from trial.answers.reading import all_text
 from trial.cases import drafts
-from trial.cases.files import MAX_CASE_BYTES, Source
 from trial.cases.pieces import Piece, count_secrets, join
 from trial.errors import Refused
-from trial.scrub import Scrubbed
+from trial.files import MAX_CASE_BYTES, Source
+from trial.secrets import Scrubbed
 from trial.text import clean, decode
 
 _TOO_LONG = (

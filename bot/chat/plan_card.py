@@ -5,12 +5,12 @@ from datetime import tzinfo
 
 from bot import planning
 from bot.chat import views
-from bot.chat.outbound import html
-from bot.chat.outbound.html import Button, Keyboard, button
-from bot.chat.turn import Turn, link
 from bot.planning import Preview
 from bot.report.plan import departures, plan_sections, standard_split
 from bot.report.plan_warnings import warnings
+from bot.telegram import html
+from bot.telegram.html import Button, Keyboard, button
+from bot.telegram.turn import Turn, link
 from db.tables.trials import PlanCard, Trial
 from trial import words
 from trial.errors import Refused

@@ -16,11 +16,11 @@ from telegram import Bot
 
 from bot.chat import exchanges
 from bot.chat.api import shown_typing
-from bot.chat.outbound import html, outbox
-from bot.chat.outbound.outbox import Lane
-from bot.chat.outbound.sender import Sender
 from bot.markdown import chat as markdown
 from bot.services import Services
+from bot.telegram import html, outbox
+from bot.telegram.outbox import Lane
+from bot.telegram.sender import Sender
 from db.tables.chat import Exchange, Outgoing
 from trial.errors import Refused
 from trial.text import clean

@@ -1,13 +1,13 @@
 """A report as messages, for /report and for the announcement of a close."""
 
 from bot.chat import views
-from bot.chat.outbound import html, outbox
-from bot.chat.outbound.html import button
-from bot.chat.turn import Turn, link
 from bot.report.chart import chart
 from bot.report.section import Section
 from bot.report.summary import summary
 from bot.services import Services
+from bot.telegram import html, outbox
+from bot.telegram.html import button
+from bot.telegram.turn import Turn, link
 from db.tables.chat import Outgoing
 from db.tables.trials import TrialState
 from trial.results.report import Report

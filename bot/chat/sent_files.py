@@ -4,12 +4,12 @@ from contextlib import suppress
 from pathlib import PurePath
 
 from bot.chat import intake
-from bot.chat.turn import Turn
+from bot.telegram.turn import Turn
 from trial import words
 from trial.answers.reading import all_text
-from trial.cases.files import MAX_CASE_BYTES, Source
 from trial.cases.pieces import count_secrets
 from trial.errors import Refused
+from trial.files import MAX_CASE_BYTES, Source
 from trial.text import clean
 
 

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from bot.chat.outbound.html import Button, button
-from bot.chat.turn import Turn
+from bot.telegram.html import Button, button
+from bot.telegram.turn import Turn
 from trial.errors import Refused
 
 PAGE = 8

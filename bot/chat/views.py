@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from bot.chat.outbound import html
 from bot.report.section import Section
+from bot.telegram import html
 
 
 def sections(parts: Iterable[Section]) -> list[Markup]:

@@ -13,8 +13,8 @@ from trial.answers import importing, matching, reading, waiting
 from trial.answers.importing import Brought, Imported, Prepared
 from trial.answers.records import AnswerFile
 from trial.answers.waiting import ManualTool
-from trial.cases.files import FileRefused, Source
 from trial.errors import Refused
+from trial.files import FileRefused, Source
 
 
 def export_runs(number: int, path: Path, name: str | None) -> None:

@@ -8,7 +8,8 @@ from bot.cli.shell import wired, write_private
 from bot.services import Services
 from trial import words
 from trial.cases import importing
-from trial.cases.files import (
+from trial.errors import Refused
+from trial.files import (
     CaseFile,
     CaseRecord,
     DateOrder,
@@ -19,8 +20,7 @@ from trial.cases.files import (
     read_cases,
     write_cases,
 )
-from trial.cases.files.for_harnesses import Harness, names_a_configuration, write_for
-from trial.errors import Refused
+from trial.files.for_harnesses import Harness, names_a_configuration, write_for
 from trial.rubric.library import Rubrics
 
 

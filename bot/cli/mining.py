@@ -17,8 +17,8 @@ from bot.services import Services
 from db.tables.repos import DropReason, MinedCommit
 from trial import words
 from trial.cases import candidates
-from trial.cases.files import parse_date
 from trial.errors import Refused
+from trial.files import parse_date
 from trial.repos import history, logs, mining
 from trial.repos.git import RepoError
 from trial.repos.mining import Miner

@@ -8,7 +8,7 @@ from trial.repos import health, history, logs
 from trial.repos.git import RepoError
 from trial.repos.health import State
 from trial.repos.settings import RepoSettings
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 
 REASONS = {
     DropReason.FAILS_WITH_FIX: "fails with its fix",

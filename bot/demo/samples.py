@@ -11,7 +11,7 @@ from bot.services import Services
 from db.tables.cases import Case
 from trial import words
 from trial.cases import importing, store
-from trial.cases.files import CaseRecord, Source, read_cases
+from trial.files import CaseRecord, Source, read_cases
 from trial.rubric.library import Rubrics
 
 _FILE = "samples.jsonl"

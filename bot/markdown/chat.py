@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from markupsafe import Markup
 from rich.cells import cell_len
 
-from bot.chat.outbound.html import length
 from bot.markdown.blocks import Block, Code, Paragraph, Span, Style, Table, plain
 from bot.markdown.reading import read, revealed
+from bot.telegram.html import length
 
 __all__ = ["Part", "code", "fixed_width", "length", "log", "parts", "pieces", "render"]
 

@@ -12,8 +12,8 @@ from typing import Any
 from sqlmodel import Session
 
 from db.tables.trials import Trial, TrialCase
-from trial.cases.files.cells import as_text_cell
 from trial.errors import Refused
+from trial.files.cells import as_text_cell
 from trial.plan import Plan
 from trial.results import record
 from trial.results.evidence import CardRow

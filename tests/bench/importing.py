@@ -10,15 +10,15 @@ import tracemalloc
 import zipfile
 from pathlib import Path
 
-from tests.trial.cases.files.reading import read_bytes, read_path
-from trial.cases.files import (
+from tests.trial.files.reading import read_bytes, read_path
+from trial.errors import Refused
+from trial.files import (
     MAX_CASE_BYTES,
     MAX_CASES,
     MAX_FILE_BYTES,
     CaseRecord,
     write_cases,
 )
-from trial.errors import Refused
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yaml")
 LINE = '2024-03-31 12:00:01 ERROR worker "w{}" failed, retrying\n'

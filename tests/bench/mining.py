@@ -19,7 +19,7 @@ from pathlib import Path
 from db.schema import open_database
 from tests.repos import Repo
 from trial.repos.mining import Miner
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 
 
 def build(folder, files, commits):

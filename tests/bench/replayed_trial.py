@@ -21,7 +21,7 @@ from bot.http.server import serving
 from bot.local.api import bot_api
 from tests.bot.harness import GROUP, OWNER, Team, completion, labels
 from tests.clock import FakeClock
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 
 RUBRIC = {
     "prompt": "Answer the question.",

@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from trial.scrub import Scrubbed, Scrubber
+from trial.secrets import Scrubbed, Scrubber
 
 MB = 1_000_000
 # Each is repeated to fill one line; "#" becomes a different random string every time.

@@ -15,7 +15,7 @@ from sqlalchemy import insert
 from db.schema import open_database
 from db.tables.usher import Event, EventKind, Note, SourceKind, StoredSignal, Tally
 from trial.clock import Clock
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 from usher import watcher
 from usher.audit import next_audit
 from usher.credit import covered_signals

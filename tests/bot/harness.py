@@ -18,7 +18,7 @@ from bot.services import wire
 from bot.settings import API_TOKEN, TELEGRAM_TOKEN, Settings
 from tests.bot.trial_steps import BEN, MISS, PASS, RISKY, TrialSteps, labels
 from trial.cases import importing
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 
 __all__ = ["BEN", "MISS", "PASS", "RISKY", "labels"]
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.chat.outbound.html import length, visible
 from bot.markdown import chat, page
+from bot.telegram.html import length, visible
 
 ANSWER = """## Cause
 

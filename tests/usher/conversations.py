@@ -16,7 +16,7 @@ from pathlib import Path
 from db.schema import open_database
 from tests.clock import FakeClock
 from trial import words
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 from trial.stats import Rate
 from usher.conversation import Addressee
 from usher.settings import UsherSettings

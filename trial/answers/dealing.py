@@ -14,7 +14,7 @@ from trial import trials
 from trial.answers import storing, waiting
 from trial.answers.waiting import ManualTool
 from trial.errors import Refused
-from trial.scrub import Scrubbed
+from trial.secrets import Scrubbed
 
 HELD = timedelta(minutes=30)  # then a run goes to whoever asks next, and a saved reply stands
 

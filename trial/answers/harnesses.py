@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from trial.answers.records import AnswerRecord
-from trial.cases.files import promptfoo
-from trial.cases.files.case_columns import CaseColumns
-from trial.cases.files.choices import choices_in, with_choices
-from trial.cases.files.documents import as_row
-from trial.cases.files.json_text import JsonLines, load_json
-from trial.cases.files.records import MAX_FILE_BYTES, TOO_LARGE, BadRow, Row
-from trial.cases.files.references import Folder
-from trial.cases.files.values import as_json, text_of
 from trial.errors import Refused
+from trial.files import promptfoo
+from trial.files.case_columns import CaseColumns
+from trial.files.choices import choices_in, with_choices
+from trial.files.documents import as_row
+from trial.files.json_text import JsonLines, load_json
+from trial.files.records import MAX_FILE_BYTES, TOO_LARGE, BadRow, Row
+from trial.files.references import Folder
+from trial.files.values import as_json, text_of
 from trial.rubric.library import Rubrics
 from trial.tools import Reply
 

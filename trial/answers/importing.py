@@ -14,9 +14,9 @@ from trial.answers import storing, waiting
 from trial.answers.matching import KnownCase, Match, Matcher
 from trial.answers.records import NO_ANSWER, AnswerFile, AnswerRecord
 from trial.answers.waiting import Left, ManualTool
-from trial.cases.files.problems import Problems
-from trial.cases.files.records import BadRow
-from trial.scrub import Scrubber
+from trial.files.problems import Problems
+from trial.files.records import BadRow
+from trial.secrets import Scrubber
 from trial.text import clean
 from trial.tools import Reply
 

@@ -8,14 +8,14 @@ from trial import words
 from trial.answers import harnesses
 from trial.answers.records import AnswerColumns, AnswerFile, AnswerRecord
 from trial.answers.waiting import ManualTool
-from trial.cases.files import MAX_CASE_BYTES, MAX_CASES, MAX_FILE_BYTES, FileRefused, Source
-from trial.cases.files.cells import CELL_LIMIT, check_not_error, is_escaped
-from trial.cases.files.columns import Cell, plain_name
-from trial.cases.files.documents import rows_in
-from trial.cases.files.problems import no_column
-from trial.cases.files.records import MB, SUFFIXES, TOO_DEEP, TOO_LARGE, TOO_MANY, BadRow, Row
-from trial.cases.files.values import as_json, is_blank, text_of, wrapper_key
 from trial.errors import Refused
+from trial.files import MAX_CASE_BYTES, MAX_CASES, MAX_FILE_BYTES, FileRefused, Source
+from trial.files.cells import CELL_LIMIT, check_not_error, is_escaped
+from trial.files.columns import Cell, plain_name
+from trial.files.documents import rows_in
+from trial.files.problems import no_column
+from trial.files.records import MB, SUFFIXES, TOO_DEEP, TOO_LARGE, TOO_MANY, BadRow, Row
+from trial.files.values import as_json, is_blank, text_of, wrapper_key
 from trial.rubric.library import Rubrics
 from trial.tools import Reply
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from trial.cases.files.columns import Columns
-from trial.cases.files.records import Row
+from trial.files.columns import Columns
+from trial.files.records import Row
 from trial.tools import Reply
 
 NO_ANSWER = "(no answer)"  # in a file: the tool gave none, and the run ends as an error

@@ -13,7 +13,7 @@ from trial.answers import waiting
 from trial.plan import Plan
 from trial.runs import answers
 from trial.runs.scrubbing import scrubbed_reply
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 from trial.tools import Reply
 from trial.tools.reasoning import split_reasoning
 

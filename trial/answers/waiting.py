@@ -11,8 +11,8 @@ from db.tables.case_texts import text_of
 from db.tables.runs import Run, RunState
 from db.tables.trials import Trial, TrialCase
 from trial import trials, words
-from trial.cases.files.writing import Entry, write_table
 from trial.errors import Refused, Step
+from trial.files.writing import Entry, write_table
 from trial.plan import Plan, PlannedTool
 
 COLUMNS = ("case", "run", "prompt", "input", "answer")

@@ -11,10 +11,10 @@ from db.tables.repos import Candidate, Decision, Origin
 from db.tables.trials import TrialCase
 from trial import words
 from trial.cases import importing, quality, store
-from trial.cases.files import MAX_CASE_BYTES, CaseRecord
 from trial.errors import Refused, Step
+from trial.files import MAX_CASE_BYTES, CaseRecord
 from trial.repos import diffs
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 from trial.text import clean
 
 HOLD = timedelta(minutes=30)  # after which another member may be dealt it

@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta
 
 from db.tables.drafts import Draft, DraftStep
 from trial.cases import draft_text, quality
-from trial.cases.files import parse_date
 from trial.errors import Refused
+from trial.files import parse_date
 from trial.rubric.library import Rubrics
 
 CHANGEABLE = (DraftStep.OUTCOME, DraftStep.BUCKET, DraftStep.TITLE, DraftStep.DATE, DraftStep.INPUT)

@@ -13,11 +13,11 @@ from typing import NamedTuple
 from db.tables.drafts import Draft
 from trial import words
 from trial.cases import store
-from trial.cases.files import MAX_CASE_BYTES
 from trial.cases.pieces import Piece, count_secrets, join
 from trial.cases.quality import OUTCOME_LABEL, is_bare_status
 from trial.errors import Refused
-from trial.scrub import Scrubbed, Scrubber
+from trial.files import MAX_CASE_BYTES
+from trial.secrets import Scrubbed, Scrubber
 
 TOO_LONG = (
     f"That would take the case past {MAX_CASE_BYTES // 2**20} MB, so it was left out. "

@@ -8,10 +8,10 @@ from sqlmodel import Session, col, delete, select
 from db.tables.cases import Case
 from db.tables.drafts import Draft, DraftStep
 from trial.cases import store
-from trial.cases.files import CaseRecord
 from trial.errors import Refused
+from trial.files import CaseRecord
 from trial.plan import hash_of
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 
 KEPT = timedelta(days=30)
 _EDITED = ("bucket", "title", "date", "outcome", "input")

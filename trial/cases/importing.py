@@ -11,12 +11,12 @@ from db.tables.case_texts import text_of
 from db.tables.cases import Case
 from trial import words
 from trial.cases import quality, store
-from trial.cases.files import CaseFile, CaseRecord
-from trial.cases.files.checking import WHOLE_FILE
 from trial.cases.originals import hidden_in
 from trial.errors import Refused
-from trial.scrub import PLACEHOLDER, Scrubber
-from trial.scrub.placeholders import REDACTED
+from trial.files import CaseFile, CaseRecord
+from trial.files.checking import WHOLE_FILE
+from trial.secrets import PLACEHOLDER, Scrubber
+from trial.secrets.placeholders import REDACTED
 
 
 class Weakness(Enum):

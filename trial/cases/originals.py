@@ -1,6 +1,6 @@
 """Tell a stored text from its original, which still holds what was scrubbed or redacted."""
 
-from trial.scrub import PLACEHOLDER
+from trial.secrets import PLACEHOLDER
 
 _LONGEST_SECRET = 4000  # characters; a private key is the longest kind
 

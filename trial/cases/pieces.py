@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from trial.scrub import PLACEHOLDER, Scrubbed, Scrubber
+from trial.secrets import PLACEHOLDER, Scrubbed, Scrubber
 from trial.text import clean
 
 _TWICE = re.compile(r"(\[[A-Z_]+_\d+\])\1")

@@ -11,9 +11,9 @@ from db.tables.case_texts import text_of
 from db.tables.cases import Case
 from trial import telling, words
 from trial.cases import quality
-from trial.cases.files import CaseRecord
 from trial.errors import Refused, Step
-from trial.scrub import Scrubber, removed
+from trial.files import CaseRecord
+from trial.secrets import Scrubber, removed
 from trial.text import clean
 
 MAX_TITLE = 120

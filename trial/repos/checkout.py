@@ -5,13 +5,13 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from trial import words
-from trial.programs.folders import finish_in_thread, temporary_folder
 from trial.repos import diffs, logs, trees
 from trial.repos.copies import Ended, Result, WorkingCopy, run_tests, working_copy
 from trial.repos.git import RepoError
 from trial.repos.snapshots import Snapshots
 from trial.repos.versions import RepoCase, Versions, build_files, runner_files, verify
 from trial.text import clean
+from trial.workspace.folders import finish_in_thread, temporary_folder
 
 __all__ = ["Check", "Checkout", "RepoCase", "checkout", "remarks_in", "verify"]
 

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
-from trial.programs import process
-from trial.programs.folders import finish_in_thread, temporary_folder
-from trial.programs.variables import ORDINARY_VARIABLES
 from trial.repos import logs, trees
 from trial.repos.git import RepoError
 from trial.repos.settings import RepoSettings, with_tests
 from trial.repos.writing import Written, write_repository
 from trial.text import clean
+from trial.workspace import process
+from trial.workspace.folders import finish_in_thread, temporary_folder
+from trial.workspace.variables import ORDINARY_VARIABLES
 
 _ABSOLUTE_FOLDERS = re.compile(r"(?<!\S)/\S*/")
 

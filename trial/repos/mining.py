@@ -17,7 +17,6 @@ from db.tables.repos import Candidate, DropReason, MinedCommit
 from trial import words
 from trial.cases import candidates, store
 from trial.errors import Refused
-from trial.programs.folders import finish_in_thread
 from trial.repos import history, logs, offers
 from trial.repos.copies import RunSeries
 from trial.repos.git import RepoError
@@ -25,8 +24,9 @@ from trial.repos.history import Description, Fix
 from trial.repos.settings import RepoSettings
 from trial.repos.trying import Try, try_fix
 from trial.rubric.model import MinedBuckets
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 from trial.text import clean
+from trial.workspace.folders import finish_in_thread
 
 DROPPED_LOG_LIMIT = 20_000
 

@@ -12,7 +12,7 @@ from trial.repos import diffs, logs
 from trial.repos.history import Description
 from trial.repos.trying import Try
 from trial.rubric.model import MinedBuckets
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 from trial.text import clean
 
 INPUT_LIMIT = 30_000  # characters, which most models can read beside a prompt

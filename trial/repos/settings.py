@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
-from trial.programs.variables import (
+from trial.workspace.variables import (
     ORDINARY_VARIABLES,
     Command,
     VariableName,

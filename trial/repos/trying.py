@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from db.tables.repos import DropReason
-from trial.programs.folders import finish_in_thread
 from trial.repos.copies import CannotStart, Ended, Result, RunSeries
 from trial.repos.git import RepoError
 from trial.repos.history import Fix
 from trial.repos.versions import RepoCase, Versions
+from trial.workspace.folders import finish_in_thread
 
 _NO_RESULT = {Ended.TIMED_OUT: DropReason.TIMED_OUT, Ended.SETUP_FAILED: DropReason.SETUP_FAILED}
 

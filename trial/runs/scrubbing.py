@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from trial.plan import hash_of
 from trial.runs.work import AnyReply
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 from trial.text import clean
 from trial.tools import Reply, ToolError
 

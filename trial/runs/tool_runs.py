@@ -11,13 +11,13 @@ from db.tables.case_texts import text_of
 from db.tables.cases import Case
 from db.tables.runs import Attempt, Run
 from db.tables.trials import TrialCase
-from trial.programs.folders import finish_in_thread
 from trial.repos.checkout import RepoCase
 from trial.runs import answers
 from trial.runs.leases import CallTable, Traces
 from trial.runs.work import Job, Work
 from trial.tools import Reply, Tool, ToolSettings
 from trial.tools.toolbox import Toolbox
+from trial.workspace.folders import finish_in_thread
 
 _FACTS = ("fingerprint", "response_id", "finish_reason", "reasoning", "cached", "prompt_cut")
 

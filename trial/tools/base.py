@@ -9,9 +9,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from trial.programs.variables import VariableName
 from trial.repos.checkout import RepoCase
 from trial.tools.fields import paragraphs
+from trial.workspace.variables import VariableName
 
 History = Sequence[tuple[str, str]]  # earlier questions with their answers
 

@@ -10,7 +10,7 @@ from trial.errors import Refused, Step
 from trial.plan import PlannedTool
 from trial.repos.settings import RepoSettings
 from trial.rubric.library import DEBUGGING
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 from trial.text import clean
 from trial.tools.base import Remedy, Tool, ToolError, ToolSettings
 

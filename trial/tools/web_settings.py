@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from trial.programs.variables import VariableName, refuse_secrets
 from trial.tools.base import ToolSettings
 from trial.tools.template import placeholders
+from trial.workspace.variables import VariableName, refuse_secrets
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
-from trial.scrub import PLACEHOLDER
+from trial.secrets import PLACEHOLDER
 from usher.matching.languages import languages
 
 LONGEST_WORD = 40

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from bot.chat.cards.sections import Kind, Section, sections
-from bot.chat.outbound import html
 from bot.markdown.chat import Part
+from bot.telegram import html
 from trial.scoring.blind import BlindAnswer
 
 _MOST_MESSAGES = 3

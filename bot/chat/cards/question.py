@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from bot.chat.outbound import html
-from bot.chat.outbound.html import Button, Keyboard, button
+from bot.telegram import html
+from bot.telegram.html import Button, Keyboard, button
 from db.tables.scoring import Card, CardState
 from trial import words
 from trial.rubric.model import Rubric

@@ -7,9 +7,9 @@ from enum import IntEnum
 
 from bot.chat.cards import wording
 from bot.chat.cards.log_excerpt import numbered_excerpt
-from bot.chat.outbound import html
 from bot.markdown import chat
 from bot.markdown.chat import Part
+from bot.telegram import html
 from trial import words
 from trial.repos import diffs
 from trial.scoring.blind import BlindAnswer

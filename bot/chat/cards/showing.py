@@ -6,8 +6,8 @@ from bot.chat.cards import attachment
 from bot.chat.cards.layout import Layout, layout
 from bot.chat.cards.question import Foot
 from bot.chat.cards.sections import Kind
-from bot.chat.outbound import html
-from bot.chat.turn import Turn
+from bot.telegram import html
+from bot.telegram.turn import Turn
 from db.tables.scoring import Card
 from db.tables.trials import Trial
 from trial.scoring import cards

@@ -6,18 +6,18 @@ from dataclasses import replace
 from bot import answer_wording
 from bot.chat import answer_files, intake, sent_files
 from bot.chat.inbound import pastes
-from bot.chat.outbound import html
-from bot.chat.route import Route, declared
-from bot.chat.turn import STALE, Turn
+from bot.telegram import html
+from bot.telegram.route import Route, declared
+from bot.telegram.turn import STALE, Turn
 from db.tables.answers import Deal, DealState
 from trial import trials, words
 from trial.answers import dealing, reading, storing, waiting
 from trial.answers.dealing import Task
 from trial.answers.waiting import ManualTool
-from trial.cases.files import MAX_CASE_BYTES
 from trial.cases.pieces import Piece, join
 from trial.errors import Refused
-from trial.scrub import Scrubbed, removed
+from trial.files import MAX_CASE_BYTES
+from trial.secrets import Scrubbed, removed
 from trial.tools import Reply
 
 _LISTENS = 120  # minutes in which a plain message is the reply. A slow tool needs them.

@@ -1,9 +1,9 @@
 """/ask: a question for the tool in daily use, and the replies that go on from its answer."""
 
 from bot.chat import exchanges, intake
-from bot.chat.outbound import html
-from bot.chat.route import Route
-from bot.chat.turn import STALE, Turn
+from bot.telegram import html
+from bot.telegram.route import Route
+from bot.telegram.turn import STALE, Turn
 from db.tables.chat import Exchange
 from trial.errors import Refused
 from usher.matching.wording import is_only_thanks

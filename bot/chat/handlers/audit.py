@@ -1,11 +1,11 @@
 """/audit: members judge a random sample of the usher's signals, blind to their credit."""
 
-from bot.chat.outbound import html
-from bot.chat.outbound.html import button
-from bot.chat.route import Route
-from bot.chat.turn import STALE, Turn
 from bot.chat.usher_views import require_on, when
 from bot.markdown import chat as markdown
+from bot.telegram import html
+from bot.telegram.html import button
+from bot.telegram.route import Route
+from bot.telegram.turn import STALE, Turn
 from trial import words
 from trial.errors import Refused
 from usher import audit

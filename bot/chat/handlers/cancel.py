@@ -1,8 +1,8 @@
 """/cancel, and the Cancel button under a question."""
 
 from bot.chat import drafting
-from bot.chat.route import Route
-from bot.chat.turn import Turn
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from db.tables.chat import Expectation
 from trial.answers import dealing
 from trial.cases import draft_steps, drafts

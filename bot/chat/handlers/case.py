@@ -3,9 +3,9 @@
 from bot import case_wording
 from bot.chat import case_views, drafting
 from bot.chat.case_views import DraftAction
-from bot.chat.outbound import html
-from bot.chat.route import Route
-from bot.chat.turn import STALE, Turn
+from bot.telegram import html
+from bot.telegram.route import Route
+from bot.telegram.turn import STALE, Turn
 from db.tables.drafts import Draft, DraftStep
 from trial.cases import draft_steps, draft_text, drafts, store
 from trial.errors import Refused

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from bot import case_wording
 from bot.chat import intake
 from bot.chat.case_views import case_blocks
-from bot.chat.outbound import html
-from bot.chat.outbound.html import Button, Keyboard, button
-from bot.chat.route import Route
-from bot.chat.turn import Turn
+from bot.telegram import html
+from bot.telegram.html import Button, Keyboard, button
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from db.tables.cases import Case
 from trial import words
 from trial.cases import candidates, redaction, store

@@ -1,9 +1,9 @@
 """/close: end scoring early."""
 
-from bot.chat.outbound import html
-from bot.chat.outbound.html import button
-from bot.chat.route import Route
-from bot.chat.turn import Turn
+from bot.telegram import html
+from bot.telegram.html import button
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from db.tables.trials import TrialState
 from trial import trials, words
 from trial.trials import Progress

@@ -1,9 +1,9 @@
 """/compare: what a re-run fixed and broke."""
 
 from bot.chat import views
-from bot.chat.route import Route
-from bot.chat.turn import Turn
 from bot.report.compared import compared
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from trial.errors import Refused
 from trial.results import comparison
 

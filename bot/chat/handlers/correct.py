@@ -1,9 +1,9 @@
 """/correct: saying what the tool got wrong. The usher hears it afterwards, like any message."""
 
 from bot.chat import exchanges, intake
-from bot.chat.route import Route
-from bot.chat.turn import Turn
 from bot.chat.usher_views import require_on
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from trial.errors import Refused
 from usher import mistakes
 

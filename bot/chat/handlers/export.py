@@ -1,9 +1,9 @@
 """/export: a closed trial as a spreadsheet or as JSON."""
 
 from bot.chat.report_messages import attach_if_it_fits
-from bot.chat.route import Route
-from bot.chat.turn import Turn
 from bot.report.export import export
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from trial import trials
 
 

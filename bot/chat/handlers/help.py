@@ -1,9 +1,9 @@
 """/help: all commands, or one with an example."""
 
-from bot.chat.outbound import html
-from bot.chat.route import Route, declared
-from bot.chat.turn import Turn
 from bot.report import precision
+from bot.telegram import html
+from bot.telegram.route import Route, declared
+from bot.telegram.turn import Turn
 from trial.errors import Refused
 
 # In the order in which a team needs them. A command that is not named here comes last.

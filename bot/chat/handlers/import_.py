@@ -9,13 +9,14 @@ from sqlmodel import col, delete
 from bot import case_wording
 from bot.chat import intake, sent_files
 from bot.chat.inbound.incoming import File
-from bot.chat.outbound import html
-from bot.chat.route import Route
-from bot.chat.turn import STALE, Turn
+from bot.telegram import html
+from bot.telegram.route import Route
+from bot.telegram.turn import STALE, Turn
 from db.tables.cases import Case, SentFile
 from trial import words
 from trial.cases import importing
-from trial.cases.files import (
+from trial.errors import Refused
+from trial.files import (
     CaseFile,
     DateOrder,
     FileRefused,
@@ -24,8 +25,7 @@ from trial.cases.files import (
     Source,
     read_cases,
 )
-from trial.cases.files.columns import is_name_like
-from trial.errors import Refused
+from trial.files.columns import is_name_like
 
 _KEPT = timedelta(days=1)  # how long the buttons under an import work
 _MOST_BUTTONS = 90  # Telegram takes 100

@@ -5,11 +5,11 @@ import re
 from sqlmodel import Session
 
 from bot.chat import intake
-from bot.chat.outbound import html
-from bot.chat.outbound.html import Keyboard, button
-from bot.chat.route import Route
-from bot.chat.turn import Turn
 from bot.chat.usher_views import PAGE, paging, require_on, when
+from bot.telegram import html
+from bot.telegram.html import Keyboard, button
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from db.tables.usher import Note
 from trial import words
 from trial.errors import Refused

@@ -1,7 +1,7 @@
 """/reconcile: two judges who differ settle it themselves, without waiting for a third."""
 
-from bot.chat.route import Route
-from bot.chat.turn import Turn
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from db.tables.trials import TrialState
 from trial import trials
 from trial.scoring import queue

@@ -3,10 +3,10 @@
 from functools import partial
 
 from bot import redacting
-from bot.chat.outbound import html
-from bot.chat.outbound.html import Keyboard, button
-from bot.chat.route import Route
-from bot.chat.turn import Turn
+from bot.telegram import html
+from bot.telegram.html import Keyboard, button
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from db.tables.base import GENERAL_TOPIC
 from db.tables.redaction import RedactionRequest
 from db.tables.team import Member

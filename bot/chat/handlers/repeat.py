@@ -1,10 +1,10 @@
 """/repeat: try a closed trial's set again on a schedule."""
 
 from bot import repeating
-from bot.chat.outbound import html
-from bot.chat.route import Route
-from bot.chat.turn import Turn
 from bot.report.watch import schedule_in_words
+from bot.telegram import html
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from trial import trials
 from trial.errors import Refused
 from trial.watch import repeats

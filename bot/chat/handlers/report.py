@@ -3,16 +3,16 @@
 from markupsafe import Markup
 
 from bot.chat import views
-from bot.chat.outbound import html
-from bot.chat.outbound.html import button
 from bot.chat.report_messages import attach_if_it_fits, report_messages
-from bot.chat.route import Route
-from bot.chat.turn import STALE, Turn
 from bot.markdown import chat as markdown
 from bot.report import details
 from bot.report.dossier import brief, dossier
 from bot.report.precision import usher_sections
 from bot.report.watch import watch_sections
+from bot.telegram import html
+from bot.telegram.html import button
+from bot.telegram.route import Route
+from bot.telegram.turn import STALE, Turn
 from db.tables.runs import Answer
 from db.tables.trials import TrialState
 from trial import team, trials, words

@@ -1,8 +1,8 @@
 """/rerun: the plan card for a trial's set, with the tools as they are set now."""
 
 from bot.chat import plan_card
-from bot.chat.route import Route
-from bot.chat.turn import Turn
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from trial import trials
 from trial.plan.choices import Choices
 

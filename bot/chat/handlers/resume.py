@@ -1,7 +1,7 @@
 """/resume: go on after a pause, with the tools and keys as the files stand now."""
 
-from bot.chat.route import Route
-from bot.chat.turn import Turn
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from db.tables.trials import TrialState
 from trial import trials
 

@@ -4,9 +4,9 @@ from sqlmodel import Session
 
 from bot import review_wording
 from bot.chat import candidate_card, intake
-from bot.chat.outbound import html
-from bot.chat.route import Route
-from bot.chat.turn import STALE, Turn
+from bot.telegram import html
+from bot.telegram.route import Route
+from bot.telegram.turn import STALE, Turn
 from db.tables.repos import Candidate, Decision
 from trial.cases import candidates
 from trial.cases.candidates import Part

@@ -8,8 +8,8 @@ from functools import partial
 from bot.chat import intake
 from bot.chat.cards import question
 from bot.chat.cards.showing import NOTE_ROUTE, is_one_message, note_on, redraw_card, send_card
-from bot.chat.route import Route
-from bot.chat.turn import Turn
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from db.tables.scoring import Card, CardState
 from db.tables.team import Member
 from db.tables.trials import Trial, TrialState

@@ -5,10 +5,10 @@ from contextlib import suppress
 from sqlalchemy.exc import IntegrityError
 
 from bot.chat.inbound import membership
-from bot.chat.outbound import html
-from bot.chat.route import Route
-from bot.chat.turn import Turn
 from bot.report.precision import HIDDEN
+from bot.telegram import html
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from trial import team, words
 from trial.text import clean
 from usher.topics import NO_GROUP

@@ -1,10 +1,10 @@
 """/signals: what the usher has fired, and why it has not."""
 
-from bot.chat.outbound import html
-from bot.chat.route import Route
-from bot.chat.turn import Turn
 from bot.chat.usher_views import PAGE, paging, require_on, when
 from bot.report.precision import ABOUT, HIDDEN
+from bot.telegram import html
+from bot.telegram.route import Route
+from bot.telegram.turn import Turn
 from db.tables.usher import Credit, Silence
 from trial import words
 from usher import notes, watcher

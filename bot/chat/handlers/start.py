@@ -2,9 +2,9 @@
 
 from bot.chat.handlers import case
 from bot.chat.inbound.gate import enrol
-from bot.chat.outbound import html
-from bot.chat.route import Route, declared, opens_by_link
-from bot.chat.turn import Turn
+from bot.telegram import html
+from bot.telegram.route import Route, declared, opens_by_link
+from bot.telegram.turn import Turn
 from trial import team
 from trial.errors import Refused
 

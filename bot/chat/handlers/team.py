@@ -1,9 +1,9 @@
 """/team: making owners and removing members."""
 
-from bot.chat.outbound import html
-from bot.chat.outbound.html import button
-from bot.chat.route import Route
-from bot.chat.turn import STALE, Turn
+from bot.telegram import html
+from bot.telegram.html import button
+from bot.telegram.route import Route
+from bot.telegram.turn import STALE, Turn
 from db.tables.base import GENERAL_TOPIC
 from db.tables.team import Member
 from trial import team

@@ -2,8 +2,8 @@
 
 from bot import planning
 from bot.chat import plan_card
-from bot.chat.route import Route
-from bot.chat.turn import STALE, Turn
+from bot.telegram.route import Route
+from bot.telegram.turn import STALE, Turn
 from db.tables.trials import PlanCard
 from trial import team
 from trial.errors import Refused

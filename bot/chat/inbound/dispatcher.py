@@ -14,8 +14,8 @@ from telegram import Bot, Update
 from bot.chat.inbound import listening, membership, pastes, routes, stored
 from bot.chat.inbound.handling import Handling, Outcome
 from bot.chat.inbound.incoming import Incoming, from_message, from_press
-from bot.chat.outbound.sender import Sender
 from bot.services import Services
+from bot.telegram.sender import Sender
 from db.backup import flush_log
 
 log = logging.getLogger(__name__)

@@ -16,11 +16,11 @@ from bot.chat.api import FileNeeded, ThreadBot, fetch_file, is_passing, shown_ty
 from bot.chat.inbound import membership, routes, transaction
 from bot.chat.inbound.gate import Gate
 from bot.chat.inbound.incoming import Incoming
-from bot.chat.outbound import outbox
-from bot.chat.outbound.sender import Sender
 from bot.chat.pruning import HANDLED_KEPT
-from bot.chat.turn import Turn
 from bot.services import Services
+from bot.telegram import outbox
+from bot.telegram.sender import Sender
+from bot.telegram.turn import Turn
 from db.tables.chat import Handled
 from usher.topics import Topic
 

@@ -9,14 +9,14 @@ from pathlib import PurePath
 from bot.chat import answer_files, draft_edits, drafting, intake
 from bot.chat.handlers import answer, case
 from bot.chat.inbound.incoming import File
-from bot.chat.outbound import outbox
-from bot.chat.route import Route, declared
-from bot.chat.turn import Turn
+from bot.telegram import outbox
+from bot.telegram.route import Route, declared
+from bot.telegram.turn import Turn
 from db.tables.chat import Expectation, Handled
 from db.tables.drafts import Draft, DraftStep
+from trial import files as case_files
 from trial.answers import dealing
 from trial.answers.reading import is_table
-from trial.cases import files as case_files
 from trial.errors import Refused
 
 _TABLE_AS_LOG = (

@@ -9,8 +9,8 @@ from bot.chat import intake
 from bot.chat.handlers import start
 from bot.chat.inbound import plain_messages
 from bot.chat.inbound.incoming import Incoming
-from bot.chat.route import Handler, Route, declared, opens_by_link
-from bot.chat.turn import STALE, Turn
+from bot.telegram.route import Handler, Route, declared, opens_by_link
+from bot.telegram.turn import STALE, Turn
 from db.tables.chat import Expectation
 from trial.errors import Refused
 from trial.team import Role

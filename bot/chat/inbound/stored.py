@@ -18,7 +18,7 @@ from bot.services import Services
 from db.tables.chat import Handled, StoredUpdate
 from trial.cases import drafts
 from trial.cases.pieces import count_secrets
-from trial.scrub import Scrubbed, Scrubber
+from trial.secrets import Scrubbed, Scrubber
 from trial.text import clean
 
 _INCOMING = TypeAdapter(Incoming)

@@ -9,11 +9,11 @@ from sqlmodel import col, delete
 
 from bot.chat.inbound import routes
 from bot.chat.inbound.incoming import Incoming
-from bot.chat.outbound import html, outbox
-from bot.chat.route import Handler
-from bot.chat.turn import BotFacts, Turn
 from bot.next_steps import in_chat
 from bot.services import Services
+from bot.telegram import html, outbox
+from bot.telegram.route import Handler
+from bot.telegram.turn import BotFacts, Turn
 from db.tables.chat import Handled
 from trial import words
 from trial.errors import Refused

@@ -7,11 +7,11 @@ from sqlmodel import Session, col, or_, select
 from bot.chat import plan_card
 from bot.chat.news import places
 from bot.chat.news.reminders import invite_to_score
-from bot.chat.outbound import html, outbox
 from bot.chat.report_messages import report_messages
-from bot.chat.turn import link
 from bot.report.plan_warnings import corrected_since
 from bot.services import Services
+from bot.telegram import html, outbox
+from bot.telegram.turn import link
 from db.tables.chat import Outgoing
 from db.tables.runs import Pause
 from db.tables.trials import Trial, TrialState

@@ -3,8 +3,8 @@
 from sqlmodel import Session
 
 from bot.chat.news import places
-from bot.chat.outbound import html, outbox
 from bot.services import Services
+from bot.telegram import html, outbox
 from trial import reminders
 from trial.reminders import Work
 from trial.scoring import queue

@@ -2,8 +2,8 @@
 
 from bot import next_steps, planning
 from bot.chat.news import places, watches
-from bot.chat.outbound import outbox
 from bot.services import Services
+from bot.telegram import outbox
 from db.tables.trials import Trial
 from trial import trials
 from trial.errors import Refused

@@ -5,9 +5,9 @@ from sqlmodel import Session
 from bot import next_steps, planning
 from bot.chat import views
 from bot.chat.news import places
-from bot.chat.outbound import html, outbox
 from bot.report.watch import gate_sections, headline
 from bot.services import Services
+from bot.telegram import html, outbox
 from trial import trials
 from trial.errors import Refused
 from trial.watch import history, repeats

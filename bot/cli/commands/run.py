@@ -13,7 +13,7 @@ def run(
     tool: Annotated[list[str] | None, Option(help="Call only this tool.")] = None,
 ) -> None:
     """Resume paused trials and work off the runs that are due."""
-    from trial.scrub import preload
+    from trial.secrets import preload
 
     preload()
     from bot.cli.run import run

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.chat.route import declared
+from bot.telegram.route import declared
 from tests.bot.harness import BEN, CY, GROUP, OWNER, STRANGER, data_of, labels, make_cases
 
 COMMANDS = declared().commands

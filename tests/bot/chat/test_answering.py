@@ -9,7 +9,7 @@ from openpyxl import load_workbook
 from db.tables.answers import Deal
 from db.tables.runs import Answer, Run
 from tests.bot.harness import BEN, CY, GROUP, MISS, OWNER, PASS, labels, made_up, make_cases
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 
 MANUAL = {"kind": "manual", "model": "Quokka", "prompt": "Find the cause."}
 

@@ -3,7 +3,7 @@
 from sqlalchemy import event
 
 from tests.bot.harness import BEN, labels, make_cases
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 
 
 async def test_a_search_takes_a_long_line_and_any_capitals(team):

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.chat.outbound import html
+from bot.telegram import html
 
 texts = st.builds(
     str.__mul__, st.text("ab <>&\"'\n/é😀", min_size=1, max_size=12), st.integers(1, 900)

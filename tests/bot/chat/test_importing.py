@@ -8,8 +8,8 @@ import yaml
 from openpyxl import Workbook
 
 from tests.bot.harness import BEN, CY, GROUP, data_of, labels, made_up
-from tests.trial.cases.files.reading import FAULTS
-from trial.cases.files.writing import write_table
+from tests.trial.files.reading import FAULTS
+from trial.files.writing import write_table
 
 
 def fault(name):

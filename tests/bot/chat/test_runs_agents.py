@@ -9,7 +9,7 @@ from db.tables.runs import Answer, Run, RunState
 from tests.bot.harness import GROUP, OWNER, RISKY, make_cases
 from tests.repos import Repo
 from trial import trials
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 from trial.results.report import report
 
 MEND = "sed -i s/-/+/ src/calc.py"

@@ -13,7 +13,7 @@ from db.tables.runs import Answer, AssistantMark, RunState
 from db.tables.scoring import AnswerState
 from tests.bot.harness import GROUP, OWNER, completion, made_up, make_cases
 from tests.repos import Repo
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 from trial.rubric.library import DEBUGGING
 
 ASSISTED = "/trial local all assistant=marker sample=30 runs=1 judges=1"

@@ -7,7 +7,7 @@ from bot.local.errors import Fault
 from bot.report.data import usher_json
 from bot.report.precision import ABOUT
 from tests.bot.harness import BEN, CY, GROUP, OWNER, completion, labels, made_up
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 
 NOTE = "The frontend builds with pnpm workspaces behind the Verdaccio mirror"
 TRIGGER = "why does the frontend build keep failing in the pnpm step today?"

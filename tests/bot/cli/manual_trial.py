@@ -11,7 +11,7 @@ from db.schema import open_database
 from db.tables.runs import Answer, Run
 from db.tables.trials import TrialCase
 from tests.bot.shell import configure
-from trial.cases.files import write_cases
+from trial.files import write_cases
 
 PROMPT = "Find the cause."
 

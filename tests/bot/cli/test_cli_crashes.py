@@ -11,7 +11,7 @@ from db.tables.runs import Answer, Run
 from tests.bot.harness import BEN, GROUP, OWNER, TOKEN, data_of, labels, made_up, make_cases
 from tests.conftest import POSTGRES
 from tests.stub import Stub
-from trial.cases import files as case_files
+from trial import files as case_files
 
 SLOTS, CASES = 4, 30
 

@@ -15,7 +15,7 @@ from db.tables.runs import Answer, Run
 from tests.bot.cli.manual_trial import answers, lock, stored, take
 from tests.bot.harness import make_cases
 from trial.answers.harnesses import sample_texts
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 
 RECORDED = Path(__file__).parent / "recorded"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.bot.harness import made_up
-from tests.trial.cases.files.reading import FAULTS
+from tests.trial.files.reading import FAULTS
 
 
 def import_rows(cli, rows, *options):

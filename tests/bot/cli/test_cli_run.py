@@ -11,8 +11,8 @@ from db.tables.runs import AssistantMark, RunState
 from tests.bot.cli.test_cli_crashes import until
 from tests.bot.harness import make_cases
 from tests.stub import Stub
+from trial import files as case_files
 from trial import trials
-from trial.cases import files as case_files
 from trial.rubric.library import DEBUGGING
 
 CASES, SLOTS = 31, 4

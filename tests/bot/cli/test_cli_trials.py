@@ -8,7 +8,7 @@ import respx
 
 from tests.bot.harness import OWNER, FakeTool, make_cases
 from tests.bot.shell import configure
-from trial.cases import files as case_files
+from trial import files as case_files
 from trial.rubric.library import DEBUGGING
 
 URL = "http://127.0.0.1:9/v1"

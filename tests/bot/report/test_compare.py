@@ -2,7 +2,7 @@ from bot.report.data import comparison_json
 from tests.bot.harness import make_cases
 from tests.bot.report.closing import closed, with_rival
 from tests.trial.results.scripted import PASS, RISKY, SQL, SQL_SETTINGS, UNCLEAR
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 from trial.results.comparison import compare
 
 

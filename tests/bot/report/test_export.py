@@ -10,7 +10,7 @@ from pytest import approx
 from tests.bot.harness import BEN, CY, OWNER, completion, make_cases
 from tests.bot.report.closing import closed, score_with_remarks
 from tests.trial.results.scripted import NOT_FIXED, PASS, RISKY, failing
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 from trial.rubric.library import DEBUGGING
 
 RELEASED_COLUMNS = (

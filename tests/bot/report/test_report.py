@@ -18,7 +18,7 @@ from tests.trial.results.scripted import (
     UNCLEAR,
     failing,
 )
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 
 
 @pytest.mark.parametrize(("correct", "verdict"), [(28, "passes"), (27, "fails")])

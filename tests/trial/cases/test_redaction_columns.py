@@ -9,7 +9,7 @@ from sqlmodel import SQLModel
 import db.tables  # noqa: F401
 from db.tables.structure import worded_columns
 from trial.cases import redaction
-from trial.scrub import Scrubber
+from trial.secrets import Scrubber
 
 SECRET = "plum-otter-walnut"
 COLUMNS = [table.columns[name] for table, names in worded_columns().items() for name in names]

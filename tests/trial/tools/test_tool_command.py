@@ -6,8 +6,8 @@ import tempfile
 
 import pytest
 
-from trial.programs.process import OUTPUT_LIMIT
 from trial.tools import Remedy, ToolError
+from trial.workspace.process import OUTPUT_LIMIT
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the agents are sh scripts")
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from trial.errors import Refused
-from trial.scrub import PLACEHOLDER
-from trial.scrub.placeholders import REDACTED, Kind, Span
-from trial.scrub.view import View
+from trial.secrets import PLACEHOLDER
+from trial.secrets.placeholders import REDACTED, Kind, Span
+from trial.secrets.view import View
 
 MIN_LENGTH = 3
 MAX_LENGTH = 10_000

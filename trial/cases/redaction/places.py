@@ -14,7 +14,7 @@ from db.tables.trials import TrialCase
 from trial.cases import store
 from trial.cases.redaction import rows
 from trial.cases.redaction.matching import Secret
-from trial.scrub.placeholders import REDACTED
+from trial.secrets.placeholders import REDACTED
 
 # What only one person has seen so far, and the column that names them.
 _PRIVATE_TO = {

@@ -14,8 +14,8 @@ from trial.cases.redaction import places
 from trial.cases.redaction.matching import Secret
 from trial.cases.redaction.places import Place
 from trial.errors import Refused
-from trial.scrub import Scrubber
-from trial.scrub.repeats import is_distinctive
+from trial.secrets import Scrubber
+from trial.secrets.repeats import is_distinctive
 
 _BLIND_STATES = ("running", "paused", "scoring")
 

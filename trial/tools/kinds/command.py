@@ -14,15 +14,6 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from trial.programs import process
-from trial.programs.folders import finish_in_thread, temporary_folder
-from trial.programs.variables import (
-    ORDINARY_VARIABLES,
-    Command,
-    VariableName,
-    refuse_nul,
-    refuse_secrets,
-)
 from trial.repos.checkout import Checkout, RepoCase, checkout
 from trial.repos.git import RepoError
 from trial.text import clean
@@ -41,6 +32,15 @@ from trial.tools.fields import as_amount, as_text, clip, paragraphs, storable, w
 from trial.tools.paths import JsonPath, ReplyPaths, is_missing, search
 from trial.tools.template import fill, placeholders, transcript
 from trial.tools.workspace import EmptyFolder
+from trial.workspace import process
+from trial.workspace.folders import finish_in_thread, temporary_folder
+from trial.workspace.variables import (
+    ORDINARY_VARIABLES,
+    Command,
+    VariableName,
+    refuse_nul,
+    refuse_secrets,
+)
 
 VERSION_SECONDS = 30
 EDITS_APPROVED = (

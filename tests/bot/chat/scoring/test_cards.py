@@ -11,7 +11,7 @@ from tests.bot.harness import (
     made_up,
     make_cases,
 )
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 
 QUESTION = "What is wrong here?"
 ERROR = "E   KeyError: 'region'"

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from bot.chat.cards.attachment import whole_card
 from bot.chat.cards.layout import layout
 from bot.chat.cards.sections import Kind
-from bot.chat.outbound import html
 from bot.local import markup
+from bot.telegram import html
 from trial.rubric.library import DEBUGGING
 from trial.scoring.blind import BlindAnswer
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.bot.chat.scoring.answers import same_twice
 from tests.bot.harness import OWNER, labels
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 
 GUIDE = (Path(__file__).parents[4] / "docs/rubrics.md").read_text(encoding="utf-8")
 RUBRICS = tomllib.loads(re.search(r"```toml\n(.*?)```", GUIDE, re.DOTALL)[1])["rubrics"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.chat.outbound import html, outbox
+from bot.telegram import html, outbox
 from db.tables.base import GENERAL_TOPIC
 from tests.bot.harness import BEN, OWNER, answer_on, labels
 from usher.topics import Topic

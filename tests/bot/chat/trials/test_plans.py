@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from tests.bot.harness import GROUP, OWNER, data_of, labels, make_cases
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 from trial.plan import hash_of
 
 SQL = {

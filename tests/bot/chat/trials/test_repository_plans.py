@@ -5,7 +5,7 @@ import pytest
 
 from tests.bot.harness import GROUP
 from tests.repos import Repo
-from trial.cases.files import CaseRecord
+from trial.files import CaseRecord
 
 AGENT = {"kind": "command", "command": [sys.executable, "-c", "print('Done')"], "edits": True}
 OUTCOME = (

@@ -1,1 +1,0 @@
-"""From a handler's replies to Telegram."""

@@ -1,0 +1,128 @@
+"""Messages wait in the database, so that one is sent if and only if its change was saved."""
+
+import secrets
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, delete, func, insert, or_, select, update
+
+from bot.telegram import html
+from bot.telegram.html import Keyboard
+from db.tables.chat import Action, Outgoing, SentMessage
+from usher.topics import Topic
+
+_SET_ASIDE = timedelta(minutes=5)
+_FLOOD = 20  # replies waiting for one person: all that Telegram lets a group have in a minute
+_ADD = insert(Outgoing)
+_SUPERSEDED = delete(Outgoing).filter_by(chat_id=bindparam("chat"), subject=bindparam("subject"))
+_SENT = delete(Outgoing).filter_by(id=bindparam("row"))
+# A time too far ahead means that the clock was set back.
+_IS_DUE = or_(
+    col(Outgoing.retry_at).is_(None),
+    ~col(Outgoing.retry_at).between(bindparam("now"), bindparam("latest")),
+)
+_NEXT = (
+    select(Outgoing)
+    .filter_by(chat_id=bindparam("chat"), user_id=bindparam("user"))
+    .where(_IS_DUE)
+    .order_by(col(Outgoing.id))
+    .limit(1)
+)
+
+
+class Lane(NamedTuple):
+    """A chat, and in a group the person who is being answered."""
+
+    chat_id: int
+    user_id: int
+
+
+def messages(
+    to: Topic, *blocks: str | None, buttons: Keyboard | None = None, **more: Any
+) -> list[Outgoing]:
+    """As many as the text needs, with the buttons on the last."""
+    parts = [Outgoing(**to._asdict(), text=str(text), **more) for text in html.pack(blocks)]
+    parts[-1].buttons = buttons or []
+    return parts
+
+
+def file(to: Topic, name: str, content: bytes, caption: str = "", **more: Any) -> Outgoing:
+    action = Action.PHOTO if name.endswith(".png") else Action.DOCUMENT
+    text = str(html.lines(caption))
+    return Outgoing(**to._asdict(), action=action, file_name=name, file=content, text=text, **more)
+
+
+def queue(session: Session, outgoing: Iterable[Outgoing]) -> None:
+    """Add messages as one batch, whose order nothing changes."""
+    waiting, batch = list(outgoing), secrets.token_hex(8)
+    for chat_id, subject in {(row.chat_id, row.subject) for row in waiting if row.subject}:
+        session.connection().execute(_SUPERSEDED, {"chat": chat_id, "subject": subject})
+    if waiting:
+        rows = [
+            row.model_dump(exclude={"id"}, warnings=False) | {"batch": batch} for row in waiting
+        ]
+        session.connection().execute(_ADD, rows)
+
+
+def lanes_of(outgoing: Iterable[Outgoing]) -> set[Lane]:
+    return {Lane(message.chat_id, message.user_id) for message in outgoing}
+
+
+def waiting_lanes(session: Session, now: datetime) -> list[Lane]:
+    lanes = select(Outgoing.chat_id, Outgoing.user_id).where(_IS_DUE).distinct()
+    return [Lane(*lane) for lane in session.exec(lanes, params=_times(now))]
+
+
+def next_in(session: Session, lane: Lane, now: datetime) -> Outgoing | Lane | None:
+    """A lane's next message, or the other lane that has an older one for the same chat.
+
+    Someone who floods a group with commands is not waited for.
+    """
+    parameters = {"chat": lane.chat_id, "user": lane.user_id, **_times(now)}
+    message = session.exec(_NEXT, params=parameters).first()
+    if message is None or lane.chat_id > 0:
+        return message
+    ahead = (
+        select(Outgoing.user_id)
+        .where(Outgoing.chat_id == lane.chat_id, col(Outgoing.retry_at).is_(None))
+        .group_by(col(Outgoing.user_id))
+        .having(func.min(Outgoing.id) < message.id)
+        .having(func.count(col(Outgoing.batch).distinct()) <= _FLOOD)
+        .order_by(func.min(Outgoing.id))
+    )
+    user_id = session.exec(ahead).first()
+    return message if user_id is None else Lane(lane.chat_id, user_id)
+
+
+def holds_up_others(session: Session, message: Outgoing) -> bool:
+    later = select(Outgoing.id).filter_by(chat_id=message.chat_id, retry_at=None)
+    return session.exec(later.where(Outgoing.batch != message.batch)).first() is not None
+
+
+def set_aside(session: Session, message: Outgoing, now: datetime) -> None:
+    """With the rest of its batch, so that a card's buttons never come before the card."""
+    batch = update(Outgoing).filter_by(chat_id=message.chat_id, batch=message.batch)
+    session.exec(batch.values(retry_at=now + _SET_ASIDE))
+
+
+def take_out(session: Session, message: Outgoing, sent_id: int | None, now: datetime) -> None:
+    """`sent_id` is None if Telegram will never take the message."""
+    session.connection().execute(_SENT, {"row": message.id})
+    if sent_id and message.on_reply:
+        session.merge(
+            SentMessage(
+                chat_id=message.chat_id, message_id=sent_id, on_reply=message.on_reply, at=now
+            )
+        )
+
+
+def on_reply_to(session: Session, chat_id: int, message_id: int) -> str | None:
+    """What was asked for when that message of the bot's was queued."""
+    sent = session.get(SentMessage, (chat_id, message_id))
+    return sent.on_reply if sent else None
+
+
+def _times(now: datetime) -> dict[str, datetime]:
+    return {"now": now, "latest": now + 2 * _SET_ASIDE}

@@ -1,0 +1,5 @@
+"""The check tables of format 0003."""
+
+
+def upgrade() -> None:
+    pass

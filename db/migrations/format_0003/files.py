@@ -1,0 +1,5 @@
+"""The files tables of format 0003."""
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,5 @@
+"""The gate tables of format 0003."""
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,172 @@
+"""Secrets that a name gives away: name, separator, value, in any language or format."""
+
+import re
+from collections.abc import Iterator
+
+from trial.secrets import sentences, tables, values
+from trial.secrets.field_values import Field, holds_secret
+from trial.secrets.names import RUSSIAN_STEMS, STEMS, Meaning, meaning_of
+from trial.secrets.placeholders import Kind, Span
+from trial.secrets.reading import Value, finish, read
+from trial.secrets.view import View
+
+_NAME_REST = re.compile(r"\w{0,60}+(?:[.-]\w{1,30}+){0,6}")
+_NAME_BACKWARDS = re.compile(r"\w*+(?:[.-]\w++)*+")
+_WORD_BEFORE = re.compile(r"\b[A-Za-z]{3,} $")
+_QUOTE = r"""\\{0,7}["'`”»]"""
+# One example of each:  pair  "password", "value": x    typed  password: str = "x"
+# form  name="password" (blank line) x    compared  password == x    sign  password: x
+# tag  <password>x    cell  password | x    call  setPassword("x")    space  --password x
+_SEPARATOR = re.compile(
+    rf"""(?x) (?:\[\d{{0,4}}\])? (?P<quote>{_QUOTE})? (?:\]|\*\*)? (?:
+      (?P<pair> (?:[\s,{{]{{1,60}}|</\w{{1,20}}>\s{{0,60}}<) (?:{_QUOTE})?
+        (?i:(?:parameter)?value|default|string|content) (?:{_QUOTE})? \ ?[=:>][ ]{{0,20}} )
+    | (?P<typed> (?::\ ?|\ )[&A-Za-z][\w\[\]<>|.' ]{{1,30}}?\ =\ (?=[br]?["']) )
+    | (?P<form> (?<=")\r?\n\r?\n )
+    | (?P<compared> \ ?[=!]==?\ ? )
+    | (?P<sign> [ \t]{{0,40}} (?:\.{{3,60}}(?:\ ?:)?|:-(?=\w)|[:?]=|=>|(?:->|<-)(?=\ )
+        |[=：→]|:(?!:)) (?:\*\*(?=\ ))? [ \t]{{0,40}} )
+    | (?P<tag> (?:\ [\w:]{{1,30}}="[^"\n]{{0,200}}"){{0,3}} > (?:<!\[CDATA\[)? \s{{0,60}} )
+    | (?P<cell> [ \t]{{0,40}}[|│][ \t]{{1,40}} )
+    | (?P<call> \)?(?:\(|,\ ?|>>,\ ?<<|\.[a-z]\w{{1,12}}\() (?=[br]?{_QUOTE}) )
+    | (?P<space> [ \t]{{1,40}} ) )"""
+)
+_CLOSING_TAG = re.compile(r"\s{0,60}(?:</|\]\]>)")
+_BLOCK = re.compile(r"(?P<yaml>[|>][-+]?)?[ \t]{0,9}\\?\r?\n(?P<indent>[ \t]{0,60})")
+# What a language prints around a value, such as Some("x"), [x] or string(8) "x".
+_WRAPPER = re.compile(
+    r"""(?x) (?:new\ )?(?:Some|Secret\w{0,9}|String|str|Optional|Value|String::from)[(\[](?=["'])
+    | [\[({]\ ?(?=\\?(?:"[^"\n]{1,200}"|'[^'\n]{1,200}')\ ?[\])},])
+    | \[(?=[^\s\]]{1,200}\]|[A-Z][a-z]+\ )
+    | \{(?=[^\s}]{0,40}[^\w\s}.\[\]'"!:(){][^\s}]{0,40}\};) | string\(\d+\)[ ]
+    | \{(?=\w{0,40}\d\d?\w{0,40}\};) | 0x[0-9a-f]{1,16}\ (?=")
+    | [\w.]{1,60}\ (?:\|\||\?\?|or)\ (?=["'])"""
+)
+_SCHEME = re.compile(
+    r"(?i)(?:bearer|basic|token|bot|api-?key|key|ssws|oauth|negotiate|ntlm|splunk)[ +]{1,4}(?=\S)"
+)
+_HEADER_SCHEME = re.compile(r"[A-Za-z][A-Za-z-]{1,20} (?=\S)")
+_LOGIN_NAME = re.compile(r"(?i)(?:auth|creds|credentials?|userpwd)$")
+_USER = re.compile(r"[a-z][a-z0-9_.-]*:(?=.{6})")
+
+
+def find(view: View) -> Iterator[Span]:
+    text, done = view.text, 0
+    stems = STEMS if text.isascii() else STEMS + RUSSIAN_STEMS
+    for hit in sorted(view.hits(*stems)):
+        if hit < done:
+            continue
+        head = _NAME_BACKWARDS.match(text[max(0, hit - 60) : hit + 1][::-1])
+        rest = _NAME_REST.match(text, hit)
+        assert head and rest  # both match the empty string
+        start, done = hit + 1 - head.end(), rest.end()
+        name = text[start:done]
+        meaning = meaning_of(name)
+        if (meaning is Meaning.KEY or name == "pw") and (
+            word := _WORD_BEFORE.search(view.before(start, 16))
+        ):
+            meaning = meaning_of(word[0] + name)  # "API Key", "public key"
+        if meaning and values.is_random(name, 20):
+            continue  # a token that happens to end in "pw"
+        spans = list(_field(view, start, name, meaning)) if meaning else []
+        if meaning and not spans:
+            spans = tables.column(view, start, done, meaning) or tables.inserted(
+                view, start, meaning
+            )
+        if not spans:
+            spans = sentences.find(view, start, name, meaning)
+        for span in spans:
+            user = _LOGIN_NAME.search(name) and _USER.match(text, span.start, span.end)
+            yield span._replace(start=user.end()) if user else span
+        if spans and 0 <= spans[0].start - done < 20:
+            done = max(done, spans[0].end)
+
+
+def _field(view: View, start: int, name: str, meaning: Meaning) -> Iterator[Span]:
+    text = view.text
+    separator = _SEPARATOR.match(text, start + len(name))
+    if not separator:
+        return
+    before = view.before(start, 80)
+    if not _is_field(separator, before):
+        return
+    assigned = _assigns(separator, before, name)
+    at = separator.end()
+    block = _BLOCK.match(text, at) if separator["sign"] else None
+    if block:
+        at = block.end()
+        assigned = bool(block["yaml"])
+    if wrapper := _WRAPPER.match(text, at):
+        at = wrapper.end()
+    value = read(text, at)
+    header = name.lower().endswith("authorization") and assigned
+    if scheme := _SCHEME.match(text, value.start) or (
+        header and _HEADER_SCHEME.match(text, value.start)
+    ):
+        value, meaning = read(text, scheme.end()), Meaning.TOKEN
+    if not value.text or (block and view.after(value.end).strip("\"',")):
+        return
+    if separator["tag"] and ("<" in value.text or not _CLOSING_TAG.match(text, value.end)):
+        value = _element(view, value)
+    if before.endswith(("?", "&")) and meaning is Meaning.KEY:
+        meaning = Meaning.TOKEN  # a URL's "key" or "sig" is what grants access
+    field = Field(
+        before=before,
+        name=name,
+        separator=separator[0],
+        value=value.text,
+        after=view.after(value.end),
+        meaning=meaning,
+        assigned=assigned,
+        quoted=value.quoted,
+        in_backticks=value.quoted and text[value.start - 1] == "`",
+    )
+    if holds_secret(field):
+        passwords = (Meaning.PASSWORD, Meaning.MAYBE_PASSWORD, Meaning.PIN)
+        kind = Kind.PASSWORD if meaning in passwords else Kind.TOKEN
+        yield Span(value.start, _end(view, before, meaning, value, finish(text, value)), kind)
+
+
+def _element(view: View, value: Value) -> Value:
+    """The text up to the closing tag. Without one, <password> is a blank in a usage line."""
+    text = re.match(r"([^<>]*)</", view.after(value.start))
+    content = text[1] if text else ""
+    return Value(value.start, value.start + len(content), content, True)
+
+
+def _is_field(separator: re.Match[str], before: str) -> bool:
+    match separator.lastgroup:
+        case "sign":  # not in a path, a URL's user or a resource's name
+            return not re.search(r"/(?:etc|bin|secrets)/$|://$|arn:\S*$", before)
+        case "form":
+            return before.endswith('name="')
+        case "tag":
+            return bool(re.search(r"<(?:\w+:)?$", before) or (separator["quote"] and "<" in before))
+        case "call" if "," in separator["call"]:
+            return bool(separator["quote"])
+    return True
+
+
+def _assigns(separator: re.Match[str], before: str, name: str) -> bool:
+    """Whether the separator gives the name a value, and is not just followed by something."""
+    match separator.lastgroup:
+        case "sign" if separator["quote"]:  # the name is all that the quotes hold
+            return before.rstrip("-:").endswith((separator["quote"][-1], "“", "«"))
+        case "pair" | "typed" | "sign" | "form" | "tag":
+            return True
+        case "call" if "," in separator["call"]:  # a flag in a list of arguments
+            return before.endswith("-")
+        case "call":
+            return name.rpartition(".")[2].startswith(("set", "with", "Set", "With"))
+        case "space":
+            return before.endswith((" --", " -"))
+    return False
+
+
+def _end(view: View, before: str, meaning: Meaning, value: Value, end: int) -> int:
+    """An unquoted passphrase that has its line to itself runs to the end of the line."""
+    if meaning is Meaning.PASSWORD and not value.quoted and not before.strip():
+        rest = view.after(end)
+        if re.fullmatch(r"(?: [a-z]+){2,23}", rest) and not values.is_sentence(rest):
+            return end + len(rest)
+    return end

@@ -1,0 +1,176 @@
+"""Secrets that their shape gives away: vendors' tokens, wherever they stand."""
+
+import base64
+import functools
+import re
+import threading
+from collections.abc import Iterator
+
+import kingfisher_sdk
+
+from trial.secrets import values
+from trial.secrets.placeholders import Kind, Span
+from trial.secrets.view import View
+
+# The library asks for exact lengths, checksums, a name nearby or a second credential. A token
+# that was cut short, or stands alone, is as secret, so the common prefixes are known here too.
+_PREFIXED = re.compile(
+    r"""(?x) (?<![A-Za-z0-9]) (?:
+      (?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt|cbt|soat|oas)-|xox[a-z][-.]|xapp-|hf_|gsk_|xai-
+        |r8_|npm_|pypi-Ag|dckr_(?:pat|oat)_|do[opr]_v1_|shp(?:at|ss|ca|pa)_|whsec_|lin_api_|sntry[us]_
+        |GOCSPX-|ya29\.|1//0|hv[sbr]\.|dp\.(?:pt|st|sa|ct)\.|rubygems_|glsa_|glc_|pplx-|nvapi-|tskey-
+        |AGE-SECRET-KEY-1|y[0-3]_|sq[upa]_|SG\.|AIza|ATATT|AKCp|AQVN|dapi(?=[0-9a-f]{20})
+        |(?:[a-z]{1,12}[-_])?(?:[sr]k|pat|secret|apikey|tok)[-_]|[a-z]{2,12}_(?:api|key|token)_
+      ) (?P<body>[A-Za-z0-9_-]{12,}+(?:\.[A-Za-z0-9_-]{2,}+){0,2}(?:=[0-9A-F]{8})?)
+    | (?:AKIA|ASIA|ABIA|ACCA)[A-Z2-7]{16}(?![A-Za-z0-9])
+    | cio[A-Za-z0-9]{32}(?![A-Za-z0-9])
+    | [\w~.-]{3}\dQ~[\w~.-]{30,40}
+    | [MNO][A-Za-z0-9_-]{23,27}\.[A-Za-z0-9_-]{6}\.[A-Za-z0-9_-]{27,}+
+    | [A-Za-z0-9]{14}\.atlasv1\.[A-Za-z0-9_=-]{20,}+
+    | eyJ[A-Za-z0-9_-]{10,2000}+(?:\.[A-Za-z0-9_-]*+){1,3}\.?[A-Za-z0-9_-]*+(?<!\.) )
+    | (?<!\d)\d{6,12}:A[A-Za-z0-9_-]{30,}+"""
+)
+# A link with one of these in its path lets its holder in.
+_LINKS = ("/reset", "/password", "/invit", "/verify", "/confirm", "/magic", "/token")
+_MARKED = [
+    (word, re.compile(pattern))
+    for word, pattern in (
+        ("hooks.slack.com/", r"\S{1,30}?/T\w+/\w+/([\w/]{16,})"),
+        ("/webhooks/", r"/webhooks/\d{10,30}/([\w-]{30,})"),
+        ("/hooks/", r"/hooks/(?:catch/\d+/)?([a-z0-9]{26}|[A-Za-z0-9]{17}/[A-Za-z0-9]{40,})\b"),
+        ("code=", r"(?<=[?&])code=([\w.%/~-]{20,})"),
+        *((word, rf"{word}[\w-]{{0,12}}/([\w-]{{20,}})") for word in _LINKS),
+        ("$", r"(\$(?:2[abxy]|[156y]|apr1|argon2(?:id|i|d)|pbkdf2[\w-]{0,9})\$[\w./$=,+]{20,})"),
+    )
+]
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_RUN = re.compile(rb"a{16,}+")
+_TOKEN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/=.~:"
+_RUN_TABLE = bytes(ord("a") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
+# The library takes a token only when a space or a quote follows it.
+_ENDINGS = bytes.maketrans(b",)]}<&?!\\\0", b" " * 10)
+_ENCODED = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{24,}+={0,2}")
+_AWS_SECRET = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/=])")
+_NEXT_LINE = re.compile(r"\r?\n([A-Za-z0-9_+/-]{8,}+={0,2})(?![=:.(]\S|:)")
+# Other modules find these with better edges, or they are no secrets.
+_SKIPPED_RULES = re.compile(
+    r"curl-|credential-uri|mongodb-connection|\.private-key|kubernetes-secret|tf-password|nuget"
+    r"|-id$|pub(?:lic)?-|gcp-service-account|gcp-application|webhook-url|sensitive-url"
+)
+_NAMED_SECRET = re.compile(r"(?i)(?:key|token|secret|pass|auth)[a-z]*\W{1,8}$")
+# Some of the library's patterns slow down with the length of a line, so it gets bounded pieces.
+_PIECE, _OVERLAP = 16_384, 2_048
+
+_lock = threading.Lock()
+_scanner: kingfisher_sdk.Scanner | None = None
+
+
+def scanner() -> kingfisher_sdk.Scanner:
+    """The library's scanner, compiled once for the process. It scans; it never validates."""
+    global _scanner
+    with _lock:
+        if _scanner is None:
+            _scanner = kingfisher_sdk.Scanner(base64=False)
+        return _scanner
+
+
+def find(view: View) -> Iterator[Span]:
+    # One byte for each character, so that the library's byte offsets are ours.
+    data = view.text.encode("ascii", "replace")
+    runs = [match.span() for match in _RUN.finditer(data.translate(_RUN_TABLE))]
+    if not runs:
+        return
+    for span in (*_prefixed(view.text, runs), *_scanned(view, data)):
+        yield _with_wrapped_rest(view.text, span)
+    for word, pattern in _MARKED:
+        done = 0
+        for hit in view.hits(word):
+            if hit >= done and (match := pattern.match(view.text, hit)):
+                done = match.end()
+                if word == "$":
+                    yield Span(*match.span(1), Kind.PASSWORD)
+                elif values.is_random(match[1]) and not _UUID.fullmatch(match[1]):
+                    yield Span(*match.span(1), Kind.TOKEN)
+
+
+def _prefixed(text: str, runs: list[tuple[int, int]]) -> Iterator[Span]:
+    tokens_in = functools.cache(_tokens_in)  # a log repeats its paths and hashes
+    for start, end in runs:
+        run = text[start:end]
+        for left, right in tokens_in(run):
+            yield Span(start + left, start + right, Kind.TOKEN)
+            if run.startswith(("AKIA", "ASIA"), left):
+                other = _AWS_SECRET.search(text, start + right, start + right + 120)
+                if other and values.is_random(other[0]) and not values.is_hex(other[0]):
+                    yield Span(*other.span(), Kind.TOKEN)
+
+
+def _tokens_in(run: str) -> list[tuple[int, int]]:
+    found = [
+        match.span()
+        for match in _PREFIXED.finditer(run)
+        if not match["body"] or _is_body(match["body"])
+    ]
+    if not run.islower():
+        found += [match.span() for match in _ENCODED.finditer(run) if _hides_secret(match[0])]
+    return found
+
+
+def _is_body(body: str) -> bool:
+    """What follows a prefix, after any words such as "live" or "ant-api03"."""
+    rest = re.sub(r"^(?:[a-z]{1,9}\d{0,2}[-_]){0,3}", "", body[:120])
+    if re.fullmatch(r"[0-9a-f]{20,}|(?:\d{9,}-)+\w*", rest):
+        return True
+    mixed = len(rest) >= 10 and re.search(r"[A-Z0-9]", rest) and not values.is_hex(rest)
+    return bool(mixed) and values.is_random(rest, 8)
+
+
+def _hides_secret(encoded: str) -> bool:
+    head = encoded.rstrip("=")[:2000]
+    decoded = base64.b64decode(head[: len(head) // 4 * 4])
+    if decoded.startswith(b"openssh-key-v1") or re.match(
+        rb"(?s)0\x82..\x02\x01\x00[0\x02]", decoded
+    ):
+        return True
+    if not decoded.isascii():
+        return False
+    plain = decoded.decode()
+    named = re.search(
+        r"""PRIVATE KEY-|://[^\s:/]+:[^\s@/]+@|(?i:password|secret)"? ?[=:] ?\S""", plain
+    )
+    return bool(named or _tokens_in(plain))
+
+
+def _scanned(view: View, data: bytes) -> Iterator[Span]:
+    data = data.translate(_ENDINGS).replace(b". ", b"  ").replace(b".\n", b" \n").removesuffix(b".")
+    # The library has rules of its own for these, which are skipped and would only cost time.
+    data = data.replace(b"curl", b"cur_").replace(b"-BEGIN", b"-BEGI_")
+    for offset in range(0, max(1, len(data) - _OVERLAP), _PIECE):
+        for finding in scanner().scan(data[offset : offset + _PIECE + _OVERLAP]):
+            if not finding.visible or _SKIPPED_RULES.search(finding.rule_id):
+                continue
+            location = finding.location
+            start, end = offset + location["start_offset"], offset + location["end_offset"]
+            secret = view.text[start:end]
+            # A vendor's name near a hash or an identifier is enough for some of its rules.
+            doubtful = values.is_hex(secret) or values.is_wordy(secret)
+            if "***" in secret or (doubtful and not _is_named(view, start, secret)):
+                continue
+            yield Span(start, end, Kind.TOKEN)
+
+
+def _is_named(view: View, start: int, secret: str) -> bool:
+    return values.is_hex(secret) and bool(_NAMED_SECRET.search(view.before(start, 30)))
+
+
+def _with_wrapped_rest(text: str, span: Span) -> Span:
+    """A terminal breaks a long token at the margin."""
+    end = span.end
+    for _ in range(40):
+        rest = _NEXT_LINE.match(text, end)
+        if not rest or values.is_hex(rest[1]) or not values.is_random(rest[1], 8):
+            break
+        if _PREFIXED.match(rest[1]) or rest[1].isupper() or rest[1].islower():
+            break
+        end = rest.end()
+    return span._replace(end=end)

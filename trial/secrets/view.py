@@ -1,0 +1,97 @@
+"""A text as the rules read it: colour codes gone, escapes undone, placeholders masked."""
+
+import html
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+
+from trial.secrets.placeholders import PLACEHOLDER, Span
+
+_COLOUR = r"\[[0-9;]{0,40}[mK]"
+_ESCAPE = re.compile(
+    rf"\x1b{_COLOUR}"
+    rf"|\\(?<!\\\\)\\{{0,3}}(?:(?:u001[bB]|x1[bB]|033|e){_COLOUR}|[nrt/]|u00[23][0-9a-fA-F])"
+    r"|&(?:amp|quot|apos|lt|gt|#3[49]|#x2[27]);"
+)
+_PERCENT = re.compile(r"%(?:25)?([02-7][0-9A-Fa-f])")
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "/": "/"}
+# How far any rule looks along a line, which keeps one endless line linear.
+REACH = 200
+
+
+def _unescape(match: re.Match[str]) -> str:
+    if match[0][0] == "&":
+        return html.unescape(match[0])
+    if "[" in match[0]:
+        return ""
+    code = match[0].lstrip("\\")
+    return _CONTROLS.get(code) or chr(int(code[1:], 16))
+
+
+class View:
+    """A decoded text that can say where each of its characters came from."""
+
+    def __init__(
+        self,
+        source: str,
+        code: re.Pattern[str] = _ESCAPE,
+        decode: Callable[[re.Match[str]], str] = _unescape,
+    ) -> None:
+        self._ends = [0]  # in the view, after each decoded piece
+        self._shifts = [0]  # what to add from there on
+
+        def record(match: re.Match[str]) -> str:
+            plain = decode(match)
+            self._shifts.append(self._shifts[-1] + len(match[0]) - len(plain))
+            self._ends.append(match.end() - self._shifts[-1])
+            return plain
+
+        self.plain = code.sub(record, source)
+        self._source, self._code = source, code
+        # "[PASSWORD_1]" must read as a masked value, not as the name of a field.
+        self.text = PLACEHOLDER.sub(lambda match: "*" * len(match[0]), self.plain)
+        # The one letter whose lower case is longer would shift every offset.
+        self.lower = self.text.replace("İ", "I").lower()
+
+    def percent_decoded(self) -> Iterator[tuple[int, "View"]]:
+        """Each URL-encoded stretch as a view of its own, with its offset in this one.
+
+        These are read in addition: "%26" may be a separator or a letter of a password.
+        """
+        end = 0
+        while match := _PERCENT.search(self.text, end):
+            start = max(end, match.start() - len(self.before(match.start())))
+            end = self.line_end(match.end())
+            yield start, View(self.plain[start:end], _PERCENT, lambda m: chr(int(m[1], 16)))
+
+    def in_source(self, span: Span, offset: int = 0) -> Span:
+        if len(self._ends) == 1 and not offset:
+            return span
+        start, last = (
+            index + self._shifts[bisect_right(self._ends, index) - 1]
+            for index in (span.start, span.end - 1)
+        )
+        coded = self._code.match(self._source, last)
+        return span._replace(
+            start=offset + start, end=offset + (coded.end() if coded else last + 1)
+        )
+
+    def before(self, index: int, reach: int = REACH) -> str:
+        """The line up to here, within reach."""
+        return self.text[max(0, index - reach) : index].rpartition("\n")[2]
+
+    def after(self, index: int, reach: int = REACH) -> str:
+        """The line from here on, within reach."""
+        return self.text[index : index + reach].partition("\n")[0].rstrip()
+
+    def line_end(self, index: int) -> int:
+        end = self.text.find("\n", index)
+        return len(self.text) if end < 0 else end
+
+    def hits(self, *words: str) -> Iterator[int]:
+        """Where the lower-case words stand; far quicker than one pattern of alternatives."""
+        for word in words:
+            index = self.lower.find(word)
+            while index >= 0:
+                yield index
+                index = self.lower.find(word, index + len(word))
