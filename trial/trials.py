@@ -8,17 +8,15 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, func, or_, select
 
 from db.tables.runs import Pause, Run, RunState
-from db.tables.trials import Trial, TrialState, WatchRun
+from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState
 from trial.assistant import marks, repeated
 from trial.errors import Refused, Step
 from trial.scoring import stages
 
-NUMBERED = col(Trial.id) > 0
-
-_LARGEST_NUMBER = 2**31 - 1
+_LARGEST_NUMBER = 1_000_000_000  # the other kinds take the ids above, and so leave no gaps
 _IN_STATE = select(Trial).where(col(Trial.state).in_(bindparam("states"))).order_by(col(Trial.id))
 _NUMBERED_IN_STATE = _IN_STATE.where(NUMBERED)
-_SHARED_IN_STATE = _IN_STATE.where(or_(NUMBERED, col(Trial.id).in_(select(WatchRun.gate_id))))
+_SHARED_IN_STATE = _IN_STATE.where(col(Trial.kind).in_([TrialKind.TRIAL, TrialKind.WATCH]))
 
 
 CALLING = (TrialState.RUNNING, TrialState.PAUSED)  # a pause holds only the tool that caused it
@@ -52,8 +50,18 @@ def get(session: Session, number: int | None = None, states: Sequence[TrialState
     return trial
 
 
-def is_numbered(trial: Trial) -> bool:
-    return trial.id > 0
+def next_id(session: Session, kind: TrialKind) -> int:
+    """Not from a sequence, which would skip a number after a failed transaction."""
+    newest = select(func.max(Trial.id))
+    if kind == TrialKind.TRIAL:
+        return (session.exec(newest.where(NUMBERED)).one() or 0) + 1
+    return max(session.exec(newest).one() or 0, _LARGEST_NUMBER) + 1
+
+
+def unannounced(session: Session) -> Sequence[Trial]:
+    """Those whose state the group has not heard of."""
+    is_news = or_(col(Trial.announced).is_(None), Trial.announced != Trial.state)
+    return session.exec(select(Trial).where(NUMBERED, is_news).order_by(col(Trial.id))).all()
 
 
 def in_state(session: Session, *states: TrialState) -> Sequence[Trial]:
@@ -63,8 +71,8 @@ def in_state(session: Session, *states: TrialState) -> Sequence[Trial]:
 def being_called(session: Session, ids: Sequence[int] = ()) -> Sequence[Trial]:
     """Those of `ids` that are running or paused; by default, all that any worker may call.
 
-    A side trial that a shell started is left to that shell, since a CI job has settings and code
-    of its own.
+    A gate or a calibration is left to the shell that started it, since a CI job has settings and
+    code of its own.
     """
     query = _IN_STATE.where(col(Trial.id).in_(ids)) if ids else _SHARED_IN_STATE
     return session.exec(query, params={"states": CALLING}).all()
@@ -97,7 +105,8 @@ def pause(session: Session, trial_id: int, tool: str, reason: str) -> None:
     # The row lock keeps two workers from both adding the pause.
     trial = session.get_one(Trial, trial_id, with_for_update={"key_share": True})
     if trial.state in CALLING and session.get(Pause, (trial_id, tool)) is None:
-        session.add(Pause(trial_id=trial_id, tool=tool, reason=reason))
+        told = trial.kind != TrialKind.TRIAL  # the other kinds give the reason in their result
+        session.add(Pause(trial_id=trial_id, tool=tool, reason=reason, told=told))
         trial.state = TrialState.PAUSED
         session.flush()
 
@@ -136,7 +145,7 @@ def advance(session: Session, trial: Trial, now: datetime) -> None:
     """Go as far as the trial can: from the runs to the assistant, to scoring, to the close."""
     if trial.state in CALLING and not has_waiting_runs(session, trial):
         marks.request(session, trial, now)
-        if not is_numbered(trial):
+        if trial.kind != TrialKind.TRIAL:
             repeated.drop_requests(session, trial.id)
         if not marks.any_waiting(session, trial.id):
             _end_calls(session, trial, now)
@@ -146,7 +155,7 @@ def advance(session: Session, trial: Trial, now: datetime) -> None:
 
 def _end_calls(session: Session, trial: Trial, now: datetime) -> None:
     session.exec(delete(Pause).where(col(Pause.trial_id) == trial.id))
-    if not is_numbered(trial):
+    if trial.kind != TrialKind.TRIAL:
         trial.state = TrialState.ENDED
         return
     served = select(Run.served_model).where(Run.trial_id == trial.id).distinct()

@@ -12,7 +12,7 @@ from bot.report.plan_warnings import of_gate
 from bot.report.section import plain, section
 from bot.report.watch import gate_sections, headline
 from db.errors import StorageError
-from db.tables.trials import Trial
+from db.tables.trials import Trial, TrialKind
 from trial.errors import Refused
 from trial.watch import gate as gates
 from trial.watch import side_trials
@@ -56,7 +56,7 @@ def _run(number: int, assistant: str) -> GateResult:
         for warning in of_gate(proposal):
             print(f"Warning: {warning}", file=sys.stderr)
         with services.database.write() as session:
-            gate_id = gates.start(session, proposal, services.clock.now()).id
+            gate_id = gates.start(session, TrialKind.GATE, proposal, services.clock.now()).id
         work_off(services, [gate_id])
         with services.database.write() as session:
             side = session.get_one(Trial, gate_id)

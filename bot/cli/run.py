@@ -113,7 +113,7 @@ class _Bars:
 
     def __init__(self, services: Services, progress: Progress, trial_ids: Sequence[int]) -> None:
         self._database, self._progress, self._trial_ids = services.database, progress, trial_ids
-        self._bars: dict[tuple[int, str], TaskID] = {}
+        self._bars: dict[str, TaskID] = {}
 
     def draw_on_a_terminal(self) -> None:
         if self._progress.console.is_terminal:
@@ -122,18 +122,18 @@ class _Bars:
     def draw(self) -> None:
         with self._database.read() as session:
             for trial_id in self._trial_ids:
-                self._set(trial_id, "runs", tally.of_runs(session, trial_id))
-                self._set(trial_id, "marks", marks.progress(session, trial_id))
+                title = session.get_one(Trial, trial_id).title
+                self._set(f"{title}, runs", tally.of_runs(session, trial_id))
+                self._set(f"{title}, marks", marks.progress(session, trial_id))
         self._progress.refresh()
 
-    def _set(self, trial_id: int, calls: str, counts: tuple[int, int]) -> None:
+    def _set(self, label: str, counts: tuple[int, int]) -> None:
         done, total = counts
         if not total:
             return
-        if (trial_id, calls) not in self._bars:
-            label = f"Trial {trial_id}, {calls}" if trial_id > 0 else calls.capitalize()
-            self._bars[trial_id, calls] = self._progress.add_task(label)
-        self._progress.update(self._bars[trial_id, calls], completed=done, total=total)
+        if label not in self._bars:
+            self._bars[label] = self._progress.add_task(label)
+        self._progress.update(self._bars[label], completed=done, total=total)
 
 
 @contextmanager

@@ -5,10 +5,19 @@ from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import JSON, Column
-from sqlmodel import Field
+from sqlmodel import Field, col
 
 from db.tables.base import GENERAL_TOPIC, NEVER_REUSE_IDS, Row, telegram_id
 from db.tables.case_texts import CaseFields, StoredText, text_behind
+
+
+class TrialKind(StrEnum):
+    """Only a `TRIAL` has a number, judges and a verdict. The others borrow its runner."""
+
+    TRIAL = "trial"
+    GATE = "gate"  # started by a shell, which alone makes its calls
+    WATCH = "watch"  # a gate on a schedule
+    CALIBRATION = "calibration"
 
 
 class TrialState(StrEnum):
@@ -17,14 +26,15 @@ class TrialState(StrEnum):
     SCORING = "scoring"
     CLOSED = "closed"
     ABANDONED = "abandoned"
-    ENDED = "ended"  # a side trial whose calls are all done
+    ENDED = "ended"  # a gate, watch or calibration whose calls are all done
 
 
 class Trial(Row, table=True):
-    """Its id is its number. A gate or a calibration has a negative one, which nobody sees."""
+    """The id of a people's trial is its number. Nobody sees the id of another kind."""
 
     __structural__ = ("plan", "announced", "repeat_assistant")  # the plan's hash is on record
 
+    kind: str = TrialKind.TRIAL
     state: str = Field(index=True)
     plan: dict[str, Any] = Field(sa_type=JSON)
     plan_hash: str
@@ -44,6 +54,13 @@ class Trial(Row, table=True):
     repeat_at: datetime | None = None
     repeat_assistant: str | None = None  # with one, the repeat is a gate and people score nothing
     repeat_reuse: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"Trial {self.id}" if self.kind == TrialKind.TRIAL else self.kind.capitalize()
+
+
+NUMBERED = col(Trial.kind) == TrialKind.TRIAL
 
 
 class TrialCase(CaseFields, table=True):

@@ -89,7 +89,7 @@ def lock(session: Session, trial_id: int) -> Trial:
 
 def all_waiting(session: Session, now: datetime) -> list[ManualTool]:
     """The manual tools of every running trial that still lack answers."""
-    running = filter(trials.is_numbered, trials.in_state(session, *trials.CALLING))
+    running = trials.in_state(session, *trials.CALLING)
     tools = [tool for trial in running for tool in manual_tools(trial)]
     return [tool for tool in tools if left(session, tool, now).total]
 

@@ -38,7 +38,7 @@ def find(session: Session, proposal: Proposal, repos: Mapping[str, RepoSettings]
     numbers = {case.case_id for case in cases} if plan.same_as is None else set()
     query = select(Case.id, Case.gives_away, Case.sketch).order_by(col(Case.id))
     new = [row for row in session.exec(query) if row[0] in numbers]
-    used = set(session.exec(select(TrialCase.digest).where(TrialCase.trial_id > 0).distinct()))
+    used = set(session.exec(select(TrialCase.digest).distinct()))
     from_repos = [case for case in cases if case.repo]
     return Concerns(
         give_away=[number for number, gives_away, _ in new if gives_away],

@@ -6,34 +6,33 @@ from datetime import datetime
 
 from sqlalchemy import insert, literal
 from sqlalchemy import select as select_columns
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col
 
 from db.tables.runs import AT_ONCE, Run
-from db.tables.trials import Trial, TrialCase, TrialState
+from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
 from trial.plan.model import Plan
 from trial.plan.proposal import Proposal
-from trial.trials import NUMBERED
+from trial.trials import next_id
 
 
 def lock(session: Session, proposal: Proposal, now: datetime, rng: random.Random) -> Trial:
     """Nothing changes the plan afterwards."""
-    # Not a sequence, which would skip a number after a failed transaction.
-    newest = session.exec(select(func.max(Trial.id)).where(NUMBERED)).one() or 0
     numbers = [case.case_id for case in proposal.cases]
     size = proposal.plan.sample
     sample = set(rng.sample(numbers, size) if size else numbers)
-    trial = add_trial(session, newest + 1, proposal, sample, now)
+    trial = add_trial(session, TrialKind.TRIAL, proposal, sample, now)
     add_runs(session, trial, proposal.plan)
     return trial
 
 
 def add_trial(
-    session: Session, trial_id: int, proposal: Proposal, sample: Collection[int], now: datetime
+    session: Session, kind: TrialKind, proposal: Proposal, sample: Collection[int], now: datetime
 ) -> Trial:
     """Its cases point at the stored texts, so a trial adds no copy of any."""
     plan = proposal.plan
     trial = Trial(
-        id=trial_id,
+        id=next_id(session, kind),
+        kind=kind,
         state=TrialState.RUNNING,
         plan=plan.stored(),
         plan_hash=proposal.hash,
@@ -45,7 +44,7 @@ def add_trial(
     session.flush()
     rows = []
     for case in proposal.cases:
-        row = case._asdict() | {"trial_id": trial_id, "sampled": case.case_id in sample}
+        row = case._asdict() | {"trial_id": trial.id, "sampled": case.case_id in sample}
         del row["outcome"]
         rows.append(row)
     session.connection().execute(insert(TrialCase), rows)

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, func, select
 
 from db.tables.case_texts import text_of
 from db.tables.cases import Case
-from db.tables.trials import TrialCase
+from db.tables.trials import NUMBERED, Trial, TrialCase
 from trial.plan.model import hash_of
 from trial.rubric.library import Rubrics
 from trial.rubric.model import Rubric
@@ -48,7 +48,7 @@ def of_trial(session: Session, trial_id: int) -> list[PickedCase]:
 
 def standard_set(session: Session, cases: Sequence[PickedCase], rubric: Rubric) -> list[PickedCase]:
     """The least used first, since a tool may be tuned on the others; then the newest."""
-    in_trials = select(TrialCase.case_id, func.count()).where(TrialCase.trial_id > 0)
+    in_trials = select(TrialCase.case_id, func.count()).join(Trial).where(NUMBERED)
     uses = dict(session.exec(in_trials.group_by(col(TrialCase.case_id))).all())
 
     def preference(case: PickedCase) -> tuple[int, int, int]:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, select
 
 from db.tables.runs import Answer, AssistantMark, Run, RunState
-from db.tables.trials import Trial, TrialCase, TrialState
+from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
 from trial import trials
 from trial.assistant import marks
 from trial.errors import Refused
@@ -74,10 +74,11 @@ def start(session: Session, source: Trial, kit: Equipment, now: datetime) -> Tri
     plan = Plan.of(source).model_copy(update={"same_as": source.id, **assistance})
     plan_hash = hash_of(["calibration", plan.stored()])
     side_trials.prune(session, now)
-    side = session.exec(select(Trial).where(~trials.NUMBERED, Trial.plan_hash == plan_hash)).first()
+    side = session.exec(select(Trial).filter_by(plan_hash=plan_hash)).first()
     if side is None:
         side = Trial(
-            id=side_trials.next_id(session),
+            id=trials.next_id(session, TrialKind.CALIBRATION),
+            kind=TrialKind.CALIBRATION,
             state=TrialState.RUNNING,
             plan=plan.stored(),
             plan_hash=plan_hash,

@@ -12,7 +12,7 @@ from sqlalchemy.orm import defer
 from sqlmodel import Session, col, select
 
 from db.tables.runs import AssistantMark, Run, RunState
-from db.tables.trials import Trial, TrialCase, TrialState
+from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
 from trial import trials
 from trial.assistant import marks, repeated
 from trial.assistant.marks import is_read
@@ -48,10 +48,10 @@ def choices_for(source: Trial, assistant: str) -> Choices:
     )
 
 
-def start(session: Session, proposal: Proposal, now: datetime) -> Trial:
+def start(session: Session, kind: TrialKind, proposal: Proposal, now: datetime) -> Trial:
     plan = proposal.plan
     side_trials.prune(session, now)
-    gate = locking.add_trial(session, side_trials.next_id(session), proposal, (), now)
+    gate = locking.add_trial(session, kind, proposal, (), now)
     locking.add_runs(session, gate, plan)
     source = trials.get(session, plan.same_as)
     old_answers = select(Run.answer_id).where(

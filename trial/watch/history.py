@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlmodel import Session, col, select
 
-from db.tables.trials import Trial, TrialState, WatchRun
+from db.tables.trials import Trial, TrialKind, TrialState, WatchRun
 from trial import trials
 from trial.plan.proposal import Proposal
 from trial.watch import gate, repeats, side_trials
@@ -26,7 +26,7 @@ class Look(NamedTuple):
 
 
 def start(session: Session, source: Trial, proposal: Proposal, now: datetime) -> None:
-    started = gate.start(session, proposal, now)
+    started = gate.start(session, TrialKind.WATCH, proposal, now)
     session.add(WatchRun(source_id=source.id, gate_id=started.id, started_at=now))
 
 

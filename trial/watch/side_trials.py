@@ -1,4 +1,4 @@
-"""Gates and calibrations are trials with negative ids, so that the runner can work them off.
+"""Gates and calibrations are kinds of trial, so that the runner can work them off.
 
 They have no number, no scoring and no verdict, and their rows go once their result is read.
 """
@@ -8,19 +8,14 @@ from typing import Any
 
 from sqlalchemy import Table
 from sqlalchemy import select as select_columns
-from sqlmodel import Session, SQLModel, col, delete, func, select
+from sqlmodel import Session, SQLModel, col, delete, select
 
 from db.tables.runs import AssistantMark
-from db.tables.trials import Trial, WatchRun
+from db.tables.trials import NUMBERED, Trial, WatchRun
 from trial import trials
 from trial.assistant import marks
 
 _KEPT = timedelta(days=7)  # what a killed shell leaves behind
-
-
-def next_id(session: Session) -> int:
-    lowest = session.exec(select(func.min(Trial.id))).one() or 0
-    return min(lowest, 0) - 1
 
 
 def request_marks(session: Session, side: Trial, source: Trial, wanted: Any, now: datetime) -> None:
@@ -45,7 +40,7 @@ def remove(session: Session, side: Trial) -> None:
 
 def prune(session: Session, now: datetime) -> None:
     watched = select(WatchRun.gate_id).where(col(WatchRun.gate_id).is_not(None))
-    old = (~trials.NUMBERED, Trial.locked_at < now - _KEPT, col(Trial.id).not_in(watched))
+    old = (~NUMBERED, Trial.locked_at < now - _KEPT, col(Trial.id).not_in(watched))
     for side in session.exec(select(Trial).where(*old)).all():
         remove(session, side)
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from sqlmodel import Session, col, or_, select
+from sqlmodel import Session, select
 
 from bot.chat import plan_card
 from bot.chat.news import places
@@ -23,17 +23,12 @@ from usher.topics import Topic
 
 log = logging.getLogger(__name__)
 
-_UNANNOUNCED = (
-    select(Trial)
-    .where(trials.NUMBERED, or_(col(Trial.announced).is_(None), Trial.announced != Trial.state))
-    .order_by(col(Trial.id))
-)
-_UNTOLD_PAUSES = select(Pause).filter_by(told=False).where(Pause.trial_id > 0)
+_UNTOLD_PAUSES = select(Pause).filter_by(told=False)
 
 
 def announce_states(services: Services, bot_name: str) -> None:
     with services.database.read() as session:
-        changed = session.exec(_UNANNOUNCED).all()
+        changed = trials.unannounced(session)
     for trial in changed:
         with services.database.read() as session:
             to = places.home(session, trial)

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from db.tables.cases import Case
 from db.tables.redaction import RedactionRequest
-from db.tables.trials import Trial, TrialCase
+from db.tables.trials import NUMBERED, Trial, TrialCase
 from trial.cases.redaction import places
 from trial.cases.redaction.matching import Secret
 from trial.cases.redaction.places import Place
@@ -126,7 +126,7 @@ def carry_out(
     changed = {place.trial_id for place in found.allowed if place.trial_id is not None}
     for trial_id in changed:
         session.get_one(Trial, trial_id).redactions += 1
-    return sorted(number for number in changed if number > 0)  # a gate has no number
+    return sorted(changed.intersection(session.exec(select(Trial.id).where(NUMBERED))))
 
 
 def may_change(session: Session, case_id: int | None, by: Person) -> bool:
@@ -138,7 +138,7 @@ def may_change(session: Session, case_id: int | None, by: Person) -> bool:
 
 
 def _plans_holding(session: Session, secret: Secret) -> list[int]:
-    plans = session.exec(select(Trial.id, Trial.plan).where(Trial.id > 0).order_by(col(Trial.id)))
+    plans = session.exec(select(Trial.id, Trial.plan).where(NUMBERED).order_by(col(Trial.id)))
     return [number for number, plan in plans if secret.spellings_in(json.dumps(plan))]
 
 
