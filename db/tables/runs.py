@@ -1,9 +1,10 @@
-"""The calls to the tools and to the assistant, and what they answered."""
+"""The calls to the tools, the check and the assistant, and what they answered."""
 
 from datetime import UTC, datetime
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint
+from sqlalchemy import JSON, CheckConstraint, Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from db.tables.base import Row, telegram_id
@@ -35,7 +36,7 @@ class Answer(Row, table=True):
         Index(None, "trial_id", "wanted", "shuffle"),
         Index(None, "trial_id", "state"),
     )
-    __structural__ = ("digest", "state")
+    __structural__ = ("digest", "state", "check_result")
 
     trial_id: int = Field(foreign_key="trial.id")
     case_id: int = Field(foreign_key="trial_case.id")
@@ -47,9 +48,13 @@ class Answer(Row, table=True):
     cut_off: bool = False
     refused: bool = False  # by the provider's safety system
     actions: str = ""  # calls that it proposed, and what each of its attempts wrote
-    diff: str = ""  # what it changed in a checkout
+    steps: list[dict[str, str]] = Field(default=[], sa_type=JSON)  # each an action and a result
+    patch: str = ""  # all that it changed in a checkout, for the check
+    diff: str = ""  # the same, as judges read it
     edits_approved: bool = False
     check_passed: bool | None = None  # None when no check ran
+    check_result: str | None = None  # None also where the check went by an exit code
+    check_tests: dict[str, list[str]] = Field(default={}, sa_type=JSON)  # names, by result
     check_log: str = ""
     text: str
 
@@ -65,15 +70,25 @@ class LeasedRow(Row):
     worker: str | None = Field(default=None, index=True)
     failures: int = 0
     ended_at: datetime | None = None
-    served_model: str | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cost: float | None = None  # of all its attempts, where the tool reports one
     seconds: float | None = None
     error: str | None = None  # the cause, in a few fixed words
 
 
-class Run(LeasedRow, table=True):
+class UsageFields(SQLModel):
+    """What an attempt used, or all the attempts at a call together. None is unknown."""
+
+    served_models: list[str] = Field(default=[], sa_type=JSON)
+    input_tokens: int | None = None
+    cached_tokens: int | None = None  # among the input tokens
+    output_tokens: int | None = None
+    cost: float | None = None
+
+
+class ModelCall(LeasedRow, UsageFields):
+    served_model: str | None = None  # the one that did most of the work
+
+
+class Run(ModelCall, table=True):
     """A failed run has an answer only if it wrote something, which judges must see."""
 
     __table_args__ = (
@@ -97,7 +112,7 @@ class Run(LeasedRow, table=True):
     reasoning: str | None = None
 
 
-class AssistantMark(LeasedRow, table=True):
+class AssistantMark(ModelCall, table=True):
     """The assistant's marks on one answer. They never settle it.
 
     `trial_id` is the trial whose plan names the assistant. A gate or a calibration marks the
@@ -117,13 +132,35 @@ class AssistantMark(LeasedRow, table=True):
     reason: str = ""  # or the start of an unreadable reply
 
 
-class AttemptRow(Row):
+class AnswerCheck(LeasedRow, table=True):
+    """A repository's tests on one answer's patch. `tool` gave the answer, and its worker checks."""
+
+    __tablename__ = "answer_check"
+    __table_args__ = (
+        UniqueConstraint("answer_id", "tool"),
+        Index(None, "trial_id", "tool", "state", "due_at"),
+    )
+
+    answer_id: int = Field(foreign_key="answer.id")
+
+
+class CaseBaseline(SQLModel, table=True):
+    """What the tests make of a case's real fix, found at the case's first check."""
+
+    __tablename__ = "case_baseline"
+    __structural__ = ("baseline",)
+
+    case_id: int = Field(foreign_key="trial_case.id", primary_key=True)
+    baseline: dict[str, Any] = Field(sa_type=JSON)
+
+
+class AttemptRow(Row, UsageFields):
     at: datetime
     seconds: float
     result: str  # "answer", or the cause of the failure
     detail: str | None = None
     actions: str = ""  # what it wrote, where it did not give the run's answer
-    cost: float | None = None
+    steps: list[dict[str, str]] = Field(default=[], sa_type=JSON)  # likewise
 
 
 class Attempt(AttemptRow, table=True):
@@ -137,3 +174,10 @@ class AssistantAttempt(AttemptRow, table=True):
     __structural__ = ("result",)
 
     mark_id: int = Field(foreign_key="assistant_mark.id", index=True)
+
+
+class CheckAttempt(AttemptRow, table=True):
+    __tablename__ = "check_attempt"
+    __structural__ = ("result",)
+
+    check_id: int = Field(foreign_key="answer_check.id", index=True)

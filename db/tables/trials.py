@@ -46,6 +46,7 @@ class Trial(Row, table=True):
     closed_early: bool = False
     reconcile: bool = False  # an owner asked pairs to settle their own disputes
     redactions: int = 0
+    spent: float = 0  # on every attempt so far, as far as its cost is known
     served_models: list[str] = Field(default_factory=list, sa_type=JSON)  # once all runs ended
     chat_id: int | None = telegram_id(default=None)  # where its news goes
     topic_id: int = GENERAL_TOPIC

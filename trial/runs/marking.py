@@ -17,7 +17,7 @@ from trial.plan import Plan, PlannedTool
 from trial.runs.leases import CallTable, Traces
 from trial.runs.work import Job, Work
 from trial.scoring.blind import blind_answer
-from trial.tools import Reply, Tool, ToolSettings
+from trial.tools import Reply
 from trial.tools.fields import clip, paragraphs
 from trial.tools.toolbox import Toolbox
 
@@ -61,15 +61,17 @@ class Marking(Work[MarkJob, MarkedReply]):
         self._assistant, self._database = assistant, database
         self._preface = ""
 
-    async def prepare(self, toolbox: Toolbox) -> ToolSettings:
+    async def prepare(self, toolbox: Toolbox) -> int:
         instructions = self.plan.assistant_prompt or prompt.instructions(self.plan.rubric)
         settings = await toolbox.assistant_as_locked(self._assistant, instructions)
         self._preface = "" if settings.takes_prompt else instructions
-        return settings
+        self._settings, self._toolbox = settings, toolbox
+        return settings.concurrency
 
-    async def call(self, tool: Tool, job: MarkJob) -> MarkedReply:
+    async def call(self, job: MarkJob) -> MarkedReply:
         question = await asyncio.to_thread(self._question, job)
-        reply = await tool.ask(paragraphs(self._preface, question))
+        with self.connection(self._settings, self._toolbox) as tool:
+            reply = await tool.ask(paragraphs(self._preface, question))
         found = await asyncio.to_thread(reading.read, reply.text, self.plan.rubric, question)
         return MarkedReply(
             text=reply.text if found is None else found.reason,

@@ -16,7 +16,7 @@ from trial.runs.leases import LEASE
 from trial.runs.pace import Pace
 from trial.runs.scrubbing import is_short, scrubbed_error, scrubbed_reply
 from trial.runs.work import AnyJob, AnyReply, Call, Work
-from trial.tools import Remedy, Tool, ToolError, ToolSettings, failures
+from trial.tools import Remedy, ToolError, failures
 from trial.tools.base import Interrupted
 from trial.tools.toolbox import Toolbox
 
@@ -63,7 +63,6 @@ class Pool(Generic[AnyJob, AnyReply]):
     def __init__(self, shop: Workshop, work: Work[AnyJob, AnyReply], pace: Pace) -> None:
         self._shop, self._work, self._pace, self._clock = shop, work, pace, shop.clock
         self._toolbox = shop.toolbox()
-        self._idle: list[Tool] = []
         self._under_way: set[asyncio.Task[Call[AnyJob, AnyReply]]] = set()
         self._unstored: list[Call[AnyJob, AnyReply]] = []
         self._renewed = self._clock.now()
@@ -72,31 +71,31 @@ class Pool(Generic[AnyJob, AnyReply]):
 
     async def run(self) -> None:
         try:
-            settings = await self._work.prepare(self._toolbox)
+            concurrency = await self._work.prepare(self._toolbox)
         except ToolError as error:
             reason = await asyncio.to_thread(scrubbed_error, error, self._toolbox.scrubber)
             await self._shop.store(lambda: self._pause(str(reason)))
             return
         try:
-            await self._call_all(settings)
+            await self._call_all(concurrency)
         finally:
             for task in self._under_way:
                 task.cancel()
             ended = await asyncio.gather(*self._under_way, return_exceptions=True)
             self._unstored += [call for call in ended if isinstance(call, Call)]
-            await asyncio.gather(*(tool.aclose() for tool in self._idle))
+            await self._work.aclose()
             await self._shop.store(self._leave)
 
-    async def _call_all(self, settings: ToolSettings) -> None:
+    async def _call_all(self, concurrency: int) -> None:
         while True:
             try:
-                free = self._free_slots(settings)
+                free = self._free_slots(concurrency)
                 jobs = await self._shop.store(lambda: self._store_and_claim(free))  # noqa: B023
             except DBAPIError as error:
                 log.warning("Answers wait in memory, as the database failed: %s", error.orig)
                 await self._clock.sleep(LOOK_AGAIN)
                 continue
-            self._under_way |= {asyncio.create_task(self._call(job, settings)) for job in jobs}
+            self._under_way |= {asyncio.create_task(self._call(job)) for job in jobs}
             if not self._under_way:
                 return
             ended, self._under_way = await asyncio.wait(
@@ -104,23 +103,21 @@ class Pool(Generic[AnyJob, AnyReply]):
             )
             self._unstored += [task.result() for task in ended]
 
-    def _free_slots(self, settings: ToolSettings) -> int:
+    def _free_slots(self, concurrency: int) -> int:
         if self._is_outdated():
             return 0  # the next pool takes up the new settings
-        allowed = self._pace.calls_allowed(settings.concurrency, self._clock.now())
+        allowed = self._pace.calls_allowed(concurrency, self._clock.now())
         return allowed - len(self._under_way)
 
     def _is_outdated(self) -> bool:
         current = self._shop.toolbox()
         return current is not self._toolbox and current != self._toolbox
 
-    async def _call(self, job: AnyJob, settings: ToolSettings) -> Call[AnyJob, AnyReply]:
-        # A connection for each slot: one shared httpx pool stalls at high concurrency.
-        tool = self._idle.pop() if self._idle else settings.open(self._toolbox.secrets)
+    async def _call(self, job: AnyJob) -> Call[AnyJob, AnyReply]:
         started, round_begun = time.perf_counter(), self._pace.round
         result: AnyReply | ToolError
         try:
-            result = await self._work.call(tool, job)
+            result = await self._work.call(job)
             self._pace.speed_up()
         except ToolError as error:
             result = self._paced(error, round_begun)
@@ -128,8 +125,6 @@ class Pool(Generic[AnyJob, AnyReply]):
             result = replace(failures.INTERRUPTED.error(), writes=stop.writes)
         except Exception as error:
             result = self._our_fault(error)
-        finally:
-            self._idle.append(tool)
         call = Call(job, result, time.perf_counter() - started)
         if self._shop.alone and self._has_scrubbed and is_short(result):
             return self._scrubbed(call)  # handing it to a thread would take longer

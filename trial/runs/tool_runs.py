@@ -15,7 +15,7 @@ from trial.repos.checkout import RepoCase
 from trial.runs import answers
 from trial.runs.leases import CallTable, Traces
 from trial.runs.work import Job, Work
-from trial.tools import Reply, Tool, ToolSettings
+from trial.tools import Reply, Tool
 from trial.tools.toolbox import Toolbox
 from trial.workspace.folders import finish_in_thread
 
@@ -53,11 +53,16 @@ class ToolRuns(Work[RunJob, Reply]):
         """An agent's tests print again what was taken out of the case."""
         return job.carry or ""
 
-    async def prepare(self, toolbox: Toolbox) -> ToolSettings:
+    async def prepare(self, toolbox: Toolbox) -> int:
         self._toolbox = toolbox
-        return await toolbox.as_locked(self.plan.tool(self.tool), self.plan.rubric.prompt)
+        self._settings = await toolbox.as_locked(self.plan.tool(self.tool), self.plan.rubric.prompt)
+        return self._settings.concurrency
 
-    async def call(self, tool: Tool, job: RunJob) -> Reply:
+    async def call(self, job: RunJob) -> Reply:
+        with self.connection(self._settings, self._toolbox) as tool:
+            return await self._ask(tool, job)
+
+    async def _ask(self, tool: Tool, job: RunJob) -> Reply:
         name = job.repo
         if not (name and job.commit and job.fix_commit and self.plan.tool(self.tool).gets_checkout):
             return await tool.ask(job.input)

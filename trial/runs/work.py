@@ -1,9 +1,11 @@
 """The calls of one tool in one trial, and what each outcome of a call leads to."""
 
+import asyncio
 import random
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, ClassVar, Generic, TypeVar
@@ -57,19 +59,32 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
         self.trial_id, self.plan, self.tool, self.rng = trial_id, plan, tool, rng
         self.leases = Leases(self.table, trial_id, tool, worker=uuid.uuid4().hex)
         self._patterns = Patterns(self.leases, plan)
+        self._idle: list[Tool] = []
 
     @abstractmethod
-    async def prepare(self, toolbox: Toolbox) -> ToolSettings:
-        """The settings to call with. Raises ToolError unless they are as the plan locked them."""
+    async def prepare(self, toolbox: Toolbox) -> int:
+        """How many calls may run at once. Raises ToolError unless the settings are as locked."""
 
     @abstractmethod
-    async def call(self, tool: Tool, job: AnyJob) -> AnyReply: ...
+    async def call(self, job: AnyJob) -> AnyReply: ...
 
     @abstractmethod
     def _store_replies(
         self, session: Session, replies: Sequence[tuple[AnyJob, AnyReply, Traces]], now: datetime
     ) -> list[dict[str, Any]]:
         """Gives, for each reply, the values of the columns that only this table has."""
+
+    @contextmanager
+    def connection(self, settings: ToolSettings, toolbox: Toolbox) -> Iterator[Tool]:
+        """One for each call under way, since one shared httpx pool stalls at high concurrency."""
+        tool = self._idle.pop() if self._idle else settings.open(toolbox.secrets)
+        try:
+            yield tool
+        finally:
+            self._idle.append(tool)
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*(tool.aclose() for tool in self._idle))
 
     def known_secrets(self, job: AnyJob) -> str:
         """The scrubber's carry for the job's reply."""
