@@ -1,4 +1,11 @@
-"""How a handler's module declares its `COMMANDS`, `BUTTONS` and `MESSAGES`."""
+"""How a chat feature declares itself: any module of `bot.chat` may have these names.
+
+COMMANDS   by the command's name
+BUTTONS    by the first word of a button's data
+QUESTIONS  what takes a person's messages while `Turn.ask` holds that question open
+REPLIES    what takes a reply to a message that was sent with `on_reply`, at any time
+NEWS       what the feature says unasked
+"""
 
 import importlib
 import pkgutil
@@ -7,7 +14,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
-from bot.chat import handlers
+from bot import chat
+from bot.services import Services
 from bot.telegram.turn import Turn
 from trial.errors import Refused
 
@@ -30,23 +38,32 @@ class Route:
             raise Refused("Only an owner can do that. Ask one of them.")
 
 
+class News(NamedTuple):
+    """Work that the scheduler runs in a thread. What it queues in the outbox is then sent."""
+
+    job: str  # its name in `Turn.wakes`; those of one name run in turn
+    seconds: float
+    work: Callable[[Services, str], None]  # also gets the bot's username, for links
+
+
 class Declared(NamedTuple):
     commands: dict[str, Route]
     buttons: dict[str, Route]
-    messages: dict[str, Route]  # for `Turn.expect` and `on_reply`
+    messages: dict[str, Route]
+    news: list[News]
 
 
 @cache
 def declared() -> Declared:
-    modules = [
-        importlib.import_module(f"{handlers.__name__}.{module.name}")
-        for module in pkgutil.iter_modules(handlers.__path__)
-    ]
+    found = pkgutil.walk_packages(chat.__path__, f"{chat.__name__}.")
+    modules = [importlib.import_module(module.name) for module in found]
 
     def named(attribute: str) -> dict[str, Route]:
         return {name: r for each in modules for name, r in getattr(each, attribute, {}).items()}
 
-    return Declared(named("COMMANDS"), named("BUTTONS"), named("MESSAGES"))
+    messages = named("MESSAGES") | named("QUESTIONS") | named("REPLIES")
+    news = [news for each in modules for news in getattr(each, "NEWS", ())]
+    return Declared(named("COMMANDS"), named("BUTTONS"), messages, news)
 
 
 def opens_by_link(command: str) -> bool:

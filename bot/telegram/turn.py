@@ -143,6 +143,21 @@ class Turn:
             self.here, if_not, action=Action.DELETE, message_id=message_id
         )
 
+    def ask(self, question: str, *blocks: str | None, buttons: Keyboard | None = None) -> None:
+        """Open a question and say its prompt, with Cancel unless it has buttons of its own."""
+        cancel = self.expect(question)
+        self.say(*blocks, buttons=buttons or [[cancel]], on_reply=question)
+
+    def open_question(self, question: str) -> None:
+        """`question` is the name of a `QUESTIONS` route with its arguments, as in a button."""
+        self.expect(question)
+
+    def close_question(self, question: str) -> None:
+        """Only if the open one is that, or begins with it."""
+        expected = self.session.get(Expectation, self.user_id)
+        if expected and f"{expected.data}:".startswith(f"{question}:"):
+            self.session.delete(expected)
+
     def expect(self, route: str, *arguments: object, minutes: float = 10) -> Button:
         """Claim their next plain message in private for a `MESSAGES` route. Gives its Cancel."""
         token, self._expects = secrets.token_hex(4), True
