@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import timedelta
+from functools import partial
 
 from telegram import Bot, BotCommandScopeAllGroupChats, BotCommandScopeDefault
 from telegram.error import InvalidToken, TelegramError
@@ -16,13 +17,13 @@ from bot.chat.handlers.help import in_order
 from bot.chat.handlers.start import CLAIM
 from bot.chat.inbound.dispatcher import Dispatcher
 from bot.chat.inbound.poller import Poller
-from bot.chat.news import News
 from bot.chat.relay import Relay
 from bot.http.routes import http_routes
 from bot.http.server import serving
 from bot.jobs import Job, scheduled
 from bot.services import Services
 from bot.settings import api_token
+from bot.telegram.route import declared
 from bot.telegram.sender import Sender
 from db.locks import sole_server
 from db.tables.chat import Outgoing
@@ -49,15 +50,15 @@ class App:
         self.relay = Relay(services, bot, self.sender)
         self.dispatcher = Dispatcher(services, bot, self.sender, lambda job: self.jobs[job].wake())
         self.poller = Poller(services, bot, self.dispatcher)
-        news = News(services, bot.username)
         # What is due stands in the database, so downtime skips nothing and doubles nothing.
         self.jobs = {
             "runs": Job(0.5, self.runner.tick),
             "questions": Job(1, self.relay.tick),
             "scores": Job(1, self._end_waits),
-            "news": Job(1, self._then_send(news.announce)),
-            "reminders": Job(30, self._then_send(news.remind)),
-            "repeats": Job(60, self._then_send(news.repeat)),
+            **{
+                news.job: Job(news.seconds, self._then_send(partial(self._tell, news.job)))
+                for news in declared().news
+            },
             "pruning": Job(3600, self._then_send(self._prune)),
         }
         self.warm = asyncio.create_task(asyncio.to_thread(_warm, services))
@@ -117,6 +118,11 @@ class App:
         database, now = self.services.database, self.services.clock.now()
         if await asyncio.to_thread(waits.run_due, database, now):
             self.jobs["news"].wake()
+
+    def _tell(self, job: str) -> None:
+        for news in declared().news:
+            if news.job == job:
+                news.work(self.services, self.bot.username)
 
     def _then_send(self, work: Callable[[], None]) -> Callable[[], Awaitable[None]]:
         async def job() -> None:

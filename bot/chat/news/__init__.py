@@ -1,26 +1,14 @@
 """What the bot says unasked. What is due is read from the database, so it is said once."""
 
-from dataclasses import dataclass
-
 from bot.chat.news import announcements, reminders, repeats, watches
-from bot.services import Services
+from bot.telegram.route import News
 
-
-@dataclass(frozen=True)
-class News:
-    """Each method is a job of the scheduler, and runs in a thread."""
-
-    services: Services
-    bot_name: str
-
-    def announce(self) -> None:
-        announcements.announce_states(self.services, self.bot_name)
-        announcements.announce_pauses(self.services)
-        watches.finish_ready(self.services)
-
-    def remind(self) -> None:
-        reminders.remind(self.services)
-
-    def repeat(self) -> None:
-        watches.finish_ready(self.services)  # or one would be left behind by its successor
-        repeats.start_due(self.services)
+NEWS = [
+    News("news", 1, announcements.announce_states),
+    News("news", 1, lambda services, _: announcements.announce_pauses(services)),
+    News("news", 1, lambda services, _: watches.finish_ready(services)),
+    News("reminders", 30, lambda services, _: reminders.remind(services)),
+    # First, or a watch would be left behind by its successor.
+    News("repeats", 60, lambda services, _: watches.finish_ready(services)),
+    News("repeats", 60, lambda services, _: repeats.start_due(services)),
+]
