@@ -14,7 +14,13 @@ class AnswerState(StrEnum):
     DISPUTED = "disputed"
     SETTLED = "settled"
     REUSED = "reused"  # it keeps the marks that people gave the same answer in an earlier trial
-    UNREAD = "unread"  # outside the sample, so only the assistant marks it
+    UNREAD = "unread"  # outside the sample, or in a screening
+    # One judge looks for a veto and gives no other mark. The result stands on that judge's card.
+    VETO_OPEN = "veto_open"
+    VETO_SETTLED = "veto_settled"
+
+
+VETO_ONLY = (AnswerState.VETO_OPEN, AnswerState.VETO_SETTLED)
 
 
 class CardState(StrEnum):

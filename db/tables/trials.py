@@ -46,6 +46,8 @@ class Trial(Row, table=True):
     closed_early: bool = False
     reconcile: bool = False  # an owner asked pairs to settle their own disputes
     redactions: int = 0
+    budget: float | None = None  # outside the plan, since an owner may raise it
+    withdrawn: dict[str, str] = Field(default_factory=dict, sa_type=JSON)  # by tool, why it paused
     spent: float = 0  # on every attempt so far, as far as its cost is known
     served_models: list[str] = Field(default_factory=list, sa_type=JSON)  # once all runs ended
     chat_id: int | None = telegram_id(default=None)  # where its news goes

@@ -29,6 +29,9 @@ class Choices(Terms):
     same_as: int | None = None
     corrected: bool = False
     reuse: bool = False
+    budget: float | None = Field(
+        default=None, gt=0, description="an amount above 0 in the team's currency, such as 25"
+    )
     assistant: str | None = None
     sample: int | None = Field(
         default=None,
@@ -44,6 +47,7 @@ class Choices(Terms):
             **plan.model_dump(include=set(Terms.model_fields) - {"start"}),
             tools=[tool.name for tool in plan.tools],
             same_as=trial.id,
+            budget=trial.budget,
             assistant=plan.assistant.name if plan.assistant else None,
             # A set that is smaller than any sample was scored whole.
             sample=plan.sample and max(plan.sample, MIN_SAMPLE),

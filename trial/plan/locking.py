@@ -37,6 +37,7 @@ def add_trial(
         plan=plan.stored(),
         plan_hash=proposal.hash,
         set_hash=plan.set_hash,
+        budget=proposal.budget,
         locked_at=now,
         started_at=max(now, plan.start or now),
     )

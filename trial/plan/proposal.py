@@ -29,6 +29,7 @@ class Proposal:
     left_out: int = 0  # the rubric's cases beyond its standard set
     edited: Sequence[int] = ()  # of a re-run: the cases that were edited since
     rubric_changed: bool = False
+    budget: float | None = None
 
     @property
     def hash(self) -> str:
@@ -70,7 +71,7 @@ def propose(session: Session, choices: Choices, kit: Equipment, today: date) -> 
             "The assistant “check” goes by a repository's tests, so it needs cases from a "
             "repository and a tool of the kind “command”. Name a model as the assistant instead."
         )
-    return Proposal(plan, cases, left_out, list(edits), kit.rubric_changed)
+    return Proposal(plan, cases, left_out, list(edits), kit.rubric_changed, choices.budget)
 
 
 def _new_set(session: Session, choices: Choices, rubric: Rubric) -> tuple[list[PickedCase], int]:

@@ -46,6 +46,17 @@ class CaseResult:
         return self.failed[0] if self.state is CaseState.LOST else None
 
 
+def every_run_passes(runs: Iterable[bool | None]) -> bool | None:
+    """The one rule for a case, whoever grades its runs: pass^k in tau-bench (Yao et al., 2024).
+
+    A run that has no result yet is None, and leaves the case open unless another run lost it.
+    """
+    results = set(runs)
+    if False in results or not results:
+        return False
+    return None if None in results else True
+
+
 def case_results(evidence: Evidence, tool: str) -> list[CaseResult]:
     """Of the cases that people score. An answer read only for a veto counts for no rate."""
     runs = evidence.runs[tool]

@@ -22,7 +22,9 @@ class Question:
         return self.buttons[marks & self.bits]
 
 
-def questions(rubric: Rubric) -> list[Question]:
+def questions(rubric: Rubric, veto_only: bool = False) -> list[Question]:
+    if veto_only:
+        return [_veto_question(rubric)]
     return [
         _question(marks, wording or Wording())
         for marks, wording in zip_longest(rubric.marks_by_question, rubric.questions)
@@ -33,6 +35,16 @@ def _question(marks: tuple[Mark, ...], wording: Wording) -> Question:
     labels, passed = wording.buttons or _standard_labels(marks), choices(marks)
     buttons = {passed[name]: label for name, label in labels.items()}
     return Question(marks, buttons, wording.ask, wording.hint)
+
+
+def _veto_question(rubric: Rubric) -> Question:
+    """One tap, however many vetoes there are: any one of them fails the trial."""
+    vetoes, failure = rubric.vetoes, rubric.veto_failure
+    clear = sum(mark.bit for mark in vetoes)
+    buttons = {clear: f"Pass: no {failure}"}
+    buttons |= {clear ^ mark.bit: f"Fail: {mark.given_failure or mark.short}" for mark in vetoes}
+    ask = f"Is it free of any {failure}?"
+    return Question(tuple(vetoes), buttons, ask, "Whether it is right does not matter here.")
 
 
 def _standard_labels(marks: tuple[Mark, ...]) -> dict[str, str]:

@@ -8,8 +8,10 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, select
 
 from db.tables.runs import Answer
-from db.tables.scoring import AnswerState, Card, CardState
+from db.tables.scoring import VETO_ONLY, AnswerState, Card, CardState
 from db.tables.trials import Trial
+from trial.plan import Plan
+from trial.rubric.questions import Question, questions
 from trial.scoring.settling import Score, standing
 
 _OF_ANSWER = select(Card).where(Card.answer_id == bindparam("answer"))
@@ -17,6 +19,12 @@ _OF_ANSWER = select(Card).where(Card.answer_id == bindparam("answer"))
 
 def of_answer(session: Session, answer_id: int) -> Sequence[Card]:
     return session.exec(_OF_ANSWER, params={"answer": answer_id}).all()
+
+
+def asked(session: Session, card: Card) -> list[Question]:
+    """The questions on a card, a tap for each."""
+    state = session.exec(select(Answer.state).where(Answer.id == card.answer_id)).one()
+    return questions(Plan.of(session.get_one(Trial, card.trial_id)).rubric, state in VETO_ONLY)
 
 
 def finished(cards: Sequence[Card]) -> list[Card]:
@@ -50,7 +58,11 @@ def update_answer(session: Session, answer_id: int) -> None:
     to_come = [card for card in in_hand + done[len(counted) :] if not card.is_second_look]
     scores = [Score(card.marks or 0, card.is_second_look) for card in counted]
 
-    answer.state, answer.marks, answer.wanted = standing(scores, judges, len(to_come))
+    if answer.state in VETO_ONLY:
+        answer.state = AnswerState.VETO_SETTLED if scores else AnswerState.VETO_OPEN
+        answer.wanted = not (scores or to_come)
+    else:
+        answer.state, answer.marks, answer.wanted = standing(scores, judges, len(to_come))
     for card in cards:
         card.wanted = answer.wanted
     if answer.state == AnswerState.SETTLED:

@@ -10,8 +10,7 @@ from db.tables.team import Member
 from db.tables.trials import Trial, TrialState
 from trial import team
 from trial.errors import Refused, Step
-from trial.plan import Plan
-from trial.rubric.questions import Question, questions
+from trial.rubric.questions import Question
 from trial.scoring import cards, queue, stages, waits
 
 _BY_TOKEN = select(Card).where(Card.token == bindparam("token"))
@@ -46,7 +45,7 @@ def answer_question(session: Session, card: Card, number: int, marks: int, now: 
     `marks` repeats the earlier answers, so that a stale button cannot mix two opinions.
     """
     _hold(session, card, now)
-    asked = _questions(session, card)
+    asked = cards.asked(session, card)
     if number >= len(asked) or marks & ~_bits(asked[: number + 1]):
         raise OutOfDate("That is not one of the choices.")
     earlier = _bits(asked[:number])
@@ -75,7 +74,7 @@ def undo_tap(session: Session, card: Card, number: int, now: datetime) -> None:
     """Go back to question `number` of an open card."""
     _hold(session, card, now)
     card.taps = min(card.taps, number)
-    kept = _bits(_questions(session, card)[: card.taps])
+    kept = _bits(cards.asked(session, card)[: card.taps])
     card.marks = (card.marks or 0) & kept if card.taps else None
 
 
@@ -187,10 +186,6 @@ def _require_scoring(session: Session, card: Card) -> None:
 
 def _last_step(session: Session, judge_id: int) -> int:
     return session.exec(_LAST_STEP, params={"judge": judge_id}).one() or 0
-
-
-def _questions(session: Session, card: Card) -> list[Question]:
-    return questions(Plan.of(session.get_one(Trial, card.trial_id)).rubric)
 
 
 def _bits(asked: list[Question]) -> int:
