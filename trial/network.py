@@ -24,7 +24,7 @@ def client_options(variables: Mapping[str, str], url: str) -> dict[str, Any]:
     """The arguments of an httpx client that calls `url`. Raises Refused on a faulty variable."""
     return {
         "verify": ssl_context(variables),
-        "proxy": _proxy_for(variables, url),
+        "proxy": proxy_for(variables, url),
         "trust_env": False,
     }
 
@@ -70,10 +70,10 @@ def _proxies(variables: Mapping[str, str]) -> dict[str, str]:
     return proxies
 
 
-def _proxy_for(variables: Mapping[str, str], url: str) -> httpx.Proxy | None:
+def proxy_for(variables: Mapping[str, str], url: str) -> httpx.Proxy | None:
     server, proxies = urlsplit(url), _proxies(variables)
     host = server.hostname or ""
-    if _is_loopback(host) or proxy_bypass_environment(f"{host}:{server.port or ''}", proxies):
+    if is_loopback(host) or proxy_bypass_environment(f"{host}:{server.port or ''}", proxies):
         return None
     scheme = server.scheme if server.scheme in proxies else "all"
     if not (address := proxies.get(scheme)):
@@ -88,7 +88,7 @@ def _proxy_for(variables: Mapping[str, str], url: str) -> httpx.Proxy | None:
         ) from None
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     """A proxy would take such an address for its own machine."""
     try:
         return ipaddress.ip_address(host).is_loopback

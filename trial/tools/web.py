@@ -14,7 +14,7 @@ from trial.tools import failures
 from trial.tools.base import Tool, ToolError
 from trial.tools.fields import as_count, as_text, clip, dig
 from trial.tools.web_settings import ChatSettings, WebSettings
-from trial.workspace.deadline import time_limit
+from trial.workspace.process import time_limit
 
 REPLY_LIMIT = 4 * 1024 * 1024
 CONNECT_SECONDS = 20

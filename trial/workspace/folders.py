@@ -1,24 +1,59 @@
 """Temporary folders that another program has worked in."""
 
 import asyncio
+import os
 import shutil
 import subprocess
+import sys
 import tempfile
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+if sys.platform != "win32":
+    import fcntl
+
 Result = TypeVar("Result")
+
+_PREFIX = "blindtrial-run-"
+_cleared: set[str] = set()
 
 
 @asynccontextmanager
 async def temporary_folder() -> AsyncIterator[Path]:
-    folder = Path(tempfile.mkdtemp()).resolve()
-    try:
-        yield folder
-    finally:
-        await finish_in_thread(lambda: remove_tree(folder))
+    if (parent := tempfile.gettempdir()) not in _cleared:
+        _cleared.add(parent)
+        await finish_in_thread(clear_stale)
+    new = Path(tempfile.mkdtemp()).resolve()
+    # It gets the name that `clear_stale` looks for only once it is locked.
+    with _locked(new):
+        folder = new.rename(new.with_name(_PREFIX + new.name))
+        try:
+            yield folder
+        finally:
+            await finish_in_thread(lambda: remove_tree(folder))
+
+
+def clear_stale() -> None:
+    """Remove the folders of a process that was killed: its locks ended with it."""
+    if sys.platform == "win32":
+        return
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError), _locked(folder):
+            if folder.lstat().st_uid == os.getuid():
+                remove_tree(folder)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Raises OSError if another holds the lock."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
 
 
 async def finish_in_thread(work: Callable[[], Result]) -> Result:

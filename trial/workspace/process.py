@@ -6,18 +6,18 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from trial.workspace.deadline import time_limit
-
-OUTPUT_LIMIT = 256 * 1024
+OUTPUT_LIMIT = 16 * 1024 * 1024  # of what is kept: a program may print any amount
 LOG_LIMIT = 2 * 1024 * 1024
 ERRORS_LIMIT = 8 * 1024
 GAP = "\n[… output left out …]\n".encode()
 DRAIN_SECONDS = 1  # a child that left the group may hold the pipes open for ever
+
+_STEP = 0.25
 
 
 @dataclass(frozen=True)
@@ -25,46 +25,44 @@ class Ending:
     code: int
     output: str
     errors: str  # the end of standard error
-    cut_off: bool
+    cut_off: bool  # the middle of the output is left out
     timed_out: bool
+    refused_hosts: tuple[str, ...] = ()
 
 
 class _Listener(asyncio.SubprocessProtocol):
-    """asyncio's own Process waits for the pipes as well, which a forgotten child keeps open."""
+    """Keeps the two ends of what a program prints.
 
-    limit = OUTPUT_LIMIT
+    asyncio's own Process waits for the pipes as well, which a forgotten child keeps open.
+    """
 
-    def __init__(self) -> None:
-        self.output = bytearray()
+    def __init__(self, limit: int) -> None:
+        self._half = limit // 2
+        self._start, self._end = bytearray(), bytearray()
+        self.cut_off = False
         self.errors = b""
-        self.done = asyncio.Event()  # it has exited, or said as much as we keep
+        self.exited = asyncio.Event()
         self.drained = asyncio.Event()
+
+    @property
+    def output(self) -> bytearray:
+        return self._start + (GAP if self.cut_off else b"") + self._end
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
             self.errors = (self.errors + data)[-ERRORS_LIMIT:]
-        elif len(self.output) <= self.limit:
-            self.output += data
-        if len(self.output) > self.limit:
-            self.done.set()
+        elif len(self._start) < self._half:
+            self._start += data
+        else:
+            self._end += data
+            self.cut_off |= len(self._end) > self._half
+            del self._end[: -self._half]
 
     def process_exited(self) -> None:
-        self.done.set()
+        self.exited.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.drained.set()
-
-
-class _LogListener(_Listener):
-    """Lets a wordy program run to its end, and keeps the two ends of what it printed."""
-
-    limit = LOG_LIMIT
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self.output += data
-        if len(self.output) > self.limit:
-            half = self.limit // 2
-            self.output[half - len(GAP) : -half] = GAP
 
 
 async def run(
@@ -75,12 +73,13 @@ async def run(
     timeout: float,
     *,
     as_log: bool = False,
+    pass_fds: Sequence[int] = (),
 ) -> Ending:
     """Raises OSError if the program cannot start.
 
     With `as_log`, standard error is part of the output, in the order that a terminal shows.
     """
-    listener = _LogListener() if as_log else _Listener()
+    listener = _Listener(LOG_LIMIT if as_log else OUTPUT_LIMIT)
     # A file, unlike a pipe, never blocks on a program that does not read it.
     with tempfile.TemporaryFile() as source:
         source.write(stdin)
@@ -94,20 +93,21 @@ async def run(
                 cwd=folder,
                 env=env,
                 start_new_session=True,
+                pass_fds=pass_fds,
             )
         )
         try:
             # Shielded, or a cancellation during the start would end the first process only.
             await asyncio.shield(starting)
-            in_time = await _within(timeout, listener.done)
+            in_time = await _within(timeout, listener.exited)
         finally:
             transport, _ = await starting
             await _end(transport, listener)
     return Ending(
         code=transport.get_returncode() or 0,
-        output=listener.output[: listener.limit].decode(errors="replace"),
+        output=listener.output.decode(errors="replace"),
         errors=listener.errors.decode(errors="replace"),
-        cut_off=len(listener.output) > listener.limit,
+        cut_off=listener.cut_off,
         timed_out=not in_time,
     )
 
@@ -129,3 +129,27 @@ async def _within(seconds: float, event: asyncio.Event) -> bool:
         async with time_limit(seconds):
             await event.wait()
     return event.is_set()
+
+
+@asynccontextmanager
+async def time_limit(seconds: float) -> AsyncIterator[None]:
+    """Like `asyncio.timeout`, but counted in short steps.
+
+    However long our own work blocks the event loop, it costs the other side one step.
+    """
+    loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle
+
+    def count_down(left: float) -> None:
+        nonlocal timer
+        if left > 0:
+            timer = loop.call_later(min(left, _STEP), count_down, left - _STEP)
+        else:
+            limit.reschedule(loop.time())
+
+    async with asyncio.timeout(None) as limit:
+        timer = loop.call_later(min(seconds, _STEP), count_down, seconds - _STEP)
+        try:
+            yield
+        finally:
+            timer.cancel()
