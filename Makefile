@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Compiled modules are kept: without them each worker and each subprocess starts seconds later.
+PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -q -n auto --dist worksteal
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 demo: .venv/.installed
 	$(BIN)/blindtrial demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto
+	@.ci/install --if-possible bubblewrap || echo "No bubblewrap: the seal's tests are skipped."
+	$(PYTEST) $(ON_SQLITE) -m 'not slow and not postgres_only'
+
+# Storms, Chromium and killed processes, and then the part of the suite that runs on PostgreSQL.
+test-slow: .venv/.installed-dev
+	$(PYTEST) $(ON_SQLITE) -m 'slow and not postgres_only'
+	.ci/with-postgres $(PYTEST) -m 'postgres or postgres_only'
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

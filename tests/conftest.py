@@ -2,11 +2,16 @@
 
 import os
 import shutil
+import subprocess
 import uuid
+from fnmatch import fnmatch
+from functools import cache
 
 import psycopg
 import pytest
+import sqlmodel
 from hypothesis import settings
+from sqlalchemy import event
 
 from bot.cli import tune_interpreter
 from db.schema import open_database
@@ -19,10 +24,93 @@ settings.load_profile("quick")
 # A server on which the tests may create databases, as postgresql://USER@HOST:PORT
 POSTGRES = os.environ.get("TEST_POSTGRES_URL")
 
+MARKERS = {
+    "slow": "a storm, a browser or a killed process, which `make test` leaves to `make test-slow`",
+    "postgres": "runs again on PostgreSQL, in `make test-slow`",
+    "postgres_only": "runs on PostgreSQL alone",
+    "seal": "needs bubblewrap, and is skipped where that cannot run",
+}
+# Files that are about transactions, locks or migrations run on PostgreSQL as a whole.
+_ON_POSTGRES = (
+    "tests/db/*",
+    "tests/trial/runs/*",
+    "*redact*",
+    "*/test_delivery.py",
+    "*/test_every_route.py",
+    "*/test_worked_example.py",
+    "*/test_queue.py",
+    "*/test_cli_backup.py",
+    "*/test_cli_crashes.py",
+    "*/test_http_routes.py",
+    "*/test_retention.py",
+)
+
 
 def _administer(statement):
     with psycopg.connect(f"{POSTGRES}/postgres", autocommit=True) as connection:
         connection.execute(statement)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+def pytest_configure(config):
+    for name, meaning in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+def pytest_itemcollected(item):
+    file = item.nodeid.partition("::")[0]
+    if "database_url" in item.fixturenames and any(fnmatch(file, each) for each in _ON_POSTGRES):
+        item.add_marker("postgres")
+    if "browser" in item.fixturenames:
+        item.add_marker("slow")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("postgres_only") and not POSTGRES:
+        pytest.skip("needs PostgreSQL: `make test-slow` starts one")
+    if item.get_closest_marker("seal") and not _can_seal():
+        pytest.skip("the seal's tests need bubblewrap, which is missing or cannot run here")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips") and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"--no-skips: {report.longrepr[2]}"
+    return report
+
+
+@cache
+def _can_seal():
+    trial = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+    return shutil.which("bwrap") and subprocess.run(trial, capture_output=True).returncode == 0
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_sqlite():
+    """Each test has a new database, which would compile every query again and wait for the disk."""
+    dialects, compiled = [], {}
+
+    def create_engine(url, **options):
+        engine = sqlmodel.create_engine(url, **options)
+        if engine.name == "sqlite":
+            dialects[:] = dialects or [engine.dialect]
+            engine.dialect = dialects[0]  # it is part of a compiled query's key
+            engine.update_execution_options(compiled_cache=compiled)
+            event.listen(engine, "checkout", skip_the_disk)
+        return engine
+
+    def skip_the_disk(connection, record, _proxy):
+        if not record.info.get("skips_the_disk"):
+            connection.execute("PRAGMA synchronous = OFF")
+            record.info["skips_the_disk"] = True
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("db.engine.create_engine", create_engine)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -68,3 +156,15 @@ def scrubber():
     from trial.secrets import Scrubber
 
     return Scrubber()
+
+
+@pytest.fixture
+async def browser():
+    from playwright.async_api import async_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("needs chromium on PATH; .ci/run installs it")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    async with async_playwright() as playwright:
+        yield await playwright.chromium.launch(executable_path=program, args=quiet)

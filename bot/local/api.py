@@ -28,35 +28,42 @@ _STRINGS = {
 }
 
 
-def bot_api(world: World) -> FastAPI:
-    async def call(request: Request) -> Response:
-        _check_token(world, request)
-        name = request.path_params["method"]
-        if name.lower() not in METHODS:
-            world.rejected.append(f"{name}: the local Bot API has no such method")
+async def call(world: World, name: str, parameters: Json) -> object:
+    if name.lower() not in METHODS:
+        world.rejected.append(f"{name}: the local Bot API has no such method")
+        raise ApiError(404, "Not Found")
+    try:
+        async with _interference(world, name, parameters):
+            return await _method(name, parameters).run(world)
+    except BrokenLimit as error:
+        world.rejected.append(f"{name}: {error.description}")
+        raise
+
+
+async def fetch(world: World, file_id: str) -> bytes | None:
+    async with _interference(world, "download", {"file_id": file_id}):
+        if file_id not in world.files:
             raise ApiError(404, "Not Found")
+    return world.files[file_id].file
+
+
+def bot_api(world: World) -> FastAPI:
+    async def method(request: Request) -> Response:
+        _check_token(world, request)
         try:
-            parameters = await _parameters(request)
-            async with _interference(world, name, parameters):
-                result = await _method(name, parameters).run(world)
-        except BrokenLimit as error:
-            world.rejected.append(f"{name}: {error.description}")
-            raise
+            result = await call(world, request.path_params["method"], await _parameters(request))
         except ClientDisconnect:
             return Response(status_code=400)
         return JSONResponse({"ok": True, "result": result})
 
     async def download(request: Request) -> Response:
         _check_token(world, request)
-        file_id = request.path_params["file_id"]
-        async with _interference(world, "download", {"file_id": file_id}):
-            if file_id not in world.files:
-                raise ApiError(404, "Not Found")
-        return Response(world.files[file_id].file, media_type="application/octet-stream")
+        content = await fetch(world, request.path_params["file_id"])
+        return Response(content, media_type="application/octet-stream")
 
     # Plain routes: FastAPI's own would resolve dependencies on each of a test's many calls.
     app = FastAPI(openapi_url=None, exception_handlers={ApiError: _refusal})
-    app.add_route("/bot{token}/{method}", call, methods=["GET", "POST"])
+    app.add_route("/bot{token}/{method}", method, methods=["GET", "POST"])
     app.add_route("/file/bot{token}/documents/{file_id}", download)
     return app
 

@@ -49,6 +49,7 @@ class World:
 
         # A database may outlive a world, so ids go on from the clock and from earlier worlds.
         self._first_id = max(int(time.time() * 100) % 2_000_000_000, World._highest_id)
+        self._shared_id = self._first_id
         self.updates = Updates(self._first_id, now, self.changes)
 
     @property
@@ -253,8 +254,10 @@ class World:
         return wire.message(message, self.chats[message.chat_id], self.people)
 
     def _new(self, chat: Chat, sender_id: int, **content: Any) -> Message:
-        # Each chat counts for itself, so that the same id turns up in several of them.
-        chat.last_message_id += 1
+        if chat.type == "supergroup":
+            chat.last_message_id += 1
+        else:  # a bot has one counter for all its private chats and basic groups
+            self._shared_id = chat.last_message_id = self._shared_id + 1
         World._highest_id = max(World._highest_id, chat.last_message_id)
         from_bot = sender_id == self.bot.id
         return Message(chat.last_message_id, chat.id, sender_id, self.now(), from_bot, **content)

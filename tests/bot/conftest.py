@@ -1,16 +1,24 @@
+from contextlib import nullcontext
+
 import pytest
 import respx
 
 from bot.http.server import serving
 from bot.local.api import bot_api
+from tests.bot import in_process
 from tests.bot.harness import BEN, CY, OWNER, Team
 
 
 @pytest.fixture
-async def bare(clock, database_url):
+async def bare(clock, database_url, request, monkeypatch):
     """A local Telegram with nothing started or set up."""
     team = Team(clock, database_url)
-    async with serving(bot_api(team.world), "127.0.0.1", 0) as team.url:
+    if {"shell", "cli"} & {*request.fixturenames}:  # a command has an event loop of its own
+        telegram = serving(bot_api(team.world), "127.0.0.1", 0)
+    else:
+        in_process.connect(team.world, monkeypatch)
+        telegram = nullcontext(in_process.URL)
+    async with telegram as team.url:
         with respx.mock(assert_all_called=False) as network:
             network.post(f"{team.url}/tool/v1/chat/completions").mock(side_effect=team.tool.answer)
             network.post(f"{team.url}/rival/v1/chat/completions").mock(

@@ -10,6 +10,8 @@ from tests.bot.harness import BEN, CY, GROUP, OWNER, make_cases
 from tests.bot.mishaps import KEY, KEY_NAME, UnsteadyServer, wait_until
 from tests.bot.storm import Storm, figures
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def team(team):

@@ -7,10 +7,9 @@ import shutil
 
 import httpx
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from tests.bot.harness import HTTP_TOKEN, free_port, made_up
-from tests.conftest import POSTGRES
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -19,10 +18,6 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 PHONE = {"viewport": {"width": 320, "height": 640}, "has_touch": True, "is_mobile": True}
 DESKTOP = {"viewport": {"width": 1100, "height": 600}}
 
-pytestmark = [
-    pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH; .ci/run installs it"),
-    pytest.mark.skipif(bool(POSTGRES), reason="the demo always uses SQLite"),
-]
 expect.set_options(timeout=60_000)
 
 
@@ -76,14 +71,12 @@ class Demo:
 
 
 @pytest.fixture
-async def demo(shell):
+async def demo(shell, browser):
     del shell.environment["BLINDTRIAL_DATABASE_URL"]
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-        demo = Demo(shell, browser)
-        yield demo
-        assert demo.errors == [] and all(demo.url in request for request in demo.requests)
-        await demo.stop()
+    demo = Demo(shell, browser)
+    yield demo
+    assert demo.errors == [] and all(demo.url in request for request in demo.requests)
+    await demo.stop()
 
 
 def sheet(count, bucket="fixed_bug"):

@@ -154,8 +154,13 @@ def test_another_bots_messages_need_bot_to_bot_mode(world):
     assert texts(world) == ["seen"]
 
 
-def test_message_ids_repeat_across_chats_but_not_across_worlds(world):
-    assert world.say(ANA, ANA, "one").id == world.say(ANA, GROUP, "two").id
+def test_only_a_supergroup_counts_its_own_message_ids(world):
+    ids = [world.say(ANA, chat_id, "hello").id for chat_id in (ANA, GROUP, FORUM, ANA, FORUM)]
+
+    assert [each - ids[0] for each in ids] == [0, 1, 0, 2, 1]
+
+
+def test_a_later_world_goes_on_from_the_ids_of_an_earlier_one(world):
     last = [world.say(ANA, ANA, "more") for _ in range(500)][-1]
 
     later = World(TOKEN)
