@@ -1,9 +1,10 @@
-"""The command line. Commands import what they need themselves, so that --help stays quick."""
+"""The command line. `index` lists the commands, and each subject has a module."""
 
 import gc
 import io
 import sys
 
+from bot.cli.index import command_line
 from bot.demo.folder import kept_nearby
 from bot.next_steps import in_shell
 from db.errors import StorageError
@@ -11,13 +12,11 @@ from trial.errors import Refused, Step
 
 
 def main() -> None:
-    from bot.cli.commands import app
-
     tune_interpreter()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has ✅ or Cyrillic
     try:
-        app(prog_name="blindtrial")
+        command_line()(prog_name="blindtrial")
     except (Refused, StorageError) as error:
         sys.exit(f"Error: {in_shell(error)}{_demo_nearby(error)}")
     finally:

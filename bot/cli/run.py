@@ -5,11 +5,13 @@ import logging
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Annotated
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TaskID
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session
+from typer import Option
 
 from bot.cli.shell import until_stopped, wired
 from bot.services import Services
@@ -20,13 +22,19 @@ from trial.errors import Refused
 from trial.plan import Plan
 from trial.runs import tally
 from trial.runs.runner import Runner
+from trial.secrets import preload
 
 log = logging.getLogger(__name__)
 
 _TICK = 0.25
 
 
-def run(follow: bool, only: Sequence[str]) -> None:
+def run(
+    follow: Annotated[bool, Option("--follow", help="Stay, and take new runs too.")] = False,
+    tool: Annotated[list[str] | None, Option(help="Call only this tool.")] = None,
+) -> None:
+    preload()
+    only = tool or []
     with wired(logging.INFO if follow else logging.WARNING) as services:
         for name in only:
             services.toolbox.get(name)

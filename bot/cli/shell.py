@@ -1,4 +1,4 @@
-"""What commands share: wiring, output, and a clean stop."""
+"""What commands share: arguments, wiring, output, and a clean stop."""
 
 import asyncio
 import json
@@ -8,15 +8,20 @@ import signal
 from collections.abc import Coroutine, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from sqlalchemy.exc import DBAPIError
+from typer import Argument, Option
 
 from bot import logs
 from bot.services import Services, wire
 from bot.settings import load_secrets, load_settings, read_files_again, secret_values
 from db.errors import StorageError
 from trial.errors import Refused
+
+File = Annotated[Path, Argument(metavar="FILE")]
+TrialNumber = Annotated[int, Argument(metavar="TRIAL")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 _SQLITE = b"SQLite format 3\0"
 

@@ -2,29 +2,23 @@
 
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Option
 
-from bot.cli.commands.apps import File, Trial, app
-
-answers_app = Typer(help="Bring the answers of a tool that has no API.", no_args_is_help=True)
-app.add_typer(answers_app, name="answers")
+from bot.cli.shell import File, TrialNumber
 
 Tool = Annotated[
     str | None, Option(metavar="NAME", help="The manual tool, if the trial has several.")
 ]
 
 
-@answers_app.command("export")
-def export_runs(trial: Trial, file: File, tool: Tool = None) -> None:
-    """Write the runs that wait for an answer, in the format that the file's suffix names."""
+def export_runs(trial: TrialNumber, file: File, tool: Tool = None) -> None:
     from bot.cli.answers import export_runs
 
     export_runs(trial, file, tool)
 
 
-@answers_app.command("import")
 def import_answers(
-    trial: Trial,
+    trial: TrialNumber,
     file: File,
     tool: Tool = None,
     case: Annotated[
@@ -44,7 +38,6 @@ def import_answers(
         bool, Option("--dry-run", help="Store nothing, and show the first answer.")
     ] = False,
 ) -> None:
-    """Read answers from a filled-in export, promptfoo's results or Inspect's log."""
     from bot.cli.answers import import_answers
 
     named = {"case": case, "input": input_, "answer": answer}

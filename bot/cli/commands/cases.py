@@ -4,10 +4,9 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from bot.cli.commands.apps import File, cases_app
+from bot.cli.shell import File
 
 
-@cases_app.command("import")
 def import_cases(
     file: File,
     bucket: Annotated[str | None, Option(help="The bucket of cases that have none.")] = None,
@@ -26,14 +25,12 @@ def import_cases(
         bool, Option("--update", help="Give saved cases the file's bucket and outcome.")
     ] = False,
 ) -> None:
-    """Add the cases of a file or folder: all of them, or none."""
     from bot.cli.cases import import_cases
 
     columns = {"input": input_, "outcome": outcome, "title": title}
     import_cases(file, bucket, dates, columns, dry_run=dry_run, update=update)
 
 
-@cases_app.command("export")
 def export_cases(
     file: File,
     harness: Annotated[
@@ -41,7 +38,6 @@ def export_cases(
     ] = None,
     rubric: Annotated[str | None, Option(help="Only the cases of this rubric.")] = None,
 ) -> None:
-    """Write the cases, in the format that the file's suffix names."""
     from bot.cli.cases import export_cases
 
     export_cases(file, harness, rubric)

@@ -5,10 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bot.cli.commands.apps import AsJson, File, Trial, app
+from bot.cli.shell import AsJson, File, TrialNumber
 
 
-@app.command()
 def report(
     trial: Annotated[int | None, Argument(help="By default, the newest.")] = None,
     as_json: AsJson = False,
@@ -18,28 +17,23 @@ def report(
     ] = False,
     check: Annotated[bool, Option("--check", help="Exit with 0 only on a pass.")] = False,
 ) -> None:
-    """Give the verdict, or progress while the trial is open."""
     from bot.cli.reports import show_report
 
     show_report(trial, as_json, html, brief, check)
 
 
-@app.command()
 def compare(
     a: int,
     b: int,
     as_json: AsJson = False,
     tool: Annotated[str | None, Option(help="Only this one; by default, every tool.")] = None,
 ) -> None:
-    """Pair two trials by case: what B fixed and broke since A."""
     from bot.cli.reports import compare
 
     compare(a, b, tool, as_json)
 
 
-@app.command()
-def export(trial: Trial, file: File) -> None:
-    """Write every run and mark of a closed trial, as .csv or .json."""
+def export(trial: TrialNumber, file: File) -> None:
     from bot.cli.reports import export_trial
 
     export_trial(trial, file)

@@ -4,14 +4,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bot.cli.commands.apps import Trial, trial_app
+from bot.cli.shell import TrialNumber
 
 Reuse = Annotated[
     bool, Option("--reuse", help="An answer that people settled before keeps its marks.")
 ]
 
 
-@trial_app.command()
 def start(
     more_tools: Annotated[list[str] | None, Argument(hidden=True)] = None,
     tool: Annotated[list[str] | None, Option(help="A tool to try; give one or more.")] = None,
@@ -37,7 +36,6 @@ def start(
     ] = False,
     reuse: Reuse = False,
 ) -> None:
-    """Lock a plan. `run` or `serve` then works off its runs."""
     from bot.cli.trials import start_trial
 
     start_trial(
@@ -60,16 +58,14 @@ def start(
     )
 
 
-@trial_app.command()
 def repeat(
-    trial: Trial,
+    trial: TrialNumber,
     days: Annotated[int, Argument(help="0 stops it.")],
     assistant: Annotated[
         str | None, Option(help="Keep watch with this assistant, and nobody scoring.")
     ] = None,
     reuse: Reuse = False,
 ) -> None:
-    """Have `serve` re-run a closed trial's set every so many days."""
     from bot.cli.trials import repeat
 
     repeat(trial, days, assistant, reuse)
