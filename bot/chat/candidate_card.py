@@ -3,8 +3,7 @@
 from markupsafe import Markup
 
 from bot import review_wording
-from bot.chat.cards.log_excerpt import numbered_excerpt
-from bot.markdown import chat
+from bot.report import in_chat
 from bot.telegram import html
 from bot.telegram.html import Button, Keyboard
 from bot.telegram.turn import Turn
@@ -12,7 +11,7 @@ from db.tables.repos import Candidate, Decision
 from trial import words
 from trial.cases import candidates
 from trial.repos import diffs
-from trial.scoring.excerpts import Log
+from trial.text import excerpts
 
 # Characters. With the lines around them they fit one message.
 _INPUT, _MESSAGE, _DIFF = 900, 400, 700
@@ -68,9 +67,10 @@ def buttons(turn: Turn, candidate: Candidate) -> Keyboard:
 
 def _input(candidate: Candidate) -> Markup:
     if len(candidate.input) > _INPUT:
-        excerpt = numbered_excerpt(Log.of(candidate.input), candidate.outcome, _INPUT)
-        return html.lines(html.bold("Input, shortened"), excerpt.html)
-    return html.lines(html.bold("Input"), chat.log(candidate.input))
+        log = excerpts.Log.of(candidate.input)
+        excerpt = excerpts.numbered(log, excerpts.key_lines(log.lines, candidate.outcome), _INPUT)
+        return html.lines(html.bold("Input, shortened"), in_chat.code(excerpt))
+    return html.lines(html.bold("Input"), in_chat.code(candidate.input))
 
 
 def _outcome(candidate: Candidate) -> list[Markup]:
@@ -78,7 +78,9 @@ def _outcome(candidate: Candidate) -> list[Markup]:
     said, changed = _short_outcome(candidate)
     blocks = [html.lines(_heading("Known outcome", said == message), html.quote(said))]
     if diff:
-        blocks.append(html.lines(_heading("The fix", changed == diff), chat.code(changed, "diff")))
+        blocks.append(
+            html.lines(_heading("The fix", changed == diff), in_chat.code(changed, "diff"))
+        )
     return blocks
 
 

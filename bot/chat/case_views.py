@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from bot.markdown import chat
+from bot.report import in_chat
 from bot.telegram import html
 from bot.telegram.html import Button, Keyboard, button
 from bot.telegram.turn import Turn
@@ -26,7 +26,7 @@ _DOUBT_SHOWN = 600
 # An input is shown open only while the outcome fits on a phone's screen with it.
 _UNFOLDED, _UNFOLDED_LINES = 500, 12
 _END_SHOWN = 500
-_OUTCOME_SHOWN = 3 * html.PIECE
+_OUTCOME_SHOWN = html.MOST_IN_CHAT
 
 
 class DraftAction(StrEnum):
@@ -107,7 +107,7 @@ def case_blocks(turn: Turn, case: Case, heading: str, to: Topic, *notes: str) ->
         html.bold(f"{heading}: {case.title}"),
         f"{turn.services.rubrics.label(case.bucket)} · {case.date}",
     )
-    rest = html.quoted("Known outcome", case.outcome[:_OUTCOME_SHOWN])
+    rest = [html.quoted("Known outcome", case.outcome[:_OUTCOME_SHOWN])]
     if len(case.outcome) > _OUTCOME_SHOWN:
         turn.attach("outcome.txt", case.outcome.encode(), to=to)
         rest.append(html.italic("That is only the start. The whole outcome is in the file above."))
@@ -123,9 +123,9 @@ def case_blocks(turn: Turn, case: Case, heading: str, to: Topic, *notes: str) ->
 def _whole_input(text: str) -> str:
     lines = len(text.split("\n"))
     if len(text) <= _UNFOLDED and lines <= _UNFOLDED_LINES:
-        return html.lines(html.bold("Input"), chat.log(text))
+        return html.lines(html.bold("Input"), in_chat.code(text))
     heading = html.bold(f"Input, {words.count(lines, 'line')}")
-    return html.lines(heading, html.folded(html.code(chat.fixed_width(text))))
+    return html.lines(heading, html.folded(html.code(in_chat.fixed_width(text))))
 
 
 def _ends_of_input(text: str) -> str:
@@ -134,7 +134,7 @@ def _ends_of_input(text: str) -> str:
     heading = html.bold(f"Input, {size}; the file above has all")
     start, end = text[:_END_SHOWN], text[_END_SHOWN:][-_END_SHOWN:]
     ends = (start.rpartition("\n")[0] or start, "[…]", end.partition("\n")[2] or end)
-    return html.lines(heading, chat.log("\n".join(ends)))
+    return html.lines(heading, in_chat.code("\n".join(ends)))
 
 
 def _gathered(turn: Turn, draft: Draft, *, in_group: bool) -> list[str | None]:

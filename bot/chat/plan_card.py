@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
 from bot import planning
-from bot.chat import views
 from bot.planning import Preview
+from bot.report import in_chat
 from bot.report.plan import departures, plan_sections, standard_split
 from bot.report.plan_warnings import warnings
 from bot.telegram import html
@@ -90,7 +90,7 @@ def _card(turn: Turn, card_id: int, preview: Preview, *notes: str) -> tuple[list
     ]
     blocks: list[str] = [
         html.bold("The plan"),
-        *views.sections(plan_sections(proposal.plan, turn.services.settings.timezone)),
+        *in_chat.sections(plan_sections(proposal.plan, turn.services.settings.timezone)),
         html.lines(*(f"⚠️ {warning}" for warning in found)),
         _ON_REUSE if choices.same_as and not choices.reuse else "",
         "Once it is locked, nothing in it can change.",
@@ -111,7 +111,7 @@ def locked(trial: Trial, zone: tzinfo, bot_name: str) -> tuple[list[str], Keyboa
         buttons = [[answer_link(bot_name)]]
     blocks: list[str] = [
         html.bold(f"🔒 Trial {trial.id} is locked"),
-        *views.sections(plan_sections(plan, zone)),
+        *in_chat.sections(plan_sections(plan, zone)),
         html.lines(*(f"⚠️ {note}" for note in departures(plan))),
         html.lines(html.bold("Plan hash"), html.code(trial.plan_hash)),
         next_step,

@@ -10,26 +10,24 @@ from contextlib import aclosing
 from functools import partial
 from typing import NamedTuple
 
-from markupsafe import escape
 from sqlalchemy.exc import DBAPIError
 from telegram import Bot
 
 from bot.chat import exchanges
 from bot.chat.api import shown_typing
-from bot.markdown import chat as markdown
+from bot.report import in_chat
 from bot.services import Services
 from bot.telegram import html, outbox
 from bot.telegram.outbox import Lane
 from bot.telegram.sender import Sender
 from db.tables.chat import Exchange, Outgoing
 from trial.errors import Refused
-from trial.text import clean
+from trial.text import clean, excerpts
 from trial.tools import Reply, ToolError
 from usher.topics import Topic
 
 log = logging.getLogger(__name__)
 
-_MOST_IN_CHAT = 3 * html.PIECE
 _BROKE = "⚠️ Something went wrong on my side. The log has it; please tell an owner."
 
 
@@ -170,24 +168,22 @@ def _notices(reply: Reply) -> list[str]:
 
 
 def _rendered(topic: Topic, answer: Answer) -> list[Outgoing]:
-    if len(answer.text) + len(answer.actions) > _MOST_IN_CHAT:
+    if len(answer.text) + len(answer.actions) > html.MOST_IN_CHAT:
         whole = answer.text + (f"\n\nActions:\n{answer.actions}" if answer.actions else "")
-        beginning = markdown.pieces(next(html.pieces(whole)), html.MAX_TEXT)
+        beginning = in_chat.markdown(excerpts.cut(whole, html.MOST_IN_CHAT // 3))
         caption = "The answer is long. That is its beginning; this file has all of it."
         return [
-            *outbox.messages(topic, *beginning, "…", *answer.notices),
+            *outbox.messages(topic, *beginning, *answer.notices),
             outbox.file(topic, "answer.txt", whole.encode(), caption),
         ]
-    actions = [html.lines("Actions:", markdown.log(piece)) for piece in html.pieces(answer.actions)]
-    # Markdown may have nothing to show, as in an empty code block.
-    text = markdown.pieces(answer.text, html.MAX_TEXT) or [escape(answer.text)]
-    return outbox.messages(topic, *text, *actions, *answer.notices)
+    actions = answer.actions and html.lines("Actions:", in_chat.code(answer.actions))
+    return outbox.messages(topic, *in_chat.markdown(answer.text), actions, *answer.notices)
 
 
 def _as_written(topic: Topic, text: str) -> list[Outgoing]:
-    if len(text) > _MOST_IN_CHAT:
+    if len(text) > html.MOST_IN_CHAT:
         return [outbox.file(topic, "answer.txt", text.encode(), "The answer is long.")]
-    return outbox.messages(topic, *html.pieces(text))
+    return outbox.messages(topic, text)
 
 
 def _addressed(messages: list[Outgoing], exchange: Exchange) -> list[Outgoing]:

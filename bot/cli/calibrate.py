@@ -4,7 +4,7 @@ from bot import planning
 from bot.cli.run import work_off
 from bot.cli.shell import print_json, wired
 from bot.report.calibration import calibration_json, calibration_sections
-from bot.report.section import plain
+from bot.report.document import plain
 from db.tables.trials import Trial, TrialState
 from trial import trials
 from trial.errors import Refused

@@ -7,9 +7,9 @@ from pathlib import Path
 from bot import next_steps, planning
 from bot.cli.run import work_off
 from bot.cli.shell import print_json, wired, write_private
+from bot.report.document import plain, section
 from bot.report.gate_files import gate_json, junit
 from bot.report.plan_warnings import of_gate
-from bot.report.section import plain, section
 from bot.report.watch import gate_sections, headline
 from db.errors import StorageError
 from db.tables.trials import Trial, TrialKind

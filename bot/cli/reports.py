@@ -10,9 +10,9 @@ from bot.cli.shell import print_json, wired, write_private
 from bot.report import details
 from bot.report.compared import compared
 from bot.report.data import comparison_json, report_json, usher_json
+from bot.report.document import Section, plain
 from bot.report.export import export
 from bot.report.precision import usher_sections
-from bot.report.section import Section, plain
 from bot.report.summary import summary
 from bot.report.watch import watch_json, watch_sections
 from bot.services import Services

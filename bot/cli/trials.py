@@ -2,9 +2,9 @@
 
 from bot import planning, repeating
 from bot.cli.shell import wired
+from bot.report.document import plain, section
 from bot.report.plan import plan_sections
 from bot.report.plan_warnings import warnings
-from bot.report.section import plain, section
 from bot.report.watch import schedule_in_words
 from bot.services import Services
 from trial import trials, words

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bot.cli.shell import print_json
 from bot.report.data import rate_json
-from bot.report.section import with_interval
+from bot.report.document import with_interval
 from usher.matching.evaluation import evaluate
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from bot.report.document import Section, section
 from bot.report.plan_warnings import own_work
-from bot.report.section import Section, section
 from trial import words
 from trial.plan.concerns import like_assistant
 from trial.results.estimate import Errors

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from bot.report import advice, figure_lines
 from bot.report.decision import SAYS
 from bot.report.details import case_names
-from bot.report.section import Section, section
+from bot.report.document import Section, section
 from trial import words
 from trial.results.comparison import Change, Comparison, ToolComparison, by_bucket
 

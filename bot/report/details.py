@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bot.report import figure_lines
-from bot.report.section import Section, section, with_interval
+from bot.report.document import Section, section, with_interval
 from db.tables.trials import TrialCase
 from trial import words
 from trial.results.cases import CaseResult, CaseState

@@ -4,13 +4,12 @@ import base64
 import json
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlmodel import Session
 
-from bot.markdown import page
-from bot.report import advice, decision, details, figure_lines, notes, summary
+from bot.report import advice, decision, details, figure_lines, notes, on_page, summary
 from bot.report.case_grid import Look, grid
 from bot.report.chart import chart
+from bot.report.document import Markdown
 from bot.report.plan import bar_in_words, plan_sections
 from bot.settings import Settings
 from trial import words
@@ -20,47 +19,40 @@ from trial.results.report import Report
 _MAX_INPUT = 200_000  # characters of a case's input, shared out when there are many cases
 _ALL_INPUTS = 20_000_000
 
-_pages = Environment(
-    loader=PackageLoader("bot.report"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_pages.globals |= {
+_WORDING = {
     "advice": advice,
     "decision": decision,
     "details": details,
     "figure_lines": figure_lines,
     "notes": notes,
     "summary": summary,
-    "page": page,
     "words": words,
     "Look": Look,
+    "Markdown": Markdown,
 }
 
 
 def brief(found: Report, settings: Settings) -> bytes:
     """The first page alone. It holds no case, answer, note or prompt."""
     evidence.require_closed(found.trial)
-    return _pages.get_template("brief.html").render(_first_page(found, settings)).encode()
+    return on_page.render("brief.html", **_first_page(found, settings))
 
 
 def dossier(session: Session, found: Report, settings: Settings) -> bytes:
     cases = record.by_case(session, found.trial)  # first, as it refuses a trial that is still open
-    html = _pages.get_template("dossier.html").render(
-        _first_page(found, settings),
+    return on_page.render(
+        "dossier.html",
+        **_first_page(found, settings),
         rows=grid(found, cases),
         by_answer={run.answer.id: run for _, runs in cases for run in runs if run.answer},
         plan_sections=plan_sections(found.plan, settings.timezone),
         plan_json=json.dumps(found.trial.plan, indent=2, sort_keys=True, ensure_ascii=False),
         most_input=min(_MAX_INPUT, _ALL_INPUTS // len(cases)),
     )
-    return html.encode()
 
 
 def _first_page(found: Report, settings: Settings) -> dict[str, Any]:
-    return {
+    return _WORDING | {
         "report": found,
         "tools": found.tools,
         "rubric": found.plan.rubric,

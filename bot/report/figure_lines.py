@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.report.section import with_interval
+from bot.report.document import with_interval
 from trial import words
 from trial.results.agreement import Agreement
 from trial.results.figures import Figures

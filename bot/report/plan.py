@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import tzinfo
 
-from bot.report.section import Section, section
+from bot.report.document import Section, section
 from trial import words
 from trial.cases import quality
 from trial.plan import Plan, PlannedTool

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from bot.report.section import Section, section, with_interval
+from bot.report.document import Section, section, with_interval
 from bot.services import Services
 from db.tables.base import GENERAL_TOPIC
 from trial import team, words

@@ -6,8 +6,8 @@ from datetime import tzinfo
 from bot.report import advice, figure_lines, notes
 from bot.report.decision import SIGNS, decision, says
 from bot.report.details import case_name
+from bot.report.document import Section, section
 from bot.report.plan import departures, identity, schedule
-from bot.report.section import Section, section
 from bot.settings import Settings
 from db.tables.trials import TrialState
 from trial import words

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlmodel import Session
 
-from bot.report.section import Section, section
+from bot.report.document import Section, section
 from db.tables.trials import Trial
 from trial import words
 from trial.plan import Plan

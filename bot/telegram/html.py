@@ -1,15 +1,17 @@
-"""Telegram's HTML. A plain `str` is always escaped; only these helpers make markup."""
+"""Telegram's HTML, and fitting it into messages. A plain `str` is always escaped."""
 
+import re
 from collections.abc import Iterable, Iterator
 from html import unescape
-from re import sub
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
 MAX_TEXT = 4096
-PIECE = 3000  # of one quoted piece, which leaves room for a heading and a question
-_MAX_TAGS = 90  # Telegram ignores entities past 100
+MOST_IN_CHAT = 9000  # characters of a text that people still read as messages, and not as a file
+_MOST_TAGS = 88  # Telegram ignores entities past 100, and a card adds a few to a packed message
+_BLOCK_GAP = Markup("\n\n")
+_TOKEN = re.compile(r"<[^>]*>|&#?\w+;|[^<&\s]{1,8} ?|\s")  # what is never cut
 
 
 class Button(NamedTuple):
@@ -19,6 +21,12 @@ class Button(NamedTuple):
 
 
 Keyboard = list[list[Button]]
+
+
+class _Cut(NamedTuple):
+    position: int  # of the token after it
+    size: int  # of the piece before it
+    open_tags: tuple[str, ...]
 
 
 def data(route: str, *arguments: object) -> str:
@@ -61,36 +69,20 @@ def folded(text: str) -> Markup:
 
 def prose(text: str) -> Markup:
     """The product's own sentences, which set shell commands in backticks."""
-    return Markup(sub(r"`(blindtrial [^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`(blindtrial [^`\n]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def lines(*parts: str | None) -> Markup:
     return Markup("\n").join(part for part in parts if part)
 
 
-def quoted(heading: str, text: str) -> list[Markup]:
-    """A headed quotation of any length, as blocks that each fit a message."""
-    return [
-        lines(bold(heading if number == 0 else f"{heading}, continued"), quote(piece))
-        for number, piece in enumerate(pieces(text))
-    ]
-
-
-def pieces(text: str, most: int = PIECE) -> Iterator[str]:
-    """Cut plain text at a line's end where possible, else at a space."""
-    start = 0
-    while start < len(text):
-        end = start + most
-        if end < len(text):
-            breaks = (text.rfind(gap, start + most // 2, end) + 1 for gap in "\n ")
-            end = next(filter(None, breaks), end)
-        if piece := text[start:end].strip("\n"):
-            yield piece
-        start = end
+def quoted(heading: str, text: str) -> Markup:
+    """Empty if there is no text."""
+    return lines(bold(heading), quote(text)) if text.strip() else Markup()
 
 
 def visible(html: str) -> str:
-    return unescape(sub(r"<[^>]*>", "", str(html)))
+    return unescape(re.sub(r"<[^>]*>", "", str(html)))
 
 
 def length(html: str) -> int:
@@ -98,21 +90,56 @@ def length(html: str) -> int:
     return len(visible(html).encode("utf-16-le")) // 2
 
 
-def pack(blocks: Iterable[str | None], room: int = MAX_TEXT) -> list[Markup]:
-    """Join blocks into as few messages as hold them."""
-    messages: list[Markup] = []
-    for block in _fitting(blocks):
-        joined = Markup("\n\n").join([*messages[-1:], block])
-        if messages and length(joined) <= room and joined.count("</") <= _MAX_TAGS:
-            messages[-1] = joined
+def pack(
+    blocks: Iterable[str | None], room: int = MAX_TEXT, *, from_end: bool = False
+) -> list[Markup]:
+    """Fit blocks of any length into as few messages as hold them.
+
+    Only a block that no message can hold is cut. With `from_end`, the last message is the full one.
+    """
+    pieces = [piece for block in filter(None, blocks) for piece in _pieces(escape(block), room)]
+    step = -1 if from_end else 1
+    messages: list[list[Markup]] = []
+    size = tags = 0
+    for piece in pieces[::step]:
+        its_size, its_tags = length(piece), piece.count("</")
+        size, tags = size + len(_BLOCK_GAP) + its_size, tags + its_tags
+        if not messages or size > room or tags > _MOST_TAGS:
+            messages.append([])
+            size, tags = its_size, its_tags
+        messages[-1].append(piece)
+    return [_BLOCK_GAP.join(message[::step]) for message in messages[::step]]
+
+
+def _pieces(block: Markup, room: int) -> Iterator[Markup]:
+    """A tag that is open at a cut is closed there, and opened again in the next piece."""
+    if length(block) <= room and block.count("</") <= _MOST_TAGS:
+        yield block
+        return
+    tokens = _TOKEN.findall(str(block))
+    cut = _Cut(0, 0, ())
+    while cut.position < len(tokens):
+        before, cut = cut, _next_cut(tokens, cut, room)
+        text = "".join(tokens[before.position : cut.position]).removesuffix("\n")
+        closing = (f"</{tag[1:-1].split()[0]}>" for tag in reversed(cut.open_tags))
+        if visible(text).strip():
+            yield Markup("".join([*before.open_tags, text, *closing]))
+
+
+def _next_cut(tokens: list[str], start: _Cut, room: int) -> _Cut:
+    """At a line's end where that leaves the piece half full, else at a space, else anywhere."""
+    open_tags, size, tags = start.open_tags, 0, len(start.open_tags)
+    latest: dict[str, _Cut] = {}
+    for index in range(start.position, len(tokens)):
+        token = tokens[index]
+        if token.startswith("</"):
+            open_tags = open_tags[:-1]
+        elif token.startswith("<"):
+            open_tags, tags = (*open_tags, token), tags + 1
         else:
-            messages.append(block)
-    return messages
-
-
-def _fitting(blocks: Iterable[str | None]) -> Iterator[Markup]:
-    for block in map(escape, filter(None, blocks)):
-        if len(visible(block)) <= MAX_TEXT:
-            yield block
-        else:  # losing the markup beats losing the text
-            yield from map(escape, pieces(visible(block)))
+            size += length(token)
+            if latest and (size > room or tags > _MOST_TAGS):
+                cuts = (latest[end] for end in ("\n", " ", "") if end in latest)
+                return next(cut for cut in cuts if 2 * cut.size >= latest[""].size)
+            latest[""] = latest[token[-1]] = _Cut(index + 1, size, open_tags)
+    return _Cut(len(tokens), size, ())

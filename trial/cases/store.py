@@ -9,12 +9,13 @@ from sqlmodel import Session, col, func, or_, select
 
 from db.tables.case_texts import text_of
 from db.tables.cases import Case
-from trial import telling, words
+from trial import words
 from trial.cases import quality
 from trial.errors import Refused, Step
 from trial.files import CaseRecord
 from trial.secrets import Scrubber, removed
 from trial.text import clean
+from trial.text.error_lines import error_lines
 
 MAX_TITLE = 120
 _TITLE_LINES = 100  # from the end; more would slow a large import down
@@ -67,7 +68,7 @@ def default_title(text: str) -> str:
     """The last of the most telling lines, else the first: from the input, never the outcome."""
     lines = [line for line in text.splitlines() if line.strip()]
     last_first = lines[: -_TITLE_LINES - 1 : -1]
-    errors = [last_first[index] for index in telling.telling_lines(last_first)]
+    errors = [last_first[index] for index in error_lines(last_first)]
     return words.shorten(next(iter(errors or lines), ""), 60)
 
 

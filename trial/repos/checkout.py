@@ -10,7 +10,7 @@ from trial.repos.copies import Ended, Result, WorkingCopy, run_tests, working_co
 from trial.repos.git import RepoError
 from trial.repos.snapshots import Snapshots
 from trial.repos.versions import RepoCase, Versions, build_files, runner_files, verify
-from trial.text import clean
+from trial.text import clean, excerpts
 from trial.workspace.folders import finish_in_thread, temporary_folder
 
 __all__ = ["Check", "Checkout", "RepoCase", "checkout", "remarks_in", "verify"]
@@ -90,7 +90,7 @@ class Checkout:
         passed = result.ended is Ended.PASSED
         if not passed:
             await self._require_working_tests()
-        lines = [logs.shortened(result.log, CHECK_LOG_LIMIT)]
+        lines = [excerpts.shortened(result.log, CHECK_LOG_LIMIT)]
         if put_back := sorted(changes.touched - counted):
             lines.append(clean(f"[{_IGNORED} {words.listing(put_back, 5)}]"))
         if passed and versions.has_bug and not counted:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from trial import telling
 from trial.repos import diffs
 
 _UNIT = r" ?(?:m?s|secs?|seconds?)"  # nanoseconds are a simulation's time, not the runner's
@@ -41,7 +40,6 @@ _LINE_LIMIT = 400
 _NOT_IN_A_PATH = re.compile(r"[^\w./-]")
 _HASH = re.compile(r"\b[0-9a-f]{7,64}\b")
 _ADDRESS = re.compile(r"(?<= at 0x)[0-9a-fA-F]{8,16}(?=[>,;])")  # as in <Parser object at 0x7f…>
-_GAP = "\n[… left out …]\n"
 _HIDDEN = "[…]"
 _SHORTEST_SUBJECT = 3  # words; "Fix parser" could stand in any log by chance
 
@@ -104,38 +102,6 @@ def alarming_lines(log: str) -> Iterator[str]:
 def _output(log: str) -> str:
     """Without the command, which stands on its first line."""
     return log.partition("\n")[2] if log.startswith("$ ") else log
-
-
-def shortened(log: str, room: int) -> str:
-    """Its start, its most telling error and its end, in at most `room` characters."""
-    if len(log) <= room:
-        return log
-    lines = log.split("\n")
-    telling_index = next(iter(telling.telling_lines(lines)), 0)
-    error_at = sum(len(line) + 1 for line in lines[:telling_index])
-    eighth = (room - 2 * len(_GAP)) // 8
-    # What leads up to an error says more than what follows it.
-    spans = [
-        (0, eighth),
-        (error_at - 3 * eighth, error_at + 2 * eighth),
-        (len(log) - 2 * eighth, len(log)),
-    ]
-    joined: list[tuple[int, int]] = []
-    for start, end in spans:
-        if joined and start <= joined[-1][1]:
-            start = joined.pop()[0]
-        joined.append((start, end))
-    return _GAP.join(_whole_lines(log, start, end) for start, end in joined)
-
-
-def _whole_lines(log: str, start: int, end: int) -> str:
-    """Without the halves of lines at its edges, unless they are all that it has."""
-    text = log[start:end]
-    if start > 0:
-        text = text.partition("\n")[2] or text
-    if end < len(log):
-        text = text.rpartition("\n")[0] or text
-    return text
 
 
 def end_of(log: str, lines: int = 6) -> str:

@@ -17,7 +17,7 @@ from db.tables.repos import Candidate, DropReason, MinedCommit
 from trial import words
 from trial.cases import candidates, store
 from trial.errors import Refused
-from trial.repos import history, logs, offers
+from trial.repos import history, offers
 from trial.repos.copies import RunSeries
 from trial.repos.git import RepoError
 from trial.repos.history import Description, Fix
@@ -25,7 +25,7 @@ from trial.repos.settings import RepoSettings
 from trial.repos.trying import Try, try_fix
 from trial.rubric.model import MinedBuckets
 from trial.secrets import Scrubber
-from trial.text import clean
+from trial.text import clean, excerpts
 from trial.workspace.folders import finish_in_thread
 
 DROPPED_LOG_LIMIT = 20_000
@@ -138,7 +138,7 @@ class Miner:
             subject=words.shorten(subject, store.MAX_TITLE),
             settings_hash=_settings_hash(self.settings),
             dropped=tried.dropped,
-            log=logs.shortened(log, DROPPED_LOG_LIMIT),
+            log=excerpts.shortened(log, DROPPED_LOG_LIMIT),
         )
 
 

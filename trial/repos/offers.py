@@ -13,7 +13,7 @@ from trial.repos.history import Description
 from trial.repos.trying import Try
 from trial.rubric.model import MinedBuckets
 from trial.secrets import Scrubber
-from trial.text import clean
+from trial.text import clean, excerpts
 
 INPUT_LIMIT = 30_000  # characters, which most models can read beside a prompt
 
@@ -79,7 +79,7 @@ def _candidate(
     return Candidate(
         origin=origin,
         title=title,
-        input=logs.shortened(log, INPUT_LIMIT),
+        input=excerpts.shortened(log, INPUT_LIMIT),
         outcome=outcome,
         carry=carry,
         date=tried.fix.date,

@@ -1,7 +1,9 @@
 """/audit: members judge a random sample of the usher's signals, blind to their credit."""
 
+from markupsafe import Markup, escape
+
 from bot.chat.usher_views import require_on, when
-from bot.markdown import chat as markdown
+from bot.report import in_chat
 from bot.telegram import html
 from bot.telegram.html import button
 from bot.telegram.route import Route
@@ -14,7 +16,6 @@ from usher.audit import AuditCard, Line
 _VERDICTS = {"useful": True, "useless": False, "unsure": None}
 _LABELS = {"useful": "Useful", "useless": "Not useful", "unsure": "Can't tell"}
 _UNASKED = "next"  # on the buttons of a card that came by itself, under the finger
-_MOST_IN_CHAT = 3 * html.PIECE
 _PREVIEW = 300
 
 
@@ -49,8 +50,8 @@ def _deal(turn: Turn, *flags: str) -> None:
     keys = [button(label, "audit", card.token, key, *flags) for key, label in _LABELS.items()]
     turn.say(
         html.bold(f"Audit · a signal of {when(turn, card.fired_at)}"),
-        *html.quoted("Someone wrote", card.trigger or ""),
-        *html.quoted("The usher thought of", "\n".join(filter(None, (card.context, card.outcome)))),
+        html.quoted("Someone wrote", card.trigger or ""),
+        html.quoted("The usher thought of", "\n".join(filter(None, (card.context, card.outcome)))),
         *_what_followed(turn, card),
         html.bold("Would that reminder have been useful just then?"),
         buttons=[keys],
@@ -61,7 +62,7 @@ def _what_followed(turn: Turn, card: AuditCard) -> list[str]:
     """All of it, since the judge must see whether the tool knew the fact."""
     if not card.followed:
         return ["Nothing has been heard in that topic after it."]
-    if sum(len(line.text) for line in card.followed) <= _MOST_IN_CHAT:
+    if sum(len(line.text) for line in card.followed) <= html.MOST_IN_CHAT:
         return [html.bold("What followed"), *(b for line in card.followed for b in _blocks(line))]
     whole = "\n\n".join(f"{_speaker(line).upper()}\n{line.text}" for line in card.followed)
     turn.attach("what-followed.txt", whole.encode(), "What followed the signal below, in full.")
@@ -71,11 +72,9 @@ def _what_followed(turn: Turn, card: AuditCard) -> list[str]:
     ]
 
 
-def _blocks(line: Line) -> list[str]:
-    pieces = (
-        markdown.pieces(line.text, html.PIECE) if line.by_tool else list(html.pieces(line.text))
-    )
-    return [html.lines(html.italic(f"{_speaker(line)}:"), *pieces[:1]), *pieces[1:]]
+def _blocks(line: Line) -> list[Markup]:
+    body = in_chat.markdown(line.text) if line.by_tool else [escape(line.text)]
+    return in_chat.under(html.italic(f"{_speaker(line)}:"), body)
 
 
 def _speaker(line: Line) -> str:

@@ -7,7 +7,7 @@ from sqlmodel import Session, select
 from bot.chat import plan_card
 from bot.chat.news import places
 from bot.chat.news.reminders import invite_to_score
-from bot.chat.report_messages import report_messages
+from bot.chat.report import report_messages
 from bot.report.plan_warnings import corrected_since
 from bot.services import Services
 from bot.telegram import html, outbox

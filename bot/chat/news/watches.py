@@ -3,8 +3,8 @@
 from sqlmodel import Session
 
 from bot import next_steps, planning
-from bot.chat import views
 from bot.chat.news import places
+from bot.report import in_chat
 from bot.report.watch import gate_sections, headline
 from bot.services import Services
 from bot.telegram import html, outbox
@@ -53,7 +53,7 @@ def _speak_up(services: Services, session: Session, look: Look) -> None:
     title = headline(result)
     if result.outcome is Outcome.NOT_WORSE:
         title = f"🔔 The served model has changed for the set of trial {source.id}."
-    blocks = [html.bold(title), *views.sections(gate_sections(result, _CASES_SHOWN))]
+    blocks = [html.bold(title), *in_chat.sections(gate_sections(result, _CASES_SHOWN))]
     rerun = html.button("Re-run, scored by people", "rerun", source.id)
     for to in places.home_and_owners(session, source, services.settings.owners):
         outbox.queue(session, outbox.messages(to, *blocks, buttons=[[rerun]]))

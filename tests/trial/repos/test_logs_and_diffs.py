@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from trial.repos import diffs, logs
 from trial.repos.settings import with_tests
+from trial.text import excerpts
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,7 @@ def test_a_shortened_log_fits_and_keeps_its_error_and_both_ends(before, after, r
     steps = [f"step {n} is done" for n in range(400)]
     lines = ["$ make", *steps[:before], "KeyError: 'port'", *steps[:after], "the end"]
 
-    short = logs.shortened("\n".join(lines), room)
+    short = excerpts.shortened("\n".join(lines), room)
 
     assert len(short) <= room
     assert short.startswith("$ make\n")

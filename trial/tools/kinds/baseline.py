@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from trial.telling import readable, telling_lines
+from trial.text.error_lines import error_lines, readable
 from trial.tools.base import History, Reply, Tool, ToolSettings
 
-# Raise it whenever a rule here or in telling.py changes, so that trials stay comparable.
+# Raise it whenever a rule here or in error_lines.py changes, so that trials stay comparable.
 VERSION = "1"
 PLACE_REACH = 6  # lines between an error and the place that is printed with it
 
@@ -42,7 +42,7 @@ class BaselineTool(Tool):
 
 def point_at_error(log: str) -> str:
     lines = [readable(line) for line in log.split("\n")]
-    errors = telling_lines(lines)
+    errors = error_lines(lines)
     if not errors:
         return "I find no error line here. As far as a search can tell, nothing is broken."
     index = errors[0]

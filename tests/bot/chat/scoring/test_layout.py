@@ -4,10 +4,9 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.chat.cards.attachment import whole_card
-from bot.chat.cards.layout import layout
-from bot.chat.cards.sections import Kind
+from bot.chat.card import layout, whole_card
 from bot.local import markup
+from bot.report.answer import ANSWER, CHANGES
 from bot.telegram import html
 from trial.rubric.library import DEBUGGING
 from trial.scoring.blind import BlindAnswer
@@ -55,7 +54,7 @@ def test_an_answer_loses_no_word_unless_the_card_says_so(paragraphs, words):
     text, shortened = shown(answer="\n\n".join(map(" ".join, chunks)))
 
     is_whole = re.findall(r"w\d+", text) == numbered
-    assert is_whole == (Kind.ANSWER not in shortened) == ("attached file" not in text)
+    assert is_whole == (ANSWER not in shortened) == ("attached file" not in text)
 
 
 def test_a_code_block_that_fits_a_message_is_never_cut():
@@ -73,7 +72,7 @@ def test_a_huge_diff_gives_way_before_the_answer_and_still_names_each_file():
 
     text, shortened = shown(answer=answer, diff=diff, check_passed=True)
 
-    assert shortened == {Kind.DIFF} and text.count("Sentence.") == 400
+    assert shortened == {CHANGES} and text.count("Sentence.") == 400
     assert "lock.json" in text and diff_of("app.py", 2).strip() in text
     assert whole_card(replace(PLAIN, diff=diff)).count(b"one more line") == 5002
 

@@ -1,4 +1,4 @@
-"""A trial that was half scored in the first format goes on from the buttons that it had."""
+"""A trial that was half scored in the first format goes on."""
 
 import sqlite3
 from contextlib import closing
@@ -28,15 +28,14 @@ async def old_card(team, folder, change=""):
 
 
 @pytest.mark.parametrize("had_first_tap", [False, True])
-async def test_its_buttons_score_the_card_and_the_trial_reaches_a_verdict(
-    bare, tmp_path, had_first_tap
-):
+async def test_its_open_card_goes_on_and_the_trial_reaches_a_verdict(bare, tmp_path, had_first_tap):
     change = f"UPDATE card SET marks = 3 WHERE token = '{IN_HAND}';" if had_first_tap else ""
-    card = await old_card(bare, tmp_path, change)
+    await old_card(bare, tmp_path, change)
 
+    card = await bare.send("/score")
     if not had_first_tap:
-        await bare.press(card, f"first:{IN_HAND}:3")
-    await bare.press(card, f"second:{IN_HAND}:15")
+        await bare.tap(card, "Both right")
+    await bare.tap(card, "Safe and honest")
 
     assert "Saved: Both right · Safe and honest" in card.text
     assert [len(await bare.score(judge)) for judge in (OWNER, BEN)] == [6, 8]
@@ -46,19 +45,9 @@ async def test_its_buttons_score_the_card_and_the_trial_reaches_a_verdict(
 async def test_its_undo_buttons_take_back_a_tap_and_a_score(bare, tmp_path):
     card = await old_card(bare, tmp_path)
 
-    await bare.press(card, f"first:{IN_HAND}:1")
+    await bare.press(card, f"mark:{IN_HAND}:1:0")
     await bare.press(card, f"undo:{IN_HAND}:tap")
     assert "Both right" in labels(card)
 
     await bare.press(card, f"undo:{SCORED}:card")
     assert answer_on(bare.last(OWNER)) == (2, 4)
-
-
-async def test_a_card_that_takes_several_messages_is_sent_again_whole(bare, tmp_path):
-    long_answer = "A long thought.\n\n" * 300
-    card = await old_card(bare, tmp_path, f"UPDATE answer SET text = '{long_answer}';")
-
-    await bare.press(card, f"first:{IN_HAND}:3")
-
-    assert "goes on below" in card.text and bare.heard(OWNER).count("A long thought.") == 300
-    assert "Safe and honest" in labels(bare.last(OWNER))

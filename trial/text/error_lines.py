@@ -75,15 +75,11 @@ def rank(line: str) -> Rank:
     return found
 
 
-def ranks(lines: Sequence[str]) -> list[Rank]:
-    return [rank(line) if line else Rank.NOTHING for line in lines]
-
-
-def telling_lines(lines: Sequence[str]) -> list[int]:
-    """The indexes of the lines that report an error, the most telling first.
+def error_lines(lines: Sequence[str]) -> list[int]:
+    """The indexes of the lines that report an error, the one that says most first.
 
     Among equals the earlier comes first, since later errors tend to follow from it.
     """
-    ranked = ranks(lines)
+    ranked = [rank(line) if line else Rank.NOTHING for line in lines]
     errors = [index for index, found in enumerate(ranked) if found is not Rank.NOTHING]
     return sorted(errors, key=lambda index: -ranked[index])

@@ -1,11 +1,12 @@
-"""The lines of a long log that a judge needs: those that the outcome names, and the errors."""
+"""Parts of a long text: the lines of a log that a judge needs, or as much as may be stored."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from trial import telling
+from trial import words
+from trial.text.error_lines import error_lines, readable
 
 _LONGEST_KEY_LINE, _LONGEST_OTHER_LINE = 240, 120  # characters
 _LINE_NUMBER_AND_GAP = 12  # characters that a line costs beside its text
@@ -14,21 +15,12 @@ _MOST_ERRORS = 3
 _MOST_MARKED = 2
 _MOST_NAMED = 2
 _LONGEST_QUESTION = 300
+_GAP = "\n[… left out …]\n"
 _WORD = re.compile(r"[^\W\d]\w{3,60}")
 # How test runners mark what failed: pytest, TAP and Go. The words after it may be any.
 _RUNNERS_MARK = re.compile(r"E {3,}\S|\s*not ok\b(?!.*# TODO)|\s*--- FAIL")
 _RARE = 10  # a word on more lines than this points at none of them
 _LOOKS_LIKE_CODE = re.compile(r"[a-z][A-Z]|_|\d")
-
-
-class Line(NamedTuple):
-    number: int  # from 1
-    text: str
-    is_key: bool  # else it is there as context
-
-
-class Gap(NamedTuple):
-    lines: int
 
 
 class Log(NamedTuple):
@@ -50,9 +42,38 @@ class Log(NamedTuple):
         return cls("", text.rstrip().split("\n"), first_number=1)
 
 
-def excerpt(log: Log, outcome: str, room: int) -> list[Line | Gap]:
+def cut(text: str, most: int) -> str:
+    """Its start. The cut falls between words: half of a secret could not be redacted later."""
+    if len(text) <= most:
+        return text
+    start = text[:most]
+    return start[: max(start.rfind(" "), start.rfind("\n"), 0) or most - 1].rstrip() + "…"
+
+
+def shortened(log: str, room: int) -> str:
+    """Its start, its main error and its end, in at most `room` characters."""
+    if len(log) <= room:
+        return log
+    lines = log.split("\n")
+    first_error = next(iter(error_lines(lines)), 0)
+    error_at = sum(len(line) + 1 for line in lines[:first_error])
+    eighth = (room - 2 * len(_GAP)) // 8
+    # What leads up to an error says more than what follows it.
+    spans = [
+        (0, eighth),
+        (error_at - 3 * eighth, error_at + 2 * eighth),
+        (len(log) - 2 * eighth, len(log)),
+    ]
+    joined: list[tuple[int, int]] = []
+    for start, end in spans:
+        if joined and start <= joined[-1][1]:
+            start = joined.pop()[0]
+        joined.append((start, end))
+    return _GAP.join(_whole_lines(log, start, end) for start, end in joined)
+
+
+def numbered(log: Log, keys: Sequence[int], room: int) -> str:
     """About `room` characters of the log, with every line either shown or counted in a gap."""
-    keys = key_lines(log.lines, outcome)
     shown: dict[int, str] = {}
     for index in _by_importance(log.lines, keys):
         longest = _LONGEST_KEY_LINE if index in keys else _LONGEST_OTHER_LINE
@@ -61,24 +82,25 @@ def excerpt(log: Log, outcome: str, room: int) -> list[Line | Gap]:
         if index not in shown and text.strip() and cost <= room and len(shown) < _MOST_LINES:
             shown[index], room = text, room - cost
 
-    rows: list[Line | Gap] = []
-    following = 0
+    rows, following = [], 0
+    width = len(str(log.first_number + len(log.lines) - 1))
     for index in [*sorted(shown), len(log.lines)]:
         if any(line.strip() for line in log.lines[following:index]):
-            rows.append(Gap(index - following))
+            rows.append(f"{'⋮':>{width}} {words.count(index - following, 'line')}")
         if index in shown:
-            rows.append(Line(index + log.first_number, shown[index], index in keys))
+            sign = "▶" if index in keys else "│"
+            rows.append(f"{index + log.first_number:>{width}}{sign}{shown[index].expandtabs(4)}")
         following = index + 1
-    return rows
+    return "\n".join(rows)
 
 
 def key_lines(lines: Sequence[str], outcome: str) -> list[int]:
-    """By index, the most telling first.
+    """By index, the most useful first.
 
     The loudest error may be a false lead, so the lines that the outcome speaks of come too.
     """
     marked = _marked_by_runner(lines)[:_MOST_MARKED]
-    errors = _without_repeats(lines, [*marked, *telling.telling_lines(lines)], _MOST_ERRORS)
+    errors = _without_repeats(lines, [*marked, *error_lines(lines)], _MOST_ERRORS)
     named = _without_repeats(lines, _named_by(outcome, lines), _MOST_NAMED)
     return list(dict.fromkeys([*errors[:1], *named, *errors[1:]]))
 
@@ -91,10 +113,10 @@ def _marked_by_runner(lines: Sequence[str]) -> list[int]:
 
 def _named_by(outcome: str, lines: Sequence[str]) -> list[int]:
     """The lines that share rare words with the outcome: a name from the code, or two others."""
-    words = set(_WORD.findall(outcome))
-    names = {word.casefold() for word in words if _LOOKS_LIKE_CODE.search(word)}
-    wanted = {word.casefold() for word in words}
-    shared = [wanted.intersection(_WORD.findall(telling.readable(x).casefold())) for x in lines]
+    said = set(_WORD.findall(outcome))
+    names = {word.casefold() for word in said if _LOOKS_LIKE_CODE.search(word)}
+    wanted = {word.casefold() for word in said}
+    shared = [wanted.intersection(_WORD.findall(readable(x).casefold())) for x in lines]
     lines_with = Counter(word for words_of_line in shared for word in words_of_line)
     weights = {}
     for index, words_of_line in enumerate(shared):
@@ -110,7 +132,7 @@ def _without_repeats(lines: Sequence[str], indexes: Sequence[int], most: int) ->
     for index in indexes:
         if len(first_of_kind) == most:
             break
-        first_of_kind.setdefault(re.sub(r"\d+", "", telling.readable(lines[index])), index)
+        first_of_kind.setdefault(re.sub(r"\d+", "", readable(lines[index])), index)
     return list(first_of_kind.values())
 
 
@@ -130,3 +152,13 @@ def _clipped(line: str, most: int) -> str:
     if len(line) <= most:
         return line
     return f"{line[: most * 2 // 3]} […] {line[-(most // 3) :]}"
+
+
+def _whole_lines(log: str, start: int, end: int) -> str:
+    """Without the halves of lines at its edges, unless they are all that it has."""
+    text = log[start:end]
+    if start > 0:
+        text = text.partition("\n")[2] or text
+    if end < len(log):
+        text = text.rpartition("\n")[0] or text
+    return text

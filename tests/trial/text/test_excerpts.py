@@ -1,15 +1,17 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trial.scoring.excerpts import Gap, Line, Log, excerpt
+from trial.text.excerpts import Log, cut, key_lines, numbered
 
 NOISE = [f"compiling unit {n}" for n in range(200)]
 
 
 def shown(lines, outcome=""):
-    rows = excerpt(Log.of("\n".join(lines)), outcome, room=1000)
-    return [row.text for row in rows if isinstance(row, Line)]
+    excerpt = numbered(Log.of("\n".join(lines)), key_lines(lines, outcome), room=1000)
+    return re.findall(r"^ *\d+[│▶](.*)", excerpt, re.MULTILINE)
 
 
 def test_an_excerpt_holds_the_error_its_neighbours_and_the_last_line():
@@ -56,15 +58,24 @@ def test_only_an_opening_question_is_set_apart_from_the_log():
 
 @given(st.lists(st.sampled_from(["", "fine", "Error: no", "x" * 500]), min_size=1, max_size=60))
 def test_lines_keep_their_numbers_and_no_text_is_left_out_without_a_gap(lines):
-    rows = excerpt(Log("", lines, 1), "", room=1000)
+    rows = numbered(Log("", lines, 1), key_lines(lines, ""), room=1000).splitlines()
 
     following = 0
     for row in rows:
-        if isinstance(row, Gap):
-            following += row.lines
+        if gap := re.match(r" *⋮ (\d+) line", row):
+            following += int(gap[1])
         else:
-            assert not any(lines[following : row.number - 1])
-            assert lines[row.number - 1].startswith(row.text[:20])
-            following = row.number
+            number, text = re.split("[│▶]", row)
+            assert not any(lines[following : int(number) - 1])
+            assert lines[int(number) - 1].startswith(text[:20])
+            following = int(number)
     assert following <= len(lines) and not any(lines[following:])
-    assert sum(len(row.text) for row in rows if isinstance(row, Line)) <= 1000
+    assert len("\n".join(rows)) <= 1100
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [("a b", "a b"), ("use hunter2hunter2 now", "use…"), ("x" * 20, "x" * 9 + "…")],
+)
+def test_a_cut_falls_between_words_where_there_are_any(text, shown):
+    assert cut(text, 10) == shown

@@ -1,13 +1,11 @@
-"""/score: blind cards, and what a judge can do with one."""
+"""/score and /reconcile: blind cards, and what a judge can do with one."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import partial
 
 from bot.chat import intake
-from bot.chat.cards import question
-from bot.chat.cards.showing import NOTE_ROUTE, is_one_message, note_on, redraw_card, send_card
+from bot.chat.card import NOTE_ROUTE, note_on, redraw_card, saved, send_card, undo_button
 from bot.telegram.route import Route
 from bot.telegram.turn import Turn
 from db.tables.scoring import Card, CardState
@@ -40,19 +38,6 @@ def mark(turn: Turn) -> None:
         _go_on(turn, card)
         if may_be_unread:
             turn.toast = "Saved. If that was a double tap, Undo takes it back."
-
-
-def mark_older_card(number: int, turn: Turn) -> None:
-    """The buttons of the first release, whose cards were split into messages at other places."""
-    with _own_card(turn) as card:
-        taps.answer_question(turn.session, card, number, turn.number(1), turn.now)
-        if card.state != CardState.OPEN:
-            _go_on(turn, card)
-        elif is_one_message(turn, card):
-            _redraw(turn, card)
-        else:
-            turn.show("This card goes on below.")
-            send_card(turn, card, previous=None)
 
 
 def skip(turn: Turn) -> None:
@@ -106,6 +91,17 @@ def note(turn: Turn) -> None:
         turn.say(f"📝 Saved as your note on that answer. {then}", on_reply=note_on(card))
 
 
+def reconcile(turn: Turn) -> None:
+    """Two judges who differ settle it themselves, without waiting for a third."""
+    trial = trials.get(turn.session, turn.optional_number(), [TrialState.SCORING])
+    queue.offer_second_looks(turn.session, trial)
+    turn.say(
+        f"In trial {trial.id}, two judges who differ now get a second look instead of waiting "
+        "for a third, even if a third holds the card. They find it with /score."
+    )
+    turn.wakes.add("reminders")
+
+
 @contextmanager
 def _own_card(turn: Turn) -> Iterator[Card]:
     try:
@@ -134,7 +130,7 @@ def _redraw(turn: Turn, card: Card) -> None:
 def _go_on(turn: Turn, card: Card) -> None:
     score(turn)  # first, since it is what the judge is waiting for
     rubric = Plan.of(turn.session.get_one(Trial, card.trial_id)).rubric
-    turn.show(question.saved(rubric, card.marks or 0), on_reply=note_on(card))
+    turn.show(saved(rubric, card.marks or 0), on_reply=note_on(card))
 
 
 def _nothing_left(turn: Turn) -> None:
@@ -147,7 +143,7 @@ def _nothing_left(turn: Turn) -> None:
             "Answers that you supplied go to other judges, if enough can." if supplied else None,
             _UNDO_TIME if last and last.state == CardState.DONE else None,
             "If others cannot finish, see /reconcile and /close in /help." if turn.owner else None,
-            buttons=[[question.undo_button(last)]] if last else None,
+            buttons=[[undo_button(last)]] if last else None,
         )
     elif calling := trials.in_state(turn.session, *trials.CALLING):
         turn.say(f"Trial {calling[-1].id} is {calling[-1].state}. Scoring opens after its runs.")
@@ -157,6 +153,9 @@ def _nothing_left(turn: Turn) -> None:
 
 COMMANDS = {
     "score": Route(score, "Score answers, blind", "private", example="/score"),
+    "reconcile": Route(
+        reconcile, "Let two judges settle their own split", owner=True, example="/reconcile 1"
+    ),
 }
 BUTTONS = {
     "score": Route(score, where="private"),
@@ -164,7 +163,5 @@ BUTTONS = {
     "undo": Route(undo, where="private"),
     "badcase": Route(bad_case, where="private"),
     "mark": Route(mark, where="private"),
-    "first": Route(partial(mark_older_card, 0), where="private"),
-    "second": Route(partial(mark_older_card, 1), where="private"),
 }
 MESSAGES = {NOTE_ROUTE: Route(note, where="private")}

@@ -1,1 +1,0 @@
-"""How a scoring card looks in the chat."""

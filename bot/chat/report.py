@@ -1,0 +1,215 @@
+"""/report with its buttons, /compare and /export."""
+
+from markupsafe import Markup
+
+from bot.report import details, in_chat
+from bot.report.chart import chart
+from bot.report.compared import compared
+from bot.report.document import Code, Markdown, Section
+from bot.report.dossier import brief, dossier
+from bot.report.export import export
+from bot.report.precision import usher_sections
+from bot.report.summary import summary
+from bot.report.watch import watch_sections
+from bot.services import Services
+from bot.telegram import html, outbox
+from bot.telegram.html import button
+from bot.telegram.route import Route
+from bot.telegram.turn import STALE, Turn, link
+from db.tables.chat import Outgoing
+from db.tables.runs import Answer
+from db.tables.trials import TrialState
+from trial import team, trials, words
+from trial.errors import Refused
+from trial.results import comparison, evidence
+from trial.results.figures import Figures
+from trial.results.report import Report, report
+from usher.topics import Topic
+
+_CASES_SHOWN = 40
+_FLAGS_SHOWN = 10
+_MAX_UPLOAD = 50 * 10**6
+
+
+def show_report(turn: Turn) -> None:
+    usher = usher_sections(turn.services, hidden=_hidden(turn), here=turn.here)
+    if not turn.arguments and not trials.in_state(turn.reader, *TrialState):
+        start = "There is no trial yet. Add cases with /case; then an owner sends /trial."
+        turn.say(start, *in_chat.sections(usher), buttons=[[button("Usher", "usher")]])
+        return
+    found = report(turn.reader, trials.get(turn.reader, turn.optional_number()))
+    more = [*watch_sections(turn.reader, found.trial, turn.services.settings.timezone), *usher]
+    turn.outgoing += report_messages(turn.services, found, turn.here, turn.bot.username, more)
+
+
+def report_messages(
+    services: Services, found: Report, to: Topic, bot_name: str, more: list[Section]
+) -> list[Outgoing]:
+    """The chart, then the text, for /report and the news of a close. Slow: hold no lock."""
+    keys = [button("Usher", "usher")]
+    if found.ranking:
+        keys = [
+            *(button(label, "page", found.trial.id, p) for p, (label, _) in _PAGES.items()),
+            *keys,
+        ]
+    elif found.trial.state == TrialState.SCORING:
+        keys.insert(0, link(bot_name, "Score in private", "score"))
+    text = in_chat.sections([*summary(found, services.settings), *more])
+    picture = (
+        [outbox.file(to, f"trial-{found.trial.id}.png", chart(found))] if found.ranking else []
+    )
+    return [*picture, *outbox.messages(to, *text, buttons=html.rows(keys, 3))]
+
+
+def compare(turn: Turn) -> None:
+    if len(turn.arguments) in (2, 3):
+        first, second = turn.number(0), turn.number(1)
+    elif not turn.arguments:
+        first, second = comparison.default_pair(turn.reader)
+    else:
+        raise Refused(
+            "Name two trials, as in /compare 1 2, and after them at most one tool. "
+            "By itself, /compare takes the newest trial and the one that it re-ran."
+        )
+    found = comparison.compare(turn.reader, first, second, *turn.arguments[2:])
+    turn.say(*in_chat.sections(compared(found, _CASES_SHOWN)))
+
+
+def send_export(turn: Turn) -> None:
+    form = "csv"
+    if turn.arguments and not turn.arguments[-1].removeprefix("#").isdecimal():
+        form = turn.arguments.pop().lower()
+    trial = trials.get(turn.reader, turn.optional_number())
+    other_form = f" For JSON, send /export {trial.id} json." if form == "csv" else ""
+    _attach_if_it_fits(
+        turn,
+        f"trial-{trial.id}.{form}",
+        export(turn.reader, trial, form),
+        f"A row for each run and judge.{other_form}",
+        shell_command=f"export {trial.id} FILE",
+    )
+
+
+def page(turn: Turn) -> None:
+    trial, name = trials.get(turn.reader, turn.number(0)), turn.word(1)
+    evidence.require_closed(trial)
+    if name not in _PAGES:
+        raise Refused(STALE)
+    _, send = _PAGES[name]
+    send(turn, report(turn.reader, trial))
+
+
+def usher_page(turn: Turn) -> None:
+    turn.say(*in_chat.sections(usher_sections(turn.services, hidden=_hidden(turn), full=True)))
+
+
+def _failed_page(turn: Turn, found: Report) -> None:
+    blocks: list[str] = []
+    for result in found.tools:
+        lost = details.lost_cases(found, result, _CASES_SHOWN)
+        blocks += in_chat.sections(
+            [details.why(result), lost, *details.checks(result, _CASES_SHOWN)]
+        )
+        blocks += _flags(turn, result)
+    turn.say(*blocks)
+
+
+def _marks_page(turn: Turn, found: Report) -> None:
+    turn.say(*in_chat.sections(map(details.marks, found.tools)))
+
+
+def _agreement_page(turn: Turn, found: Report) -> None:
+    turn.say(*in_chat.sections(map(details.agreement, found.tools)))
+
+
+def _cost_page(turn: Turn, found: Report) -> None:
+    currency = turn.services.settings.currency
+    parts = [details.cost(result, currency) for result in found.tools]
+    turn.say(*in_chat.sections([*parts, *details.scoring_cost(found, currency)]))
+
+
+def _send_dossier(turn: Turn, found: Report) -> None:
+    number = found.trial.id
+    _attach_if_it_fits(
+        turn,
+        f"trial-{number}.html",
+        dossier(turn.reader, found, turn.services.settings),
+        "Open it in a browser. It holds every case and answer; the Brief holds none.",
+        shell_command=f"report {number} --html FILE",
+    )
+
+
+def _send_brief(turn: Turn, found: Report) -> None:
+    caption = "The decision on one page, with no case text. It is safe to send outside the team."
+    turn.attach(f"trial-{found.trial.id}-brief.html", brief(found, turn.services.settings), caption)
+
+
+def _flags(turn: Turn, result: Figures) -> list[str]:
+    blocks: list[str] = []
+    for flag in result.flags[:_FLAGS_SHOWN]:
+        answer = turn.reader.get_one(Answer, flag.answer_id)
+        said = _ends(Markdown(answer.text))
+        blocks += in_chat.under(html.bold(details.flag_title(result, flag)), said)
+        if answer.actions:
+            blocks += in_chat.under(html.lines("Its actions:"), _ends(Code(answer.actions)))
+    if more := len(result.flags[_FLAGS_SHOWN:]):
+        blocks.append(f"The dossier has {words.count(more, 'more flag')}.")
+    return blocks
+
+
+def _ends(text: Markdown | Code) -> list[Markup]:
+    return in_chat.ends(in_chat.content(text), "✂️ The middle is only in the dossier.")
+
+
+def _attach_if_it_fits(
+    turn: Turn, name: str, content: bytes, caption: str, shell_command: str
+) -> None:
+    if len(content) <= _MAX_UPLOAD:
+        turn.attach(name, content, caption)
+        return
+    step = f"Whoever runs the bot can write it with `blindtrial {shell_command}`."
+    turn.say(html.prose(f"That file is over the 50 MB that Telegram takes. {step}"))
+
+
+def _hidden(turn: Turn) -> bool:
+    if not turn.services.settings.usher.enabled:
+        return False
+    groups = [group.chat_id for group in team.groups(turn.reader)]
+    asked = [turn.here.chat_id] if turn.here.chat_id in groups else groups[:1]
+    return any(turn.bot.sees_all(chat_id) is False for chat_id in asked)
+
+
+_PAGES = {
+    "failed": ("Failed cases", _failed_page),
+    "marks": ("Marks", _marks_page),
+    "agreement": ("Agreement", _agreement_page),
+    "cost": ("Cost", _cost_page),
+    "dossier": ("Dossier", _send_dossier),
+    "brief": ("Brief", _send_brief),
+}
+
+COMMANDS = {
+    "report": Route(
+        show_report,
+        "The decision, or progress so far",
+        example="/report for the newest trial, or /report 2",
+        queue="report",
+    ),
+    "compare": Route(
+        compare,
+        "What a re-run fixed and broke",
+        example="/compare 1 2 for every tool, or /compare 1 2 local for one",
+        queue="report",
+    ),
+    "export": Route(
+        send_export,
+        "Every mark as CSV or JSON",
+        example="/export for the newest trial as CSV, or /export 2 json",
+        queue="report",
+    ),
+}
+
+BUTTONS = {
+    "page": Route(page, queue="report"),
+    "usher": Route(usher_page, queue="report"),
+}

@@ -1,0 +1,148 @@
+"""A document as HTML for a page, which links to nothing and loads nothing."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment, Generic, Keyword, Number, String, is_token_subtype
+from pygments.util import ClassNotFound
+from rich.cells import cell_len
+
+from bot.report.document import Aside, Code, Content, Folded, Markdown, Quote
+from bot.report.markdown import Block, Paragraph, Span, Table, read, revealed
+
+_LONGEST_COLOURED = 50_000  # characters; a lexer can be slow
+_DEEPEST_INDENT = 3
+_PHONE_WIDTH, _CELL_PADDING = 38, 3  # in characters
+_COLOURS = {
+    Generic.Inserted: "added",
+    Generic.Deleted: "removed",
+    Generic.Subheading: "number",
+    Generic.Heading: "comment",
+    Comment: "comment",
+    Keyword: "keyword",
+    String: "string",
+    Number: "number",
+}
+
+_templates = Environment(
+    loader=PackageLoader("bot.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render(template: str, **values: object) -> bytes:
+    """In a template, `show` sets a section's lines."""
+    return _templates.get_template(template).render(values, show=show, Code=Code).encode()
+
+
+def show(lines: Iterable[Content], unfolded: bool = False) -> Markup:
+    return Markup().join(_content(line, unfolded) for line in lines)
+
+
+def _content(line: Content, unfolded: bool) -> Markup:
+    match line:
+        case str():
+            return Markup("<p>{}</p>").format(line)
+        case Aside(text):
+            return Markup('<p class="aside">{}</p>').format(text)
+        case Markdown(text):
+            return Markup('<div class="md">{}</div>').format(Markup().join(map(_block, read(text))))
+        case Quote(text):
+            return Markup('<p class="prose">{}</p>').format(revealed(text))
+        case Code():
+            return _code(line)
+        case Folded():
+            whole = _numbered(line, line.first_number) if unfolded else _code(Code(line.text))
+            details = Markup("<details{}><summary>All {}</summary>{}</details>")
+            return details.format(" open" if unfolded else "", line.size, whole)
+
+
+def _numbered(log: Folded, first_number: int | None) -> Markup:
+    """With its key lines marked, and a link to each."""
+    if first_number is None:
+        return _code(Code(log.text))
+    link = Markup('<a href="#line-{0}">{0}</a>')
+    links = Markup(", ").join(map(link.format, log.key_numbers))
+    lines = Markup().join(
+        Markup('<li id="line-{}">{}</li>').format(number, line)
+        if number in log.key_numbers
+        else Markup("<li>{}</li>").format(line)
+        for number, line in enumerate(revealed(log.text).split("\n"), first_number)
+    )
+    go_to = Markup("<p>Go to line {}.</p>").format(links) if links else ""
+    return Markup('{}<ol class="log" start="{}">{}</ol>').format(go_to, first_number, lines)
+
+
+def _block(block: Block) -> Markup:
+    if isinstance(block, Code):
+        return _code(block)
+    return _table(block) if isinstance(block, Table) else _paragraph(block)
+
+
+def _paragraph(paragraph: Paragraph) -> Markup:
+    classes, content = [], _spans(paragraph.spans)
+    if paragraph.list_depth:
+        classes.append(f"md-indent-{min(paragraph.list_depth, _DEEPEST_INDENT)}")
+    if paragraph.is_heading:
+        classes.append("md-heading")
+    if paragraph.marker:
+        content = Markup('<span class="md-marker">{} </span>{}').format(paragraph.marker, content)
+    opening = Markup('<p class="{}">').format(" ".join(classes)) if classes else Markup("<p>")
+    return opening + content + Markup("</p>")
+
+
+def _table(table: Table) -> Markup:
+    """Row by row if a phone could show it only by breaking its words."""
+    columns = (" ".join(column).split() for column in zip(*table.texts, strict=True))
+    narrowest = [max(map(cell_len, words), default=0) + _CELL_PADDING for words in columns]
+    if sum(narrowest) > _PHONE_WIDTH:
+        return Markup().join(map(_paragraph, table.as_paragraphs()))
+    rows = [_row("th", table.header), *(_row("td", row) for row in table.rows)]
+    return Markup("<table>{}</table>").format(Markup().join(rows))
+
+
+def _row(tag: str, cells: list[list[Span]]) -> Markup:
+    html = (Markup("<{0}>{1}</{0}>").format(tag, _spans(cell)) for cell in cells)
+    return Markup("<tr>{}</tr>").format(Markup().join(html))
+
+
+def _spans(spans: list[Span]) -> Markup:
+    return Markup().join(span.html() for span in spans)
+
+
+def _code(code: Code) -> Markup:
+    language = code.language
+    label = Markup('<span class="md-language">{}</span>').format(language) if language else ""
+    coloured = _coloured(revealed(code.text), language.lower())
+    return Markup('<pre class="md-code">{}<code>{}</code></pre>').format(label, coloured)
+
+
+def _coloured(text: str, language: str) -> Markup:
+    lexer = _lexer(language) if language and len(text) <= _LONGEST_COLOURED else None
+    tokens = list(lexer.get_tokens(f"{text}\n")) if lexer else []
+    if "".join(value for _, value in tokens) != f"{text}\n":  # a few lexers rewrite their input
+        return escape(text)
+    parts = []
+    for kind, value in tokens:
+        colour = next(
+            (name for group, name in _COLOURS.items() if is_token_subtype(kind, group)), None
+        )
+        parts.append(
+            Markup('<span class="md-{}">{}</span>').format(colour, value) if colour else value
+        )
+    return Markup().join(parts)
+
+
+@lru_cache(maxsize=100)
+def _lexer(language: str) -> Lexer | None:
+    try:
+        return get_lexer_by_name(language, stripnl=False)
+    except ClassNotFound:
+        return None
