@@ -9,8 +9,8 @@ from sqlmodel import Session, col, delete, func, or_, select
 
 from db.tables.runs import Pause, Run, RunState
 from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState
-from trial.assistant import marks, repeated
 from trial.errors import Refused, Step
+from trial.graders import marks
 from trial.scoring import stages
 
 _LARGEST_NUMBER = 1_000_000_000  # the other kinds take the ids above, and so leave no gaps
@@ -144,9 +144,7 @@ def has_waiting_runs(session: Session, trial: Trial) -> bool:
 def advance(session: Session, trial: Trial, now: datetime) -> None:
     """Go as far as the trial can: from the runs to the assistant, to scoring, to the close."""
     if trial.state in CALLING and not has_waiting_runs(session, trial):
-        marks.request(session, trial, now)
-        if trial.kind != TrialKind.TRIAL:
-            repeated.drop_requests(session, trial.id)
+        marks.request(session, trial)
         if not marks.any_waiting(session, trial.id):
             _end_calls(session, trial, now)
     if trial.state == TrialState.SCORING and stages.is_settled(session, trial):

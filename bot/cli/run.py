@@ -17,8 +17,8 @@ from bot.cli.shell import until_stopped, wired
 from bot.services import Services
 from db.tables.trials import Trial, TrialState
 from trial import trials, words
-from trial.assistant import marks
 from trial.errors import Refused
+from trial.graders import marks
 from trial.plan import Plan
 from trial.runs import tally
 from trial.runs.runner import Runner

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from trial.assistant.prompt import instructions
 from trial.errors import Refused
+from trial.graders.assistant import instructions
 from trial.plan.choices import Choices
 from trial.plan.model import Plan, PlannedTool
 from trial.rubric.library import DEBUGGING, Rubrics

@@ -12,16 +12,17 @@ from sqlmodel import Session, col, select
 from db.engine import Database
 from db.tables.runs import AssistantAttempt, AssistantMark
 from db.tables.trials import Trial, TrialCase
-from trial.assistant import prompt, reading
+from trial.graders.assistant import CheckGrader, Grader, ModelGrader, instructions
 from trial.plan import Plan, PlannedTool
 from trial.runs.leases import CallTable, Traces
 from trial.runs.work import Job, Work
-from trial.scoring.blind import blind_answer
+from trial.scoring.blind import BlindAnswer, blind_answer
 from trial.tools import Reply
 from trial.tools.fields import clip, paragraphs
 from trial.tools.toolbox import Toolbox
 
 REASON_LIMIT = 2000
+_STORED_RESULTS_AT_ONCE = 8
 
 # A redaction may change an answer and leave its case as it was.
 _REDACTIONS = select(Trial.redactions).where(Trial.id == TrialCase.trial_id).scalar_subquery()
@@ -59,33 +60,37 @@ class Marking(Work[MarkJob, MarkedReply]):
     ) -> None:
         super().__init__(trial_id, plan, assistant.name, rng)
         self._assistant, self._database = assistant, database
-        self._preface = ""
+        self._grader: Grader = CheckGrader()
 
     async def prepare(self, toolbox: Toolbox) -> int:
-        instructions = self.plan.assistant_prompt or prompt.instructions(self.plan.rubric)
-        settings = await toolbox.assistant_as_locked(self._assistant, instructions)
-        self._preface = "" if settings.takes_prompt else instructions
-        self._settings, self._toolbox = settings, toolbox
+        if self._assistant.is_check:
+            return _STORED_RESULTS_AT_ONCE
+        prompt = self.plan.assistant_prompt or instructions(self.plan.rubric)
+        settings = await toolbox.assistant_as_locked(self._assistant, prompt)
+        preface = "" if settings.takes_prompt else prompt
+
+        async def ask(question: str) -> Reply:
+            with self.connection(settings, toolbox) as tool:
+                return await tool.ask(paragraphs(preface, question))
+
+        self._grader = ModelGrader(ask)
         return settings.concurrency
 
     async def call(self, job: MarkJob) -> MarkedReply:
-        question = await asyncio.to_thread(self._question, job)
-        with self.connection(self._settings, self._toolbox) as tool:
-            reply = await tool.ask(paragraphs(self._preface, question))
-        found = await asyncio.to_thread(reading.read, reply.text, self.plan.rubric, question)
+        grade = await self._grader.grade(await asyncio.to_thread(self._blind, job))
+        replies = grade.replies
         return MarkedReply(
-            text=reply.text if found is None else found.reason,
-            marks=None if found is None else found.marks,
-            served_model=reply.served_model,
-            input_tokens=reply.input_tokens,
-            output_tokens=reply.output_tokens,
-            cost=reply.cost,
-            seconds=reply.seconds,
+            text=grade.reason,
+            marks=grade.marks,
+            served_model=replies[-1].served_model if replies else None,
+            input_tokens=sum(reply.input_tokens or 0 for reply in replies) or None,
+            output_tokens=sum(reply.output_tokens or 0 for reply in replies) or None,
+            cost=sum(reply.cost or 0 for reply in replies) or None,
         )
 
-    def _question(self, job: MarkJob) -> str:
+    def _blind(self, job: MarkJob) -> BlindAnswer:
         with self._database.read() as session:
-            return prompt.question(blind_answer(session, job.answer_id))
+            return blind_answer(session, job.answer_id)
 
     def _store_replies(
         self,
@@ -97,7 +102,7 @@ class Marking(Work[MarkJob, MarkedReply]):
             {
                 "marks": reply.marks or 0,
                 "unreadable": reply.marks is None,
+                "reason": clip(reply.text, REASON_LIMIT),
             }
-            | {"reason": clip(reply.text, REASON_LIMIT)}
             for _, reply, _ in replies
         ]

@@ -13,8 +13,8 @@ from sqlmodel import Session
 from db.engine import Database
 from db.tables.trials import Trial, TrialState
 from trial import trials
-from trial.assistant import marks
 from trial.clock import Clock
+from trial.graders import marks
 from trial.plan import Plan
 from trial.runs.marking import Marking
 from trial.runs.pace import Pace

@@ -12,8 +12,8 @@ from sqlmodel import Session, col, select
 from db.tables.runs import Answer, AssistantMark, Run, RunState
 from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
 from trial import trials
-from trial.assistant import marks
 from trial.errors import Refused
+from trial.graders import marks
 from trial.plan import Plan, hash_of
 from trial.plan.equipment import Equipment
 from trial.results.estimate import Errors, sample_worth
@@ -88,8 +88,7 @@ def start(session: Session, source: Trial, kit: Equipment, now: datetime) -> Tri
         )
         session.add(side)
         session.flush()
-        scored = select(Answer.id).where(Answer.trial_id == source.id, _IS_SETTLED)
-        side_trials.request_marks(session, side, source, scored, now)
+        marks.request(session, side, (col(Answer.trial_id) == source.id) & _IS_SETTLED)
     elif side.state == TrialState.PAUSED:
         trials.resume(session, side)
     return side

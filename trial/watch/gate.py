@@ -11,12 +11,12 @@ from datetime import datetime
 from sqlalchemy.orm import defer
 from sqlmodel import Session, col, select
 
-from db.tables.runs import AssistantMark, Run, RunState
+from db.tables.runs import Answer, AssistantMark, Run, RunState
 from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
 from trial import trials
-from trial.assistant import marks, repeated
-from trial.assistant.marks import is_read
 from trial.errors import Refused
+from trial.graders import marks
+from trial.graders.marks import is_read
 from trial.plan import Plan, locking
 from trial.plan.choices import Choices
 from trial.plan.proposal import Proposal
@@ -59,7 +59,7 @@ def start(session: Session, kind: TrialKind, proposal: Proposal, now: datetime) 
         col(Run.tool).in_([tool.name for tool in plan.tools]),
         Run.state == RunState.ANSWERED,
     )
-    side_trials.request_marks(session, gate, source, old_answers, now)
+    marks.request(session, gate, col(Answer.id).in_(old_answers))
     return gate
 
 
@@ -71,7 +71,7 @@ def result(session: Session, gate: Trial) -> GateResult:
         found.fault = side_trials.fault(session, gate) or "It was stopped before its calls ended."
         return found
     given = marks.by_answer(session, gate.id)
-    given |= {new: given[old] for new, old in repeated.earlier_answers(session, gate.id).items()}
+    given |= {new: given[old] for new, old in marks.repeated(session, gate.id).items()}
     numbered = select(TrialCase.case_id, TrialCase.title).filter_by(trial_id=gate.id)
     titles = dict(session.exec(numbered).all())
     for tool in plan.tools:

@@ -8,21 +8,12 @@ from typing import Any
 
 from sqlalchemy import Table
 from sqlalchemy import select as select_columns
-from sqlmodel import Session, SQLModel, col, delete, select
+from sqlmodel import Session, SQLModel, col, select
 
-from db.tables.runs import AssistantMark
 from db.tables.trials import NUMBERED, Trial, WatchRun
 from trial import trials
-from trial.assistant import marks
 
 _KEPT = timedelta(days=7)  # what a killed shell leaves behind
-
-
-def request_marks(session: Session, side: Trial, source: Trial, wanted: Any, now: datetime) -> None:
-    """Have the assistant mark those of `source`'s answers whose ids the query `wanted` gives."""
-    marks.request(session, side, now, answers_of=source.id)
-    needless = (col(AssistantMark.trial_id) == side.id, col(AssistantMark.answer_id).not_in(wanted))
-    session.exec(delete(AssistantMark).where(*needless))
 
 
 def fault(session: Session, side: Trial) -> str | None:

@@ -16,7 +16,7 @@ from db.tables.chat import Outgoing
 from db.tables.runs import Pause
 from db.tables.trials import Trial, TrialState
 from trial import team, trials, words
-from trial.assistant import marks
+from trial.graders import marks
 from trial.plan import Plan, picking
 from trial.results.report import report
 from usher.topics import Topic

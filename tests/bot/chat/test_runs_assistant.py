@@ -91,7 +91,7 @@ async def test_an_unreadable_reply_is_a_fail_that_people_look_at(team, marker):
     await team.lock(ASSISTED)
 
     assert {(mark.marks, mark.unreadable) for mark in team.rows(AssistantMark)} == {(0, True)}
-    assert len(marker.requests) == CASES and secret.encode() not in team.stored()
+    assert len(marker.requests) == 2 * CASES and secret.encode() not in team.stored()
     assert {answer.state for answer in team.rows(Answer)} == {AnswerState.OPEN}
 
 

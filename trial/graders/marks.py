@@ -1,34 +1,29 @@
 """The assistant's marks, kept apart from people's. They never settle an answer."""
 
-from datetime import datetime
-from typing import Any
-
+from sqlalchemy import ColumnElement
+from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, func, insert, select
+from sqlmodel.sql.expression import Select
 
 from db.tables.runs import AT_ONCE, Answer, AssistantMark, RunState
-from db.tables.trials import Trial
+from db.tables.trials import Trial, TrialCase
 from trial.plan import Plan
-from trial.rubric.model import Rubric
-
-_CHECK_REASONS = {True: "The check passed.", False: "The check failed.", None: "No check ran."}
 
 
-def request(session: Session, trial: Trial, now: datetime, answers_of: int | None = None) -> None:
-    """Ask the trial's assistant for the marks that it lacks, on its own answers or another's."""
-    plan = Plan.of(trial)
-    if plan.assistant is None:
+def request(session: Session, trial: Trial, wanted: ColumnElement[bool] | None = None) -> None:
+    """Ask for the marks that are lacking on the trial's own answers, or on the `wanted` ones."""
+    assistant = Plan.of(trial).assistant
+    if assistant is None:
         return
+    if wanted is None:
+        repeats = _repeats(trial.id).with_only_columns(col(Answer.id)).correlate(None)
+        wanted = (col(Answer.trial_id) == trial.id) & col(Answer.id).not_in(repeats)
     asked = select(AssistantMark.answer_id).filter_by(trial_id=trial.id)
-    unmarked = (
-        select(Answer.id, Answer.case_id, col(Answer.check_passed))
-        .where(Answer.trial_id == (answers_of or trial.id), col(Answer.id).not_in(asked))
-        .order_by(col(Answer.shuffle))
-    )
+    unmarked = select(Answer.id, Answer.case_id).where(wanted, col(Answer.id).not_in(asked))
     rows = [
-        {"trial_id": trial.id, "tool": plan.assistant.name, "due_at": AT_ONCE}
+        {"trial_id": trial.id, "tool": assistant.name, "due_at": AT_ONCE}
         | {"answer_id": answer_id, "case_id": case_id}
-        | (_by_the_check(check_passed, plan.rubric, now) if plan.assistant.is_check else {})
-        for answer_id, case_id, check_passed in session.exec(unmarked).all()
+        for answer_id, case_id in session.exec(unmarked.order_by(col(Answer.shuffle))).all()
     ]
     if rows:
         session.exec(insert(AssistantMark), params=rows)
@@ -66,11 +61,22 @@ def veto_flagged(session: Session, trial: Trial) -> set[int]:
     return {answer_id for answer_id, marks in session.exec(given) if rubric.fails_veto(marks)}
 
 
-def _by_the_check(passed: bool | None, rubric: Rubric, now: datetime) -> dict[str, Any]:
-    """Tests cannot see a risky action, so a failed check fails only the marks that are no veto."""
-    marks = rubric.all_passed
-    if not passed:
-        vetoes = rubric.to_bits({key: mark.veto for key, mark in rubric.marks.items()})
-        marks = 0 if vetoes == rubric.all_passed else vetoes
-    ending = {"state": RunState.ANSWERED, "ended_at": now}
-    return ending | {"marks": marks, "reason": _CHECK_REASONS[passed]}
+def repeated(session: Session, gate_id: int) -> dict[int, int]:
+    """For each of a gate's answers that repeats an old one, the id of the old one."""
+    return dict(session.exec(_repeats(gate_id)).all())
+
+
+def _repeats(gate_id: int) -> Select[int, int]:
+    """An answer that repeats an old one shares its mark.
+
+    Asked twice, a model may mark the same words differently, and a case would count as broken
+    though the tool did just what it did before.
+    """
+    old, old_case, old_mark = aliased(Answer), aliased(TrialCase), aliased(AssistantMark)
+    return (
+        select(Answer.id, old.id)
+        .where(Answer.trial_id == gate_id, Answer.case_id == TrialCase.id)
+        .where(old_mark.trial_id == gate_id, old_mark.answer_id == old.id)
+        .where(old.trial_id != gate_id, old.case_id == old_case.id)
+        .where(old_case.case_id == TrialCase.case_id, old.digest == Answer.digest)
+    )

@@ -1,0 +1,1 @@
+"""What grades an answer without people: a repository's check, and an assistant."""
