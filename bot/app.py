@@ -59,6 +59,7 @@ class App:
                 news.job: Job(news.seconds, self._then_send(partial(self._tell, news.job)))
                 for news in declared().news
             },
+            "secrets": Job(1, self._sweep),
             "pruning": Job(3600, self._then_send(self._prune)),
         }
         self.warm = asyncio.create_task(asyncio.to_thread(_warm, services))
@@ -124,6 +125,9 @@ class App:
             if news.job == job:
                 news.work(self.services, self.bot.username)
 
+    async def _sweep(self) -> None:
+        await asyncio.to_thread(self.services.sweeper.tick, self.services.clock.now())
+
     def _then_send(self, work: Callable[[], None]) -> Callable[[], Awaitable[None]]:
         async def job() -> None:
             try:
@@ -145,6 +149,7 @@ class App:
 async def running(services: Services) -> AsyncIterator[App]:
     settings, token = services.settings, api_token(services.settings, services.secrets)
     bot = make_bot(settings, services.secrets)
+    services.memory.require_key()
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     async with AsyncExitStack() as stack:
         keep_lock = stack.enter_context(sole_server(services.database))

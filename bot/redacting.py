@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from sqlmodel import Session
 
 from bot.services import Services
-from db.backup import copies_beside, purge
+from db import backup
 from trial import words
-from trial.cases import redaction
-from trial.cases.redaction import Place, Survey
+from trial.secrets import redaction
+from trial.secrets.redaction import Survey
+from trial.secrets.stored import Place
 
 _NOUNS = {
     "answer": "answer",
@@ -58,7 +59,7 @@ def beyond(found: Survey) -> str:
 
 def redact(services: Services, session: Session, found: Survey) -> list[str]:
     """Make the change and say so. Once it is committed, call `clean_files`."""
-    trials = redaction.carry_out(session, found, services.scrubber, services.usher.forget)
+    trials = redaction.apply(session, found, services.memory, services.derived)
     said = [f"Redacted from {scope(found.case_id)}."]
     shown = found.shown(found.allowed)
     if rest := [p for p in shown if p.is_result or p.case_id != found.case_id or not p.case_id]:
@@ -67,22 +68,28 @@ def redact(services: Services, session: Session, found: Survey) -> list[str]:
         said.append(f"It is gone from trial {words.listing(trials)} too; the report notes that.")
     if found.other_cases:
         others = words.listing(found.other_cases)
-        said.append(f"⚠️ It still stands in case {others}. Redact it there as well.")
+        if found.is_swept:
+            said.append(f"It is being taken out of case {others} too.")
+        else:
+            said.append(f"⚠️ It still stands in case {others}. Redact it there as well.")
     if found.plans:
         said.append(
             f"⚠️ It still stands in the locked plan of trial {words.listing(found.plans)}, which "
             "cannot change. Take it out of the settings."
         )
     said.append("Earlier messages, exports and backups still hold it, so rotate the secret.")
-    if copies := copies_beside(services.database):
+    beside = backup.copies_beside(services.database)
+    if copies := [c for c in beside if not (found.leaves_nothing and backup.is_from_an_upgrade(c))]:
         names = words.listing(copy.name for copy in copies)
         said.append(f"⚠️ Not changed, beside the database: {names}. Delete what you do not need.")
     return said
 
 
-def clean_files(services: Services) -> list[str]:
+def clean_files(services: Services, done: Survey | None = None) -> list[str]:
     """Clear old rows out of the database's files, with no session open. Warns if that fails."""
-    if purge(services.database):
+    if done and done.leaves_nothing:
+        backup.rewrite_copies(services.database, done.secret.removed_from)
+    if backup.purge(services.database):
         return []
     return [
         "⚠️ The redaction is saved, but old copies of the text may remain in the database's files: "

@@ -12,9 +12,13 @@ from bot import logs
 from bot.settings import API_TOKEN, TELEGRAM_TOKEN, Settings, secret_values
 from db.engine import Database
 from db.schema import open_database
+from trial.cases import store
 from trial.clock import Clock
 from trial.rubric.library import Rubrics
 from trial.secrets import Scrubber
+from trial.secrets.memory import KEY_VARIABLE, Memory
+from trial.secrets.stored import Derived
+from trial.secrets.sweep import Sweeper
 from trial.tools import BaselineSettings
 from trial.tools.toolbox import Toolbox
 from usher.usher import Usher
@@ -29,6 +33,7 @@ class Services:
     settings: Settings
     secrets: Mapping[str, str] = field(repr=False)
     database: Database
+    memory: Memory
     scrubber: Scrubber
     clock: Clock
     rng: random.Random
@@ -65,6 +70,14 @@ class Services:
     def usher(self) -> Usher:
         return Usher(self.database, self.scrubber, self.clock, self.settings.usher)
 
+    @cached_property
+    def derived(self) -> Derived:
+        return Derived(store.describe, store.digest, lambda *what: self.usher.forget(*what))
+
+    @cached_property
+    def sweeper(self) -> Sweeper:
+        return Sweeper(self.database, self.memory, self.derived)
+
     @contextmanager
     def usher_guard(self) -> Iterator[None]:
         """The usher only observes: its failures are counted and logged, and break nothing."""
@@ -81,12 +94,14 @@ class Services:
         return self.local(self.clock.now()).date()
 
 
-def make_scrubber(settings: Settings, secrets: Mapping[str, str]) -> Scrubber:
+def make_scrubber(
+    settings: Settings, secrets: Mapping[str, str], memory: Memory | None = None
+) -> Scrubber:
     return Scrubber(
         known=secret_values(settings, secrets),
         patterns=[pattern.pattern for pattern in settings.scrub.patterns],
         emails=settings.scrub.emails,
-        key=secrets.get(TELEGRAM_TOKEN, ""),
+        memory=memory,
     )
 
 
@@ -98,6 +113,7 @@ def wire(
     read_files: ReadFiles | None = None,
 ) -> Services:
     database = open_database(settings.database_url)
-    scrubber = make_scrubber(settings, secrets)
+    memory = Memory(database, secrets.get(KEY_VARIABLE, ""), secrets.get(TELEGRAM_TOKEN, ""))
+    scrubber = make_scrubber(settings, secrets, memory)
     clock, rng = clock or Clock(), rng or random.Random()
-    return Services(settings, secrets, database, scrubber, clock, rng, read_files)
+    return Services(settings, secrets, database, memory, scrubber, clock, rng, read_files)

@@ -32,6 +32,7 @@ from trial.errors import Refused
 from trial.network import proxy_passwords
 from trial.repos.settings import RepoSettings
 from trial.rubric.library import TeamRubrics
+from trial.secrets.memory import KEY_VARIABLE
 from trial.text import decode
 from trial.tools import AnyToolSettings
 from usher.settings import UsherSettings
@@ -113,7 +114,7 @@ def load_settings(secrets: Mapping[str, str]) -> Settings:
     path = Path(secrets.get(_CONFIG) or "blindtrial.toml")
     table = _read(path) if path.exists() or secrets.get(_CONFIG) else {}
     for key in table:
-        if PREFIX + key.upper() in (TELEGRAM_TOKEN, API_TOKEN):
+        if PREFIX + key.upper() in (TELEGRAM_TOKEN, API_TOKEN, KEY_VARIABLE):
             raise Refused(f"{path}: {key} is a secret. Set {PREFIX}{key.upper()} in .env instead.")
         if key not in Settings.model_fields:
             meant = difflib.get_close_matches(key, Settings.model_fields, 1)
@@ -160,7 +161,7 @@ def secret_values(settings: Settings, secrets: Mapping[str, str]) -> list[str]:
 def _secret_names(settings: Settings) -> list[str]:
     of_tools = (name for tool in settings.tools.values() for name in tool.secret_names())
     of_repos = (name for repo in settings.repos.values() for name in repo.secret_names())
-    return [TELEGRAM_TOKEN, API_TOKEN, *of_tools, *of_repos]
+    return [TELEGRAM_TOKEN, API_TOKEN, KEY_VARIABLE, *of_tools, *of_repos]
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """Whole-database work: a consistent copy, and purging deleted text from the files."""
 
+import logging
 import os
 import sqlite3
 import subprocess
 import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -13,6 +15,9 @@ from sqlmodel import SQLModel
 
 from db.engine import Database
 from db.errors import StorageError
+from db.tables.secrets import is_structural_name
+
+log = logging.getLogger(__name__)
 
 
 def backup(database: Database, target: Path, *, replace: bool = False) -> None:
@@ -61,6 +66,41 @@ def flush_log(database: Database) -> bool:
 def copies_beside(database: Database) -> list[Path]:
     """The `.bak` files in the database's folder, such as those that an upgrade leaves."""
     return sorted(database.path.resolve().parent.glob("*.bak")) if database.path else []
+
+
+def rewrite_copies(database: Database, cleared: Callable[[str], str]) -> None:
+    """Pass the words in each copy that an upgrade made through `cleared`. They stay restorable."""
+    for copy in filter(is_from_an_upgrade, copies_beside(database)):
+        try:
+            with closing(sqlite3.connect(copy)) as connection:
+                tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+                for (table,) in tables.fetchall():
+                    _rewrite_table(connection, table, cleared)
+                connection.commit()
+                if connection.total_changes:
+                    connection.execute("VACUUM")
+        except sqlite3.Error as error:
+            log.warning("%s may still hold a secret, so delete it: %s", copy.name, error)
+
+
+def is_from_an_upgrade(copy: Path) -> bool:
+    return copy.match("*.format-[0-9]*.bak")
+
+
+def _rewrite_table(
+    connection: sqlite3.Connection, table: str, cleared: Callable[[str], str]
+) -> None:
+    rows = connection.execute(f'SELECT rowid, * FROM "{table}"')
+    names = [column[0] for column in rows.description[1:]]
+    for rowid, *values in rows:
+        for name, value in zip(names, values, strict=True):
+            # Latin-1 gives every byte of a file back as it was.
+            text = value.decode("latin-1") if isinstance(value, bytes) else value
+            is_fixed = is_structural_name(name) or name == "plan"  # a plan's hash is on record
+            if isinstance(text, str) and not is_fixed and (new := cleared(text)) != text:
+                stored = new.encode("latin-1") if isinstance(value, bytes) else new
+                change = f'UPDATE "{table}" SET "{name}" = ? WHERE rowid = ?'
+                connection.execute(change, (stored, rowid))
 
 
 def _outside_a_transaction(database: Database) -> Connection:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -30,6 +30,7 @@ class Database:
             max_overflow=40,
             connect_args={"timeout": BUSY_SECONDS} if self.path else {"connect_timeout": 10},
         )
+        self.before_commit: list[Callable[[Session], None]] = []  # each may add to any write
         # SQLite makes waiting writers poll; a lock hands over at once.
         self._writer = threading.Lock() if self.path else nullcontext()
         if self.path:
@@ -62,6 +63,8 @@ class Database:
                     f"SELECT pg_advisory_xact_lock{mode}({_WRITE_LOCK})"
                 )
             yield session
+            for addition in self.before_commit:
+                addition(session)
             session.commit()
 
     def close(self) -> None:

@@ -9,8 +9,8 @@ from sqlmodel import Session, col, delete, select, update
 
 from db.engine import Database
 from db.tables.usher import Audit, Event, Mention, Note, SourceKind, StoredSignal
-from trial.cases.redaction import redact_cut_end
-from trial.secrets.placeholders import REDACTED
+from trial.secrets.spans import REDACTED
+from trial.secrets.spellings import redact_cut_end
 from trial.text import clean
 from usher.audit import EVENTS_PER_CARD
 from usher.matching.terms import words_of

@@ -7,7 +7,7 @@ from sqlmodel import Session, col, delete
 from bot.chat import exchanges
 from db.tables.chat import Expectation, Handled, SentMessage
 from trial.cases import drafts
-from trial.cases.redaction import requests
+from trial.secrets import redaction
 
 HANDLED_KEPT = timedelta(days=2)  # Telegram keeps an update for one
 _LATE_ANSWERS_NOTICED = timedelta(days=2)
@@ -21,5 +21,5 @@ def prune(session: Session, now: datetime, retention: timedelta) -> None:
     long_over = col(Expectation.expires_at) < now - _LATE_ANSWERS_NOTICED
     session.exec(delete(Expectation).where(long_over))
     drafts.prune(session, now)
-    requests.prune(session, now)
+    redaction.prune_requests(session, now)
     exchanges.prune(session, now - retention)

@@ -35,7 +35,8 @@ COMMANDS = {
         "commands.assistant:gate",
         "For CI: see whether a trial's tools got worse.",
     ),
-    "scrub": ("commands.secrets:scrub", "Print a text with its secrets removed."),
+    "scrub": ("secrets:scrub", "Print a text with its secrets removed."),
+    "forget": ("secrets:forget", "Stop taking a text for a secret. It asks for the text."),
     "backup": ("commands.service:backup", "Copy the database, safely while the bot runs."),
     "cases import": (
         "commands.cases:import_cases",
@@ -62,7 +63,7 @@ COMMANDS = {
     "cases drop": ("commands.repos:drop", "Drop candidates. They are not offered again."),
     "cases undo": ("commands.repos:undo", "Let candidates wait for review again."),
     "cases redact": (
-        "commands.secrets:redact",
+        "secrets:redact",
         "Remove a secret. It asks for the text.",
     ),
     "trial start": (

@@ -61,6 +61,7 @@ def work_off(services: Services, trial_ids: Sequence[int]) -> bool:
 
 
 def _runner(services: Services, only: Sequence[str] = (), trial_ids: Sequence[int] = ()) -> Runner:
+    services.memory.require_key()
     database, clock, rng = services.database, services.clock, services.rng
     runner = Runner(database, lambda: services.toolbox, clock, rng, only, trial_ids, alone=True)
     runner.resume_all()

@@ -34,10 +34,21 @@ def wired(level: int = logging.WARNING) -> Iterator[Services]:
     services = wire(settings, secrets, read_files=read_files_again)
     with closing(services.database):
         try:
-            yield services
+            with _sweeping_afterwards(services):
+                yield services
         except DBAPIError as error:
             cause = str(error.orig).splitlines()[0]
             raise StorageError(f"The database failed: {cause}. Mend that and try again.") from None
+
+
+@contextmanager
+def _sweeping_afterwards(services: Services) -> Iterator[None]:
+    """With no bot running, a command that learnt a secret is the only one to sweep for it."""
+    try:
+        yield
+    finally:
+        if services.memory.has_learnt:
+            services.sweeper.sweep(services.clock.now())
 
 
 def until_stopped(work: Coroutine[Any, Any, None]) -> bool:

@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from trial.secrets import Scrubbed, Scrubber
+from trial.secrets import Piece, Scrubber
 
 MB = 1_000_000
 # Each is repeated to fill one line; "#" becomes a different random string every time.
@@ -79,9 +79,7 @@ def split_secrets(scrubber, corpus, seeds):
     rng, total, gone = random.Random(0), Counter(), Counter()
     for item in (item for seed in seeds for item in corpus.positives(seed)):
         cut = item.text.index(item.secret) + rng.randrange(len(item.secret))
-        draft = Scrubbed("")
-        for part in item.text[:cut], item.text[cut:]:
-            draft = scrubber.extend(draft, part.strip())
+        draft = scrubber.join("", [Piece(item.text[:cut].strip()), Piece(item.text[cut:].strip())])
         family = item.kind.split("/")[0]
         total[family] += 1
         gone[family] += not corpus.leaked(item, draft.text)

@@ -78,8 +78,10 @@ def prepare(
             continue
         _note_doubts(prepared.doubts, record, match, tool)
         matched.append((record, record.reply, match.case))
-        rows.append((match.case.carry, _texts_to_scrub(record.reply, record.inputs[:1], match)))
-    for (record, reply, case), (texts, _) in zip(matched, scrubber.scrub_rows(rows), strict=True):
+        rows.append(_texts_to_scrub(record.reply, record.inputs[:1], match))
+    for (record, reply, case), texts in zip(
+        matched, scrubber.for_output.scrub_rows(rows), strict=True
+    ):
         *_, text, actions = texts
         supplied = None
         if text.strip().casefold() != NO_ANSWER:

@@ -12,10 +12,10 @@ from db.tables.cases import Case
 from db.tables.trials import TrialCase
 from trial.answers.reading import whole_number
 from trial.answers.records import AnswerRecord
-from trial.cases.originals import hidden_in
 from trial.files.cells import ERROR_VALUES
 from trial.files.records import BadRow
 from trial.secrets import PLACEHOLDER
+from trial.secrets.spellings import hidden_in
 from trial.text import clean
 
 _ALIKE = 0.5  # of the words of a row's input; a spreadsheet may have cut or garbled the rest

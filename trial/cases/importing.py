@@ -11,12 +11,12 @@ from db.tables.case_texts import text_of
 from db.tables.cases import Case
 from trial import words
 from trial.cases import quality, store
-from trial.cases.originals import hidden_in
 from trial.errors import Refused
 from trial.files import CaseFile, CaseRecord
 from trial.files.checking import WHOLE_FILE
 from trial.secrets import PLACEHOLDER, Scrubber
-from trial.secrets.placeholders import REDACTED
+from trial.secrets.spans import REDACTED
+from trial.secrets.spellings import hidden_in
 
 
 class Weakness(Enum):
@@ -54,10 +54,10 @@ class Import:
 
 def prepare_all(records: Sequence[CaseRecord], scrubber: Scrubber, today: date) -> list[Case]:
     """Scrub a file's cases, and refuse one input that comes with two outcomes."""
-    scrubbed = scrubber.scrub_rows(("", store.texts_of(record)) for record in records)
+    scrubbed = scrubber.scrub_rows(store.texts_of(record) for record in records)
     prepared = [
-        store.scrubbed_case(record, texts, carry, today)
-        for record, (texts, carry) in zip(records, scrubbed, strict=True)
+        store.scrubbed_case(record, texts, "", today)
+        for record, texts in zip(records, scrubbed, strict=True)
     ]
     first: dict[str, tuple[Case, str]] = {}
     clashes = []

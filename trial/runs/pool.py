@@ -149,12 +149,11 @@ class Pool(Generic[AnyJob, AnyReply]):
         return error
 
     def _scrubbed(self, call: Call[AnyJob, AnyReply]) -> Call[AnyJob, AnyReply]:
-        result, scrubber = call.result, self._toolbox.scrubber
-        carry = self._work.known_secrets(call.job)
+        result, scrubber = call.result, self._toolbox.scrubber.for_output
         try:
             if isinstance(result, ToolError):
-                return replace(call, result=scrubbed_error(result, scrubber, carry))
-            reply = scrubbed_reply(result, scrubber, carry)
+                return replace(call, result=scrubbed_error(result, scrubber))
+            reply = scrubbed_reply(result, scrubber)
             self._has_scrubbed = self._has_scrubbed or bool(reply.text)
             return Call(call.job, reply, result.seconds or call.seconds)
         except Exception as error:

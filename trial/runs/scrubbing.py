@@ -22,10 +22,9 @@ def _parts(reply: Reply) -> tuple[str, ...]:
     return reply.text, reply.actions, reply.diff, reply.check_log, reply.reasoning or ""
 
 
-def scrubbed_reply(reply: AnyReply, scrubber: Scrubber, carry: str = "") -> AnyReply:
+def scrubbed_reply(reply: AnyReply, scrubber: Scrubber) -> AnyReply:
     # Together, so that a secret which is recognised in one part leaves them all.
-    texts, _ = scrubber.scrub_remembering(carry, *map(clean, _parts(reply)))
-    text, actions, diff, check_log, reasoning = texts
+    text, actions, diff, check_log, reasoning = scrubber.scrub_together(*map(clean, _parts(reply)))
     return replace(
         reply,
         text=text.strip(),
@@ -41,10 +40,8 @@ def scrubbed_reply(reply: AnyReply, scrubber: Scrubber, carry: str = "") -> AnyR
     )
 
 
-def scrubbed_error(error: ToolError, scrubber: Scrubber, carry: str = "") -> ToolError:
-    (message, writes), _ = scrubber.scrub_remembering(
-        carry, clean(error.message), clean(error.writes)
-    )
+def scrubbed_error(error: ToolError, scrubber: Scrubber) -> ToolError:
+    message, writes = scrubber.scrub_together(clean(error.message), clean(error.writes))
     return replace(error, message=message[:NOTE_LIMIT], writes=writes.strip())
 
 

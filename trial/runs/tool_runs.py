@@ -8,7 +8,6 @@ from typing import Any
 from sqlmodel import Session, col, select, update
 
 from db.tables.case_texts import text_of
-from db.tables.cases import Case
 from db.tables.runs import Attempt, Run
 from db.tables.trials import TrialCase
 from trial.repos.checkout import RepoCase
@@ -30,7 +29,6 @@ class RunJob(Job):
     repo: str | None
     commit: str | None
     fix_commit: str | None
-    carry: str | None  # None once the case is deleted
 
 
 class ToolRuns(Work[RunJob, Reply]):
@@ -45,13 +43,8 @@ class ToolRuns(Work[RunJob, Reply]):
             TrialCase.repo,
             TrialCase.commit,
             TrialCase.fix_commit,
-            select(Case.carry).where(Case.id == TrialCase.case_id).scalar_subquery(),
         ),
     )
-
-    def known_secrets(self, job: RunJob) -> str:
-        """An agent's tests print again what was taken out of the case."""
-        return job.carry or ""
 
     async def prepare(self, toolbox: Toolbox) -> int:
         self._toolbox = toolbox

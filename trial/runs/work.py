@@ -86,10 +86,6 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
     async def aclose(self) -> None:
         await asyncio.gather(*(tool.aclose() for tool in self._idle))
 
-    def known_secrets(self, job: AnyJob) -> str:
-        """The scrubber's carry for the job's reply."""
-        return ""
-
     def _after_failing(self, session: Session, job: AnyJob, traces: Traces, now: datetime) -> None:
         """The job has had its last attempt."""
 

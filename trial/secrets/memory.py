@@ -1,73 +1,300 @@
-"""Knowing a secret again in a later text, without keeping the secret.
+"""Knowing a secret again in any later text of the deployment, without keeping the secret.
 
-What is kept of each is its length and a keyed hash. The key is never stored with it, so
-a copy of the database does not let anyone test guesses at a password.
+The database holds a keyed hash of each. The key stays outside it, so that a copy of the database
+lets nobody test guesses at a password.
 """
 
-import functools
 import hashlib
-import re
+import os
+import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+from pathlib import Path
+from secrets import token_hex
 from typing import NamedTuple
 
-# The hash of this many first characters picks the few places that are worth a full hash.
-_OPENING = 3
-_ENTRY = re.compile(r"(\w+):(\d+):(\w+):(\S+)")
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session, col, delete, select, update
+
+from db.engine import Database
+from db.errors import StorageError
+from db.tables.runs import AT_ONCE
+from db.tables.secrets import KnownSecret, SecretKey
+from trial.secrets import repeats
+from trial.secrets.repeats import Openings
+from trial.secrets.spans import REDACTED
+
+KEY_VARIABLE = "BLINDTRIAL_SECRET_KEY"
+KEY_FILE = "blindtrial.key"
+_SHORTEST_KEY = 16
+_LONGEST = 2000  # characters; a private key is known by its rows
 
 
-class Fingerprint(NamedTuple):
-    opening: str
-    length: int
-    whole: str
+class Known(NamedTuple):
+    placeholder: str
+    everywhere: bool
+
+
+class Hashes:
+    """Some rows of `KnownSecret`, ready to be looked for in texts, in any capitals."""
+
+    def __init__(self, key: bytes, token_key: bytes | None) -> None:
+        self._key = key
+        # Format 0002 used an empty token where none was set.
+        self._token_keys = [*filter(None, [token_key]), _key_from("")]
+        self._openings = Openings(bits=22)
+        self._by_token: defaultdict[str, frozenset[int]] = defaultdict(frozenset)
+        self._lengths_by_token = lru_cache(maxsize=2**17)(self._look_up_by_token)
+        self.known: dict[str, Known] = {}
+
+    def digest(self, secret: str) -> str:
+        return _hash(secret.lower(), self._key, 12)
+
+    def row_for(self, secret: str, known: Known, sweep: bool) -> KnownSecret:
+        digest = self.digest(secret)
+        return KnownSecret(
+            digest=digest,
+            opening=f"{Openings.hash_of(secret.lower()) ^ self._mask(digest):x}",
+            length=len(secret),
+            sweep_at=AT_ONCE if sweep else None,
+            **known._asdict(),
+        )
+
+    def add(self, row: KnownSecret) -> None:
+        earlier = self.known.get(row.digest)
+        if not earlier or row.everywhere > earlier.everywhere:
+            self.known[row.digest] = Known(row.placeholder, row.everywhere)
+        if row.by_token:
+            self._by_token[row.opening] |= {row.length}
+            self._lengths_by_token.cache_clear()
+        else:
+            self._openings.add(int(row.opening, 16) ^ self._mask(row.digest), row.length)
+
+    def find(self, text: str) -> dict[str, Known]:
+        """Those that stand in the text, each as it is written there."""
+        lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+        stretches = repeats.apart(text, self._openings.candidates(lower))
+        candidates = dict.fromkeys(text[start:end] for start, end in stretches)
+        found = {each: known for each in candidates if (known := self.known.get(self.digest(each)))}
+        return dict(self._find_by_token(text)) | found if self._by_token else found
+
+    def _mask(self, digest: str) -> int:
+        """The hash of an opening is quick and has no key, so it is stored encrypted."""
+        return int(_hash(f"opening {digest}", self._key, 4), 16)
+
+    def _find_by_token(self, text: str) -> Iterator[tuple[str, Known]]:
+        """These cannot be given the new key, since nobody has the secrets to hash them again."""
+        stretches = (
+            (start, start + length)
+            for start in range(len(text))
+            for length in self._lengths_by_token(text[start : start + 3])
+        )
+        for secret in {text[start:end] for start, end in repeats.apart(text, stretches)}:
+            for key in self._token_keys:
+                known = self.known.get(_hash(secret, key, 8))
+                if known and repeats.is_distinctive(secret):
+                    everywhere = known.placeholder == REDACTED or repeats.goes_everywhere(secret)
+                    yield secret, known._replace(everywhere=everywhere)
+
+    def _look_up_by_token(self, opening: str) -> set[int]:
+        hashes = (_hash(opening, key, 2) for key in self._token_keys)
+        return {length for each in hashes for length in self._by_token.get(each, ())}
 
 
 class Memory:
-    """The secrets of one case or conversation. `carry` is the form in which it is stored."""
+    """What every process on one database knows. Threads may share one.
 
-    def __init__(self, carry: str, key: str) -> None:
-        self._key = hashlib.sha256(key.encode()).digest()
-        self.placeholders = {
-            Fingerprint(opening, int(length), whole): placeholder
-            for opening, length, whole, placeholder in _ENTRY.findall(carry)
-        }
+    A new secret is known here at once, and stored with this process's next commit: so at the
+    latest with the text that it was taken from, and also when it was met inside a transaction.
+    """
 
-    @property
-    def carry(self) -> str:
-        """Two of these, joined by a space, are one that knows the secrets of both."""
-        return " ".join(
-            f"{known.opening}:{known.length}:{known.whole}:{placeholder}"
-            for known, placeholder in self.placeholders.items()
+    def __init__(self, database: Database, key: str = "", telegram_token: str = "") -> None:
+        """Without a `key`, that of the key file, which a new deployment writes for itself."""
+        self._database, self._given_key, self._token = database, key.strip(), telegram_token
+        folder = database.path.resolve().parent if database.path else Path.cwd()
+        self._key_file = folder / KEY_FILE
+        self._lock = threading.Lock()
+        self._unsaved: dict[str, KnownSecret] = {}
+        self._hashes: Hashes | None = None
+        self._last_id = 0
+        self.has_learnt = False
+        self._fault: str | None = None
+        try:
+            self._key, self._token_key = self._open()
+        except StorageError as error:  # a command that scrubs nothing, such as a report, goes on
+            self._fault = str(error)
+        database.before_commit.append(self._save_in)
+
+    def require_key(self) -> None:
+        if self._fault:
+            raise StorageError(self._fault)
+
+    def hashes(self, rows: Iterable[KnownSecret] = ()) -> Hashes:
+        """A set of these rows alone."""
+        self.require_key()
+        hashes = Hashes(self._key, self._token_key)
+        for row in rows:
+            hashes.add(row)
+        return hashes
+
+    def up_to_date(self) -> Hashes:
+        """All that is known, with what other processes have stored since the last call."""
+        with self._lock:
+            is_first = self._hashes is None
+            hashes = self._hashes or self.hashes()
+            try:
+                for row in self._new_rows():
+                    hashes.add(row)
+                    self._last_id = row.id
+                    if (own := self._unsaved.get(row.digest)) and row.everywhere >= own.everywhere:
+                        del self._unsaved[row.digest]
+            except DBAPIError:  # while the database is away, nobody stores a new secret in it
+                if is_first:
+                    raise
+            self._hashes = hashes
+            return hashes
+
+    def learn(self, secret: str, known: Known, *, sweep: bool) -> None:
+        """With `sweep`, it is also to be taken out of what is stored already."""
+        if not repeats.SHORTEST <= len(secret) <= _LONGEST:
+            return
+        hashes = self._hashes or self.up_to_date()
+        with self._lock:
+            digest = hashes.digest(secret)
+            earlier = hashes.known.get(digest)
+            is_pointed_out = known.placeholder == REDACTED  # so it stood somewhere, known or not
+            if not earlier or known.everywhere > earlier.everywhere or is_pointed_out:
+                self._unsaved[digest] = hashes.row_for(secret, known, sweep)
+                hashes.add(self._unsaved[digest])
+                self.has_learnt = True
+            elif earlier.placeholder != REDACTED:
+                # The case that is being written now is the likeliest to bring it again.
+                hashes.known[digest] = earlier._replace(placeholder=known.placeholder)
+
+    def save(self) -> None:
+        """For what was learnt from a text that is not going to be stored."""
+        if self._unsaved:
+            with self._database.write():
+                pass  # any commit stores it
+            self.up_to_date()
+
+    def forget(self, secret: str | None) -> int:
+        """Drop one secret, or with None all of them and the proof of their key. Says how many."""
+        rows = delete(KnownSecret)
+        if secret is not None:
+            digests = [self.hashes().digest(secret), _hash(secret, _key_from(""), 8)]
+            digests += [_hash(secret, self._token_key, 8)] if self._token_key else []
+            rows = rows.where(col(KnownSecret.digest).in_(digests))
+        with self._database.write() as session:
+            if secret is None:
+                session.exec(delete(SecretKey))
+            return session.exec(rows).rowcount
+
+    def _new_rows(self) -> list[KnownSecret]:
+        # Plain SQL first, since this is asked before every scrub and there is seldom anything new.
+        with self._database.engine.connect() as connection:
+            newest = connection.exec_driver_sql("SELECT max(id) FROM known_secret").scalar()
+        if (newest or 0) <= self._last_id:
+            return []
+        with self._database.read() as session:
+            new = select(KnownSecret).where(KnownSecret.id > self._last_id)
+            return list(session.exec(new.order_by(col(KnownSecret.id))))
+
+    def _save_in(self, session: Session) -> None:
+        """A row stays unsaved until it is read back, since this transaction may yet fail."""
+        if not self._unsaved:
+            return
+        # Locking the key's row makes writers add their rows in the order of their ids.
+        stored = session.exec(select(SecretKey.proof).with_for_update()).first()
+        if stored != _proof(self._key):
+            raise StorageError(
+                "The deployment has a new key for its secrets. Restart this process."
+            )
+        self.up_to_date()
+        with self._lock:
+            rows = [row.model_dump(exclude={"id"}) for row in self._unsaved.values()]
+        session.add_all(KnownSecret(**row) for row in rows)
+
+    def _open(self) -> tuple[bytes, bytes | None]:
+        with self._database.read() as session:
+            stored = session.exec(select(SecretKey)).first()
+            by_token = session.exec(
+                select(KnownSecret.id).filter_by(by_token=True).limit(1)
+            ).first()
+        key = self._read_key() if stored else None  # else another start may be writing it
+        lacks_token = by_token and self._token and not (stored and stored.token_key)
+        if not (key and stored and stored.proof == _proof(key)) or lacks_token:
+            with self._database.write() as session:
+                key, stored = self._register(session)
+        return key, _encrypted(bytes.fromhex(stored.token_key), key) if stored.token_key else None
+
+    def _register(self, session: Session) -> tuple[bytes, SecretKey]:
+        key, stored = self._read_key(), session.exec(select(SecretKey)).first()
+        # With PostgreSQL, a process on another machine may be about to store the first secret.
+        is_in_use = not self._database.path or session.exec(select(KnownSecret.id).limit(1)).first()
+        if stored and is_in_use and (not key or stored.proof != _proof(key)):
+            raise StorageError(self._wrong_key(is_missing=not key))
+        key = key or self._new_key()
+        stored = stored or SecretKey(proof="")
+        stored.proof = _proof(key)
+        if self._token and not stored.token_key:
+            to_sweep = update(KnownSecret).filter_by(by_token=True).values(sweep_at=AT_ONCE)
+            if session.exec(to_sweep).rowcount:  # kept, so that a new token forgets none of them
+                stored.token_key = _encrypted(_key_from(self._token), key).hex()
+        session.add(stored)
+        return key, stored
+
+    def _wrong_key(self, is_missing: bool) -> str:
+        source = KEY_VARIABLE if self._given_key else self._key_file
+        cause = f"{source} is missing" if is_missing else f"{source} holds another key"
+        return (
+            f"This database knows its secrets by the deployment's key, and {cause}. Copy "
+            f"{KEY_FILE} from where the bot ran, or set {KEY_VARIABLE} to its text. If it is lost, "
+            "`blindtrial forget --all` starts afresh, without those secrets."
         )
 
-    def remember(self, placeholders: Mapping[str, str]) -> None:
-        for secret, placeholder in placeholders.items():
-            if len(secret) >= _OPENING:
-                self.placeholders[self._fingerprint(secret)] = placeholder
+    def _read_key(self) -> bytes | None:
+        try:
+            text = self._given_key or self._key_file.read_text(encoding="utf-8-sig").strip()
+        except FileNotFoundError:
+            return None
+        except (OSError, UnicodeError):
+            raise StorageError(f"Cannot read {self._key_file}. Make it readable text.") from None
+        if len(text) < _SHORTEST_KEY:
+            source = KEY_VARIABLE if self._given_key else self._key_file
+            raise StorageError(f"{source} is too short for a key. Give it 16 characters or more.")
+        return _key_from(text)
 
-    def recall(self, text: str) -> dict[str, str]:
-        """The remembered secrets that stand in the text, each with its placeholder."""
-        if not self.placeholders:
-            return {}
-        lengths = defaultdict(set)
-        for known in self.placeholders:
-            lengths[known.opening].add(known.length)
+    def _new_key(self) -> bytes:
+        """Called under the database's write lock, so that two first starts agree on one."""
+        text = token_hex(32)
+        try:
+            with open(self._key_file, "x", opener=partial(os.open, mode=0o600)) as file:
+                print(text, file=file, flush=True)
+                os.fsync(file.fileno())  # the database must never hold the proof of a lost key
+        except OSError as error:
+            raise StorageError(
+                f"Cannot write {self._key_file}: {error.strerror}. Make its folder writable, or "
+                f"set {KEY_VARIABLE} to a long random text."
+            ) from None
+        return _key_from(text)
 
-        @functools.lru_cache(maxsize=65_536)
-        def lengths_after(opening: str) -> set[int]:
-            return lengths[self._hash(opening, 2)]
 
-        found = {}
-        for start in range(len(text)):
-            for length in lengths_after(text[start : start + _OPENING]):
-                candidate = text[start : start + length]
-                if placeholder := self.placeholders.get(self._fingerprint(candidate)):
-                    found[candidate] = placeholder
-        return found
+def _key_from(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()
 
-    def _fingerprint(self, secret: str) -> Fingerprint:
-        return Fingerprint(self._hash(secret[:_OPENING], 2), len(secret), self._hash(secret, 8))
 
-    def _hash(self, text: str, size: int) -> str:
-        data = text.encode(errors="surrogatepass")
-        return hashlib.blake2b(data, key=self._key, digest_size=size).hexdigest()
+def _hash(text: str, key: bytes, size: int) -> str:
+    data = text.encode(errors="surrogatepass")
+    return hashlib.blake2b(data, key=key, digest_size=size).hexdigest()
+
+
+def _proof(key: bytes) -> str:
+    return _hash("Proof", key, 16)
+
+
+def _encrypted(token_key: bytes, key: bytes) -> bytes:
+    """Its own inverse. Each key encrypts one value only, so a keyed hash serves as the pad."""
+    pad = bytes.fromhex(_hash("Token key", key, len(token_key)))
+    return bytes(a ^ b for a, b in zip(token_key, pad, strict=True))

@@ -1,9 +1,14 @@
-"""What a field's name says about its value."""
+"""What a field's name says about its value, and whether that value is a secret.
+
+The clearer the name and the separator, the less the value has to look like one.
+"""
 
 import functools
 import re
+from dataclasses import dataclass
 from enum import Enum, auto
 
+from trial.secrets import values
 from trial.secrets.values import pieces, vocabulary
 
 
@@ -122,3 +127,177 @@ def _last_word(words: list[str], shouted: bool) -> Meaning | None:
         case "session" | "sid" | "sig" | "signature" | "salt" | "hmac" | "csrf" | "secrets":
             return Meaning.KEY
     return Meaning.TOKEN if last.endswith(("sessid", "sessionid")) else None
+
+
+_DECLARATION = re.compile(
+    r"(?<![\w/-])(?:let|var|val|const|final|auto|String|string|char|def|return|if)\b"
+)
+# The token that a parser stopped at is the evidence, and no credential unless it is random.
+_PARSER_SAYS = re.compile(
+    r"(?i)\b(?:un(?:known|expected|recogni[sz]ed)|illegal|near|syntax|parse)\b"
+)
+_PROSE_GOES_ON = re.compile(r"""[,;]? (?![\w.-]+ ?[=:]|-)\(?[^\W\d]""")
+_NEXT_FIELD = re.compile(r"--?[a-zA-Z][a-z-]*(?:$|=)|[a-zA-Z_.]+=(?!=|$)")
+
+
+@dataclass(frozen=True)
+class Field:
+    """One line, in its order: before, name, separator, value, after."""
+
+    before: str
+    name: str
+    separator: str
+    value: str
+    after: str
+    meaning: Meaning
+    assigned: bool  # else the value is only the next word or argument, which may be anything
+    quoted: bool
+    in_backticks: bool
+
+
+def holds_secret(field: Field) -> bool:
+    value = field.value
+    if _has_no_literal(field):
+        return False
+    if field.meaning is Meaning.PIN:
+        digits = value.isdigit() and 4 <= len(value) <= 8
+        return field.assigned and (digits or (field.name.lower() != "pin" and _is_mixed(value)))
+    if field.meaning is Meaning.KEY:
+        random = values.is_random(value) and not values.is_object_id(value)
+        return random or values.is_unmistakable(value)
+    if not field.assigned:
+        return _is_secret_beside(field)
+    if values.is_random(value):
+        return not value.startswith(("sha1", "sha2", "sha5", "SHA256:"))
+    if field.meaning is Meaning.TOKEN:
+        return len(value) >= 8 and _is_mixed(value) and not _PARSER_SAYS.search(field.before)
+    return _is_assigned_password(field)
+
+
+def _has_no_literal(field: Field) -> bool:
+    """A mask, a piece of code, a test's name, or the next field where the value is missing."""
+    value = field.value
+    if values.is_inert(value):
+        return True
+    if field.in_backticks and (" " in value or values.is_code(value)):
+        return True
+    if not field.quoted and (values.is_code(value) or _NEXT_FIELD.match(value)):
+        return True
+    return field.meaning is Meaning.MAYBE_PASSWORD and _is_step(field.name, field.separator, value)
+
+
+def _is_assigned_password(field: Field) -> bool:
+    name, value, meaning = field.name, field.value, field.meaning
+    # DB_PASSWORD=word is a setting, where `password = word` may be source code.
+    setting = name.isupper() and field.separator == "=" and not field.after.startswith(",")
+    if meaning is Meaning.MAYBE_PASSWORD and not (setting and "_" in name and value.islower()):
+        return values.is_chosen(value) or (field.quoted and _is_coined(value))
+    if values.is_status(value) or values.is_sentence(value) or len(value) < 3:
+        return False
+    if values.is_label(value):
+        return (setting and not value.isupper()) or values.is_chosen(value)
+    if value.lstrip("-").replace(".", "").isdigit():
+        return len(value) >= (4 if meaning is Meaning.PASSWORD else 8)
+    if setting or (field.quoted and meaning is Meaning.PASSWORD):
+        return True
+    if _names_a_thing(name, value):
+        return False
+    if field.quoted:
+        parser_constant = name.lower().endswith("token") and re.fullmatch(r"[a-z_<>|]+", value)
+        return len(value) >= 6 and not values.is_word(value) and not parser_constant
+    if re.search(r"[^\w-]|\d", value):
+        return len(value) >= 4 and not _is_variable(field.before, value)
+    return _is_word_secret(field)
+
+
+def _is_word_secret(field: Field) -> bool:
+    """An unquoted word is a secret in a settings file, but not in code or in a sentence."""
+    before, separator, word, after = field.before, field.separator, field.value, field.after
+    if word.isupper():
+        return False
+    if not values.is_wordy(word) and len(word) >= 6 and not word.islower():
+        return True
+    if _is_variable(before, word) or field.name.startswith(("self.", "this.")) or word[0] == "_":
+        return False
+    if not word[1:].islower() or "_" in word:  # camelCase or snake_case
+        in_code = separator.startswith(" ") or "(" in before or re.match(r"[,;)]| [=|]", after)
+        if in_code or (separator != "=" and after):
+            return len([piece for piece in values.pieces(word) if len(piece) < 3]) > 1
+        return field.meaning is Meaning.PASSWORD or not values.is_wordy(word)
+    common = all(map(values.is_word, word.split("-")))
+    if field.meaning is Meaning.SECRET and common and word.count("-") < 2:
+        return False
+    if separator == "=":  # a setting, or a keyword argument
+        return not (common and after.startswith((",", ")")) and "(" in before)
+    if separator.strip() == "=":  # an INI file, or an indented statement
+        return not after and not (common and (before.isspace() or before.endswith(", ")))
+    if not separator.strip():  # "--password word", or a sentence about that flag
+        return not common or not (_PROSE_GOES_ON.match(after) or values.is_sentence(before))
+    if _PROSE_GOES_ON.match(after) or after.startswith((".", ":", ";")):
+        return not common and word.isascii() and word.islower() and len(word) >= 8
+    return not common or not re.search(r"[^\W\d] $", before)
+
+
+def _is_secret_beside(field: Field) -> bool:
+    before, name, value = field.before, field.name, field.value
+    if before.endswith("[") and name == "PASS":
+        return False
+    if values.is_random(value):
+        vague_name = name.lower() in ("secret", "session", "auth", "pass", "cookie")
+        return not values.is_object_id(value) or (values.is_hex(value) and not vague_name)
+    if field.meaning is Meaning.TOKEN:
+        return name.lower() == "bearer" and len(value) >= 8 and _is_mixed(value)
+    if field.meaning is Meaning.PASSWORD:
+        return _is_password_beside(field)
+    if name == "community" or re.search(r"(?i)\b(?:user|login|username|enable) ", before):
+        return values.is_chosen(value)  # a network device's settings
+    if name.lower() == "pass" and not re.search(r"[a-z].*(?:\d\d|[!@#$%])", value):
+        return False
+    return _is_mixed(value)
+
+
+def _is_password_beside(field: Field) -> bool:
+    before, value = field.before, field.value
+    listed = "," in field.separator and not re.search(r"[(\[{] ?\W{1,3}$", before)
+    if listed and (len(value) < 8 or value.isalpha()):
+        return False  # one more name in a list of names
+    if values.is_chosen(value):
+        return True
+    if values.is_status(value) or values.is_label(value) or not re.fullmatch("[A-Za-z0-9]+", value):
+        return False
+    if field.separator.isspace() and field.quoted and field.name.isupper():
+        return True  # SQL
+    directive = not before.strip("| \t") or " login " in f" {before}"
+    alone = field.quoted or (directive and not field.after.strip(";| "))
+    return alone and (_is_coined(value) or (value.isdigit() and len(value) >= 6))
+
+
+def _is_step(name: str, separator: str, text: str) -> bool:
+    """What follows "pass" in a test's result or a compiler's log."""
+    if name in ("PASS", "Pass") and separator != "=":
+        return not re.search(r"[!@#$%^&*]" if name == "PASS" else r"[!@#$%^&*]|\d\d$", text)
+    named = re.fullmatch(r"[a-z0-9]+(?:[-_.+][a-z]+)+[-_]?\d?", text)
+    return bool(named) and values.is_wordy(text) and not (name.isupper() and separator == "=")
+
+
+def _is_mixed(text: str) -> bool:
+    """Chosen like a password, and not a numbered identifier such as T_INT32 or worker-12."""
+    named = values.is_compound(text) or (values.is_wordy(text) and re.search(r"[-_.]", text))
+    return values.is_chosen(text) and not named
+
+
+def _is_coined(text: str) -> bool:
+    """Letters that make no one word: what is left when a password has no digit."""
+    return len(text) >= 8 and text.isalpha() and text.islower() and not values.is_word(text)
+
+
+def _names_a_thing(name: str, text: str) -> bool:
+    """A bare "secret: tls-cert-2" is how Kubernetes and vaults refer to one."""
+    return name.lower() == "secret" and bool(re.fullmatch(r"[a-z]+(?:[-/][a-z0-9]+)+", text))
+
+
+def _is_variable(before: str, text: str) -> bool:
+    """In a statement, and neither inside one of its strings nor after a command's flag."""
+    in_string = any(before.count(quote) % 2 for quote in "\"'`")
+    in_code = _DECLARATION.search(before) and not in_string and not before.endswith("-")
+    return bool(in_code) and text.isidentifier()

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from trial.secrets import values
-from trial.secrets.placeholders import PLACEHOLDER, Kind, Span
+from trial.secrets.spans import PLACEHOLDER, Kind, Span
 from trial.secrets.view import REACH, View
 
 

@@ -1,17 +1,20 @@
 """Finds the secrets in a case and puts placeholders in their place."""
 
+import copy
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from trial.errors import Refused
-from trial.secrets import commands, fields, positions, private_keys, repeats, seams, values, vendors
-from trial.secrets import emails as addresses
-from trial.secrets.memory import Memory
-from trial.secrets.placeholders import REDACTED, Kind, Numbering, Span
-from trial.secrets.spans import merged, replace
+from trial.secrets import fields, positions, private_keys, repeats, seams, shapes, values
+from trial.secrets.memory import Hashes, Known, Memory
+from trial.secrets.repeats import Repeats
+from trial.secrets.seams import Joined, Piece
+from trial.secrets.spans import Kind, Numbering, Span, count_secrets, kind_of, merged, replace
 from trial.secrets.view import View
+from trial.text import clean
 
 _SHORTEST_KNOWN = 6
 # Local model servers want some key, and people give them one of these.
@@ -24,23 +27,40 @@ _DRAFT_CONTEXT = 32_768
 
 @dataclass(frozen=True)
 class Scrubbed:
-    """A draft so far. `carry` knows its secrets again, holds none of them, and may be stored."""
-
     text: str
     carry: str = ""
 
 
 def preload() -> None:
     """Start loading the scanner library's rules on another core."""
-    threading.Thread(target=vendors.scanner).start()
+    threading.Thread(target=shapes.scanner).start()
+
+
+class _Findings:
+    """The secrets of the texts that are scrubbed together."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.numbering = Numbering(texts)
+        self.from_elsewhere: dict[str, Kind] = {}
+
+    def recall(self, hashes: Hashes, text: str) -> None:
+        for reading in View(text).readings():
+            for secret, known in hashes.find(reading).items():
+                if known.everywhere or known.placeholder in self.numbering.present:
+                    self.numbering.resume(secret, known.placeholder)
+                    self.from_elsewhere[secret] = kind_of(known.placeholder)
+
+    def own(self) -> dict[str, Kind]:
+        kinds = {secret: kind_of(mark) for secret, mark in self.numbering.given.items()}
+        return {secret: kind for secret, kind in kinds.items() if kind is not Kind.EMAIL}
 
 
 class Scrubber:
     """Replaces secrets with numbered placeholders and leaves all else as it is.
 
     `known` are tokens to remove wherever they stand. `patterns` are a team's own regular
-    expressions: group 1 is removed if there is one, else the match. `key` protects each `carry`:
-    it has to outlast a restart, and to stay out of the database.
+    expressions: group 1 is removed if there is one, else the match. With a `memory`, every call
+    removes what the deployment has met before, and adds what it recognises.
 
     Threads may share one. Any call can take seconds, so none belongs on an event loop.
     """
@@ -51,92 +71,167 @@ class Scrubber:
         known: Iterable[str] = (),
         patterns: Iterable[str] = (),
         emails: bool = True,
-        key: str = "",
+        memory: Memory | None = None,
     ) -> None:
         self._known: list[str] = []
         self.add_known(known)
         self._patterns = [_compiled(pattern) for pattern in patterns]
         self._emails = emails
-        self._key = key
+        self._memory = memory
+        self._is_for_output = False
+
+    @cached_property
+    def for_output(self) -> "Scrubber":
+        """For what a tool, a test run or a repository wrote, which may call any name a secret.
+
+        It removes the same, but follows into other texts only what cannot be an ordinary name.
+        """
+        twin = copy.copy(self)
+        twin._is_for_output = True
+        return twin
 
     def add_known(self, tokens: Iterable[str]) -> None:
         forms = (form for token in tokens for form in _forms(token.strip()))
-        self._known = list(dict.fromkeys([*self._known, *forms]))
+        self._known[:] = dict.fromkeys([*self._known, *forms])  # in place: `for_output` shares it
 
     def warm(self) -> None:
         """Does the slow loading now, once for the whole process."""
-        vendors.scanner()
+        shapes.scanner()
         values.english()
+        self.scrub("warm")
 
     def scrub(self, text: str) -> str:
         return self.scrub_together(text)[0]
 
     def scrub_together(self, *texts: str) -> list[str]:
         """The fields of one case: a secret found in one is removed from all, under one name."""
-        return self._settle(list(texts), Numbering(texts))
+        return self.scrub_rows([texts])[0]
+
+    def scrub_rows(self, rows: Iterable[Sequence[str]]) -> list[list[str]]:
+        """`scrub_together` for each row of a file. What one row shows goes from all."""
+        hashes, scrubbed, findings = self._hashes(), [], []
+        for texts in rows:
+            findings.append(_recalling(hashes, texts, texts))
+            scrubbed.append(self._settle(list(texts), findings[-1]))
+        if len(scrubbed) > 1:
+            own = {secret: kind for found in findings for secret, kind in found.own().items()}
+            shared = Repeats({s: kind for s, kind in own.items() if self._goes_everywhere(s)})
+            for row, found in enumerate(findings):
+                readings = (each for text in scrubbed[row] for each in View(text).readings())
+                if held := {r[s.start : s.end]: s.kind for r in readings for s in shared.find(r)}:
+                    found.from_elsewhere |= held
+                    scrubbed[row] = self._settle(scrubbed[row], found)
+        for found in findings:
+            self._learn(found)
+        return scrubbed
+
+    def preview(self, text: str) -> str:
+        """What `scrub` would give. Nothing is learnt from the text."""
+        return self._settle([text], _recalling(self._hashes(), [text], [text]))[0]
+
+    def find(self, text: str) -> list[Span]:
+        """Where the secrets stand, in order and apart. Nothing is learnt from the text."""
+        found, view = _recalling(self._hashes(), [text], [text]), View(text)
+        spans = self._numbered(text, self._spans(text, view), found)
+        return _with_repeats(text, view, spans, self._repeats(found, text, spans))
+
+    def join(self, earlier: str, pieces: Iterable[Piece]) -> Joined:
+        """A scrubbed text with more pieces after it, also where a secret is cut between two.
+
+        The earlier text keeps its number of lines, and loses what the pieces show to be secret.
+        """
+        whole, held_secret = earlier, False
+        for piece in pieces:
+            text = clean(piece.text).strip("\n")
+            if not text:
+                continue
+            expected = count_secrets(whole, text)
+            earlier_lines = whole.count("\n") + 1 if whole else 0
+            # The seam is a guess, so it is first read in every way that it might be.
+            whole = self._extend(whole, text)
+            held_secret |= count_secrets(whole) > expected
+            if earlier_lines and piece.seam != "\n":
+                closed = seams.closed(whole, earlier_lines, piece.seam)
+                whole = self.scrub(closed)
+                held_secret |= count_secrets(whole) > count_secrets(closed)
+        return Joined(whole, held_secret)
 
     def scrub_remembering(self, carry: str, *texts: str) -> tuple[list[str], str]:
-        """Like `scrub_together`, and what earlier calls recognised goes too. Gives a new carry."""
-        return self.scrub_rows([(carry, texts)])[0]
-
-    def scrub_rows(self, rows: Iterable[tuple[str, Sequence[str]]]) -> list[tuple[list[str], str]]:
-        """`scrub_remembering` for each row of a file. What one row shows goes from all."""
-        memories, numberings, scrubbed = [], [], []
-        for carry, texts in rows:
-            memories.append(Memory(carry, self._key))
-            numberings.append(_numbering(memories[-1], texts, texts))
-            scrubbed.append(self._settle(list(texts), numberings[-1]))
-        if len(scrubbed) > 1:
-            for row in repeats.share_among(scrubbed, numberings):
-                scrubbed[row] = self._settle(scrubbed[row], numberings[row])
-        for memory, numbering in zip(memories, numberings, strict=True):
-            memory.remember(numbering.given)
-        return [(texts, memory.carry) for texts, memory in zip(scrubbed, memories, strict=True)]
-
-    def with_redacted(self, carry: str, secret: str) -> str:
-        """A carry that also knows a secret which a person had to point out."""
-        memory = Memory(carry, self._key)
-        memory.remember({secret: REDACTED})
-        return memory.carry
+        return self.scrub_together(*texts), ""
 
     def extend(self, earlier: Scrubbed, part: str) -> Scrubbed:
-        """The whole draft with one more message, also where a secret is split between them."""
-        text = f"{earlier.text}\n{part}" if earlier.text else part
-        cut = earlier.text.rfind("\n", 0, max(0, len(earlier.text) - _DRAFT_CONTEXT)) + 1
-        old, recent, seam = text[:cut], text[cut:], len(earlier.text) - cut
-        memory = Memory(earlier.carry, self._key)
-        numbering = _numbering(memory, [text], [recent, recent[:seam] + part])
-        split: list[Span] = []
-        if earlier.text:
-            split += seams.find(recent, seam, self._find)
-            split += seams.repeats_across(recent, seam, repeats.wanted(numbering))
-        [recent] = self._settle([recent], numbering, split)
-        old = _without_repeats(old, View(old), [], numbering)
-        memory.remember(numbering.given)
-        return Scrubbed(old + recent, memory.carry)
+        return Scrubbed(self._extend(earlier.text, part))
 
-    def _settle(
-        self, texts: list[str], numbering: Numbering, split: Sequence[Span] = ()
-    ) -> list[str]:
+    def _extend(self, earlier: str, part: str) -> str:
+        text = f"{earlier}\n{part}" if earlier else part
+        cut = earlier.rfind("\n", 0, max(0, len(earlier) - _DRAFT_CONTEXT)) + 1
+        old, recent, seam = text[:cut], text[cut:], len(earlier) - cut
+        found = _recalling(self._hashes(), [text], [recent, recent[:seam] + part])
+        split: list[Span] = []
+        if earlier:
+            split += seams.find(recent, seam, self._find)
+            split += seams.repeats_across(recent, seam, self._repeats(found))
+        [recent] = self._settle([recent], found, split)
+        old = replace(old, _with_repeats(old, View(old), [], self._repeats(found)), found.numbering)
+        self._learn(found)
+        return old + recent
+
+    def _hashes(self) -> Hashes | None:
+        return self._memory.up_to_date() if self._memory else None
+
+    def _goes_everywhere(self, secret: str) -> bool:
+        if self._is_for_output and not repeats.is_never_a_name(secret):
+            return False
+        return repeats.goes_everywhere(secret)
+
+    def _learn(self, found: _Findings) -> None:
+        if not self._memory:
+            return
+        for secret in found.own():
+            everywhere = self._goes_everywhere(secret)
+            if everywhere or (not self._is_for_output and repeats.is_distinctive(secret)):
+                known = Known(found.numbering.given[secret], everywhere)
+                self._memory.learn(secret, known, sweep=everywhere)
+
+    def _repeats(self, found: _Findings, text: str = "", spans: Iterable[Span] = ()) -> Repeats:
+        """What also goes where nothing gives it away. The rules found `spans` in `text`."""
+        own = found.own()
+        if self._is_for_output:
+            named_here = {text[span.start : span.end] for span in spans}
+            own = {
+                secret: kind
+                for secret, kind in own.items()
+                if repeats.is_never_a_name(secret)
+                or (secret in named_here and repeats.goes_everywhere(secret))
+            }
+        distinctive = {s: kind for s, kind in own.items() if repeats.is_distinctive(s)}
+        return Repeats(found.from_elsewhere | distinctive)
+
+    def _settle(self, texts: list[str], found: _Findings, split: Sequence[Span] = ()) -> list[str]:
         """Read and replace until nothing changes. `split` are known secrets of the first text."""
         for _ in range(_MOST_ROUNDS):
-            views = [View(text) for text in texts]
-            found = [self._spans(text, view) for text, view in zip(texts, views, strict=True)]
-            if split:
-                found[0] += split
+            read = []
+            for text in texts:
+                view = View(text)
+                spans = self._numbered(text, [*self._spans(text, view), *split], found)
+                read.append((text, view, spans))
                 split = ()
-            found = [merged(text, spans) for text, spans in zip(texts, found, strict=True)]
-            for text, spans in zip(texts, found, strict=True):
-                for span in spans:
-                    numbering.placeholder(text[span.start : span.end], span)
-            scrubbed = [
-                _without_repeats(text, view, spans, numbering)
-                for text, view, spans in zip(texts, views, found, strict=True)
-            ]
+            scrubbed = []
+            for text, view, spans in read:
+                if found.from_elsewhere or found.numbering.given:
+                    spans = _with_repeats(text, view, spans, self._repeats(found, text, spans))
+                scrubbed.append(replace(text, spans, found.numbering))
             if scrubbed == texts:
                 break
             texts = scrubbed
         return texts
+
+    def _numbered(self, text: str, spans: list[Span], found: _Findings) -> list[Span]:
+        """What the rules see is numbered first, so that a text's numbers outlast what is learnt."""
+        spans = merged(text, spans)
+        for span in spans:
+            found.numbering.placeholder(text[span.start : span.end], span)
+        return spans
 
     def _find(self, text: str) -> list[Span]:
         return merged(text, self._spans(text, View(text)))
@@ -151,10 +246,10 @@ class Scrubber:
         return [*spans, *self._configured(text)] if view.plain != text else spans
 
     def _read(self, view: View) -> Iterator[Span]:
-        for rules in (private_keys, vendors, fields, commands, positions):
+        for rules in (private_keys, shapes, fields, positions):
             yield from rules.find(view)
         if self._emails:
-            yield from addresses.find(view)
+            yield from shapes.emails(view)
         yield from self._configured(view.plain)
 
     def _configured(self, text: str) -> Iterator[Span]:
@@ -186,14 +281,17 @@ def _compiled(pattern: str) -> re.Pattern[str]:
         ) from error
 
 
-def _numbering(memory: Memory, texts: Sequence[str], unread: Sequence[str]) -> Numbering:
-    """Goes on from the placeholders given so far, and knows the old secrets in `unread`."""
-    numbering = Numbering([*texts, *memory.placeholders.values()])
+def _recalling(hashes: Hashes | None, texts: Sequence[str], unread: Sequence[str]) -> _Findings:
+    """Goes on from the placeholders in `texts`, and knows the remembered secrets in `unread`."""
+    found = _Findings(texts)
     for text in unread:
-        numbering.given |= memory.recall(View(text).text)
-    return numbering
+        if hashes and text:
+            found.recall(hashes, text)
+    return found
 
 
-def _without_repeats(text: str, view: View, spans: list[Span], numbering: Numbering) -> str:
-    again = map(view.in_source, repeats.find(view.text, repeats.wanted(numbering)))
-    return replace(text, merged(text, [*spans, *again]), numbering)
+def _with_repeats(text: str, view: View, spans: list[Span], known: Repeats) -> list[Span]:
+    again = list(known.find(view.text))
+    for offset, decoded in view.percent_decoded():
+        again += (decoded.in_source(span, offset) for span in known.find(decoded.text))
+    return merged(text, [*spans, *map(view.in_source, again)])

@@ -4,11 +4,13 @@ Clients trim each part, so the cut may have been at a space or inside a word. Bo
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from itertools import accumulate
+from typing import NamedTuple
 
-from trial.secrets import repeats, values
-from trial.secrets.placeholders import PLACEHOLDER, Kind, Span, kind_of
+from trial.secrets import values
+from trial.secrets.repeats import Repeats
+from trial.secrets.spans import PLACEHOLDER, Kind, Span, kind_of
 
 Finder = Callable[[str], list[Span]]
 
@@ -17,6 +19,26 @@ _MOST_PARTS = 12
 # Takes the place of a first half that is already gone, so that the rules can see where it ends.
 _STAND_IN = "Xq7Zk2Vw9Jb4Rt6Hn"
 _TOKEN_REST = re.compile(r"[\w+/~.:-]*[\w+/~-](?:=[0-9A-F]{8}|={0,2})|=+", re.ASCII)
+_TWICE = re.compile(r"(\[[A-Z_]+_\d+\])\1")
+
+
+class Piece(NamedTuple):
+    text: str
+    seam: str = "\n"  # what stands between it and the piece before
+
+
+class Joined(NamedTuple):
+    text: str
+    held_secret: bool  # in the new pieces
+
+
+def closed(text: str, earlier_lines: int, seam: str) -> str:
+    """The text with `seam` in place of the line break after its earlier lines."""
+    *before, after = text.split("\n", earlier_lines)
+    first, line_end, rest = after.partition("\n")
+    line = before.pop() + seam + first
+    # Each half of a secret that was cut has been given its placeholder.
+    return "\n".join([*before, _TWICE.sub(r"\1", line)]) + line_end + rest
 
 
 def find(text: str, seam: int, finder: Finder) -> Iterator[Span]:
@@ -36,9 +58,9 @@ def find(text: str, seam: int, finder: Finder) -> Iterator[Span]:
             break  # only a part without spaces can be the middle of a token
 
 
-def repeats_across(text: str, seam: int, secrets: Mapping[str, Kind]) -> Iterator[Span]:
+def repeats_across(text: str, seam: int, secrets: Repeats) -> Iterator[Span]:
     """Known secrets that the line break at `seam` cuts in two."""
-    for span in repeats.find(text[:seam] + text[seam + 1 :], secrets):
+    for span in secrets.find(text[:seam] + text[seam + 1 :]):
         if span.start < seam < span.end:
             yield span._replace(end=span.end + 1)
 

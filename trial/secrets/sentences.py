@@ -4,9 +4,8 @@ import re
 
 from trial.secrets import values
 from trial.secrets.names import Meaning
-from trial.secrets.placeholders import Kind, Span
-from trial.secrets.reading import Value, finish, read
-from trial.secrets.view import View
+from trial.secrets.spans import Kind, Span
+from trial.secrets.view import Value, View, finish, read
 
 _PASSWORD_WORD = re.compile(r"(?i)парол[а-я]{1,3}|пасс|passwords|pw|creds|credentials|креды")
 _TOKEN_WORD = re.compile(r"(?i)(?:токен|ключ|секрет)[а-я]{0,3}|tokens")
@@ -18,21 +17,12 @@ _IDENTIFYING = re.compile(
     r"(?i)(?:id|sha\d*|hash|commit|digest|checksum|fingerprint|request|trace|job|build|pod|run"
     r"|revision|version|container|serial|etag|nonce|public|коммит\w*|запрос\w*)\W*$"
 )
-_OBJECT_ID = re.compile(
-    r"(?i:sha\d+[:-]|md5:|h1:)|[a-z]{2,8}_[A-Za-z0-9]+$|AAAA[BCE]|(?:[0-9a-fA-F]{2}:){5}"
-    r"|(?:[A-Za-z0-9]+[-_:/.])+[0-9a-f]{7,}$|[0-7][0-9A-HJKMNP-TV-Z]{25}$"
-)
 _NAMED_AFTER = re.compile(r"(?:^| )(\S{6,}) (?:is|as|was|это|как) (?:(?:the|my|our|a|new) ){0,2}$")
 _OWNER = re.compile(r"(?i) (?:for|of|to|on|is|was|are|от|для|к|у|на)\b|^ [а-я]+: $")
 _WORD = re.compile(r"\S+")
 # Nothing is looked at closely unless one of these is near.
 _CANDIDATE = re.compile(r"[0-9@#$!]|[a-z][A-Z]| is | was ")
 _WORDS_AHEAD = 8
-
-
-def is_identifier(value: str) -> bool:
-    """Random, but the way hashes, UUIDs, public keys and ids of objects are."""
-    return values.is_hex(value) or bool(_OBJECT_ID.match(value))
 
 
 def find(view: View, start: int, name: str, meaning: Meaning | None) -> list[Span]:
@@ -70,7 +60,7 @@ def find(view: View, start: int, name: str, meaning: Meaning | None) -> list[Spa
         if len(word[0]) >= 6 and not _IDENTIFYING.search(previous):
             value = read(view.text, end + word.start())
             if values.is_random(value.text, 20) and _is_literal(value.text):
-                if not is_identifier(value.text) or (
+                if not values.is_object_id(value.text) or (
                     guarded and previous in ("is", "—", "это") and len(value.text) >= 32
                 ):
                     kind = Kind.PASSWORD if password else Kind.TOKEN

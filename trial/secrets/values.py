@@ -76,6 +76,10 @@ _NUMBERED_WORD = r"(?:[a-z]{1,15}\d{0,3}|[a-z]\d[a-z]|\d+)"
 _COMPOUND = re.compile(rf"{_NUMBERED_WORD}(?:[-_.:/|]+{_NUMBERED_WORD})+")
 _TOKEN_ALPHABET = re.compile(r"[A-Za-z0-9_+/=.~%:|$!*-]+")
 _CAPITAL_AND_DIGIT = re.compile(r"(?P<start>[A-Z][A-Za-z]*\d+)[A-Za-z0-9]*")
+_OBJECT_ID = re.compile(
+    r"(?i:sha\d+[:-]|md5:|h1:)|[a-z]{2,8}_[A-Za-z0-9]+$|AAAA[BCE]|(?:[0-9a-fA-F]{2}:){5}"
+    r"|(?:[A-Za-z0-9]+[-_:/.])+[0-9a-f]{7,}$|[0-7][0-9A-HJKMNP-TV-Z]{25}$"
+)
 _HEX = re.compile(r"(?:0x)?[0-9a-fA-F-]+")
 
 
@@ -126,6 +130,11 @@ def is_wordy(value: str) -> bool:
 def is_hex(value: str) -> bool:
     """Hashes and UUIDs look like this too, so such a value needs a clear name."""
     return bool(_HEX.fullmatch(value))
+
+
+def is_object_id(value: str) -> bool:
+    """Random, but the way hashes, UUIDs, public keys and ids of objects are."""
+    return is_hex(value) or bool(_OBJECT_ID.match(value))
 
 
 def is_inert(value: str) -> bool:

@@ -12,7 +12,8 @@ from bot.telegram.route import Route
 from bot.telegram.turn import Turn
 from db.tables.cases import Case
 from trial import words
-from trial.cases import candidates, redaction, store
+from trial.cases import candidates, store
+from trial.secrets import redaction
 
 _PAGE = 8
 _MAX_SEARCH_BYTES = 36  # what is left of the 64 that a button can carry

@@ -7,5 +7,5 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
-    for step in (gate, verdict, runs, check, inbox, secrets, usher, files):
+    for step in (secrets, gate, verdict, runs, check, inbox, usher, files):
         step.upgrade()

@@ -145,12 +145,22 @@ async def test_a_preview_tells_nothing_of_the_answers_in_an_open_trial(team):
     assert not is_stored(team, "wombat")
 
 
-async def test_other_cases_stay_as_they_are_and_are_named(team):
+async def test_other_cases_keep_an_ordinary_name_and_are_named(team):
+    await save(team, "job 1 used order_service")
+    await save(team, "job 2 also used order_service")
+
+    assert "still stands in case 2" in (await redact(team, "order_service")).text
+    assert "order_service" in (await team.send("/cases 2")).text
+
+
+async def test_an_owners_redaction_of_a_plain_secret_reaches_the_other_cases(team):
     await save(team, f"job 1 used {PHRASE}")
     await save(team, f"job 2 also used {PHRASE}")
 
-    assert "still stands in case 2" in (await redact(team)).text
-    assert PHRASE in (await team.send("/cases 2")).text
+    preview = await redact(team)
+    await team.tap(preview, "Redact")
+
+    assert not is_stored(team)
 
 
 async def test_a_redaction_reaches_a_cut_title_and_other_peoples_drafts(team):
@@ -235,9 +245,9 @@ async def test_a_backup_beside_the_database_is_named(team):
     if not (path := team.services.database.path):
         pytest.skip("only SQLite keeps copies beside it")
     await save(team, f"job 1 used {PHRASE}")
-    path.with_name(f"{path.name}.format-0001.bak").touch()
+    path.with_name("monday.bak").touch()
 
-    assert "blindtrial.db.format-0001.bak" in (await redact(team)).text
+    assert "monday.bak" in (await redact(team)).text
 
 
 async def test_a_disk_too_full_to_clean_up_is_a_warning_and_not_a_failure(team):

@@ -196,19 +196,19 @@ async def test_judges_see_no_reasoning_and_the_forms_give_one_answer(team):
 
 
 async def test_a_slow_scrub_holds_up_no_other_call_and_keeps_its_lease(team, monkeypatch):
-    scrubber, may_end = team.services.scrubber, threading.Event()
-    scrub = scrubber.scrub_remembering
+    scrubber, may_end = team.services.scrubber.for_output, threading.Event()
+    scrub = scrubber.scrub_together
 
-    def slow_for_one(carry, *texts):
+    def slow_for_one(*texts):
         if texts[0] == "Reply 1.1":
             assert may_end.wait(60)
-        return scrub(carry, *texts)
+        return scrub(*texts)
 
     def lease_left():
         [run] = [run for run in team.rows(Run) if run.state == RunState.WAITING]
         return run.due_at - team.clock.now()
 
-    monkeypatch.setattr(scrubber, "scrub_remembering", slow_for_one)
+    monkeypatch.setattr(scrubber, "scrub_together", slow_for_one)
     team.load(make_cases(4))
     plan = await team.post("/trial")
     locking = asyncio.create_task(team.tap(plan, "Lock and run"))

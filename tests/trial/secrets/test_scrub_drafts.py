@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trial.secrets import Scrubbed, Scrubber
+from trial.secrets import Piece, Scrubber
+from trial.secrets.memory import Memory
 
 
 def drawn(length, seed=0):
@@ -19,15 +20,19 @@ PASSWORD = "Maple" + "river42"
 VENDOR = "ghp" + "_" + drawn(36, 1)
 BEGIN, END = (f"-----{edge} PRIVATE " + "KEY-----" for edge in ("BEGIN", "END"))
 ROWS = [drawn(64, seed) for seed in range(2, 7)]
-NAMED = [("password", PASSWORD), ("api_key", drawn(30))]
+
+
+@pytest.fixture
+def remembered(database):
+    return lambda *parts: gather(*parts, memory=Memory(database, "a key for these tests"))
 
 
 def gather(*parts, **settings):
-    """The bot restarts after every message, so nothing but the stored draft is left."""
-    draft = Scrubbed("")
+    """Each message meets another scrubber, so nothing but the stored draft is left."""
+    draft = ""
     for part in parts:
-        draft = Scrubber(**settings).extend(draft, part.strip())
-    return draft.text
+        draft = Scrubber(**settings).join(draft, [Piece(part.strip())]).text
+    return draft
 
 
 def survives(secret, text):
@@ -104,62 +109,23 @@ def test_an_ordinary_next_message_is_left_alone(scrubber, ending, following):
     assert gather(ending, following) == f"{scrubber.scrub(ending)}\n{following}"
 
 
-def test_a_secret_keeps_its_placeholder_from_one_message_to_the_next():
-    text = gather(f"password={PASSWORD} refused", "Retrying.", f"I typed {PASSWORD} twice")
+def test_a_secret_keeps_its_placeholder_from_one_message_to_the_next(remembered):
+    text = remembered(f"password={PASSWORD} refused", "Retrying.", f"I typed {PASSWORD} twice")
 
     assert text == "password=[PASSWORD_1] refused\nRetrying.\nI typed [PASSWORD_1] twice"
 
 
-@given(st.integers(1, len(PASSWORD) - 1))
-def test_a_repeat_may_be_cut_anywhere(cut):
-    text = gather(f"password={PASSWORD}, then {PASSWORD[:cut]}", f"{PASSWORD[cut:]} again")
+def test_a_repeat_may_be_cut_anywhere(remembered):
+    for cut in range(1, len(PASSWORD)):
+        text = remembered(f"password={PASSWORD}, then {PASSWORD[:cut]}", f"{PASSWORD[cut:]} again")
 
-    assert text == "password=[PASSWORD_1], then [PASSWORD_1]\n[PASSWORD_1] again"
-
-
-@pytest.mark.parametrize(
-    ("first", "secret"),
-    [
-        (f"DB_PASSWORD={PASSWORD}", PASSWORD),
-        ('passphrase="amber lake green hill"', "amber lake green hill"),
-        ("amqp://app:Maple%23river42@mq.example.com", "Maple#river42"),
-    ],
-)
-def test_a_later_field_loses_a_secret_that_was_recognised_before_a_restart(first, secret):
-    draft = Scrubber(key="k").extend(Scrubbed(""), first)
-
-    later, _ = Scrubber(key="k").scrub_remembering(
-        draft.carry, f"it still used {secret}.", f"password={drawn(12)}"
-    )
-
-    assert later == ["it still used [PASSWORD_1].", "password=[PASSWORD_2]"]
-
-
-def test_two_carries_can_be_joined(scrubber):
-    carries = [scrubber.scrub_remembering("", f"{name}={value}")[1] for name, value in NAMED]
-
-    later, _ = scrubber.scrub_remembering(" ".join(carries), *(value for _, value in NAMED))
-
-    assert later == ["[PASSWORD_1]", "[TOKEN_1]"]
-
-
-def test_the_carry_of_an_earlier_release_is_no_obstacle(scrubber):
-    assert scrubber.scrub_remembering("0123456789abcdef", "plain") == (["plain"], "")
+        assert text == "password=[PASSWORD_1], then [PASSWORD_1]\n[PASSWORD_1] again"
 
 
 def test_a_secret_named_later_is_removed_from_the_start_of_a_long_draft():
     text = gather(f"typed {PASSWORD}\n" + "waiting\n" * 6000, f"password={PASSWORD}")
 
     assert text.startswith("typed [PASSWORD_1]\n")
-
-
-def test_what_is_stored_with_a_draft_confirms_no_guess_without_the_key():
-    draft = Scrubber(key="k").extend(Scrubbed(""), f"password={PASSWORD}")
-
-    guessed, _ = Scrubber(key="other").scrub_remembering(draft.carry, PASSWORD)
-
-    assert guessed == [PASSWORD]
-    assert not survives(PASSWORD, draft.carry)
 
 
 @pytest.mark.parametrize(

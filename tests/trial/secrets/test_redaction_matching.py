@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trial.cases.redaction import Secret
 from trial.errors import Refused
+from trial.secrets.spellings import Secret
 
 secrets = st.text("aZ7 \"'<&/\\%+éЖ😀\n", min_size=1, max_size=8).map(
     lambda text: f"plum{text}tree"
@@ -45,7 +45,7 @@ def test_other_capitals_and_encodings_are_found(spell, text):
 def test_a_page_keeps_its_tags_when_they_cut_the_text(text, cut):
     page = f"<p><b>{html.escape(text[:cut])}</b>{html.escape(text[cut:])}!</p>"
 
-    assert Secret(text).spellings_in(page, markup=True) == [text]
+    assert Secret(text).is_in(page, markup=True)
     assert Secret(text).removed_from(page, markup=True) == "<p><b>[REDACTED]</b>!</p>"
 
 

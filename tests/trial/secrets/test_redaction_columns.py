@@ -7,9 +7,11 @@ from sqlalchemy import JSON, Enum, LargeBinary, UniqueConstraint
 from sqlmodel import SQLModel
 
 import db.tables  # noqa: F401
-from db.tables.structure import worded_columns
-from trial.cases import redaction
-from trial.secrets import Scrubber
+from db.tables.secrets import worded_columns
+from trial.cases import store
+from trial.secrets import redaction
+from trial.secrets.memory import Memory
+from trial.secrets.stored import Derived
 
 SECRET = "plum-otter-walnut"
 COLUMNS = [table.columns[name] for table, names in worded_columns().items() for name in names]
@@ -21,26 +23,28 @@ def test_a_column_that_code_looks_up_by_is_declared_structural(column):
     unique = [c for c in column.table.constraints if isinstance(c, UniqueConstraint)]
     looked_up = any(column.name in key.columns for key in (*unique, *column.table.indexes))
 
-    assert not (column.primary_key or column.foreign_keys or looked_up), (
-        "see db/tables/structure.py"
-    )
-    assert not isinstance(column.type, Enum), "see db/tables/structure.py"
+    assert not (column.primary_key or column.foreign_keys or looked_up), "see db/tables/secrets.py"
+    assert not isinstance(column.type, Enum), "see db/tables/secrets.py"
 
 
 def test_a_row_in_every_table_loses_the_secret_from_every_column(database):
     if not database.path:
         pytest.skip("made-up rows need SQLite's switch for constraints")
-    worded = set(COLUMNS)
+    worded, memory = set(COLUMNS), Memory(database)
     with database.write() as session:
         connection = session.connection()
         connection.exec_driver_sql("PRAGMA ignore_check_constraints = ON")
         for table in SQLModel.metadata.sorted_tables:
+            if table.name in ("known_secret", "secret_key"):
+                continue
             row = {c.name: secret_for(c) if c in worded else filler_for(c) for c in table.columns}
             connection.execute(table.insert().values(row))
 
     with database.write() as session:
         found = redaction.survey(session, SECRET, None, redaction.OPERATOR)
-        redaction.carry_out(session, found, Scrubber(), lambda *_: None)
+        redaction.apply(
+            session, found, memory, Derived(store.describe, store.digest, lambda *_: None)
+        )
 
     with database.read() as session:
         stored = {

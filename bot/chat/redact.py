@@ -1,5 +1,6 @@
 """/redact: removing a text that the scrubber missed."""
 
+import re
 from functools import partial
 
 from bot import redacting
@@ -8,22 +9,24 @@ from bot.telegram.html import Keyboard, button
 from bot.telegram.route import Route
 from bot.telegram.turn import Turn
 from db.tables.base import GENERAL_TOPIC
-from db.tables.redaction import RedactionRequest
+from db.tables.cases import Case
+from db.tables.secrets import RedactionRequest
 from db.tables.team import Member
 from trial import team, words
-from trial.cases import redaction, store
-from trial.cases.redaction import Person, Survey, requests
+from trial.cases import store
 from trial.errors import Refused
+from trial.secrets import redaction
+from trial.secrets.redaction import Person, Survey
+from trial.secrets.spellings import MIN_LENGTH
 from trial.text import clean
 from usher.topics import Topic
 
 
 def ask_redaction(turn: Turn) -> None:
     """For one case, or with no number for all. The text may come with the command."""
-    numbered = bool(turn.arguments) and turn.arguments[0].removeprefix("#").isdecimal()
-    case_id = turn.number(0) if numbered else None
+    case_id = turn.number(0) if _names_a_case(turn) else None
     typed = turn.text.strip() if turn.incoming.command else ""
-    if text := typed.removeprefix(turn.arguments[0]).strip() if numbered else typed:
+    if text := typed if case_id is None else typed.removeprefix(turn.arguments[0]).strip():
         _take(turn, clean(text), case_id)
         return
     if case_id is not None and not redaction.is_locked(turn.reader, case_id):
@@ -39,7 +42,7 @@ def take_text(turn: Turn) -> None:
 
 
 def confirm(turn: Turn) -> None:
-    request = requests.get(turn.session, turn.number(0), _person(turn), turn.now)
+    request = redaction.get_request(turn.session, turn.number(0), _person(turn), turn.now)
     if request.with_owners and not turn.owner:
         raise Refused("The owners have been asked. I will tell you what they decide.")
     if not request.text:
@@ -55,8 +58,20 @@ def confirm(turn: Turn) -> None:
 
 
 def cancel(turn: Turn) -> None:
-    request = requests.get(turn.session, turn.number(0), _person(turn), turn.now)
+    request = redaction.get_request(turn.session, turn.number(0), _person(turn), turn.now)
     _close(turn, request, "That redaction is cancelled.")
+
+
+def _names_a_case(turn: Turn) -> bool:
+    """A number that no case has is the secret itself, such as a PIN, and must not be echoed."""
+    first = turn.arguments[0] if turn.arguments else ""
+    if not re.fullmatch("#?[0-9]{1,9}", first):
+        return False
+    if first.startswith("#") or len(first) < MIN_LENGTH or not turn.incoming.command:
+        return True
+    if first.startswith("0"):
+        return False
+    return bool(turn.reader.get(Case, int(first))) or redaction.is_locked(turn.reader, int(first))
 
 
 def _person(turn: Turn) -> Person:
@@ -64,12 +79,11 @@ def _person(turn: Turn) -> Person:
 
 
 def _ask_for_text(turn: Turn, case_id: int | None, question: str) -> None:
-    cancel = turn.expect("redact", case_id) if case_id else turn.expect("redact")
-    turn.say(question, buttons=[[cancel]])
+    turn.ask(html.data("redact", case_id) if case_id else html.data("redact"), question)
 
 
-def _clean_afterwards(turn: Turn) -> None:
-    turn.after_commit(partial(redacting.clean_files, turn.services))
+def _clean_afterwards(turn: Turn, done: Survey | None = None) -> None:
+    turn.after_commit(partial(redacting.clean_files, turn.services, done))
 
 
 def _take(turn: Turn, text: str, case_id: int | None) -> None:
@@ -84,10 +98,13 @@ def _take(turn: Turn, text: str, case_id: int | None) -> None:
         # This is how a redaction comes back whose clean-up was cut short.
         _clean_afterwards(turn)
         return
+    turn.close_question("redact")
     if not found.needs_a_look:
         turn.say(html.lines(*_redact(turn, found)))
         return
-    request = requests.keep(turn.session, found, turn.user_id, turn.now)
+    request = redaction.keep_request(
+        turn.session, found, turn.user_id, turn.now, turn.services.derived
+    )
     label = "Redact"
     if found.needs_owner:
         label = "Redact mine, ask an owner" if found.allowed else "Ask an owner"
@@ -100,7 +117,7 @@ def _take(turn: Turn, text: str, case_id: int | None) -> None:
 
 
 def _redact(turn: Turn, found: Survey) -> list[str]:
-    _clean_afterwards(turn)
+    _clean_afterwards(turn, found)
     return redacting.redact(turn.services, turn.session, found)
 
 
@@ -140,7 +157,7 @@ COMMANDS = {
         secret_text=True,
     ),
 }
-MESSAGES = {"redact": Route(take_text, secret_text=True)}
+QUESTIONS = {"redact": Route(take_text, secret_text=True)}
 BUTTONS = {
     "redact": Route(ask_redaction, where="private"),
     "redact-yes": Route(confirm, where="private"),

@@ -1,12 +1,11 @@
-"""Finding a text in any capitals and any escaping, and putting a mark in its place."""
+"""Finding a given text in any capitals and any escaping, and what a placeholder hides."""
 
 import html
 import re
 from collections.abc import Iterator
 
 from trial.errors import Refused
-from trial.secrets import PLACEHOLDER
-from trial.secrets.placeholders import REDACTED, Kind, Span
+from trial.secrets.spans import PLACEHOLDER, REDACTED, Kind, Span
 from trial.secrets.view import View
 
 MIN_LENGTH = 3
@@ -14,6 +13,7 @@ MAX_LENGTH = 10_000
 # A shortened text, such as a title, may stop in the middle of the secret. This much of it shows
 # that it is the secret; where the whole stands nearby, anything past MIN_LENGTH is taken for it.
 _TELLING_START = 8
+_AROUND = 24  # characters on each side in an excerpt
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _MARKUP = re.compile(rf"{_TAG.pattern}|&#?\w+;")
 _SHOWN_ATTRIBUTE = re.compile(r'( (?:href|title|alt|aria-label)=")([^"]*)')
@@ -36,13 +36,16 @@ class Secret:
         # No escaping changes this part, so most texts are ruled out without the pattern.
         self._core = max(re.findall("[a-z0-9]+", text.lower()), key=len, default="")
 
-    def spellings_in(self, value: str, *, markup: bool = False) -> list[str]:
-        """The secret as it is written at each place where it stands."""
-        if markup:
-            shown = [text for _, text in _SHOWN_ATTRIBUTE.findall(value)]
-            value = "\0".join(_MARKUP.sub(_unmarked, text) for text in (value, *shown))
-        spans = [*self._whole(value), *_cut_ends(value, self.text, _TELLING_START)]
-        return [value[start:end] for start, end in spans]
+    def is_in(self, value: str, *, markup: bool = False) -> bool:
+        value = without_markup(value) if markup else value
+        return bool(self._whole(value) or any(_cut_ends(value, self.text, _TELLING_START)))
+
+    def excerpt(self, value: str, *, markup: bool = False) -> str:
+        """The first place where it stands, as that would read without it."""
+        value = without_markup(value) if markup else value
+        spans = self._spans(value)
+        first, after = spans[0][0] if spans else 0, _marked(value, spans)
+        return " ".join(after[max(0, first - _AROUND) : first + len(REDACTED) + _AROUND].split())
 
     def removed_from(self, value: str, *, markup: bool = False) -> str:
         if not markup:
@@ -52,7 +55,7 @@ class Secret:
         )
         view = View(value, _MARKUP, _unmarked)
         spans = (view.in_source(Span(*span, Kind.SECRET)) for span in self._spans(view.plain))
-        return _marked(value, [(span.start, span.end) for span in spans], keep_tags=True)
+        return _marked(value, [span[:2] for span in spans], keep_tags=True)
 
     def _spans(self, value: str) -> list[tuple[int, int]]:
         return sorted([*self._whole(value), *_cut_ends(value, self.text, MIN_LENGTH + 1)])
@@ -61,6 +64,12 @@ class Secret:
         if self._core not in value.lower():
             return []
         return [match.span() for match in self._pattern.finditer(value) if match["secret"]]
+
+
+def without_markup(page: str) -> str:
+    """What a reader is shown of it, with the addresses and titles of its links."""
+    shown = [text for _, text in _SHOWN_ATTRIBUTE.findall(page)]
+    return "\0".join(_MARKUP.sub(_unmarked, text) for text in (page, *shown))
 
 
 def redact_cut_end(text: str, secret: str) -> str:
@@ -111,3 +120,33 @@ def _marked(value: str, spans: list[tuple[int, int]], *, keep_tags: bool = False
             pieces += [value[done:start], REDACTED, *tags]
         done = max(done, end)
     return "".join(pieces) + value[done:]
+
+
+_LONGEST_SECRET = 4000  # characters; a private key is the longest kind
+
+
+def hidden_in(stored: str, original: str) -> dict[str, str] | None:
+    """Each text that `stored` hides, with its placeholder; None if `original` is another text.
+
+    White space does not count, since clients and spreadsheets change it.
+    """
+    stored, original = " ".join(stored.split()), " ".join(original.split())
+    places = list(PLACEHOLDER.finditer(stored))
+    if not places:
+        return {} if stored == original else None
+    at = places[0].start()
+    if not original.startswith(stored[:at]):
+        return None
+    hidden: dict[str, str] = {}
+    for place, following in zip(places, [*places[1:], None], strict=True):
+        if following:
+            kept = stored[place.end() : following.start()]
+            end = original.find(kept, at + 1)
+        else:
+            kept = stored[place.end() :]
+            end = len(original) - len(kept) if original.endswith(kept) else -1
+        if not at < end <= at + _LONGEST_SECRET:
+            return None
+        hidden[original[at:end]] = place[0]
+        at = end + len(kept)
+    return hidden
