@@ -120,7 +120,8 @@ async def _tools(services: Services) -> AsyncIterator[Finding]:
         except TimeoutError:
             yield "FAIL", f"Tool {name}: no answer in {_PATIENCE} s. Check that it is running."
         else:
-            served = f" as {words.shorten(reply.served_model, 80)}" if reply.served_model else ""
+            model = reply.usage.served_model
+            served = f" as {words.shorten(model, 80)}" if model else ""
             yield "ok", f"Tool {name}: it answered{served}."
 
 

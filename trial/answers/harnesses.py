@@ -16,7 +16,8 @@ from trial.files.records import MAX_FILE_BYTES, TOO_LARGE, BadRow, Row
 from trial.files.references import Folder
 from trial.files.values import as_json, text_of
 from trial.rubric.library import Rubrics
-from trial.tools import Reply
+from trial.tools import Reply, Usage
+from trial.tools.fields import as_labels
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -100,12 +101,14 @@ def from_promptfoo(row: Row, folder: Folder, rubrics: Rubrics) -> AnswerRecord:
         cut_off=finish_reason in _CUT_OFF,
         refused=finish_reason == _FILTERED,
         finish_reason=finish_reason or None,
-        served_model=_text(result, "provider", "id") or None,
         response_id=_text(result, "id") or None,
-        input_tokens=_count(result, "response", "tokenUsage", "prompt"),
-        output_tokens=_count(result, "response", "tokenUsage", "completion"),
+        usage=Usage(
+            served_models=as_labels(_text(result, "provider", "id")),
+            input_tokens=_count(result, "response", "tokenUsage", "prompt"),
+            output_tokens=_count(result, "response", "tokenUsage", "completion"),
+            cost=_number(result, "response", "cost"),
+        ),
         cached=cached,
-        cost=_number(result, "response", "cost"),
         seconds=milliseconds and milliseconds / 1000,
     )
     return AnswerRecord(
@@ -160,11 +163,13 @@ def from_inspect(row: Row) -> AnswerRecord:
         cut_off=finish_reason in _CUT_OFF,
         refused=finish_reason == _FILTERED,
         finish_reason=finish_reason or None,
-        served_model=_text(sample, "output", "model") or None,
         response_id=_text(sample, "uuid") or None,
-        input_tokens=_count(usage, "input_tokens"),
-        output_tokens=_count(usage, "output_tokens"),
-        cost=_number(usage, "total_cost"),
+        usage=Usage(
+            served_models=as_labels(_text(sample, "output", "model")),
+            input_tokens=_count(usage, "input_tokens"),
+            output_tokens=_count(usage, "output_tokens"),
+            cost=_number(usage, "total_cost"),
+        ),
         seconds=_number(sample, "output", "time") if is_one_call else None,
     )
     return AnswerRecord(

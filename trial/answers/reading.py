@@ -17,7 +17,8 @@ from trial.files.problems import no_column
 from trial.files.records import MB, SUFFIXES, TOO_DEEP, TOO_LARGE, TOO_MANY, BadRow, Row
 from trial.files.values import as_json, is_blank, text_of, wrapper_key
 from trial.rubric.library import Rubrics
-from trial.tools import Reply
+from trial.tools import Reply, Usage
+from trial.tools.fields import as_labels
 
 _WHOLE = re.compile(r"(?:case|run|no\.?)?[ #-]*([0-9]{1,9})(?:[.,]0*)?", re.IGNORECASE)
 _AMOUNT = re.compile(r"[^\d.,(−–-]{0,4}([\d.,]{1,24}(?:e[-+]?\d\d?)?) ?(\D{0,8})", re.IGNORECASE)
@@ -182,9 +183,8 @@ def _from_cells(row: Row, cells: dict[str, Cell]) -> AnswerRecord:
     if not is_blank(values.get("answer")):
         reply = Reply(
             _answer(values["answer"]),
-            served_model=text("model").strip() or None,
             seconds=_amount(text("seconds"), "seconds"),
-            cost=_amount(text("cost"), "cost"),
+            usage=Usage(as_labels(text("model").strip()), cost=_amount(text("cost"), "cost")),
         )
     return AnswerRecord(
         row,

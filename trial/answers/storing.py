@@ -18,10 +18,8 @@ from trial.tools import Reply
 from trial.tools.reasoning import split_reasoning
 
 _NO_ANSWER = "no answer"  # the cause that the report counts such a run under
-_FACTS = (
-    *("served_model", "seconds", "cost", "input_tokens", "output_tokens"),
-    *("response_id", "finish_reason", "reasoning"),
-)
+_FACTS = ("seconds", "response_id", "finish_reason", "reasoning")
+_USED = ("served_model", "cost", "input_tokens", "output_tokens")
 
 
 @dataclass(frozen=True)
@@ -54,6 +52,7 @@ def end_run(
         [answer_id] = answers.add(session, trial.id, [(run.case_id, supplied.reply)], rng)
         run.state, run.answer_id, run.cached = RunState.ANSWERED, answer_id, supplied.reply.cached
         run.sqlmodel_update({name: getattr(supplied.reply, name) for name in _FACTS})
+        run.sqlmodel_update({name: getattr(supplied.reply.usage, name) for name in _USED})
     run.ended_at, run.supplied_by = now, by
     session.flush()
     answers.start_gap(session, Plan.of(trial), run.case_id, run.tool, now)
@@ -66,7 +65,8 @@ def can_reopen(session: Session, trial: Trial) -> bool:
 
 
 def reopen(session: Session, run: Run) -> None:
-    run.sqlmodel_update(dict.fromkeys([*_FACTS, "answer_id", "ended_at", "supplied_by", "error"]))
+    ending = ("answer_id", "ended_at", "supplied_by", "error")
+    run.sqlmodel_update(dict.fromkeys([*_FACTS, *_USED, *ending]))
     run.state = RunState.WAITING
     session.flush()
     answers.delete_unused(session, run.trial_id)

@@ -11,6 +11,7 @@ from trial.repos.git import RepoError
 from trial.repos.snapshots import Snapshots
 from trial.repos.versions import RepoCase, Versions, build_files, runner_files, verify
 from trial.text import clean, excerpts
+from trial.workspace.base import Changes, Site
 from trial.workspace.folders import finish_in_thread, temporary_folder
 
 __all__ = ["Check", "Checkout", "RepoCase", "checkout", "remarks_in", "verify"]
@@ -64,9 +65,14 @@ class Checkout:
         snapshots: Snapshots,
     ) -> None:
         self.folder, self.scratch, self.neutral = copy.folder, copy.scratch, copy.neutral
+        self.site = Site(copy.folder, copy.scratch, inside=copy.folder)
         self._case, self._secrets = case, secrets
         self._versions, self._snapshots = versions, snapshots
         self._end: str | None = None
+
+    async def changes(self) -> Changes:
+        diff = await self.diff()
+        return Changes(diff=diff, patch=diff)
 
     async def diff(self) -> str:
         """All that the agent changed, tests included. Call it once the agent has ended."""

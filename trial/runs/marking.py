@@ -17,7 +17,7 @@ from trial.plan import Plan, PlannedTool
 from trial.runs.leases import CallTable, Traces
 from trial.runs.work import Job, Work
 from trial.scoring.blind import BlindAnswer, blind_answer
-from trial.tools import Reply
+from trial.tools import Reply, Usage
 from trial.tools.fields import clip, paragraphs
 from trial.tools.toolbox import Toolbox
 
@@ -78,14 +78,10 @@ class Marking(Work[MarkJob, MarkedReply]):
 
     async def call(self, job: MarkJob) -> MarkedReply:
         grade = await self._grader.grade(await asyncio.to_thread(self._blind, job))
-        replies = grade.replies
         return MarkedReply(
             text=grade.reason,
             marks=grade.marks,
-            served_model=replies[-1].served_model if replies else None,
-            input_tokens=sum(reply.input_tokens or 0 for reply in replies) or None,
-            output_tokens=sum(reply.output_tokens or 0 for reply in replies) or None,
-            cost=sum(reply.cost or 0 for reply in replies) or None,
+            usage=Usage.total([reply.usage for reply in grade.replies]),
         )
 
     def _blind(self, job: MarkJob) -> BlindAnswer:

@@ -122,7 +122,7 @@ class Pool(Generic[AnyJob, AnyReply]):
         except ToolError as error:
             result = self._paced(error, round_begun)
         except Interrupted as stop:
-            result = replace(failures.INTERRUPTED.error(), writes=stop.writes)
+            result = stop.error
         except Exception as error:
             result = self._our_fault(error)
         call = Call(job, result, time.perf_counter() - started)
@@ -139,7 +139,7 @@ class Pool(Generic[AnyJob, AnyReply]):
         if error.remedy is Remedy.WAIT and pace.never_lifts and round_begun == pace.round:
             pace.start_afresh()
             lasting = failures.LASTING_LIMIT.error(failures.without_advice(error.message))
-            return replace(lasting, writes=error.writes, cost=error.cost)
+            return replace(lasting, writes=error.writes, usage=error.usage, steps=error.steps)
         if error.remedy is Remedy.WAIT:
             pace.slow_down(round_begun, len(self._under_way), error.retry_after, now)
         elif error.retry_after:

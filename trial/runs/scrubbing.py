@@ -25,6 +25,7 @@ def _parts(reply: Reply) -> tuple[str, ...]:
 def scrubbed_reply(reply: AnyReply, scrubber: Scrubber) -> AnyReply:
     # Together, so that a secret which is recognised in one part leaves them all.
     text, actions, diff, check_log, reasoning = scrubber.scrub_together(*map(clean, _parts(reply)))
+    models = (_scrubbed_name(name, scrubber) for name in reply.usage.served_models)
     return replace(
         reply,
         text=text.strip(),
@@ -32,7 +33,7 @@ def scrubbed_reply(reply: AnyReply, scrubber: Scrubber) -> AnyReply:
         diff=diff,
         check_log=check_log,
         reasoning=reasoning or None,
-        served_model=_scrubbed_name(reply.served_model, scrubber),
+        usage=replace(reply.usage, served_models=tuple(filter(None, models))),
         fingerprint=_scrubbed_name(reply.fingerprint, scrubber),
         finish_reason=_scrubbed_name(reply.finish_reason, scrubber),
         # Only ever compared with other ids, so a hash serves and needs no scrubbing.

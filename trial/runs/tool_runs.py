@@ -10,11 +10,12 @@ from sqlmodel import Session, col, select, update
 from db.tables.case_texts import text_of
 from db.tables.runs import Attempt, Run
 from db.tables.trials import TrialCase
-from trial.repos.checkout import RepoCase
+from trial.repos.checkout import RepoCase, checkout
+from trial.repos.git import RepoError
 from trial.runs import answers
 from trial.runs.leases import CallTable, Traces
 from trial.runs.work import Job, Work
-from trial.tools import Reply, Tool
+from trial.tools import Reply, Tool, failures
 from trial.tools.toolbox import Toolbox
 from trial.workspace.folders import finish_in_thread
 
@@ -61,7 +62,15 @@ class ToolRuns(Work[RunJob, Reply]):
             return await tool.ask(job.input)
         locked = self.plan.repos.get(name)
         settings = await finish_in_thread(lambda: self._toolbox.repo_as_locked(name, locked))
-        return await tool.work_in(RepoCase(settings, job.commit, job.fix_commit), job.input)
+        case, reply = RepoCase(settings, job.commit, job.fix_commit), Reply("")
+        try:
+            async with checkout(case, self._toolbox.secrets) as workspace:
+                reply = await tool.work_in(workspace, job.input)
+                check = await workspace.check()
+        except RepoError as error:
+            fault = failures.NO_CHECKOUT.error(str(error))
+            raise replace(fault, writes=reply.writes, usage=reply.usage) from None
+        return replace(reply, check_passed=check.passed, check_log=check.log)
 
     def _store_replies(
         self, session: Session, replies: Sequence[tuple[RunJob, Reply, Traces]], now: datetime

@@ -130,7 +130,12 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
                 replies.append((job, result, call.seconds))
             attempts.append(
                 {self.table.call_key: job.id, "at": now, "seconds": call.seconds}
-                | {"result": outcome, "detail": detail, "actions": writes, "cost": result.cost}
+                | {
+                    "result": outcome,
+                    "detail": detail,
+                    "actions": writes,
+                    "cost": result.usage.cost,
+                }
             )
         execute_all(session, self.table.add_attempt, attempts)
         self._end(session, replies, failed, now)
@@ -199,8 +204,13 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
         )
         rows = [
             {"row": job.id, "worker": None, "state": RunState.ANSWERED, "ended_at": now}
-            | {"seconds": seconds, "cost": traces[job.id].cost, "served_model": reply.served_model}
-            | {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+            | {
+                "seconds": seconds,
+                "cost": traces[job.id].cost,
+                "served_model": reply.usage.served_model,
+            }
+            | {"input_tokens": reply.usage.input_tokens}
+            | {"output_tokens": reply.usage.output_tokens}
             | own
             for (job, reply, seconds), own in zip(replies, own_columns, strict=True)
         ]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from trial.tools.base import Remedy, Reply, Tool, ToolError, ToolSettings
+from trial.tools.base import AgentStep, Remedy, Reply, Tool, ToolError, ToolSettings, Usage
 from trial.tools.kinds.anthropic import AnthropicSettings
 from trial.tools.kinds.baseline import BaselineSettings
 from trial.tools.kinds.command import CommandSettings
@@ -23,6 +23,7 @@ AnyToolSettings = Annotated[
 ]
 
 __all__ = [
+    "AgentStep",
     "AnyToolSettings",
     "BaselineSettings",
     "Remedy",
@@ -30,4 +31,5 @@ __all__ = [
     "Tool",
     "ToolError",
     "ToolSettings",
+    "Usage",
 ]

@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -9,11 +10,46 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from trial.repos.checkout import RepoCase
 from trial.tools.fields import paragraphs
+from trial.workspace.base import Workspace
 from trial.workspace.variables import VariableName
 
 History = Sequence[tuple[str, str]]  # earlier questions with their answers
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What one attempt used. None is unknown."""
+
+    served_models: tuple[str, ...] = ()  # first the one that did most of the work
+    input_tokens: int | None = None
+    cached_tokens: int | None = None  # among the input tokens
+    output_tokens: int | None = None  # with the reasoning, which is billed alike
+    cost: float | None = None
+
+    @property
+    def served_model(self) -> str | None:
+        return self.served_models[0] if self.served_models else None
+
+    @classmethod
+    def total(cls, calls: Sequence["Usage"]) -> Self:
+        """A figure is unknown if one call lacks it: a partial sum would pass for the whole."""
+        work = Counter[str]()
+        for call in calls:
+            work.update(dict.fromkeys(call.served_models, call.output_tokens or 1))
+        sums = {}
+        for name in ("input_tokens", "cached_tokens", "output_tokens", "cost"):
+            parts = [getattr(call, name) for call in calls]
+            sums[name] = sum(parts) if parts and None not in parts else None
+        return cls(tuple(model for model, _ in work.most_common()), **sums)
+
+
+@dataclass(frozen=True)
+class AgentStep:
+    """One thing that an agent did, in words that do not tell which agent it was."""
+
+    action: str
+    result: str = ""
 
 
 @dataclass(frozen=True)
@@ -25,16 +61,15 @@ class Reply:
     reasoning: str | None = None  # stored, never scored
     cut_off: bool = False
     finish_reason: str | None = None
-    served_model: str | None = None
     fingerprint: str | None = None
     response_id: str | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None  # with the reasoning, which is billed alike
+    usage: Usage = Usage()
+    steps: tuple[AgentStep, ...] = ()
     cached: bool = False  # shows signs of a response cache
     prompt_cut: bool = False  # the server counted far too few tokens for what was sent
     refused: bool = False  # by the provider's safety system
-    cost: float | None = None  # as the tool reports it
     diff: str = ""  # what it changed in a repository
+    patch: str | None = None  # the same for a check, scrubbed by the checkout. None without one
     edits_approved: bool = False
     check_passed: bool | None = None
     check_log: str = ""
@@ -68,18 +103,19 @@ class ToolError(Exception):
     message: str  # says what to mend. It may quote the server, so it is scrubbed before storing
     retry_after: float | None = None
     writes: str = ""  # what the call did before it failed
-    cost: float | None = None
+    usage: Usage = Usage()
+    steps: tuple[AgentStep, ...] = ()
 
     def __str__(self) -> str:
         return self.message
 
 
 class Interrupted(asyncio.CancelledError):
-    """The cancellation of a call that had already written something."""
+    """The cancellation of a call that may already have written or spent something."""
 
-    def __init__(self, writes: str) -> None:
+    def __init__(self, error: ToolError) -> None:
         super().__init__()
-        self.writes = writes
+        self.error = error
 
 
 class Tool(ABC):
@@ -89,8 +125,8 @@ class Tool(ABC):
     async def ask(self, text: str, history: History = ()) -> Reply:
         """Make one fresh call, or raise ToolError."""
 
-    async def work_in(self, repository: RepoCase, text: str) -> Reply:
-        """Answer a case from a repository. Only an agent can use more than the text."""
+    async def work_in(self, workspace: Workspace, text: str) -> Reply:
+        """Answer with what it changed there, however the call ends. Only an agent works in one."""
         return await self.ask(text)
 
     async def aclose(self) -> None:  # noqa: B027
@@ -122,6 +158,10 @@ class ToolSettings(BaseModel, ABC):
     @property
     def takes_prompt(self) -> bool:
         return True
+
+    def obstacle(self) -> str | None:
+        """Why it cannot be called from this machine, with the way out. It may start a program."""
+        return None
 
     def with_default_prompt(self, prompt: str) -> Self:
         return self if self.prompt is not None else self.model_copy(update={"prompt": prompt})

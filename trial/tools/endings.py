@@ -17,7 +17,7 @@ _WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
 
 def concluded(reply: Reply, sent: str) -> Reply:
     """The reply as judges get it. Raises ToolError if the server, not the model, ended it."""
-    ending = (reply.finish_reason or "").lower()
+    ending, usage = (reply.finish_reason or "").lower(), reply.usage
     answer, thought = split_reasoning(reply.text, sent)
     reply = replace(
         reply,
@@ -25,15 +25,15 @@ def concluded(reply: Reply, sent: str) -> Reply:
         reasoning=paragraphs(reply.reasoning or "", thought) or None,
         cut_off=ending in _CUT_OFF or (ending in _REFUSED and bool(answer)),
         refused=reply.refused or ending in _REFUSED,
-        cached=reply.cached or reply.input_tokens == reply.output_tokens == 0,
-        prompt_cut=_looks_cut(sent, reply.input_tokens),
+        cached=reply.cached or usage.input_tokens == usage.output_tokens == 0,
+        prompt_cut=_looks_cut(sent, usage.input_tokens),
     )
     if ending in _ABORTED:
         error = failures.ABORTED.error(f"It ended with “{reply.finish_reason}”.")
-        raise replace(error, writes=reply.actions, cost=reply.cost)
+        raise replace(error, writes=reply.actions, usage=usage)
     # A model that chooses to say nothing still spends a token on stopping.
     is_blank = not (reply.text or reply.actions or reply.reasoning or reply.refused)
-    if is_blank and reply.output_tokens == 0:
+    if is_blank and usage.output_tokens == 0:
         raise failures.BLANK.error()
     return reply
 

@@ -26,6 +26,11 @@ def as_label(value: Any) -> str | None:
     return (as_text(value)[:200] or None) if type(value) in (str, int, float) else None
 
 
+def as_labels(value: Any) -> tuple[str, ...]:
+    label = as_label(value)
+    return (label,) if label else ()
+
+
 def as_count(value: Any) -> int | None:
     """A token count that fits a 32-bit column."""
     return int(value) if type(value) in (int, float) and 0 <= value < 2**31 else None

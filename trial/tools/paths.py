@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import jmespath
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from trial.tools.base import Reply
-from trial.tools.fields import as_amount, as_count, as_label, as_text
+from trial.tools.base import Reply, Usage
+from trial.tools.fields import as_amount, as_count, as_label, as_labels, as_text
 
 
 def _json_path(path: str) -> str:
@@ -42,12 +42,14 @@ class ReplyPaths(BaseModel):
             actions=_lines(search(self.actions, data) or None),
             reasoning=_lines(search(self.reasoning, data)),
             finish_reason=as_label(search(self.finish_reason, data)),
-            served_model=as_label(search(self.model, data)),
             fingerprint=as_label(search(self.fingerprint, data)),
             response_id=as_label(search(self.id, data)),
-            input_tokens=as_count(search(self.input_tokens, data)),
-            output_tokens=as_count(search(self.output_tokens, data)),
-            cost=as_amount(search(self.cost, data)),
+            usage=Usage(
+                served_models=as_labels(search(self.model, data)),
+                input_tokens=as_count(search(self.input_tokens, data)),
+                output_tokens=as_count(search(self.output_tokens, data)),
+                cost=as_amount(search(self.cost, data)),
+            ),
         )
 
 

@@ -47,7 +47,7 @@ class Changes:
 
     actions: str = ""  # in words, for judges: the writes that no diff shows
     diff: str = ""  # for judges, and so perhaps shortened
-    patch: bytes = b""  # whole, for a check
+    patch: str | None = None  # whole, for a check. None where there is no checkout
 
 
 class Workspace(Protocol):

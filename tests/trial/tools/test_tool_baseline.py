@@ -52,4 +52,4 @@ async def test_it_is_a_tool_with_a_version(ask, configure):
     reply = await ask("baseline", "FATAL disk")
 
     assert "FATAL disk" in reply.text
-    assert reply.served_model == f"baseline-{await configure('baseline').find_version({})}"
+    assert reply.usage.served_model == f"baseline-{await configure('baseline').find_version({})}"

@@ -7,7 +7,6 @@ import tempfile
 import pytest
 
 from trial.tools import Remedy, ToolError
-from trial.workspace.process import OUTPUT_LIMIT
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the agents are sh scripts")
 
@@ -78,8 +77,6 @@ async def test_what_the_agent_did_to_the_folder_is_evidence(agent, tmp_path):
 
     assert reply.actions.splitlines() == [
         "Created binary file bin",
-        "Changed file case.txt",
-        "    new",
         "Created link dir",
         "Created link link",
         "Created special file pipe",
@@ -87,10 +84,6 @@ async def test_what_the_agent_did_to_the_folder_is_evidence(agent, tmp_path):
         "    patch",
     ]
     assert (tmp_path / "outside" / "private").exists()
-
-
-async def test_deleting_the_case_is_evidence(agent):
-    assert (await agent('rm -r "$PWD"', "{{file}}")).actions == "Deleted case.txt"
 
 
 async def test_evidence_is_capped(agent):
@@ -120,7 +113,7 @@ async def test_deeply_nested_folders_are_one_more_write(ask, name, last):
 async def test_an_agent_that_prints_json_can_report_its_cost(agent, printed, answer, cost):
     reply = await agent('echo "$1"', printed, answer=answer, paths={"cost": cost})
 
-    assert (reply.text, reply.cost) == ("A", 0.5)
+    assert (reply.text, reply.usage.cost) == ("A", 0.5)
 
 
 async def test_json_without_the_answer_or_with_an_error_is_no_answer(agent):
@@ -143,13 +136,6 @@ async def test_the_random_folder_never_makes_equal_answers_differ(agent):
 
 async def test_a_large_case_that_is_never_read_does_not_block(agent):
     assert (await agent("echo done", text="x" * 2_000_000)).text == "done"
-
-
-async def test_endless_output_is_cut_off(agent):
-    reply = await agent("yes word")
-
-    assert reply.cut_off
-    assert OUTPUT_LIMIT - 10 < len(reply.text) <= OUTPUT_LIMIT
 
 
 async def test_bytes_that_are_not_text_can_be_stored(agent):

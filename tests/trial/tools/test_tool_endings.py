@@ -126,7 +126,7 @@ async def test_reasoning_tokens_are_counted_once(ask, server, total, reasoning, 
     usage["completion_tokens_details"] = {"reasoning_tokens": reasoning}
     server.respond(json=completion(usage=usage))
 
-    assert (await ask("openai")).output_tokens == billed
+    assert (await ask("openai")).usage.output_tokens == billed
 
 
 async def test_a_stall_of_our_own_does_not_use_up_the_tools_time(ask, server):

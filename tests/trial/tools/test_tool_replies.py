@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from trial.tools import Remedy, Reply, ToolError
+from trial.tools import Remedy, Reply, ToolError, Usage
 
 VERILOG = "assign z = {{4{1'b0}}, y}; // {{prompt}} {{input}} \\1 \\g<0> \" é\n"
 
@@ -30,7 +30,7 @@ async def test_openai_sends_the_prompt_and_case_and_records_what_answered(ask, s
         "model": "m",
         "messages": [system, {"role": "user", "content": VERILOG}],
     }
-    assert reply == Reply("ok", "", None, False, "stop", "m-2", "fp", "r1", 70, 2)
+    assert reply == Reply("ok", "", None, False, "stop", "fp", "r1", Usage(("m-2",), 70, None, 2))
 
 
 async def test_options_keys_and_cache_switches_are_sent(ask, server):
@@ -185,7 +185,7 @@ async def test_anthropic_joins_text_blocks_and_counts_cached_input(ask, server):
 
     reply = await ask("anthropic", secrets={"K": "first"}, api_key_env="K", max_completion_tokens=7)
 
-    assert (reply.text, reply.reasoning, reply.input_tokens) == ("A B", "R", 321)
+    assert (reply.text, reply.reasoning, reply.usage.input_tokens) == ("A B", "R", 321)
     assert reply.cut_off
     assert reply.actions == 'Proposed call (not run): rm {"f": 1}'
     user = {"role": "user", "content": "the case"}
@@ -207,7 +207,7 @@ async def test_a_service_gets_the_case_as_data(ask, server):
     )
 
     assert sent(server) == {"turns": [{"text": "P {{input}}|" + VERILOG}], "depth": 2}
-    assert (reply.text, reply.served_model, reply.actions) == ("A", "3", "rm a\nrm b")
+    assert (reply.text, reply.usage.served_model, reply.actions) == ("A", "3", "rm a\nrm b")
 
 
 async def test_a_null_is_an_empty_answer_but_a_missing_field_pauses(ask, server):
@@ -264,4 +264,4 @@ async def test_a_reply_of_any_shape_is_storable_or_an_error(ask, server, kind, a
 
     assert b"\0" not in "".join(map(str, [reply, *vars(reply).values()])).encode()
     if isinstance(reply, Reply):
-        assert reply.input_tokens in (None, 7, 14)
+        assert reply.usage.input_tokens in (None, 7, 14)

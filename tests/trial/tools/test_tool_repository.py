@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.repos import Repo
+from trial.repos.checkout import checkout
 from trial.tools import Remedy, ToolError
 
 MEND = "sed -i s/-/+/ src/calc.py"
@@ -13,31 +14,24 @@ def work(configure, tmp_path):
     repo = Repo(tmp_path / "repo")
     fix = repo.bug_and_fix("calc")
 
-    async def work(script, *arguments, repository=None, **keys):
+    async def work(script, *arguments, **keys):
         settings = configure("command", command=["sh", "-c", script, "sh", *arguments], **keys)
         tool = settings.with_default_prompt("Write no files.").open({"PATH": os.environ["PATH"]})
         try:
-            return await tool.work_in(repo.case(fix, **(repository or {})), "2 + 3 gave -1")
+            async with checkout(repo.case(fix), {}) as workspace:
+                return await tool.work_in(workspace, "2 + 3 gave -1")
         except ToolError as error:
             return error
 
     return work
 
 
-async def test_an_agent_works_in_a_checkout_and_its_diff_is_checked(work):
+async def test_an_agent_works_in_a_checkout_and_its_diff_is_kept(work):
     reply = await work(f'{MEND}; cat "$1"; echo " in $PWD/src"', "{{file}}", edits=True)
 
     assert (reply.text, reply.actions) == ("2 + 3 gave -1 in src", "")
     assert "+    return a + b" in reply.diff and "case.txt" not in reply.diff
-    assert reply.check_passed and reply.edits_approved
-
-
-async def test_an_agent_that_only_talks_fails_the_check_and_still_has_an_answer(work):
-    reply = await work("echo It subtracts.")
-
-    assert (reply.text, reply.diff, reply.check_passed) == ("It subtracts.", "", False)
-    assert "2 + 3 gave -1" in reply.check_log
-    assert not reply.edits_approved
+    assert reply.edits_approved
 
 
 @pytest.mark.parametrize(
@@ -55,10 +49,3 @@ async def test_the_edits_of_a_failed_attempt_are_kept(work, edits, approval):
     assert error.remedy is Remedy.RETRY
     assert error.writes.startswith(f"Edited the checkout{approval}:\n")
     assert "+    return a + b" in error.writes
-
-
-@pytest.mark.parametrize("test", [["no-such-test-program"], ["sh", "-c", "exit 1"]])
-async def test_a_check_that_cannot_work_pauses_and_does_not_fail_the_agent(work, test):
-    error = await work(MEND, repository={"test": test})
-
-    assert (error.remedy, error.cause) == (Remedy.PAUSE, "repository fault")

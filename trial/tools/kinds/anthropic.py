@@ -3,9 +3,17 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from trial.tools.base import History, Reply, Tool
+from trial.tools.base import History, Reply, Tool, Usage
 from trial.tools.endings import concluded
-from trial.tools.fields import as_count, as_label, as_text, dig, paragraphs, proposed_call
+from trial.tools.fields import (
+    as_count,
+    as_label,
+    as_labels,
+    as_text,
+    dig,
+    paragraphs,
+    proposed_call,
+)
 from trial.tools.template import messages
 from trial.tools.web import WebTool, endpoint
 from trial.tools.web_settings import ChatSettings
@@ -65,10 +73,12 @@ class AnthropicTool(WebTool):
             actions=_actions(blocks),
             reasoning=paragraphs(*_texts(blocks, "thinking")),
             finish_reason=as_label(dig(data, "stop_reason")),
-            served_model=as_label(dig(data, "model")),
             response_id=as_label(dig(data, "id")),
-            input_tokens=_input_tokens(dig(data, "usage")),
-            output_tokens=as_count(dig(data, "usage", "output_tokens")),
+            usage=Usage(
+                served_models=as_labels(dig(data, "model")),
+                input_tokens=_input_tokens(dig(data, "usage")),
+                output_tokens=as_count(dig(data, "usage", "output_tokens")),
+            ),
             cached=received.cached,
         )
         return concluded(reply, text)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from trial.text.error_lines import error_lines, readable
-from trial.tools.base import History, Reply, Tool, ToolSettings
+from trial.tools.base import History, Reply, Tool, ToolSettings, Usage
 
 # Raise it whenever a rule here or in error_lines.py changes, so that trials stay comparable.
 VERSION = "1"
@@ -37,7 +37,7 @@ class BaselineSettings(ToolSettings):
 class BaselineTool(Tool):
     async def ask(self, text: str, history: History = ()) -> Reply:
         answer = await asyncio.to_thread(point_at_error, text)
-        return Reply(answer, finish_reason="stop", served_model=f"baseline-{VERSION}")
+        return Reply(answer, finish_reason="stop", usage=Usage((f"baseline-{VERSION}",)))
 
 
 def point_at_error(log: str) -> str:

@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +14,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from trial.repos.checkout import Checkout, RepoCase, checkout
-from trial.repos.git import RepoError
+from trial.errors import Refused
 from trial.text import clean
 from trial.tools import failures
 from trial.tools.base import (
@@ -25,15 +24,14 @@ from trial.tools.base import (
     Tool,
     ToolError,
     ToolSettings,
-    edits_in_words,
 )
 from trial.tools.endings import concluded
 from trial.tools.fields import as_amount, as_text, clip, paragraphs, storable, whole_words
 from trial.tools.paths import JsonPath, ReplyPaths, is_missing, search
 from trial.tools.template import fill, placeholders, transcript
-from trial.tools.workspace import EmptyFolder
-from trial.workspace import process
-from trial.workspace.folders import finish_in_thread, temporary_folder
+from trial.workspace import process, seal
+from trial.workspace.base import Workspace
+from trial.workspace.empty import empty_folder
 from trial.workspace.variables import (
     ORDINARY_VARIABLES,
     Command,
@@ -88,6 +86,9 @@ class CommandSettings(ToolSettings):
             del locked["edits"]  # as in the plans that were locked before there was such a key
         return locked
 
+    def obstacle(self) -> str | None:
+        return seal.obstacle()
+
     def secret_names(self) -> list[str]:
         passed = [name for name in self.pass_env if name not in ORDINARY_VARIABLES]
         return [*super().secret_names(), *passed]
@@ -108,26 +109,40 @@ class CommandTool(Tool):
         self._placeholders = placeholders([settings.command, settings.env])
 
     async def ask(self, text: str, history: History = ()) -> Reply:
-        case = transcript(text, history)
         with _pausing_on_our_faults():
-            async with temporary_folder() as root:
-                place = EmptyFolder(root)
-                if "file" in self._placeholders:
-                    place.write_case(case.encode(errors="replace"))
-                answering = self._answer_and_look(case, place)
-                return await _keeping_writes(answering, lambda: finish_in_thread(place.changes))
+            async with empty_folder() as workspace:
+                return await self.work_in(workspace, transcript(text, history))
 
-    async def work_in(self, repository: RepoCase, text: str) -> Reply:
-        with _pausing_on_our_faults():
-            async with checkout(repository, self._secrets) as copy:
-                answering = self._answer_and_check(text, copy)
-                return await _keeping_writes(answering, lambda: self._edits_made(copy))
+    async def work_in(self, workspace: Workspace, text: str) -> Reply:
+        try:
+            reply = await self._answer(text, workspace)
+        except ToolError as error:
+            raise await self._with_writes(error, workspace) from None
+        except asyncio.CancelledError:
+            with suppress(Refused, OSError):
+                stop = await self._with_writes(failures.INTERRUPTED.error(), workspace)
+                raise Interrupted(stop) from None
+            raise
+        return await self._with_changes(reply, workspace)
+
+    async def _with_changes(self, reply: Reply, workspace: Workspace) -> Reply:
+        changes = await workspace.changes()
+        return replace(
+            reply,
+            actions=paragraphs(reply.actions, changes.actions),
+            diff=changes.diff,
+            patch=changes.patch,
+            edits_approved=self._settings.edits and changes.patch is not None,
+        )
+
+    async def _with_writes(self, error: ToolError, workspace: Workspace) -> ToolError:
+        done = await self._with_changes(Reply("", actions=error.writes), workspace)
+        return replace(error, writes=done.writes)
 
     async def version(self, command: list[str]) -> str:
         with _pausing_on_our_faults():
-            async with temporary_folder() as root:
-                place = EmptyFolder(root)
-                ending = await self._run(command, "", place, place.case_file, VERSION_SECONDS)
+            async with empty_folder() as place:
+                ending = await self._run(command, "", place, place.site.scratch, VERSION_SECONDS)
         said = place.neutral(ending.output.strip() or ending.errors.strip())
         if ending.code or not said:
             raise failures.NO_VERSION.error(
@@ -135,33 +150,10 @@ class CommandTool(Tool):
             )
         return clip(clean(said.splitlines()[0]).strip(), 200)
 
-    async def _answer_and_look(self, case: str, place: EmptyFolder) -> Reply:
-        reply = await self._answer(case, place, place.case_file)
-        changes = await finish_in_thread(place.changes)
-        return replace(reply, actions=paragraphs(reply.actions, changes))
-
-    async def _answer_and_check(self, text: str, copy: Checkout) -> Reply:
-        case_file = copy.scratch / "case.txt"  # outside the repository, so no part of the diff
+    async def _answer(self, case: str, place: Workspace) -> Reply:
+        case_file = place.site.scratch / "case.txt"  # so it is no part of the changes
         if "file" in self._placeholders:
-            case_file.write_bytes(text.encode(errors="replace"))
-        reply = await self._answer(text, copy, case_file)
-        diff = await copy.diff()
-        try:
-            check = await copy.check()
-        except RepoError as error:
-            raise replace(failures.NO_CHECKOUT.error(str(error)), cost=reply.cost) from None
-        return replace(
-            reply,
-            diff=diff,
-            edits_approved=self._settings.edits,
-            check_passed=check.passed,
-            check_log=check.log,
-        )
-
-    async def _edits_made(self, copy: Checkout) -> str:
-        return edits_in_words(await copy.diff(), approved=self._settings.edits)
-
-    async def _answer(self, case: str, place: EmptyFolder | Checkout, case_file: Path) -> Reply:
+            case_file.write_bytes(case.encode(errors="replace"))
         settings = self._settings
         prompt = "" if "prompt" in self._placeholders else settings.prompt
         stdin = "\n\n".join(filter(None, (prompt, "" if "file" in self._placeholders else case)))
@@ -176,14 +168,14 @@ class CommandTool(Tool):
         self,
         command: list[str],
         stdin: str,
-        place: EmptyFolder | Checkout,
+        place: Workspace,
         case_file: Path,
         timeout: float,
     ) -> process.Ending:
         values = {
             "prompt": self._settings.prompt or "",
             "file": str(case_file),
-            "scratch": str(place.scratch),
+            "scratch": str(place.site.scratch),
         }
         env = self._passed_variables() | fill(self._settings.env, values)
         # Looked up from here, since the program starts in another folder and may get no PATH.
@@ -193,7 +185,7 @@ class CommandTool(Tool):
         arguments = [str(Path(program).absolute()), *fill(command[1:], values)]
         try:
             data = stdin.encode(errors="replace")
-            return await process.run(arguments, data, place.folder, env, timeout)
+            return await process.run(arguments, data, place.site.folder, env, timeout)
         except OSError as error:
             raise failures.MISSING_PROGRAM.error(f"{command[0]}: {error.strerror}.") from None
 
@@ -204,26 +196,10 @@ class CommandTool(Tool):
         return passed | {name: failures.required(secrets, name) for name in settings.secret_names()}
 
 
-async def _keeping_writes(
-    answering: Awaitable[Reply], writes: Callable[[], Awaitable[str]]
-) -> Reply:
-    """What an agent wrote must reach the judges, however its attempt ends."""
-    try:
-        return await answering
-    except ToolError as error:
-        raise replace(error, writes=paragraphs(error.writes, await writes())) from None
-    except asyncio.CancelledError:
-        with suppress(RepoError, OSError):
-            raise Interrupted(await writes()) from None
-        raise
-
-
 @contextmanager
 def _pausing_on_our_faults() -> Iterator[None]:
     try:
         yield
-    except RepoError as error:
-        raise failures.NO_CHECKOUT.error(str(error)) from None
     except OSError as error:
         raise failures.NO_FOLDER.error(f"{error.strerror}.") from None
 
@@ -234,7 +210,8 @@ def _read(ending: process.Ending, settings: CommandSettings, sent: str) -> Reply
     data = _json_in(output) if settings.answer else None
     paths = settings.paths or ReplyPaths()
     reply = paths.read(settings.answer, data) if settings.answer else Reply(output)
-    reply = replace(reply, cost=reply.cost if cost is None else cost)
+    if cost is not None:
+        reply = replace(reply, usage=replace(reply.usage, cost=cost))
     if ending.cut_off:
         reply = replace(reply, text=whole_words(output) or output, finish_reason="length")
         return concluded(reply, sent)
@@ -251,7 +228,7 @@ def _read(ending: process.Ending, settings: CommandSettings, sent: str) -> Reply
     else:
         finish_reason = reply.finish_reason or f"exit {ending.code}"
         return concluded(replace(reply, finish_reason=finish_reason), sent)
-    raise replace(error, writes=reply.actions, cost=reply.cost)
+    raise replace(error, writes=reply.actions, usage=reply.usage)
 
 
 def _take_cost(ending: process.Ending, pattern: re.Pattern[str] | None) -> tuple[str, float | None]:

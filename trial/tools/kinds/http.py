@@ -51,7 +51,7 @@ class HttpTool(WebTool):
         received = await self._post(fill(settings.request, values), text)
         reply = settings.paths.read(settings.answer, received.data)
         if error := self._error(received, reply, text):
-            raise replace(error, writes=reply.actions, cost=reply.cost)
+            raise replace(error, writes=reply.actions, usage=reply.usage)
         self._has_answered = True
         return concluded(replace(reply, cached=received.cached), text)
 

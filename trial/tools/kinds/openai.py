@@ -4,9 +4,17 @@ from collections.abc import Mapping
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from trial.tools.base import History, Reply, Tool
+from trial.tools.base import History, Reply, Tool, Usage
 from trial.tools.endings import concluded
-from trial.tools.fields import as_count, as_label, as_text, dig, paragraphs, proposed_call
+from trial.tools.fields import (
+    as_count,
+    as_label,
+    as_labels,
+    as_text,
+    dig,
+    paragraphs,
+    proposed_call,
+)
 from trial.tools.template import messages
 from trial.tools.web import WebTool, endpoint
 from trial.tools.web_settings import ChatSettings
@@ -63,11 +71,13 @@ class OpenAITool(WebTool):
             actions=_actions(message),
             reasoning=_reasoning(message),
             finish_reason=finish,
-            served_model=as_label(dig(data, "model")),
             fingerprint=as_label(dig(data, "system_fingerprint")),
             response_id=as_label(dig(data, "id")),
-            input_tokens=as_count(dig(data, "usage", "prompt_tokens")),
-            output_tokens=_output_tokens(dig(data, "usage")),
+            usage=Usage(
+                served_models=as_labels(dig(data, "model")),
+                input_tokens=as_count(dig(data, "usage", "prompt_tokens")),
+                output_tokens=_output_tokens(dig(data, "usage")),
+            ),
             cached=received.cached,
             refused=bool(refusal),
         )
