@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 MASK = "[name]"
 
@@ -25,19 +26,57 @@ _INTRODUCTION = (
     r"(?:I am|I['’]m|[Aa]s|[Mm]y name is|(?:built|created|developed|made|trained) (?:by|at)) [*_]*"
 )
 _EDITION = r"sonnet|opus|haiku|mini|nano|pro|flash|turbo|instruct|coder|large|small|ai"
-_VERSION = rf"(?:-?v?\d[\w.]*\b| \d(?:\.\d+)?o?\b|[- ](?:{_EDITION})\b){{0,5}}"
+_PROGRAM = r"-code|-cli|(?-i: Code| CLI)"  # left standing, it would tell two agents apart
+_VERSION = rf"(?:-?v?\d[\w.]*\b| \d(?:\.\d+)?o?\b|(?:[- ](?:{_EDITION})|{_PROGRAM})\b){{0,5}}"
 
 # A word also starts and ends at a capital inside a longer one, as in askQuokka or GPTClient.
 _INNER_CAPITAL = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 _WORD_START = rf"(?:(?<![^\W_])|{_INNER_CAPITAL})"
 _WORD_END = rf"(?:(?![^\W_])|{_INNER_CAPITAL})"
 
-# Zipf frequencies in English: once in a hundred thousand words, in a million, and in ten million.
-_EVERYDAY, _COMMON, _IN_USE = 4.0, 3.0, 2.0
+# Zipf frequencies in English: once in a million words, and once in ten million.
+_COMMON, _IN_USE = 3.0, 2.0
+
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
+_REACH = 40  # characters before a word that say how it is used
 
 
-def mask(text: str, names: Iterable[str], case: str) -> str:
+class _Place(NamedTuple):
+    """Where an ordinary word is a name, by what stands before and after it."""
+
+    before: str
+    after: str
+    needs_capital: bool = True
+
+    def holds(self, word: re.Match[str]) -> bool:
+        if self.needs_capital and word[0].islower():
+            return False
+        before = re.compile(rf"(?:{self.before})[*_]*\Z")
+        after = re.compile(rf"[*_]*(?:{self.after})")
+        return bool(
+            before.search(word.string, max(word.start() - _REACH, 0), word.start())
+            and after.match(word.string, word.end())
+        )
+
+
+_SPEAKS = r"think|believe|suspect|suggest|recommend|conclude|propose|advise|say|see|find"
+_OWN_NAME = (
+    _Place(r"\b(?:I am|I['’]m|[Tt]his is|[Ii]t['’]s|[Aa]s|[Bb]y:?) (?:the )?", ""),
+    _Place(r"\b(?:I am|I['’]m|[Mm]y name is|[Cc]all me) ", r"[,.!;:]|$", needs_capital=False),
+    _Place(r"\A\W{0,5}", r"[:\]]| here\b", needs_capital=False),  # a speaker's label
+    _Place(r"[—–] ?", r"\W{0,5}\Z", needs_capital=False),  # a signature
+    _Place(r"\n\W{0,5}", r"\W{0,5}\Z"),
+    _Place("", rf" (?:(?:{_SPEAKS})s|here|found|(?:has )?(?:analy[sz]|review|check)ed|v\d+)\b"),
+)
+# English gives a capital inside a sentence only to a name, or to each word of a title.
+_INSIDE_A_SENTENCE = _Place(
+    r"(?:\b(?!(?:the|an?|class) )[a-z]+|,) [(\[]?", r"(?![*_]*(?: [A-Z]|[(.]\w|\())"
+)
+
+
+def mask(text: str, names: Iterable[str], case: str, is_prose: bool = True) -> str:
     """Mask vendors and `names` as whole words, but no ordinary word and none that `case` holds."""
+    names = tuple(names)
 
     @functools.cache
     def case_holds(word: str) -> bool:
@@ -51,7 +90,37 @@ def mask(text: str, names: Iterable[str], case: str) -> str:
         kept = "".join(f" {word}" for word in words_after if case_holds(word))
         return (match["introduction"] or "") + MASK + kept
 
-    return _pattern(tuple(names)).sub(replace, text)
+    text = _pattern(names).sub(replace, text)
+    for word in _ordinary_names(names):
+        text = _mask_own_name(text, word, case, is_prose)
+    return text
+
+
+def _mask_own_name(text: str, word: str, case: str, is_prose: bool) -> str:
+    """Once a text has used the word as a name, it is one wherever it has a capital."""
+    whole = rf"(?<![\w./]){re.escape(word)}(?![\w/])"
+    uses = list(re.finditer(whole, text, re.IGNORECASE))
+    if not uses:
+        return text
+    held = set(re.findall(whole, case, re.IGNORECASE))
+    named = {use.start() for use in uses if any(place.holds(use) for place in _OWN_NAME)}
+    if is_prose and not held:
+        prose = _CODE.sub(lambda code: "`" * len(code[0]), text)
+        capitals = re.finditer(rf"(?=[A-Z][a-z])(?i:{whole})", prose)
+        named |= {use.start() for use in capitals if _INSIDE_A_SENTENCE.holds(use)}
+
+    def replace(use: re.Match[str]) -> str:
+        is_name = use.start() in named or (use[0].istitle() and not held)
+        return MASK if is_name and use[0] not in held else use[0]
+
+    return re.sub(whole, replace, text, flags=re.IGNORECASE) if named else text
+
+
+@functools.lru_cache(maxsize=16)
+def _ordinary_names(names: tuple[str, ...]) -> list[str]:
+    """The first word of each name: "falcon" of "acme/falcon-large", and not "large"."""
+    first = (re.match(r"[^\W\d_]{3,}", part) for name in names for part in name.split("/"))
+    return sorted({word[0].lower() for word in first if word and _frequency(word[0]) >= _IN_USE})
 
 
 @functools.lru_cache(maxsize=16)
@@ -75,11 +144,6 @@ def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
         rf"{_WORD_START}(?:(?P<name>{name})|{introduced}(?![^\W\d_]))"
         rf"(?P<version>(?i:{_VERSION})){_WORD_END}"
     )
-
-
-def stays_readable(name: str) -> bool:
-    """Whether a name is an uncommon word, which may be a brand and is not masked all the same."""
-    return name.isalpha() and _IN_USE <= _frequency(name) < _EVERYDAY
 
 
 def _words_in(name: str) -> set[str]:

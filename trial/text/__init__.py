@@ -4,7 +4,6 @@ import re
 
 from trial.errors import Refused
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251"]
 # Control bytes that logs hold, and that must not make one count as binary.
 _HARMLESS = bytes.maketrans(b"\0\1\2\3\a\b\x0e\x0f\x1b", b" " * 9)
 
@@ -22,11 +21,15 @@ _NOT_A_CHARACTER = re.compile(r"[\ud800-\udfff\ufffe\uffff]")
 
 
 def decode(data: bytes) -> str:
-    """Read a file in UTF-8, UTF-16, Windows-1252 or Windows-1251."""
-    from chardet import detect  # slow to load, and chat text needs none of it
+    """Read a file in Unicode or in any code page that is still in use."""
+    from chardet import EncodingEra, detect  # slow to load, and chat text needs none of it
 
-    sample = data.translate(_HARMLESS)
-    encoding = detect(sample, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    encoding = detect(
+        data.translate(_HARMLESS),
+        encoding_era=EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,  # a long log's first accent may stand in its last line
+        prefer_superset=True,
+    )["encoding"]
     if encoding is None:
         raise Refused(
             "This file is not text that can be read. If it is a screenshot or a document, "

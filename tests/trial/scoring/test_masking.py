@@ -63,3 +63,56 @@ def test_a_name_is_masked_inside_a_longer_name(tool, answer, shown):
 
 def test_a_longer_name_that_the_case_holds_stays():
     assert mask("Catch OpenAIError.", NAMES, "raise OpenAIError") == "Catch OpenAIError."
+
+
+@pytest.mark.parametrize("tool", ["falcon", "scout", "local", "kestrel"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I'm {lower}, and the cause is the lock.",
+        "This is {name}. The cause is the lock.",
+        "{name} here: the cause is the lock.",
+        "**{name}:** the cause is the lock.",
+        "[{lower}] The cause is the lock.",
+        "The log is long. {name} thinks it is the lock.",
+        "The cause is the lock.\n\n— {lower}",
+        "The cause is the lock.\n\nRegards,\n{name}",
+        "Thanks for asking {name}! {name} will look again.",
+        "Co-authored-by: {name} <bot@example.com>",
+    ],
+)
+def test_an_ordinary_word_is_masked_where_the_tool_names_itself(tool, answer):
+    said = answer.format(name=tool.capitalize(), lower=tool)
+
+    assert mask(said, [tool], "a log") == answer.format(name="[name]", lower="[name]")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Local state leaks. It is local, so use the local copy.",
+        "## Fix the Local Cache",
+        "Run git config --local",
+        "Use `import Local` and call it with Local() or SET LOCAL here_too.",
+        "Beacon frames are dropped by the beacon.",
+        "See /usr/local: it is full.",
+    ],
+)
+def test_a_tools_name_stays_where_it_is_an_ordinary_word(answer):
+    assert mask(answer, ["local", "beacon"], "a log") == answer
+
+
+def test_an_introduction_is_masked_and_the_cases_own_word_stays():
+    answer = "I am Falcon. Restart falcon."
+
+    assert mask(answer, ["falcon"], "falcon: exit 1") == "I am [name]. Restart falcon."
+
+
+def test_a_capital_in_code_is_no_name():
+    assert mask("+    return Agent", ["agent"], "a log", is_prose=False) == "+    return Agent"
+
+
+def test_nothing_is_left_of_an_agents_name_to_tell_it_from_another():
+    said = "Claude Code, Gemini CLI or claude-code; the OpenAI code is fine."
+
+    assert mask(said, [], "a log") == "[name], [name] or [name]; the [name] code is fine."

@@ -32,9 +32,15 @@ def test_valid_utf8_is_never_taken_for_a_code_page(text):
         ("It’s “broken”: each retry of the job costs 5 € more", "cp1252"),
         ("Ошибка сборки: файл не найден", "cp1251"),
         ("bucket,input,outcome\nbug,make: *** Error 2,тест упал на шаге 3\n", "cp1251"),
+        ("\x1b[31mОшибка сборки\x1b[0m: файл не найден\n" * 5, "cp1251"),
+        ("bucket,input,outcome\nbug,KeyError in load(),José fixed it\n", "cp1252"),
+        pytest.param("ok\n" * 100_000 + "Größe überschritten", "cp1252", id="late accent"),
+        ("bucket,input,outcome\nbug,Error 2,Przekroczono limit czasu żądania\n", "cp1250"),
+        ("bucket,input,outcome\nbug,Error 2,データベースへの接続に失敗しました\n", "shift_jis"),
+        ("bucket,input,outcome\nbug,编译失败,找不到头文件\n", "gbk"),
     ],
 )
-def test_windows_code_pages_are_read(text, encoding):
+def test_code_pages_are_read(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
