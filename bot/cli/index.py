@@ -18,15 +18,9 @@ COMMANDS = {
     "serve": ("commands.service:serve", "Run the bot, its scheduler and the HTTP routes."),
     "doctor": ("commands.service:doctor", "Check the settings, database, token, groups and tools."),
     "run": ("run:run", "Resume paused trials and work off the runs that are due."),
-    "report": ("commands.reports:report", "Give the verdict, or the progress so far."),
-    "compare": (
-        "commands.reports:compare",
-        "Show what B fixed and broke since A.",
-    ),
-    "export": (
-        "commands.reports:export",
-        "Write a closed trial as .csv or .json.",
-    ),
+    "report": ("reports:show_report", "Give the verdict, or the progress so far."),
+    "compare": ("reports:compare", "Show what B fixed and broke since A."),
+    "export": ("reports:export_trial", "Write a closed trial as .csv or .json."),
     "calibrate": (
         "commands.assistant:calibrate",
         "Hold an assistant against the team.",

@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
 
 from sqlmodel import Session
+from typer import Argument, Option
 
-from bot.cli.shell import print_json, wired, write_private
+from bot.cli.shell import AsJson, File, TrialNumber, print_json, wired, write_private
 from bot.report import details
 from bot.report.compared import compared
 from bot.report.data import comparison_json, report_json, usher_json
@@ -27,7 +29,13 @@ _CASES_SHOWN = 200
 
 
 def show_report(
-    number: int | None, as_json: bool, html: Path | None, brief: bool, check: bool
+    number: Annotated[int | None, Argument(metavar="[TRIAL]", help="Default: the newest.")] = None,
+    as_json: AsJson = False,
+    html: Annotated[Path | None, Option(help="Write the dossier to this file.")] = None,
+    brief: Annotated[
+        bool, Option("--brief", help="With --html: the first page alone, with no case text.")
+    ] = False,
+    check: Annotated[bool, Option("--check", help="Exit with 0 only on a pass.")] = False,
 ) -> None:
     if as_json and html:
         raise Refused("Choose one of --json and --html.")
@@ -52,16 +60,21 @@ def show_report(
         sys.exit(1)
 
 
-def compare(first: int, second: int, tool: str | None, as_json: bool) -> None:
+def compare(
+    a: int,
+    b: int,
+    as_json: AsJson = False,
+    tool: Annotated[str | None, Option(help="Only this one; by default, every tool.")] = None,
+) -> None:
     with wired() as services, services.database.read() as session:
-        found = comparison.compare(session, first, second, tool)
+        found = comparison.compare(session, a, b, tool)
     if as_json:
         print_json(comparison_json(found))
     else:
         print(plain(compared(found, _CASES_SHOWN)))
 
 
-def export_trial(number: int, file: Path) -> None:
+def export_trial(number: TrialNumber, file: File) -> None:
     with wired() as services, services.database.read() as session:
         content = export(session, trials.get(session, number), file.suffix.lower()[1:])
     write_private(file, content)
