@@ -7,7 +7,6 @@ from trial import words
 from trial.plan import Plan, concerns
 from trial.plan.concerns import Concerns
 from trial.plan.proposal import Proposal
-from trial.scoring.masking import stays_readable
 
 
 def warnings(proposal: Proposal, found: Concerns, to_correct: str) -> list[str]:
@@ -20,7 +19,6 @@ def warnings(proposal: Proposal, found: Concerns, to_correct: str) -> list[str]:
         *_of_repositories(plan, found),
         *_of_assistant(proposal, found),
         *_of_judges(plan, found),
-        *_of_names(plan),
     ]
 
 
@@ -122,13 +120,4 @@ def _of_judges(plan: Plan, found: Concerns) -> Iterator[str]:
         yield (
             "Whoever brings an answer knows its tool, and will have to judge it too. One more "
             "member would keep the scoring blind."
-        )
-
-
-def _of_names(plan: Plan) -> Iterator[str]:
-    names = [tool.name for tool in plan.tools if not tool.is_baseline and stays_readable(tool.name)]
-    if names and len(plan.tools) > 1:
-        yield (
-            f"An ordinary word is not always masked, so judges may see {words.listing(names)} in "
-            "an answer. Have each tool's prompt tell it not to name itself."
         )
