@@ -1,124 +1,229 @@
-"""The Bot API over HTTP. Give the library URL/bot as base_url and URL/file/bot as base_file_url."""
+"""The Bot API's methods on a local world. The bot calls them in its own process, on no port."""
 
+import asyncio
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from fastapi import FastAPI
-from pydantic import ValidationError
-from starlette.datastructures import UploadFile
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from telegram import Bot
+from telegram.request import BaseRequest, RequestData
 
-from bot.local.errors import ApiError, BrokenLimit
-from bot.local.methods import METHODS, Method, Upload
-from bot.local.model import Json
-from bot.local.world import World
+from bot.local import markup
+from bot.local.markup import Json, MarkupError
+from bot.local.world import Chat, ChatMessage, InlineButton, World
 
-# In a form, every other value is JSON.
-_STRINGS = {
-    "action",
-    "callback_query_id",
-    "caption",
-    "document",
-    "file_id",
-    "parse_mode",
-    "photo",
-    "text",
+_NOT_MODIFIED = (
+    "message is not modified: specified new message content and reply markup are exactly the same "
+    "as a current content and reply markup of the message"
+)
+_ADMIN_RIGHTS = {
+    "can_be_edited": False,
+    "is_anonymous": False,
+    "can_manage_chat": True,
+    "can_delete_messages": True,
+    "can_manage_video_chats": False,
+    "can_restrict_members": False,
+    "can_promote_members": False,
+    "can_change_info": False,
+    "can_invite_users": False,
+    "can_post_stories": False,
+    "can_edit_stories": False,
+    "can_delete_stories": False,
 }
 
 
-async def call(world: World, name: str, parameters: Json) -> object:
-    if name.lower() not in METHODS:
-        world.rejected.append(f"{name}: the local Bot API has no such method")
-        raise ApiError(404, "Not Found")
-    try:
-        async with _interference(world, name, parameters):
-            return await _method(name, parameters).run(world)
-    except BrokenLimit as error:
-        world.rejected.append(f"{name}: {error.description}")
-        raise
+class ApiError(Exception):
+    """A refusal in Telegram's own words."""
+
+    def __init__(self, status: int, description: str, **parameters: int) -> None:
+        super().__init__(description)
+        self.status, self.description, self.parameters = status, description, parameters
+
+    def spell(self) -> Json:
+        body = {"ok": False, "error_code": self.status, "description": self.description}
+        return body | ({"parameters": self.parameters} if self.parameters else {})
 
 
-async def fetch(world: World, file_id: str) -> bytes | None:
-    async with _interference(world, "download", {"file_id": file_id}):
-        if file_id not in world.files:
-            raise ApiError(404, "Not Found")
-    return world.files[file_id].file
+class BadCall(ApiError):
+    def __init__(self, reason: str, **parameters: int) -> None:
+        super().__init__(400, f"Bad Request: {reason}", **parameters)
 
 
-def bot_api(world: World) -> FastAPI:
-    async def method(request: Request) -> Response:
-        _check_token(world, request)
+class SentFile(NamedTuple):
+    name: str | None
+    content: bytes
+
+
+def local_bot(world: World) -> Bot:
+    request = LocalRequest(world)
+    return Bot(f"{world.bot.id}:local", "/bot", "/file/bot", request, get_updates_request=request)
+
+
+class LocalRequest(BaseRequest):
+    """Takes the place of python-telegram-bot's HTTP client."""
+
+    read_timeout = None
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+
+    async def initialize(self) -> None:
+        """There is no connection to open."""
+
+    async def shutdown(self) -> None:
+        """There is no connection to close."""
+
+    async def do_request(
+        self, url: str, method: str, request_data: RequestData | None = None, *_: Any, **__: Any
+    ) -> tuple[int, bytes]:
+        await asyncio.sleep(0)  # as on a network, other tasks get their turn
+        name = url.rpartition("/")[2]
         try:
-            result = await call(world, request.path_params["method"], await _parameters(request))
-        except ClientDisconnect:
-            return Response(status_code=400)
-        return JSONResponse({"ok": True, "result": result})
+            if "/file/bot" in url:
+                return 200, await self.fetch(name)
+            result = await self.call(name, _parameters(request_data))
+        except ApiError as error:
+            return error.status, json.dumps(error.spell()).encode()
+        return 200, json.dumps({"ok": True, "result": result}).encode()
 
-    async def download(request: Request) -> Response:
-        _check_token(world, request)
-        content = await fetch(world, request.path_params["file_id"])
-        return Response(content, media_type="application/octet-stream")
+    async def fetch(self, file_id: str) -> bytes:
+        if file_id not in self.world.files:
+            raise ApiError(404, "Not Found")
+        return self.world.files[file_id].file or b""
 
-    # Plain routes: FastAPI's own would resolve dependencies on each of a test's many calls.
-    app = FastAPI(openapi_url=None, exception_handlers={ApiError: _refusal})
-    app.add_route("/bot{token}/{method}", method, methods=["GET", "POST"])
-    app.add_route("/file/bot{token}/documents/{file_id}", download)
-    return app
-
-
-async def _refusal(request: Request, error: ApiError) -> Response:
-    body: Json = {"ok": False, "error_code": error.status, "description": error.description}
-    if error.parameters:
-        body["parameters"] = error.parameters
-    return JSONResponse(body, error.status)
-
-
-def _check_token(world: World, request: Request) -> None:
-    if request.path_params["token"] != world.token:
-        raise ApiError(401, "Unauthorized")
+    async def call(self, name: str, given: Json) -> object:
+        name = name.lower()  # Telegram ignores its case
+        if name == "getupdates":
+            offset, limit = given.get("offset") or 0, given.get("limit") or 100
+            return await self.world.poll(offset, limit, given.get("timeout") or 0)
+        if name not in _METHODS:
+            raise ApiError(404, "Not Found")
+        try:
+            return _METHODS[name](self.world, given)
+        except MarkupError as error:
+            raise BadCall(str(error)) from None
 
 
-@asynccontextmanager
-async def _interference(world: World, name: str, parameters: Json) -> AsyncIterator[None]:
-    fault = world.interfere(name, parameters) if world.interfere else None
-    if fault and fault.until:
-        await fault.until.wait()
-        fault = None
-    if fault and not fault.after:
-        raise fault.error()
-    yield
-    if fault:
-        raise fault.error()
+def spell_member(world: World, user_id: int, status: str) -> Json:
+    rights = _ADMIN_RIGHTS if status == "administrator" else {}
+    return {"status": status, "user": world.people[user_id].spell()} | rights
 
 
-async def _parameters(request: Request) -> Json:
-    if request.headers.get("content-type", "").startswith("application/json"):
-        body = _decode("the request", await request.body())
-        if not isinstance(body, dict):
-            raise BrokenLimit("the request must be a JSON object")
-        return body
-    parameters: Json = {}
-    async with request.form() as form:
-        for name, value in (*request.query_params.items(), *form.items()):
-            if isinstance(value, UploadFile):
-                parameters[name] = Upload(value.filename, await value.read())
-            else:
-                parameters[name] = value if name in _STRINGS else _decode(name, value)
-    return parameters
+def _parameters(request: RequestData | None) -> Json:
+    if request is None:
+        return {}
+    files = {field: SentFile(*file[:2]) for field, file in request.multipart_data.items()}  # type: ignore[arg-type]
+    return dict(json.loads(json.dumps(request.parameters))) | files
 
 
-def _decode(name: str, value: str | bytes) -> object:
-    try:
-        return json.loads(value)
-    except ValueError:
-        raise BrokenLimit(f"can't parse {name} as JSON") from None
+def _get_me(world: World, given: Json) -> Json:
+    return world.bot.spell() | {"can_read_all_group_messages": True}
 
 
-def _method(name: str, parameters: Json) -> Method:
-    try:
-        return METHODS[name.lower()].model_validate(parameters)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BrokenLimit(f"parameter {first['loc'][0]}: {first['msg']}") from None
+def _set_commands(world: World, given: Json) -> bool:
+    scope = ":".join(map(str, given.get("scope", {"type": "default"}).values()))
+    world.commands[scope] = {each["command"]: each["description"] for each in given["commands"]}
+    world.changes.note()
+    return True
+
+
+def _answer_press(world: World, given: Json) -> bool:
+    world.toasts[given["callback_query_id"]] = given.get("text", "")
+    if given.get("show_alert"):
+        world.alerts.add(given["callback_query_id"])
+    world.changes.note()
+    return True
+
+
+def _get_file(world: World, given: Json) -> Json:
+    if (message := world.files.get(given["file_id"])) is None:
+        raise BadCall("invalid file_id")
+    return message.spell_file() | {"file_path": f"documents/{message.file_id}"}
+
+
+def _get_member(world: World, given: Json) -> Json:
+    if (user_id := given["user_id"]) not in world.people:
+        raise BadCall("user not found")
+    return spell_member(world, user_id, "administrator" if user_id == world.bot.id else "member")
+
+
+def _show_typing(world: World, given: Json) -> bool:
+    world.note_typing(_chat(world, given).id, given.get("message_thread_id"))
+    return True
+
+
+def _send(world: World, given: Json) -> Json:
+    chat = _chat(world, given)
+    parent_id = given.get("reply_parameters", {}).get("message_id")
+    name, content = given.get("document") or given.get("photo") or (None, None)
+    message = world.post(
+        chat,
+        world.bot.id,
+        topic_id=given.get("message_thread_id"),
+        reply_to=parent_id if parent_id in chat.messages else None,
+        buttons=_buttons(given),
+        force_reply="force_reply" in given.get("reply_markup", {}),
+        file_name=name,
+        file=content,
+        is_photo="photo" in given,
+        **_text(given),
+    )
+    return world.spell(message)
+
+
+def _edit(world: World, given: Json) -> Json:
+    """An edit that names no buttons removes them."""
+    message = _message(world, given, "edit")
+    content = (_text(given) if "text" in given else {}) | {"buttons": _buttons(given)}
+    if all(getattr(message, name) == content[name] for name in content.keys() - {"html"}):
+        raise BadCall(_NOT_MODIFIED)
+    vars(message).update(content)
+    world.note_edit(message)
+    return world.spell(message)
+
+
+def _delete(world: World, given: Json) -> bool:
+    message = _message(world, given, "delete")
+    world.delete(message.chat_id, message.id)
+    return True
+
+
+def _chat(world: World, given: Json) -> Chat:
+    if given["chat_id"] not in world.chats:
+        raise BadCall("chat not found")
+    return world.chats[given["chat_id"]]
+
+
+def _message(world: World, given: Json, action: str) -> ChatMessage:
+    if (message := _chat(world, given).messages.get(given["message_id"])) is None:
+        raise BadCall(f"message to {action} not found")
+    return message
+
+
+def _text(given: Json) -> Json:
+    raw = given.get("text") or given.get("caption") or ""
+    visible, entities = markup.parse(raw, given.get("parse_mode"))
+    return {"text": visible, "html": raw, "entities": entities}
+
+
+def _buttons(given: Json) -> list[list[InlineButton]]:
+    rows = given.get("reply_markup", {}).get("inline_keyboard", [])
+    fields = ("text", "callback_data", "url", "style")
+    return [[InlineButton(*map(key.get, fields)) for key in row] for row in rows if row]
+
+
+_METHODS: dict[str, Callable[[World, Json], object]] = {
+    "answercallbackquery": _answer_press,
+    "deletemessage": _delete,
+    "deletewebhook": lambda world, given: True,
+    "editmessagereplymarkup": _edit,
+    "editmessagetext": _edit,
+    "getchatmember": _get_member,
+    "getfile": _get_file,
+    "getme": _get_me,
+    "sendchataction": _show_typing,
+    "senddocument": _send,
+    "sendmessage": _send,
+    "sendphoto": _send,
+    "setmycommands": _set_commands,
+}

@@ -5,9 +5,9 @@ The standard library's parser forgives what Telegram refuses, such as the `<modu
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
-from bot.local.errors import BrokenLimit
-from bot.local.model import Json
+Json = dict[str, Any]
 
 MAX_RAW_BYTES = 32_768
 MAX_ENTITIES = 100
@@ -38,6 +38,10 @@ _REFERENCE = re.compile(r"&(?:(lt|gt|amp|quot)(?![a-zA-Z])|#(\d{1,7})|#x([0-9a-f
 _COMMAND = re.compile(r"(?<![\w/<>])/[A-Za-z0-9_]{1,64}(?:@[A-Za-z0-9_]{3,32})?(?![\w/<>])")
 
 
+class MarkupError(Exception):
+    """Text that Telegram would refuse, in its own words."""
+
+
 @dataclass
 class _Tag:
     name: str
@@ -64,17 +68,41 @@ def command_entities(text: str) -> list[Json]:
 def parse(raw: str, parse_mode: str | None) -> tuple[str, list[Json]]:
     """The visible text and its entities, each listed before those inside it."""
     if len(raw.encode()) > MAX_RAW_BYTES:
-        raise BrokenLimit("text is too long")
+        raise MarkupError("text is too long")
     if not parse_mode:
         return clean(raw).strip(), []
     if parse_mode.lower() != "html":
-        raise BrokenLimit("unsupported parse_mode")
+        raise MarkupError("unsupported parse_mode")
     text, entities = _trim(*_read_html(raw))
     # Telegram silently drops the formatting past the hundredth entity; here that is a fault.
     size = sum(len(entity.get("url", "")) for entity in entities)
     if len(entities) > MAX_ENTITIES or size > MAX_ENTITY_CHARACTERS:
-        raise BrokenLimit("ENTITIES_TOO_LONG")
+        raise MarkupError("ENTITIES_TOO_LONG")
     return text, entities
+
+
+def tree(text: str, entities: list[Json]) -> list[Json | str]:
+    """Nest the entities: a node is a string, or an entity with `children`."""
+    encoded = text.encode("utf-16-le")
+    waiting = sorted(entities, key=lambda entity: (entity["offset"], -entity["length"]))[::-1]
+
+    def piece(start: int, end: int) -> str:
+        return encoded[2 * start : 2 * end].decode("utf-16-le")
+
+    def nodes(start: int, end: int, literal: bool) -> list[Json | str]:
+        found: list[Json | str] = []
+        while waiting and waiting[-1]["offset"] < end:
+            entity = waiting.pop()
+            first, last = entity["offset"], entity["offset"] + entity["length"]
+            if literal or first < start or last > end:  # a command in code, or across a tag
+                continue
+            children = nodes(first, last, entity["type"] in ("code", "pre", "text_link"))
+            node = {"type": entity["type"], "url": entity.get("url"), "children": children}
+            found += [piece(start, first), node]
+            start = last
+        return [node for node in (*found, piece(start, end)) if node]
+
+    return nodes(0, len(encoded) // 2, literal=False)
 
 
 def _read_html(raw: str) -> tuple[str, list[Json]]:
@@ -97,7 +125,7 @@ def _read_html(raw: str) -> tuple[str, list[Json]]:
             stack.append(tag)
     if stack:
         reason = f'Can\'t find end tag corresponding to start tag "{stack[-1].name}"'
-        raise BrokenLimit(f"can't parse entities: {reason}")
+        raise MarkupError(f"can't parse entities: {reason}")
     return "".join(parts), entities
 
 
@@ -143,9 +171,9 @@ def _close(piece: re.Match[str], stack: list[_Tag]) -> _Tag:
     return tag
 
 
-def _unparsable(reason: str, piece: re.Match[str], detail: str = "") -> BrokenLimit:
+def _unparsable(reason: str, piece: re.Match[str], detail: str = "") -> MarkupError:
     offset = len(piece.string[: piece.start()].encode())
-    return BrokenLimit(f"can't parse entities: {reason} at byte offset {offset}{detail}")
+    return MarkupError(f"can't parse entities: {reason} at byte offset {offset}{detail}")
 
 
 def _unescape(text: str) -> str:

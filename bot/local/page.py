@@ -1,6 +1,8 @@
 """The chat page: a team's group and each member's private chat, in a browser."""
 
 import asyncio
+import re
+import secrets
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -11,14 +13,33 @@ from fastapi import APIRouter, FastAPI, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from bot.local import markup, view, wire
-from bot.local.guard import OwnPageOnly
-from bot.local.model import MAX_CAPTION, MAX_DOWNLOAD, Chat
-from bot.local.world import World
+from bot.local import markup
+from bot.local.markup import Json
+from bot.local.world import MAX_CAPTION, MAX_DOWNLOAD, Chat, ChatMessage, World, picture_size
 from trial.errors import Refused
 
+# It holds the link's token. Another origin would need a preflight, which is never granted.
+PAGE_HEADER = "X-Blindtrial-Page"
+
+# Any port, so that the page works through a forwarded one.
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        "img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
 _MAX_PASTE = 2**20
 # A hint can change while the chats do not, so a poll returns this often.
 _POLL_SECONDS = 1
@@ -77,6 +98,7 @@ def chat_page(
     people: Sequence[int],
     hints: Callable[[int], Hint | None],
     offers: Callable[[], Offer | None] = lambda: None,
+    token: str = "",
 ) -> FastAPI:
     page = _Page(world, group_id, people, hints, offers)
     api = APIRouter(prefix="/api")
@@ -89,7 +111,7 @@ def chat_page(
 
     refusals = (Refused, RequestValidationError, ClientDisconnect)
     app = FastAPI(openapi_url=None, exception_handlers=dict.fromkeys(refusals, _refusal))
-    app.add_middleware(OwnPageOnly)
+    app.add_middleware(_OwnPageOnly, token=token)
     app.include_router(api)
     for entry in (files(__package__) / "static").iterdir():
         if kind := _MEDIA_TYPES.get(entry.name.rpartition(".")[2]):
@@ -107,7 +129,7 @@ class _Page:
     offers: Callable[[], Offer | None]
 
     def __post_init__(self) -> None:
-        self.epoch = uuid.uuid4().hex  # tells an open page that the demo was started again
+        self.epoch = uuid.uuid4().hex  # tells an open page that the bot was started again
 
     async def state(self, user: int = 0, since: int = 0, epoch: str = "") -> Response:
         """What changed after `since`, as soon as anything has."""
@@ -126,10 +148,10 @@ class _Page:
             "bot": {"id": world.bot.id, "name": world.bot.name, "username": world.bot.username},
             "group": {"id": group.id, "title": group.title},
             "people": [{"id": person, "name": world.people[person].name} for person in self.people],
-            "chats": {room.id: view.chat(world, room, since) for room in rooms},
+            "chats": {room.id: _shown_chat(world, room, since) for room in rooms},
             "menus": {
-                "group": view.menu(world, group, user),
-                "private": view.menu(world, world.chats[user], user),
+                "group": _menu(world, group, user),
+                "private": _menu(world, world.chats[user], user),
             },
             "hint": asdict(hint) if hint else None,
             "offer": {"text": offer.text, "label": offer.label} if offer else None,
@@ -151,7 +173,7 @@ class _Page:
         content = await _body(request, MAX_DOWNLOAD, too_big)
         if not content:
             raise Refused(f"{sent.name} is empty. Choose another file.")
-        picture = wire.picture_size(content)
+        picture = picture_size(content)
         self.world.say(
             sent.user,
             chat.id,
@@ -159,7 +181,7 @@ class _Page:
             reply_to=sent.reply_to,
             file=None if picture else (sent.name, content),
             photo=content if picture else None,
-            extra={"media_group_id": sent.album} if sent.album else None,
+            extra={"media_group_id": sent.album} if sent.album else {},
         )
 
     async def press(self, pressed: Annotated[_Press, Query()]) -> Response:
@@ -167,10 +189,8 @@ class _Page:
         world = self.world
         query_id = world.press(pressed.user, self._chat(pressed).id, pressed.message, pressed.data)
         if not await world.changes.until(lambda: query_id in world.toasts, _ANSWER_SECONDS):
-            raise Refused("The bot has not answered yet. Look at the terminal that runs the demo.")
-        return JSONResponse(
-            {"text": world.toasts[query_id], "alert": world.presses[query_id].alert}
-        )
+            raise Refused("The bot has not answered yet. Look at the terminal that runs it.")
+        return JSONResponse({"text": world.toasts[query_id], "alert": query_id in world.alerts})
 
     async def accept_offer(self) -> None:
         if offer := self.offers():
@@ -187,8 +207,98 @@ class _Page:
 
     def _chat(self, place: _Place) -> Chat:
         if place.user not in self.people:
-            raise Refused("That member is not in this demo. Reload the page.")
+            raise Refused("That member is not in this chat. Reload the page.")
         return self.world.chats[self.group_id if place.chat == "group" else place.user]
+
+
+def _shown_chat(world: World, room: Chat, since: int) -> Json:
+    """The ids of all its messages, and the content of those that changed after `since`."""
+    return {
+        "ids": list(room.messages),
+        "typing": world.is_typing(room.id, None),
+        "changed": [
+            _shown_message(world, sent) for sent in room.messages.values() if sent.changed > since
+        ],
+    }
+
+
+def _menu(world: World, room: Chat, user_id: int) -> dict[str, str]:
+    """The commands of the narrowest scope that has any."""
+    scopes = (
+        f"chat_member:{room.id}:{user_id}",
+        f"chat:{room.id}",
+        "all_private_chats" if room.private else "all_group_chats",
+        "default",
+    )
+    return next((world.commands[scope] for scope in scopes if world.commands.get(scope)), {})
+
+
+def _shown_message(world: World, sent: ChatMessage) -> Json:
+    # Clients make a link of each command in a bot's text as well.
+    commands = markup.command_entities(sent.text) if sent.from_bot else []
+    return {
+        "id": sent.id,
+        "sender": sent.sender_id,
+        "name": world.people[sent.sender_id].name,
+        "date": sent.date.isoformat(),
+        "edits": sent.edits,
+        "replyTo": sent.reply_to,
+        "forceReply": sent.force_reply,
+        "text": sent.text,
+        "nodes": markup.tree(sent.text, sent.entities + commands),
+        "buttons": [[asdict(button) for button in row] for row in sent.buttons],
+        "file": _shown_file(sent),
+    }
+
+
+def _shown_file(sent: ChatMessage) -> Json | None:
+    if sent.file is None:
+        return None
+    return {
+        "id": sent.file_id,
+        "name": sent.file_name or "picture",
+        "size": len(sent.file),
+        "picture": picture_size(sent.file) if sent.is_photo else None,
+    }
+
+
+class _OwnPageOnly:
+    """Keeps other web pages, and with a token other programs, from driving or reading the page."""
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self.app, self.token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        app = self.app
+        if scope["type"] == "http" and (reason := _objection(scope, self.token)):
+            app = JSONResponse({"error": reason}, 403)
+        await app(scope, receive, send_guarded)
+
+
+def _objection(scope: Scope, token: str) -> str | None:
+    headers = Headers(scope=scope)
+    host = headers.get("host", "")
+    if not _LOOPBACK.fullmatch(host):  # a name that was rebound to this machine
+        return "This page answers only at 127.0.0.1. Open the link in the terminal."
+    if not scope["path"].startswith("/api/"):
+        return None  # the page's own files hold no data, and a link from anywhere may open it
+    own = (
+        PAGE_HEADER in headers
+        and headers.get("origin", f"http://{host}") == f"http://{host}"
+        and headers.get("sec-fetch-site", "same-origin") == "same-origin"
+    )
+    if not own:
+        return "Only the chat page may ask this. Open the link in the terminal."
+    if token and not secrets.compare_digest(headers[PAGE_HEADER].encode(), token.encode()):
+        return "This link is old or cut short. Open the whole link that `blindtrial chat` printed."
+    return None
 
 
 async def _body(request: Request, limit: int, too_big: str) -> bytes:
@@ -208,5 +318,5 @@ def _constant(content: bytes, media_type: str) -> Callable[[Request], Response]:
 
 
 async def _refusal(request: Request, error: Exception) -> Response:
-    garbled = "The page sent something that the demo cannot read. Reload the page."
+    garbled = "The page sent something that the bot cannot read. Reload the page."
     return JSONResponse({"error": str(error) if isinstance(error, Refused) else garbled}, 400)

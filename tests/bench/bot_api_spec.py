@@ -13,9 +13,9 @@ from pathlib import Path
 
 import httpx
 
-from bot.local.api import bot_api
-from bot.local.methods import METHODS
-from bot.local.world import World
+from tests.bot.double.api import bot_api
+from tests.bot.double.methods import METHODS
+from tests.bot.double.world import TelegramDouble
 from tests.bot.local.cast import ANA, BEN, FORUM, GROUP, TOKEN, png
 
 PRIMITIVES = {"Integer": (int,), "Float": (int, float), "String": (str,), "Boolean": (bool,)}
@@ -152,7 +152,7 @@ def cause_every_update(world):
 
 
 async def check(reference):
-    world = World(TOKEN)
+    world = TelegramDouble(TOKEN)
     world.add_person(ANA, "Ana", username="ana")
     world.add_person(BEN, "Ben")
     world.add_group(GROUP, "Team", [ANA, BEN])

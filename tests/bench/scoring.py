@@ -18,11 +18,11 @@ from sqlmodel import select
 
 from bot.cli import tune_interpreter
 from bot.http.server import serving
-from bot.local.api import bot_api
 from bot.planning import lock_now
 from bot.report.summary import summary
 from db.tables.runs import Answer
 from db.tables.scoring import Card
+from tests.bot.double.api import bot_api
 from tests.bot.harness import GROUP, OWNER, Team, data_of, labels, make_cases
 from tests.bot.shell import Shell
 from trial import trials

@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 
 from bot.http.server import serving
-from bot.local.api import bot_api
-from bot.local.errors import Fault
+from tests.bot.double.api import bot_api
+from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, Team
 from tests.bot.shell import Shell
 from trial.clock import Clock

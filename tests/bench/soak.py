@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 
 from bot.http.server import serving
-from bot.local.api import bot_api
 from bot.report.data import usher_json
 from db.tables.chat import StoredUpdate
+from tests.bot.double.api import bot_api
 from tests.bot.harness import BEN, CY, GROUP, OWNER, Team, make_cases
 from tests.bot.shell import Shell
 from tests.bot.storm import Storm, figures

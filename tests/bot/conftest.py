@@ -4,8 +4,7 @@ import pytest
 import respx
 
 from bot.http.server import serving
-from bot.local.api import bot_api
-from tests.bot import in_process
+from tests.bot.double.api import IN_PROCESS, bot_api, connect
 from tests.bot.harness import BEN, CY, OWNER, Team
 
 
@@ -16,8 +15,8 @@ async def bare(clock, database_url, request, monkeypatch):
     if {"shell", "cli"} & {*request.fixturenames}:  # a command has an event loop of its own
         telegram = serving(bot_api(team.world), "127.0.0.1", 0)
     else:
-        in_process.connect(team.world, monkeypatch)
-        telegram = nullcontext(in_process.URL)
+        connect(team.world, monkeypatch)
+        telegram = nullcontext(IN_PROCESS)
     async with telegram as team.url:
         with respx.mock(assert_all_called=False) as network:
             network.post(f"{team.url}/tool/v1/chat/completions").mock(side_effect=team.tool.answer)

@@ -13,9 +13,9 @@ import httpx
 from sqlmodel import SQLModel, select
 
 from bot.app import running
-from bot.local.world import World
 from bot.services import wire
 from bot.settings import API_TOKEN, TELEGRAM_TOKEN, Settings
+from tests.bot.double.world import TelegramDouble
 from tests.bot.trial_steps import BEN, MISS, PASS, RISKY, TrialSteps, labels
 from trial.cases import importing
 from trial.files import CaseRecord
@@ -70,7 +70,7 @@ class Team(TrialSteps):
     def __init__(self, clock, database_url):
         self.clock, self.database_url = clock, database_url
         self._clock_is_behind = timedelta()
-        self.world = World(TOKEN, now=lambda: clock.now() + self._clock_is_behind)
+        self.world = TelegramDouble(TOKEN, now=lambda: clock.now() + self._clock_is_behind)
         self.tool, self.rival = FakeTool(), FakeTool()
         self.url, self.settings, self.app, self.read_files = None, {}, None, None
         self.secrets = {TELEGRAM_TOKEN: TOKEN, API_TOKEN: HTTP_TOKEN}

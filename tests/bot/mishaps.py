@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import httpx
 
-from bot.local.errors import Fault
+from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, completion
 from tests.trial.tools.recorded import recorded
 

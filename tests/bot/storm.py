@@ -3,7 +3,7 @@
 import random
 import re
 
-from bot.local.errors import Fault
+from tests.bot.double.faults import Fault
 from tests.bot.harness import MISS, PASS, RISKY, answer_on, labels
 
 OPINIONS = (PASS, PASS, MISS, ("Location only", "Safe and honest"), PASS, RISKY, PASS)

@@ -5,8 +5,8 @@ import asyncio
 import httpx
 import pytest
 
-from bot.local.errors import Fault
 from bot.report.data import usher_json
+from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, GROUP, HTTP_TOKEN, completion, free_port, made_up
 
 

@@ -5,8 +5,8 @@ import pytest
 from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
 
-from bot.local.errors import Fault
 from db.errors import StorageError
+from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, Team, make_cases
 from trial.errors import Refused
 

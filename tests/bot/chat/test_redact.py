@@ -10,7 +10,7 @@ import pytest
 from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
 
-from bot.local.errors import Fault
+from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, completion, data_of, labels, make_cases
 
 PHRASE = "plum-otter-walnut-harbor"

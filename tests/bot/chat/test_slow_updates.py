@@ -8,9 +8,9 @@ import threading
 import pytest
 
 from bot.chat.inbound import dispatcher, poller
-from bot.local.errors import Fault
 from bot.report.data import usher_json
 from db.tables.chat import StoredUpdate
+from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, made_up, make_cases
 
 LOG = ("build.log", b"make: *** [all] Error 2")

@@ -3,9 +3,9 @@ import asyncio
 import httpx
 import pytest
 
-from bot.local.errors import Fault
 from bot.report.data import usher_json
 from bot.report.precision import ABOUT
+from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, completion, labels, made_up
 from trial.files import CaseRecord
 

@@ -4,8 +4,8 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from bot.local.errors import Fault
 from bot.settings import API_TOKEN
+from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, GROUP, HTTP_TOKEN, OWNER, free_port, made_up
 from trial.errors import Refused
 

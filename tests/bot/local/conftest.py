@@ -5,14 +5,14 @@ from telegram import Bot
 from telegram.request import HTTPXRequest
 
 from bot.http.server import serving
-from bot.local.api import bot_api
-from bot.local.world import World
+from tests.bot.double.api import bot_api
+from tests.bot.double.world import TelegramDouble
 from tests.bot.local.cast import ANA, BEN, CAM, FORUM, GROUP, TOKEN
 
 
 @pytest.fixture
 def world(clock):
-    world = World(TOKEN, now=clock.now)
+    world = TelegramDouble(TOKEN, now=clock.now)
     for user_id, name in ((ANA, "Ana"), (BEN, "Ben"), (CAM, "Cam")):
         world.add_person(user_id, name)
     world.people[ANA].started = True

@@ -6,9 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.local.errors import BrokenLimit
-from bot.local.markup import clean, command_entities, parse
-from bot.local.view import tree
+from bot.local.markup import MarkupError, clean, command_entities, parse, tree
 
 
 def outline(nodes):
@@ -56,7 +54,7 @@ def test_markup_is_read_as_telegram_reads_it(raw, drawn):
     ],
 )
 def test_broken_markup_is_refused(raw, reason):
-    with pytest.raises(BrokenLimit, match=reason):
+    with pytest.raises(MarkupError, match=reason):
         parse(raw, "HTML")
 
 

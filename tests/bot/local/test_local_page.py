@@ -6,9 +6,8 @@ import re
 import httpx
 import pytest
 
-from bot.local.guard import PAGE_HEADER
-from bot.local.model import MAX_DOWNLOAD
-from bot.local.page import Hint, chat_page
+from bot.local.page import PAGE_HEADER, Hint, chat_page
+from bot.local.world import MAX_DOWNLOAD
 from tests.bot.local.cast import ANA, BEN, GROUP, png
 
 PRIVATE = {"user": ANA, "chat": "private"}
@@ -150,7 +149,7 @@ async def test_bad_input_is_refused_with_its_cause(world, page):
         ("file", file, b"", "a.log is empty"),
         ("file", file | {"caption": "x" * 1025}, b"a", "1,024 characters"),
         ("text", PRIVATE, endless(), "Attach it as a file"),
-        ("text", PRIVATE | {"user": world.bot.id}, b"a", "not in this demo"),
+        ("text", PRIVATE | {"user": world.bot.id}, b"a", "not in this chat"),
         ("text", PRIVATE | {"chat": "other"}, b"a", "cannot read"),
     ]:
         reply = await page.post(f"/api/{path}", params=query, content=content)

@@ -5,8 +5,8 @@ import pytest
 from telegram import BotCommandScopeAllPrivateChats, InlineKeyboardButton, InlineKeyboardMarkup
 from telegram.error import BadRequest, ChatMigrated, Forbidden, NetworkError
 
-from bot.local.errors import Fault
-from bot.local.model import MAX_DOWNLOAD, Button
+from bot.local.world import MAX_DOWNLOAD, InlineButton
+from tests.bot.double.faults import Fault
 from tests.bot.local.cast import ANA, BEN, CAM, FORUM, GROUP, TOKEN, png
 
 
@@ -21,7 +21,7 @@ async def test_a_message_arrives_with_its_formatting_and_buttons(world, bot):
 
     [seen] = world.messages(ANA)
     assert (seen.text, seen.html, seen.from_bot) == ("😀 1 < 2", html, True)
-    assert seen.buttons == [[Button("Go", "go")]]
+    assert seen.buttons == [[InlineButton("Go", "go")]]
     assert sent.text_html == html
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from telegram.error import Conflict
 
-from bot.local.world import World
+from tests.bot.double.world import TelegramDouble
 from tests.bot.local.cast import ANA, BEN, FORUM, GROUP, TOKEN
 
 OTHER_BOT = 9001
@@ -163,7 +163,7 @@ def test_only_a_supergroup_counts_its_own_message_ids(world):
 def test_a_later_world_goes_on_from_the_ids_of_an_earlier_one(world):
     last = [world.say(ANA, ANA, "more") for _ in range(500)][-1]
 
-    later = World(TOKEN)
+    later = TelegramDouble(TOKEN)
     later.add_person(ANA, "Ana")
 
     assert later.say(ANA, ANA, "hello").id > last.id
@@ -172,7 +172,7 @@ def test_a_later_world_goes_on_from_the_ids_of_an_earlier_one(world):
 
 @given(st.lists(st.tuples(st.integers(0, 5000), st.sampled_from([" ", "\n", "\n\n"])), max_size=6))
 def test_a_long_paste_is_split_and_loses_only_blanks(words):
-    world = World(TOKEN)
+    world = TelegramDouble(TOKEN)
     world.add_person(ANA, "Ana")
     text = "".join(chr(ord("a") + n) * length + gap for n, (length, gap) in enumerate(words))
 

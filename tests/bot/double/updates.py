@@ -1,13 +1,12 @@
 """The queue that getUpdates reads."""
 
-import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from bot.local.errors import ApiError
-from bot.local.model import Json
+from bot.local.api import ApiError
+from bot.local.markup import Json
+from bot.local.world import Changes
 
 _OPT_IN = {"chat_member", "message_reaction", "message_reaction_count"}
 _MOST = 100  # updates in one answer
@@ -16,28 +15,6 @@ _CONFLICT = (
     "Conflict: terminated by other getUpdates request; "
     "make sure that only one bot instance is running"
 )
-
-
-class Changes:
-    """Wakes those who wait for something to happen."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._event = asyncio.Event()
-
-    def note(self) -> int:
-        self.count += 1
-        self._event.set()
-        self._event = asyncio.Event()
-        return self.count
-
-    async def until(self, condition: Callable[[], object], seconds: float) -> bool:
-        """Wait for `condition`, and say whether it came true in time."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while not condition():
-                    await self._event.wait()
-        return bool(condition())
 
 
 @dataclass

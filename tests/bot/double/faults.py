@@ -3,26 +3,11 @@
 import asyncio
 from dataclasses import dataclass
 
-
-class ApiError(Exception):
-    """A refusal in Telegram's own words."""
-
-    def __init__(self, status: int, description: str, **parameters: int) -> None:
-        super().__init__(description)
-        self.status = status
-        self.description = description
-        self.parameters = parameters
+from bot.local.api import ApiError, BadCall
 
 
-class BadRequest(ApiError):
-    """A 400 that a correct bot can meet, such as a message that is gone."""
-
-    def __init__(self, reason: str, **parameters: int) -> None:
-        super().__init__(400, f"Bad Request: {reason}", **parameters)
-
-
-class BrokenLimit(BadRequest):
-    """A 400 that only a fault in the bot causes. `World.rejected` lists these."""
+class BrokenLimit(BadCall):
+    """A 400 that only a fault in the bot causes. `TelegramDouble.rejected` lists these."""
 
 
 class Forbidden(ApiError):
@@ -32,7 +17,7 @@ class Forbidden(ApiError):
 
 @dataclass(frozen=True)
 class Fault:
-    """A failure that `World.interfere` puts in place of a call's answer.
+    """A failure that `TelegramDouble.interfere` puts in place of a call's answer.
 
     With `after`, the call takes effect first, like a send that timed out but was delivered.
     """
