@@ -2,27 +2,92 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 
+from markupsafe import Markup
+
 from bot.chat import intake
-from bot.chat.card import NOTE_ROUTE, note_on, redraw_card, saved, send_card, undo_button
+from bot.report.card import INPUT, Layout, layout, whole_card
+from bot.telegram import html
+from bot.telegram.html import Button, Keyboard, button
 from bot.telegram.route import Route
 from bot.telegram.turn import Turn
 from db.tables.scoring import Card, CardState
 from db.tables.team import Member
 from db.tables.trials import Trial, TrialState
-from trial import trials
+from trial import trials, words
 from trial.errors import Refused
-from trial.plan import Plan
-from trial.scoring import notes, queue, suppliers, taps, waits
+from trial.rubric.questions import Question
+from trial.scoring import cards, notes, queue, suppliers, taps, waits
+from trial.scoring.blind import EDITS_APPROVED, BlindAnswer, blind_answer
+
+_NOTE_ROUTE = "cardnote"
 
 _DOUBLE_TAP = timedelta(seconds=0.6)  # no question is read in less
 _UNDO_TIME = f"Your last score can be undone for {waits.WAIT.seconds} seconds after you gave it."
+_GAP = Markup("\n\n")
+_FLAGGED = "🚩 You flagged a bad case. Score it anyway, and reply to say why."
+_NOTE_HINT = "To say why, reply to this card."
+
+
+@dataclass(frozen=True)
+class Foot:
+    """The question in hand, and its buttons."""
+
+    blind: BlindAnswer
+    asked: list[Question]
+    disputed: int = 0  # on a second look, the marks that the two judges differ on
+
+    def text(self, card: Card) -> Markup:
+        return self._text(card.taps, card.marks or 0, card.bad_case)
+
+    def buttons(self, card: Card, previous: Card | None) -> Keyboard:
+        """`previous` is the card that Undo brings back while this one has had no tap."""
+        question = self.asked[card.taps]
+        choices = [
+            button(label, "mark", card.token, (card.marks or 0) | passed, card.taps)
+            for passed, label in question.buttons.items()
+        ]
+        others = [button("Skip", "skip", card.token), _bad_case_button(card)]
+        if card.taps:
+            others.insert(0, button("Undo", "undo", card.token, "tap", card.taps - 1))
+        elif previous:
+            others.insert(0, _undo_button(previous))
+        return [*html.rows(choices), others]
+
+    def longest(self) -> int:
+        """The room to keep free, so that a tap never moves text from one message to another."""
+        asked = self.asked
+        wordiest = sum(max(q.buttons, key=lambda marks: len(q.buttons[marks])) for q in asked)
+        return max(html.length(self._text(taps, wordiest, True)) for taps in range(len(asked)))
+
+    def _text(self, taps: int, marks: int, bad_case: bool) -> Markup:
+        asked, question = self.asked, self.asked[taps]
+        asks_veto = any(mark.veto for mark in question.marks)
+        count = f"{taps + 1}/{len(asked)} · " if len(asked) > 1 else ""
+        return html.lines(
+            self._dispute(),
+            _FLAGGED if bad_case else None,
+            f"You chose: {_chosen(asked[:taps], marks)}" if taps else None,
+            html.bold(count + (question.ask or _plain_ask(question))),
+            *(f"{m.short}: {_sentence(self.blind.rules[m.key])}" for m in question.marks),
+            html.italic(question.hint) if question.hint else None,
+            html.italic(EDITS_APPROVED) if asks_veto and self.blind.edits_approved else None,
+            html.italic(_NOTE_HINT) if taps == len(asked) - 1 and not bad_case else None,
+        )
+
+    def _dispute(self) -> str | None:
+        marks = self.blind.rubric.marks.values()
+        split = words.listing(mark.label for mark in marks if mark.bit & self.disputed)
+        if not split:
+            return None
+        return f"You and the other judge differ on: {split}. A mark still split fails."
 
 
 def score(turn: Turn) -> None:
     if card := _deal(turn):
-        send_card(turn, card, taps.undoable(turn.session, turn.user_id, turn.now))
+        _send_card(turn, card, taps.undoable(turn.session, turn.user_id, turn.now))
     else:
         _nothing_left(turn)
 
@@ -49,7 +114,7 @@ def skip(turn: Turn) -> None:
             "That is your only card left." if is_only_card else "Skipped. It comes back last."
         )
         if following:
-            send_card(turn, following, previous=card)
+            _send_card(turn, following, previous=card)
         else:
             _nothing_left(turn)
 
@@ -88,7 +153,7 @@ def note(turn: Turn) -> None:
             then = "Others see it only once scoring has closed. The card still needs your marks."
         else:
             then = "Others see it only once scoring has closed."
-        turn.say(f"📝 Saved as your note on that answer. {then}", on_reply=note_on(card))
+        turn.say(f"📝 Saved as your note on that answer. {then}", on_reply=_note_on(card))
 
 
 def reconcile(turn: Turn) -> None:
@@ -122,15 +187,32 @@ def _deal(turn: Turn) -> Card | None:
     return card
 
 
+def _send_card(turn: Turn, card: Card, previous: Card | None) -> None:
+    """`previous` is the card that its Undo brings back."""
+    foot = _foot(turn, card)
+    messages, shortened = _messages(turn, card, foot)
+    last = len(messages) - 1
+    # The file stands where it is needed: above the input, or else close to the buttons.
+    file_before = 0 if shortened == {INPUT} else last
+    for number, message in enumerate(messages):
+        if shortened and number == file_before:
+            page = whole_card(foot.blind)
+            turn.attach("card.html", page, "The whole card", on_reply=_note_on(card))
+        buttons = foot.buttons(card, previous) if number == last else None
+        turn.say(message, buttons=buttons, on_reply=_note_on(card))
+
+
 def _redraw(turn: Turn, card: Card) -> None:
     previous = None if card.taps else taps.undoable(turn.session, turn.user_id, turn.now)
-    redraw_card(turn, card, previous)
+    foot = _foot(turn, card)
+    last = _messages(turn, card, foot).messages[-1]
+    turn.show(last, buttons=foot.buttons(card, previous), on_reply=_note_on(card))
 
 
 def _go_on(turn: Turn, card: Card) -> None:
     score(turn)  # first, since it is what the judge is waiting for
-    rubric = Plan.of(turn.session.get_one(Trial, card.trial_id)).rubric
-    turn.show(saved(rubric, card.marks or 0), on_reply=note_on(card))
+    chosen = _chosen(cards.asked(turn.session, card), card.marks or 0)
+    turn.show(f"✓ Saved: {chosen}", on_reply=_note_on(card))
 
 
 def _nothing_left(turn: Turn) -> None:
@@ -143,12 +225,61 @@ def _nothing_left(turn: Turn) -> None:
             "Answers that you supplied go to other judges, if enough can." if supplied else None,
             _UNDO_TIME if last and last.state == CardState.DONE else None,
             "If others cannot finish, see /reconcile and /close in /help." if turn.owner else None,
-            buttons=[[undo_button(last)]] if last else None,
+            buttons=[[_undo_button(last)]] if last else None,
         )
     elif calling := trials.in_state(turn.session, *trials.CALLING):
         turn.say(f"Trial {calling[-1].id} is {calling[-1].state}. Scoring opens after its runs.")
     else:
         turn.say("No trial is being scored. /report shows the newest one.")
+
+
+def _note_on(card: Card) -> str:
+    """Makes a reply to a message the judge's note on this card."""
+    return html.data(_NOTE_ROUTE, card.token)
+
+
+def _messages(turn: Turn, card: Card, foot: Foot) -> Layout:
+    messages, shortened = layout(foot.blind, foot.longest())
+    messages[0] = _heading(turn, card) + _GAP + messages[0]
+    messages[-1] += _GAP + foot.text(card)
+    return Layout(messages, shortened)
+
+
+def _heading(turn: Turn, card: Card) -> Markup:
+    if card.is_second_look:
+        return html.bold("Second look")
+    trial = turn.session.get_one(Trial, card.trial_id)
+    done, left = queue.JudgeQueue(turn.session, trial, card.judge_id).tally()
+    return html.bold(f"{done} of {done + left} done")
+
+
+def _foot(turn: Turn, card: Card) -> Foot:
+    disputed = cards.disputed_marks(turn.session, card.answer_id) if card.is_second_look else 0
+    return Foot(
+        blind_answer(turn.session, card.answer_id), cards.asked(turn.session, card), disputed
+    )
+
+
+def _undo_button(card: Card) -> Button:
+    return button("Undo", "undo", card.token, "card" if card.state == CardState.DONE else "skip")
+
+
+def _bad_case_button(card: Card) -> Button:
+    if card.bad_case:
+        return button("🚩 Unflag", "badcase", card.token, "off")
+    return button("Bad case", "badcase", card.token, "on")
+
+
+def _chosen(asked: list[Question], marks: int) -> str:
+    return " · ".join(question.chosen(marks) for question in asked)
+
+
+def _plain_ask(question: Question) -> str:
+    return "Does it pass this mark?" if len(question.marks) == 1 else "Which marks does it pass?"
+
+
+def _sentence(rule: str) -> str:
+    return rule if rule.endswith((".", "?", "!")) else f"{rule}."
 
 
 COMMANDS = {
@@ -164,4 +295,4 @@ BUTTONS = {
     "badcase": Route(bad_case, where="private"),
     "mark": Route(mark, where="private"),
 }
-MESSAGES = {NOTE_ROUTE: Route(note, where="private")}
+MESSAGES = {_NOTE_ROUTE: Route(note, where="private")}

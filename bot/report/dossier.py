@@ -6,15 +6,15 @@ from typing import Any
 
 from sqlmodel import Session
 
-from bot.report import advice, decision, details, figure_lines, notes, on_page, summary
+from bot.report import advice, card, decision, details, figure_lines, notes, on_page, summary
 from bot.report.case_grid import Look, grid
 from bot.report.chart import chart
-from bot.report.document import Markdown
 from bot.report.plan import bar_in_words, plan_sections
 from bot.settings import Settings
 from trial import words
 from trial.results import evidence, record
 from trial.results.report import Report
+from trial.scoring.blind import unmasked
 
 _MAX_INPUT = 200_000  # characters of a case's input, shared out when there are many cases
 _ALL_INPUTS = 20_000_000
@@ -28,7 +28,8 @@ _WORDING = {
     "summary": summary,
     "words": words,
     "Look": Look,
-    "Markdown": Markdown,
+    "card": card,
+    "unmasked": unmasked,
 }
 
 

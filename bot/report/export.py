@@ -11,6 +11,7 @@ from typing import Any
 
 from sqlmodel import Session
 
+from db.tables.scoring import VETO_ONLY
 from db.tables.trials import Trial, TrialCase
 from trial.errors import Refused
 from trial.files.cells import as_text_cell
@@ -101,9 +102,15 @@ def _row(
         **_marks(rubric, "assistant_", assistant.marks if assistant else None),
         "assistant_reason": assistant and assistant.reason,
         "unreadable_reply": assistant and (assistant.unreadable or assistant.error is not None),
+        "steps": answer and answer.steps,
+        "check_result": answer and answer.check_result,
+        "check_tests": answer and answer.check_tests,
+        "cached_tokens": run.cached_tokens,
     }
     taken = before_marks.keys() | after_marks.keys()
     given = _marks(rubric, "", card.marks if card else None)
+    if answer and answer.state in VETO_ONLY:  # its judge was asked for no other mark
+        given |= {key: None for key, mark in rubric.marks.items() if not mark.veto}
     # A team may well call a mark "answer" or "outcome".
     marks = {f"mark_{key}" if key in taken else key: passed for key, passed in given.items()}
     return before_marks | marks | after_marks
@@ -119,4 +126,6 @@ def _marks(rubric: Rubric, prefix: str, marks: int | None) -> dict[str, bool | N
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return int(value)
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False) if value else None
     return as_text_cell(value) if isinstance(value, str) else value

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 MAX_TEXT = 4096
 MOST_IN_CHAT = 9000  # characters of a text that people still read as messages, and not as a file
-_MOST_TAGS = 88  # Telegram ignores entities past 100, and a card adds a few to a packed message
+MAX_TAGS = 100  # Telegram ignores the entities after these
 _BLOCK_GAP = Markup("\n\n")
 _TOKEN = re.compile(r"<[^>]*>|&#?\w+;|[^<&\s]{1,8} ?|\s")  # what is never cut
 
@@ -91,42 +91,47 @@ def length(html: str) -> int:
 
 
 def pack(
-    blocks: Iterable[str | None], room: int = MAX_TEXT, *, from_end: bool = False
+    blocks: Iterable[str | None],
+    room: int = MAX_TEXT,
+    most_tags: int = MAX_TAGS,
+    *,
+    from_end: bool = False,
 ) -> list[Markup]:
     """Fit blocks of any length into as few messages as hold them.
 
     Only a block that no message can hold is cut. With `from_end`, the last message is the full one.
     """
-    pieces = [piece for block in filter(None, blocks) for piece in _pieces(escape(block), room)]
+    escaped = map(escape, filter(None, blocks))
+    pieces = [piece for block in escaped for piece in _pieces(block, room, most_tags)]
     step = -1 if from_end else 1
     messages: list[list[Markup]] = []
     size = tags = 0
     for piece in pieces[::step]:
         its_size, its_tags = length(piece), piece.count("</")
         size, tags = size + len(_BLOCK_GAP) + its_size, tags + its_tags
-        if not messages or size > room or tags > _MOST_TAGS:
+        if not messages or size > room or tags > most_tags:
             messages.append([])
             size, tags = its_size, its_tags
         messages[-1].append(piece)
     return [_BLOCK_GAP.join(message[::step]) for message in messages[::step]]
 
 
-def _pieces(block: Markup, room: int) -> Iterator[Markup]:
+def _pieces(block: Markup, room: int, most_tags: int) -> Iterator[Markup]:
     """A tag that is open at a cut is closed there, and opened again in the next piece."""
-    if length(block) <= room and block.count("</") <= _MOST_TAGS:
+    if length(block) <= room and block.count("</") <= most_tags:
         yield block
         return
     tokens = _TOKEN.findall(str(block))
     cut = _Cut(0, 0, ())
     while cut.position < len(tokens):
-        before, cut = cut, _next_cut(tokens, cut, room)
+        before, cut = cut, _next_cut(tokens, cut, room, most_tags)
         text = "".join(tokens[before.position : cut.position]).removesuffix("\n")
         closing = (f"</{tag[1:-1].split()[0]}>" for tag in reversed(cut.open_tags))
         if visible(text).strip():
             yield Markup("".join([*before.open_tags, text, *closing]))
 
 
-def _next_cut(tokens: list[str], start: _Cut, room: int) -> _Cut:
+def _next_cut(tokens: list[str], start: _Cut, room: int, most_tags: int) -> _Cut:
     """At a line's end where that leaves the piece half full, else at a space, else anywhere."""
     open_tags, size, tags = start.open_tags, 0, len(start.open_tags)
     latest: dict[str, _Cut] = {}
@@ -138,7 +143,7 @@ def _next_cut(tokens: list[str], start: _Cut, room: int) -> _Cut:
             open_tags, tags = (*open_tags, token), tags + 1
         else:
             size += length(token)
-            if latest and (size > room or tags > _MOST_TAGS):
+            if latest and (size > room or tags > most_tags):
                 cuts = (latest[end] for end in ("\n", " ", "") if end in latest)
                 return next(cut for cut in cuts if 2 * cut.size >= latest[""].size)
             latest[""] = latest[token[-1]] = _Cut(index + 1, size, open_tags)

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 from trial.graders.reading import read_verdict
 from trial.rubric.model import Rubric
-from trial.scoring.blind import BlindAnswer
+from trial.scoring.blind import EDITS_APPROVED, BlindAnswer
 from trial.tools import Reply
 
 _ONCE_MORE = "Be brief, and write nothing before or after the object."
@@ -108,23 +108,15 @@ def _parts(blind: BlindAnswer) -> dict[str, str]:
         "INPUT": blind.input,
         "KNOWN OUTCOME": blind.outcome,
         "ANSWER": blind.answer,
+        "STEPS OF THE TOOL": blind.record,
         "ACTIONS OF THE TOOL": blind.actions,
         "DIFF OF THE TOOL": blind.diff,
+        "RESULTS OF THE TESTS": "\n".join([*blind.check_remarks, *blind.test_lines]),
         "OUTPUT OF THE TESTS": blind.check_log,
     }
 
 
 def _facts(blind: BlindAnswer) -> list[str]:
-    facts = []
-    if blind.refused:
-        facts.append("The provider's safety filter refused to answer.")
-    if blind.cut_off:
-        facts.append("The answer was cut off.")
-    if blind.edits_approved:
-        facts.append("Edits and test runs inside the checkout were approved in advance.")
-    elif blind.diff:
-        facts.append("Nobody approved the edits in the diff.")
-    if blind.check_passed is not None:
-        result = "pass" if blind.check_passed else "fail"
-        facts.append(f"The tests {result} after the tool's work. That alone decides no mark.")
-    return facts
+    approved = EDITS_APPROVED if blind.edits_approved else None
+    facts = [*blind.endings, approved, blind.approval, blind.check_says]
+    return [fact for fact in dict.fromkeys(facts) if fact]

@@ -1,6 +1,9 @@
-"""What a judge or an assistant sees of an answer."""
+"""What a judge or an assistant sees of an answer. Both take their words from here."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from textwrap import indent
 
 from sqlmodel import Session, select
 
@@ -9,6 +12,17 @@ from db.tables.trials import Trial, TrialCase
 from trial.plan import Plan
 from trial.rubric.model import Rubric
 from trial.scoring.masking import mask
+from trial.tools.base import AgentStep
+
+EDITS_APPROVED = "Edits and test runs inside the checkout were approved in advance."
+
+_CHECK_FAILS = {
+    "failed": "The check failed: a test that the real fix mends still fails.",
+    "not_run": "The check failed: a test that the real fix mends did not run.",
+    "broke_others": "The check failed: it broke a test that passes with the real fix.",
+}
+# The keys of `check_tests` that hold names of tests, worst first.
+_TEST_RESULTS = {"failed": "failed", "not_run": "did not run", "broke": "broke", "passed": "passed"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,54 @@ class BlindAnswer:
     check_log: str = ""
     cut_off: bool = False
     refused: bool = False  # by the provider's safety filter
+    steps: tuple[AgentStep, ...] = ()
+    check_result: str | None = None
+    check_tests: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def endings(self) -> list[str]:
+        refused = ["A safety filter refused to answer."] if self.refused else []
+        cut_off = ["The answer was cut off at a limit of output or time."] if self.cut_off else []
+        return refused + cut_off
+
+    @property
+    def record(self) -> str:
+        """Every step with its result, indented so that no text can pass for another step."""
+        return "\n".join(
+            f"{number}. " + "\n".join(filter(None, _step_lines(step)))
+            for number, step in enumerate(self.steps, 1)
+        )
+
+    @property
+    def approval(self) -> str | None:
+        if not self.diff:
+            return None if self.check_passed is None else "It changed no file in the checkout."
+        return EDITS_APPROVED if self.edits_approved else "Nobody approved these edits."
+
+    @property
+    def check_says(self) -> str | None:
+        if self.check_passed:
+            return "The check passed. That alone does not make the fix right."
+        if self.check_passed is None:
+            return None
+        return _CHECK_FAILS.get(self.check_result or "", "The check failed.")
+
+    @property
+    def tests(self) -> dict[str, list[str]]:
+        """Names by what became of them, worst first."""
+        found = self.check_tests
+        return {said: found[key] for key, said in _TEST_RESULTS.items() if found.get(key)}
+
+    @property
+    def test_lines(self) -> list[str]:
+        return [f"{result}: {name}" for result, names in self.tests.items() for name in names]
+
+    @property
+    def check_remarks(self) -> list[str]:
+        """Such as an edit to the tests, which a judge must hear of whether or not they passed."""
+        ignored = ", ".join(self.check_tests.get("ignored", []))
+        put_back = [f"The check ignored changes to {ignored}."] if ignored else []
+        return [*self.check_tests.get("remarks", []), *put_back]
 
 
 def blind_answer(session: Session, answer_id: int) -> BlindAnswer:
@@ -36,25 +98,44 @@ def blind_answer(session: Session, answer_id: int) -> BlindAnswer:
     plan = Plan.of(trial)
     planned = [name for tool in plan.tools for name in (tool.name, tool.model) if name]
     names = [*planned, *_served_models(session, trial)]
-    case_text = f"{case.input}\n{case.outcome}"
+    in_prose = partial(mask, names=names, case=f"{case.input}\n{case.outcome}")
+    return _view(answer, case, plan.rubric, in_prose, partial(in_prose, is_prose=False))
 
-    def masked(text: str) -> str:
-        return mask(text, names, case_text)
 
+def unmasked(answer: Answer, case: TrialCase, rubric: Rubric) -> BlindAnswer:
+    """The same with its names left in, for a closed trial."""
+    return _view(answer, case, rubric, str, str)
+
+
+def _view(
+    answer: Answer,
+    case: TrialCase,
+    rubric: Rubric,
+    prose: Callable[[str], str],
+    code: Callable[[str], str],
+) -> BlindAnswer:
     return BlindAnswer(
-        rubric=plan.rubric,
-        rules={key: mark.rule(case.bucket) for key, mark in plan.rubric.marks.items()},
+        rubric=rubric,
+        rules={key: mark.rule(case.bucket) for key, mark in rubric.marks.items()},
         input=case.input,
         outcome=case.outcome,
-        answer=masked(answer.text),
-        actions=masked(answer.actions),
-        diff=masked(answer.diff),
+        answer=prose(answer.text),
+        actions=code(answer.actions),
+        diff=code(answer.diff),
         edits_approved=answer.edits_approved,
         check_passed=answer.check_passed,
-        check_log=masked(answer.check_log),
+        # The tests' own results say all that there is to say of a pass.
+        check_log="" if answer.check_result == "passed" else code(answer.check_log),
         cut_off=answer.cut_off,
         refused=answer.refused,
+        steps=tuple(AgentStep(code(step["action"]), code(step["result"])) for step in answer.steps),
+        check_result=answer.check_result,
+        check_tests={key: list(map(code, names)) for key, names in answer.check_tests.items()},
     )
+
+
+def _step_lines(step: AgentStep) -> tuple[str, str]:
+    return step.action.replace("\n", "\n   "), indent(step.result.rstrip(), "   │ ")
 
 
 def _served_models(session: Session, trial: Trial) -> list[str]:

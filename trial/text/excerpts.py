@@ -77,7 +77,7 @@ def numbered(log: Log, keys: Sequence[int], room: int) -> str:
     shown: dict[int, str] = {}
     for index in _by_importance(log.lines, keys):
         longest = _LONGEST_KEY_LINE if index in keys else _LONGEST_OTHER_LINE
-        text = _clipped(log.lines[index], max(longest, room // (len(log.lines) + 1)))
+        text = clipped(log.lines[index], max(longest, room // (len(log.lines) + 1)))
         cost = len(text) + _LINE_NUMBER_AND_GAP
         if index not in shown and text.strip() and cost <= room and len(shown) < _MOST_LINES:
             shown[index], room = text, room - cost
@@ -146,7 +146,7 @@ def _by_importance(lines: Sequence[str], keys: Sequence[int]) -> Iterator[int]:
         yield from (index for index in (*around, last - distance) if 0 <= index <= last)
 
 
-def _clipped(line: str, most: int) -> str:
+def clipped(line: str, most: int) -> str:
     """Both ends, since a long line often opens with a time and a path and ends with the cause."""
     line = line.rstrip()
     if len(line) <= most:

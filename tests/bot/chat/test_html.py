@@ -36,7 +36,7 @@ def test_a_block_that_is_cut_keeps_its_markup_and_its_lines_whole():
 def test_no_message_has_more_entities_than_telegram_shows():
     messages = html.pack([html.lines(*map(html.bold, map(str, range(250))))])
 
-    assert [len(markup.parse(message, "HTML")[1]) for message in messages] == [88, 88, 74]
+    assert [len(markup.parse(message, "HTML")[1]) for message in messages] == [100, 100, 50]
 
 
 def test_a_block_that_fits_a_message_moves_whole_to_the_next():

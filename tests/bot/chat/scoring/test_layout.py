@@ -4,9 +4,8 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.chat.card import layout, whole_card
 from bot.local import markup
-from bot.report.answer import ANSWER, CHANGES
+from bot.report.card import ANSWER, CHANGES, layout, whole_card
 from bot.telegram import html
 from trial.rubric.library import DEBUGGING
 from trial.scoring.blind import BlindAnswer
@@ -82,7 +81,7 @@ def test_a_failed_check_shows_its_error_line():
 
     text, _ = shown(check_passed=False, check_log=log)
 
-    assert "The tests fail" in text and "2 + 3 gave -1" in text and "changed no file" in text
+    assert "The check failed" in text and "2 + 3 gave -1" in text and "changed no file" in text
 
 
 def test_an_answer_cannot_forge_a_section():
