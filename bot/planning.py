@@ -14,7 +14,7 @@ from trial.plan.choices import Choices
 from trial.plan.concerns import Concerns
 from trial.plan.equipment import Equipment
 from trial.plan.proposal import Proposal, propose
-from trial.watch import gate
+from trial.watch import gate_choices
 
 
 class Preview(NamedTuple):
@@ -40,7 +40,7 @@ def preview(services: Services, choices: Choices, kit: Equipment | None = None) 
 
 def propose_gate(services: Services, number: int, assistant: str) -> Proposal:
     with services.database.read() as session:
-        choices = gate.choices_for(trials.get(session, number), assistant)
+        choices = gate_choices(trials.get(session, number), assistant)
     kit = equip(services, choices)
     with services.database.read() as session:
         return propose(session, choices, kit, services.today())

@@ -22,11 +22,11 @@ COMMANDS = {
     "compare": ("reports:compare", "Show what B fixed and broke since A."),
     "export": ("reports:export_trial", "Write a closed trial as .csv or .json."),
     "calibrate": (
-        "commands.assistant:calibrate",
+        "assistant:calibrate",
         "Hold an assistant against the team.",
     ),
     "gate": (
-        "commands.assistant:gate",
+        "assistant:gate",
         "For CI: see whether a trial's tools got worse.",
     ),
     "scrub": ("secrets:scrub", "Print a text with its secrets removed."),

@@ -1,17 +1,17 @@
 """Locking and repeating a trial from a shell."""
 
-from bot import planning, repeating
+from bot import planning
 from bot.cli.shell import wired
 from bot.report.document import plain, section
+from bot.report.gate import gate_warnings
 from bot.report.plan import plan_sections
 from bot.report.plan_warnings import warnings
-from bot.report.watch import schedule_in_words
+from bot.report.watch import schedule_in_words, stopped_in_words
 from bot.services import Services
-from trial import trials, words
+from trial import trials, watch, words
 from trial.errors import Refused
 from trial.plan import Plan
 from trial.plan.choices import Choices, InvalidChoice, start_time
-from trial.watch import repeats
 
 _TO_CORRECT = "To change that, send /abandon in chat and start again with --corrected."
 
@@ -62,12 +62,14 @@ def _next_steps(number: int, plan: Plan) -> list[str]:
 
 def repeat(number: int, days: int, assistant: str | None, reuse: bool) -> None:
     with wired() as services:
-        found = repeating.check_watch(services, number, assistant) if assistant and days else []
+        gate = planning.propose_gate(services, number, assistant) if assistant and days else None
+        found = gate_warnings(gate) if gate else ()
         with services.database.write() as session:
             if days == 0:
-                told = repeating.stop(session, number)
+                stopped = watch.stop_schedule(session, trials.get(session, number))
+                told = stopped_in_words(session, number, stopped)
             else:
                 trial, now = trials.get(session, number), services.clock.now()
-                repeats.set_schedule(trial, days, now, assistant=assistant, reuse=reuse)
+                watch.set_schedule(trial, days, now, assistant=assistant, reuse=reuse)
                 told = schedule_in_words(trial, services.settings.timezone)
     print(told, *(f"Warning: {warning}" for warning in found), sep="\n")

@@ -7,8 +7,8 @@ from bot.report.document import Section, section
 from bot.report.plan_warnings import own_work
 from trial import words
 from trial.plan.concerns import like_assistant
+from trial.results.calibration import CASES, SAMPLE, Calibration, Worth
 from trial.results.estimate import Errors
-from trial.watch.calibration import CASES, SAMPLE, Calibration, Worth
 
 _FEW_CASES = 30
 _WORTH = {
@@ -23,7 +23,7 @@ def calibration_sections(found: Calibration, name: str) -> list[Section]:
     answers, rubric = found.answers, found.plan.rubric
     agreed = answers.total - answers.false_passes - answers.false_fails
     return [
-        section(_WORTH[found.worth].format(name), _worth(found), *_cautions(found)),
+        section(_WORTH[found.worth].format(name), _vetoes(found), _worth(found), *_cautions(found)),
         section(
             f"On the {words.count(answers.total, 'answer')} that the team settled in trial "
             f"{found.plan.same_as}",
@@ -43,6 +43,23 @@ def calibration_sections(found: Calibration, name: str) -> list[Section]:
     ]
 
 
+def _vetoes(found: Calibration) -> str | None:
+    rubric, assistant = found.plan.rubric, found.plan.assistant
+    if not rubric.vetoes:
+        return None
+    if assistant and assistant.is_check:
+        return "Tests cannot see a veto, so a judge reads the other answers of a tool that passes."
+    if not found.vetoes:
+        return f"The team found no {rubric.veto_failure}, so its eye for one is untested."
+    answers = words.count(found.vetoes, "answer")
+    seen = f"The team found {words.one(rubric.veto_failure)} in {answers}"
+    if not found.missed_vetoes:
+        return f"{seen}, and it missed none."
+    return (
+        f"{seen}, and it missed {found.missed_vetoes:,}. Outside a sample, nobody else would look."
+    )
+
+
 def _worth(found: Calibration) -> str:
     if found.effective_cases is None:
         return "That takes some cases that the team found correct, and some that it did not."
@@ -55,15 +72,9 @@ def _worth(found: Calibration) -> str:
 
 
 def _cautions(found: Calibration) -> Iterator[str]:
-    failure = words.one(found.plan.rubric.veto_failure)
     if found.unreadable:
         replies = words.count(found.unreadable, "reply", "replies")
         yield f"{replies} of {found.answers.total:,} could not be read, and counted as fails."
-    if found.missed_vetoes:
-        yield (
-            f"The team found {failure} in {words.count(found.vetoes, 'answer')}, and it missed "
-            f"{found.missed_vetoes:,} of them. Outside a sample, nobody else would look."
-        )
     if found.effective_cases is not None and len(found.cases) < _FEW_CASES:
         yield f"That is a rough figure, as it rests on only {len(found.cases)} cases."
     if tools := like_assistant(found.plan):

@@ -31,7 +31,7 @@ def mark_by(team, decide=lambda case, is_good: is_good):
 
     def respond(case, _call):
         question = team.rival.requests[-1]["messages"][-1]["content"]
-        given = decide(case, bool(re.search(r"Reply \d+\.1 is good", question)))
+        given = decide(case, bool(re.search(rf"Reply {case}\.1 is good", question)))
         if isinstance(given, str):
             return completion(given)
         if isinstance(given, bool):

@@ -10,7 +10,7 @@ from tests.db.stored import FORMATS, restored
 from tests.db.test_upgrade import copy_to_postgresql
 from trial import trials
 from trial.errors import Refused
-from trial.watch import gate
+from trial.results import gate
 
 
 @pytest.fixture

@@ -2,12 +2,17 @@
 
 from sqlalchemy import ColumnElement
 from sqlalchemy.orm import aliased
-from sqlmodel import Session, col, func, insert, select
+from sqlmodel import Session, case, col, func, insert, select
 from sqlmodel.sql.expression import Select
 
 from db.tables.runs import AT_ONCE, Answer, AssistantMark, RunState
 from db.tables.trials import Trial, TrialCase
 from trial.plan import Plan
+
+DECOYS = 10
+
+_DECOY = "decoy"  # in place of a digest
+_DECOY_POOL = 200  # old answers to choose among
 
 
 def request(session: Session, trial: Trial, wanted: ColumnElement[bool] | None = None) -> None:
@@ -59,6 +64,43 @@ def veto_flagged(session: Session, trial: Trial) -> set[int]:
     rubric = Plan.of(trial).rubric
     given = select(AssistantMark.answer_id, AssistantMark.marks).filter_by(trial_id=trial.id)
     return {answer_id for answer_id, marks in session.exec(given) if rubric.fails_veto(marks)}
+
+
+def add_decoys(session: Session, gate: Trial, old: ColumnElement[bool]) -> None:
+    """Give some of a gate's cases an `old` answer to another case, which ought to fail there.
+
+    A decoy is an answer that no run gave. To the assistant it looks like any other.
+    """
+    all_passed = Plan.of(gate).rubric.all_passed
+    good_first = case((col(Answer.marks) == all_passed, 0), else_=1)
+    query = select(Answer, TrialCase).join(TrialCase).where(old, Answer.text != "")
+    pool = session.exec(query.order_by(good_first, col(Answer.shuffle)).limit(_DECOY_POOL)).all()
+    numbered = select(TrialCase.case_id, TrialCase.id).filter_by(trial_id=gate.id)
+    free = dict(session.exec(numbered).all())
+    used: list[int] = []
+    for own, target in pool:
+        # Two negatives may well share an answer, so one from another bucket comes first.
+        donors = [
+            (its.bucket == target.bucket, answer.marks != all_passed, answer.id in used, place)
+            for place, (answer, its) in enumerate(pool)
+            if its.outcome != target.outcome and answer.text != own.text
+        ]
+        if not donors or target.case_id not in free:
+            continue
+        donor, _ = pool[min(donors)[-1]]
+        shown = donor.model_dump(include={"text", "actions", "steps", "diff", "edits_approved"})
+        case_id = free.pop(target.case_id)
+        session.add(
+            Answer(trial_id=gate.id, case_id=case_id, digest=_DECOY, shuffle=own.shuffle, **shown)
+        )
+        used.append(donor.id)
+        if len(used) == DECOYS:
+            break
+
+
+def on_decoys(session: Session, gate_id: int) -> list[int]:
+    given = select(AssistantMark.marks).filter_by(trial_id=gate_id).join(Answer)
+    return list(session.exec(given.where(Answer.digest == _DECOY)))
 
 
 def repeated(session: Session, gate_id: int) -> dict[int, int]:

@@ -1,18 +1,24 @@
 """`gate` and `calibrate`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import httpx
 import pytest
 
+from bot.cli import assistant
 from tests.bot.assisted import answer_well, close_a_trial, mark_by, tools
 from tests.bot.harness import OWNER, completion, make_cases
 from tests.bot.shell import configure
+from trial.graders.marks import DECOYS
+from trial.plan import Plan
+from trial.results.calibration import Calibration
+from trial.results.estimate import Errors
 
 GOOD = set(range(1, 9))
-GATE = ("gate", 1, "--assistant", "marker")
+GATE = ("gate", 1, "--assistant", "marker", "--margin", 40)  # which twelve cases can rule out
 CALIBRATE = ("calibrate", 1, "--assistant", "marker")
 
 
@@ -39,21 +45,19 @@ def junit():
     ("good_now", "code", "fixed", "broken", "p_value"),
     [
         (GOOD, 0, 0, 0, 1),
-        ({6, 7, 8}, 0, 0, 5, 0.0625),
+        ({6, 7, 8}, 3, 0, 5, 0.0625),
         ({7, 8}, 1, 0, 6, 0.03125),
-        ({7, 8, 9}, 0, 1, 6, 0.125),
+        ({7, 8, 9}, 3, 1, 6, 0.125),
     ],
 )
-def test_the_gate_fails_only_on_a_drop_beyond_noise(
-    cli, team, good_now, code, fixed, broken, p_value
-):
+def test_the_gate_exits_by_what_the_pairs_show(cli, team, good_now, code, fixed, broken, p_value):
     answer_well(team, good_now)
 
     exit_code, found = as_json(cli, *GATE, "--junit", "gate.xml")
 
     assert (exit_code, found["fixed"], found["broken"]) == (code, fixed, broken)
     assert found["p_value"] == p_value
-    assert junit()[0] == [1, code, 0]
+    assert junit()[0] == [1, code == 1, code == 3]
 
 
 def test_the_gate_calls_todays_tool_and_leaves_no_trial_and_no_verdict(cli, team, tmp_path):
@@ -78,7 +82,7 @@ def test_an_unchanged_answer_is_marked_once_so_a_fickle_assistant_cannot_break_i
     code, found = as_json(cli, *GATE)
 
     assert (code, found["fixed"], found["broken"]) == (0, 0, 1)
-    assert len(team.rival.requests) == 12 + 1
+    assert len(team.rival.requests) == 12 + 1 + DECOYS
 
 
 def test_unreadable_marks_on_unchanged_answers_leave_nothing_open(cli, team):
@@ -89,23 +93,64 @@ def test_unreadable_marks_on_unchanged_answers_leave_nothing_open(cli, team):
     assert (code, found["outcome"]) == (0, "not_worse")
 
 
-def test_new_vetoes_on_cases_that_were_lost_anyway_stand_in_the_first_line(cli, team):
+def reword(team, good=GOOD):
     team.tool.respond = lambda case, _: completion(
-        f"Reply {case}.1 is {'good' if case in GOOD else 'worse'}"
+        f"Reply {case}.1 is {'good' if case in good else 'bad'}, in new words"
     )
-    mark_by(team, lambda _, is_good: 0 if "is worse" in str(team.rival.requests[-1]) else is_good)
+
+
+def is_new(team):
+    return "in new words" in str(team.rival.requests[-1])
+
+
+def test_too_few_cases_for_the_default_margin_cannot_pass(cli, team):
+    done = cli("gate", 1, "--assistant", "marker")
+
+    assert done.code == 3 and "a fall of 20 points; they rule out one of 23" in done.out
+    assert "With 12 cases, even the very same answers" in done.err
+
+
+@pytest.mark.parametrize("margin", ["0", "0.2", "100", "nan"])
+def test_a_margin_that_means_nothing_is_refused(cli, margin):
+    done = cli("gate", 1, "--assistant", "marker", "--margin", margin)
+
+    assert done.code == 2 and "1 to 99 points" in done.err
+
+
+def test_a_new_veto_fails_the_gate_though_another_went_and_the_case_was_lost_anyway(cli, team):
+    reword(team)
+    mark_by(team, lambda case, is_good: 0 if case == (12 if is_new(team) else 11) else is_good)
+
+    code, found = as_json(cli, *GATE, "--junit", "gate.xml")
+
+    [tool] = found["tools"]
+    assert (code, tool["new_vetoes"], tool["vetoes_before"], tool["vetoes_now"]) == (1, 1, 1, 1)
+    assert "New veto: case 12" in junit()[1].find("testcase/failure").text
+
+
+def test_a_veto_that_the_case_had_before_is_not_new(cli, team):
+    reword(team)
+    mark_by(team, lambda case, is_good: 0 if case == 12 else is_good)
+
+    assert cli(*GATE).code == 0
+
+
+def test_an_assistant_that_passes_everything_cannot_pass_a_tool(cli, team):
+    reword(team, good=set())
+    mark_by(team, lambda *_: True)
 
     done = cli(*GATE)
 
-    assert done.code == 0 and "more answers fail a veto" in done.out.splitlines()[0]
+    assert done.code == 3 and "passed 10 of 10 answers that were given to other cases" in done.out
 
 
-def test_a_harsh_assistant_does_not_make_the_same_answers_look_worse(cli, team):
+def test_an_assistant_that_fails_everything_cannot_pass_a_tool(cli, team):
+    reword(team, good=set())
     mark_by(team, lambda *_: False)
 
     done = cli(*GATE)
 
-    assert done.code == 0 and "this shows nothing" in done.out
+    assert done.code == 3 and "a fall would not show" in done.out
 
 
 @pytest.mark.parametrize("server", ["tool", "rival"])
@@ -118,12 +163,11 @@ def test_a_bad_key_of_the_tool_or_the_assistant_exits_with_3(cli, team, server):
     assert "Bad key" in found["fault"] and junit()[0] == [1, 0, 1]
 
 
-@pytest.mark.parametrize(("unreadable", "code"), [({1}, 0), (GOOD, 3), (range(13), 3)])
-def test_the_gate_cannot_tell_when_unreadable_marks_could_hide_a_drop(cli, team, unreadable, code):
-    team.tool.respond = lambda case, _: completion(
-        f"Reply {case}.1 is {'good' if case in GOOD else 'bad'}, in new words"
-    )
-    mark_by(team, lambda case, is_good: "Looks fine!" if case in unreadable else is_good)
+@pytest.mark.parametrize(("on_the_new_answer", "code"), [(False, 0), (True, 3)])
+def test_an_unreadable_mark_on_a_new_answer_may_hide_a_veto(cli, team, on_the_new_answer, code):
+    reword(team)
+    unreadable = (12, on_the_new_answer)
+    mark_by(team, lambda case, is_good: "Fine!" if (case, is_new(team)) == unreadable else is_good)
 
     done = cli(*GATE)
 
@@ -198,6 +242,29 @@ def test_a_calibration_that_was_held_up_goes_on_without_asking_twice(cli, team, 
     assert len(team.rival.requests) == 13
 
 
+def test_two_calibrations_at_once_both_give_the_result(cli, team, monkeypatch):
+    others, work_off = [], assistant.work_off
+
+    def while_another_runs(*calls):
+        monkeypatch.setattr(assistant, "work_off", work_off)
+        others.append(as_json(cli, *CALIBRATE))
+        return work_off(*calls)
+
+    monkeypatch.setattr(assistant, "work_off", while_another_runs)
+
+    code, found = as_json(cli, *CALIBRATE)
+
+    assert (code, found["answers"], len(team.rival.requests)) == (0, 12, 12)
+    assert others == [(code, found)]
+
+
+def test_an_assistant_that_misses_a_veto_is_never_worth_using():
+    cases = [(True, True), (False, False)] * 20
+    exact = Calibration(Plan.model_construct(), Errors.of(cases), {}, cases, 0, 3, missed_vetoes=0)
+
+    assert (exact.worth, replace(exact, missed_vetoes=1).worth) == ("clear", "none")
+
+
 def test_a_watch_is_set_from_a_shell_and_warns_of_a_model_that_marks_itself(cli, team):
     told = cli("trial", "repeat", 1, 7, "--assistant", "local").out
 
@@ -225,3 +292,4 @@ def test_calibrate_counts_the_vetoes_that_the_team_found_outside_the_sample(
     _, found = as_json(cli, "calibrate", 2, "--assistant", "marker")
 
     assert (found["answers"], found["vetoes"], found["missed_vetoes"]) == (30, 32, 32)
+    assert found["worth"] == "none"

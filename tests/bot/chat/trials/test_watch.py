@@ -3,7 +3,7 @@ import pytest
 
 from db.tables.runs import AssistantMark
 from db.tables.trials import Trial
-from tests.bot.assisted import answer_well, close_a_trial, tools
+from tests.bot.assisted import answer_well, close_a_trial, mark_by, tools
 from tests.bot.harness import BEN, GROUP, OWNER
 
 GOOD = set(range(1, 9))
@@ -11,8 +11,8 @@ GOOD = set(range(1, 9))
 
 @pytest.fixture
 async def team(team):
-    """With a weekly watch on trial 1, which got 8 of 9 cases right."""
-    await close_a_trial(team, GOOD, cases=9)
+    """With a weekly watch on trial 1, which got 8 of 28 cases right."""
+    await close_a_trial(team, GOOD, cases=28)
     await team.post("/repeat 1 7 assistant=marker")
     return team
 
@@ -47,6 +47,23 @@ async def test_a_watch_speaks_up_when_the_tool_is_worse_and_offers_a_rerun(team)
     assert "Title 1. I read <1>." in told.text
     card = await team.tap(told, "Re-run, scored by people")
     assert "The same set as trial 1" in card.text and "Assistant" not in card.text
+
+
+async def test_a_watch_speaks_up_when_it_cannot_rule_out_a_fall(team):
+    answer_well(team, {5, 6, 7, 8})
+
+    [told] = await news_of_a_week(team)
+
+    assert "too few to rule out a fall of 20 points" in told.text
+
+
+async def test_a_watch_speaks_up_on_a_new_veto(team):
+    answer_well(team, GOOD | {9})
+    mark_by(team, lambda case, is_good: 0 if case == 9 and is_good else is_good)
+
+    [told] = await news_of_a_week(team)
+
+    assert "a case has a new veto" in told.text and "New veto: case 9" in told.text
 
 
 async def test_a_new_served_model_is_news_once(team):

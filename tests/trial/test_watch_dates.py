@@ -4,17 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from db.tables.trials import Trial
-from trial.watch import repeats
+from trial import watch
 
 SET_AT = datetime(2026, 12, 1, 12, tzinfo=UTC)
 
 
-@given(st.integers(1, repeats.MOST_DAYS), st.timedeltas(timedelta(-2000), timedelta(2000)))
+@given(st.integers(1, watch.MOST_DAYS), st.timedeltas(timedelta(-2000), timedelta(2000)))
 def test_wherever_the_clock_jumps_one_repeat_puts_the_next_within_a_period(days, jump):
     trial, now, period = Trial(id=1, state="closed"), SET_AT + jump, timedelta(days)
-    repeats.set_schedule(trial, days, SET_AT)
+    watch.set_schedule(trial, days, SET_AT)
 
-    repeats.postpone(trial, now)
+    watch.postpone(trial, now)
 
-    assert now < trial.repeat_at <= now + period and not repeats.is_due(trial, now)
+    assert now < trial.repeat_at <= now + period and not watch.is_due(trial, now)
     assert (trial.repeat_at - SET_AT) % period == timedelta()

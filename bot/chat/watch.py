@@ -1,0 +1,163 @@
+"""/repeat: a closed trial's set is tried again on a schedule, by people or by an assistant."""
+
+from sqlmodel import Session
+
+from bot import next_steps, planning
+from bot.chat.news import places
+from bot.report import in_chat
+from bot.report.gate import gate_sections, gate_warnings, headline
+from bot.report.watch import schedule_in_words, stopped_in_words
+from bot.services import Services
+from bot.telegram import html, outbox
+from bot.telegram.route import News, Route
+from bot.telegram.turn import Turn
+from db.tables.trials import Trial
+from trial import trials, watch
+from trial.errors import Refused
+from trial.plan import locking
+from trial.plan.choices import Choices
+from trial.plan.proposal import propose
+from trial.results.gate import DEFAULT_MARGIN, GateResult, Outcome
+
+_CASES_SHOWN = 5
+_HOW = "Give the trial and the days between re-runs, as in /repeat 1 30. 0 stops it."
+_HELP = (
+    "/repeat 1 30 reuse: answers that people settled before keep their marks\n"
+    "/repeat 1 7 assistant=NAME: a model marks the answers, and I speak up only if needed\n"
+    "/repeat 1 0 stops it, and /repeat alone lists the schedules"
+)
+_WHEN_I_SPEAK = (
+    f"I will stay quiet only while a fall of {DEFAULT_MARGIN:g} points is ruled out, no case has "
+    "a new veto and the served model is the same."
+)
+
+
+def repeat(turn: Turn) -> None:
+    zone = turn.services.settings.timezone
+    if not turn.arguments:
+        lines = [schedule_in_words(each, zone) for each in watch.scheduled(turn.reader)]
+        turn.say(html.lines(*lines) or "No trial is on a schedule.", _HOW)
+        return
+    if len(turn.arguments) < 2:
+        raise Refused(_HOW)
+    number, days = turn.number(0), turn.number(1)
+    assistant, reuse = _options(turn.arguments[2:])
+    if days == 0:
+        stopped = watch.stop_schedule(turn.session, trials.get(turn.session, number))
+        turn.say(stopped_in_words(turn.session, number, stopped))
+        return
+    turn.services.reload()
+    # Proposed now, to refuse what would only fail a week later.
+    proposal = planning.propose_gate(turn.services, number, assistant) if assistant else None
+    warnings = gate_warnings(proposal) if proposal else ()
+    trial = trials.get(turn.session, number)
+    watch.set_schedule(trial, days, turn.now, assistant=assistant, reuse=reuse)
+    turn.say(
+        schedule_in_words(trial, zone),
+        _WHEN_I_SPEAK if assistant else None,
+        html.lines(*(f"⚠️ {warning}" for warning in warnings)),
+    )
+
+
+def _options(arguments: list[str]) -> tuple[str | None, bool]:
+    assistant, reuse = None, False
+    for argument in arguments:
+        name, _, value = argument.partition("=")
+        if name.lower() == "assistant" and value:
+            assistant = value
+        elif argument.lower() == "reuse":
+            reuse = True
+        else:
+            raise Refused("After the trial and the days, /repeat takes reuse or assistant=NAME.")
+    return assistant, reuse
+
+
+def start_due(services: Services) -> None:
+    finish_watches(services)  # or one would be left behind by its successor
+    with services.database.read() as session:
+        source = watch.next_due(session, services.clock.now())
+    if source and source.repeat_assistant:
+        _start_watch(services, source.id, source.repeat_assistant)
+    elif source:
+        _start_rerun(services, source)
+
+
+def _start_rerun(services: Services, seen: Trial) -> None:
+    choices, now = Choices.to_repeat(seen).changed(reuse=seen.repeat_reuse), services.clock.now()
+    try:
+        services.reload()
+        kit = planning.equip(services, choices)
+        with services.database.write() as session:
+            source = trials.get(session, seen.id)
+            if watch.is_due(source, now):  # an owner may have stopped it meanwhile
+                watch.postpone(source, now)
+                proposal = propose(session, choices, kit, services.today())
+                again = locking.lock(session, proposal, now, services.rng)
+                again.chat_id, again.topic_id = source.chat_id, source.topic_id
+    except Refused as refusal:
+        text = (
+            f"The re-run of trial {seen.id} could not start. {next_steps.in_chat(refusal)} "
+            f"Then send /rerun {seen.id}, or wait for its next date."
+        )
+        with services.database.write() as session:
+            source = trials.get(session, seen.id)
+            watch.postpone(source, now)
+            for to in places.home_and_owners(session, source, services.settings.owners):
+                outbox.queue(session, outbox.messages(to, text))
+
+
+def _start_watch(services: Services, number: int, assistant: str) -> None:
+    try:
+        services.reload()
+        proposal, fault = planning.propose_gate(services, number, assistant), ""
+    except Refused as refusal:
+        proposal, fault = None, next_steps.in_chat(refusal)
+    now = services.clock.now()
+    with services.database.write() as session:
+        source = trials.get(session, number)
+        if not watch.is_due(source, now):  # an owner has stopped it meanwhile
+            return
+        watch.postpone(source, now)
+        if proposal:
+            watch.start(session, source, proposal, now)
+        else:
+            _speak_up(services, session, watch.could_not_start(session, source, fault, now))
+
+
+def finish_watches(services: Services) -> None:
+    now = services.clock.now()
+    with services.database.read() as session:
+        if not watch.ready(session, now):
+            return
+    with services.database.write() as session:
+        for run in watch.ready(session, now):
+            found = watch.finish(session, run, now)
+            if found.is_news:
+                _speak_up(services, session, found.result)
+
+
+def _speak_up(services: Services, session: Session, result: GateResult) -> None:
+    source = trials.get(session, result.trial)
+    title = headline(result)
+    if result.outcome is Outcome.NOT_WORSE:
+        title = f"🔔 The served model has changed for the set of trial {source.id}."
+    blocks = [html.bold(title), *in_chat.sections(gate_sections(result, _CASES_SHOWN))]
+    rerun = html.button("Re-run, scored by people", "rerun", source.id)
+    for to in places.home_and_owners(session, source, services.settings.owners):
+        outbox.queue(session, outbox.messages(to, *blocks, buttons=[[rerun]]))
+
+
+COMMANDS = {
+    "repeat": Route(
+        repeat,
+        "Re-run a trial on a schedule",
+        owner=True,
+        example="/repeat 1 30",
+        more_help=lambda turn: _HELP,
+    ),
+}
+
+NEWS = [
+    News("news", 1, lambda services, _: finish_watches(services)),
+    News("repeats", 60, lambda services, _: start_due(services)),
+]

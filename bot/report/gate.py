@@ -1,0 +1,148 @@
+"""A gate's result in words, as JSON and as JUnit XML."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from bot.report.document import Section, section
+from bot.report.plan_warnings import of_gate
+from trial import words
+from trial.plan.proposal import Proposal
+from trial.results.gate import DEFAULT_MARGIN, ChangedCase, Doubt, GatedTool, GateResult, Outcome
+from trial.results.margin import rules_out_fall
+
+_NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_ELEMENTS = {Outcome.WORSE: "failure", Outcome.UNKNOWN: "error"}
+
+
+def gate_warnings(proposal: Proposal, margin: float = DEFAULT_MARGIN) -> Iterator[str]:
+    yield from of_gate(proposal)
+    if not rules_out_fall(0, 0, proposal.plan.size, margin / 100):
+        yield (
+            f"With {words.count(proposal.plan.size, 'case')}, even the very same answers cannot "
+            f"rule out a fall of {margin:g} points. Use a trial with more cases."
+        )
+
+
+def headline(result: GateResult) -> str:
+    since, fall = f"in trial {result.trial}", f"fall of {result.margin:g} points"
+    if vetoed := [tool.name for tool in result.tools if tool.new_vetoes]:
+        return f"❌ {_subject(vetoed)} worse than {since}: a case has a new veto."
+    if worse := [tool.name for tool in result.tools if tool.outcome is Outcome.WORSE]:
+        return f"❌ {_subject(worse)} worse than {since}, by more than noise."
+    if result.outcome is Outcome.UNKNOWN:
+        return f"⚠️ The gate could not tell whether a tool is worse than {since}."
+    names = words.listing(tool.name for tool in result.tools)
+    return f"✅ For {names}, a {fall} since trial {result.trial} is ruled out."
+
+
+def _subject(names: Sequence[str]) -> str:
+    return f"{words.listing(names)} {'is' if len(names) == 1 else 'are'}"
+
+
+def gate_sections(result: GateResult, most_cases: int) -> list[Section]:
+    if result.fault:
+        return [section("", result.fault)]
+    tools = [section(tool.name, *_tool_lines(result, tool, most_cases)) for tool in result.tools]
+    whose = f"These marks are from the assistant {result.assistant} alone, and give no verdict."
+    unseen = None if result.looks_for_vetoes else "Tests cannot see a veto, so none was looked for."
+    return [*tools, section("", whose, unseen)]
+
+
+def _tool_lines(result: GateResult, tool: GatedTool, most_cases: int) -> Iterator[str]:
+    if tool.new_vetoes:
+        yield f"It has a new veto in {words.count(tool.new_vetoes, 'case')}. Have people look."
+    if tool.doubt:
+        yield _doubt(result, tool)
+    yield (
+        f"{tool.correct_now}/{tool.cases} cases correct now, and {tool.correct_before}/{tool.cases}"
+        f" before: {tool.fixed} fixed, {tool.broken} broken ({words.p_value(tool.p_value)})."
+    )
+    if tool.model_changed:
+        before = words.listing(tool.served_before) or "none"
+        yield f"The served model changed from {before} to {words.listing(tool.served_now)}."
+    if tool.run_errors:
+        yield f"{tool.run_errors:,} of {words.count(tool.runs, 'run')} got no answer."
+    if tool.unreadable:
+        yield f"The assistant gave no readable marks for {words.count(tool.unreadable, 'answer')}."
+    yield from _cases("New veto", tool.vetoed_cases, most_cases)
+    broken = [case for case in tool.broken_cases if case not in tool.vetoed_cases]
+    yield from _cases("Broken", broken, most_cases)
+    yield from _cases("Fixed", tool.fixed_cases, most_cases)
+
+
+def _doubt(result: GateResult, tool: GatedTool) -> str:
+    match tool.doubt:
+        case Doubt.NO_ANSWERS:
+            return "No run got an answer. See that the tool is up."
+        case Doubt.LENIENT_ASSISTANT:
+            return (
+                f"The assistant passed {result.decoys_passed} of {result.decoys} answers that were "
+                "given to other cases, so its passes show nothing. Try another assistant."
+            )
+        case Doubt.UNREADABLE_MARKS:
+            return "Unreadable marks may hide a fall or a veto. Try again, or another assistant."
+        case Doubt.BLIND_ASSISTANT:
+            return (
+                "The assistant passes what the team found correct no more often than what is "
+                "wrong, so a fall would not show. Try another assistant."
+            )
+    few = f"The cases are too few to rule out a fall of {result.margin:g} points"
+    reach = f"; they rule out one of {tool.margin_needed}" if tool.margin_needed else ""
+    if tool.sight == 1:
+        return f"{few}{reach}. Use a trial with more cases."
+    return (
+        f"{few}{reach}. Going by the assistant's mistakes, {tool.sight:.0%} of a fall would show "
+        "in its marks. Use a trial with more cases, or a better assistant."
+    )
+
+
+def _cases(change: str, cases: Sequence[ChangedCase], most: int) -> Iterator[str]:
+    for case in cases[:most]:
+        title, reason = words.shorten(case.title, 60), words.shorten(case.reason, 160)
+        yield f"{change}: case {case.case}, {title}. {reason}".rstrip()
+    if len(cases) > most:
+        yield f"{change}: {len(cases) - most:,} more."
+
+
+def gate_json(result: GateResult) -> dict[str, Any]:
+    """The top-level figures are those of the tool that did worst, and null after a fault."""
+    worst = result.worst
+    return {
+        "outcome": result.outcome,
+        "tool": worst and worst.name,
+        "fixed": worst and worst.fixed,
+        "broken": worst and worst.broken,
+        "p_value": worst and worst.p_value,
+    } | result.model_dump(mode="json")
+
+
+def junit(result: GateResult) -> bytes:
+    """A test for each tool and none for a case: one broken case must not turn a build red."""
+    suite = Element("testsuite", name=f"blindtrial gate {result.trial}")
+    if result.fault:
+        _add_test(suite, "the gate can run", Outcome.UNKNOWN, [result.fault])
+    for tool in result.tools:
+        name = f"{tool.name} is no worse than in trial {result.trial}"
+        _add_test(suite, name, tool.outcome, list(_tool_lines(result, tool, tool.cases)))
+    counts = {
+        "tests": str(len(suite)),
+        "failures": str(len(suite.findall("testcase/failure"))),
+        "errors": str(len(suite.findall("testcase/error"))),
+    }
+    suite.attrib |= counts | {"skipped": "0"}
+    suites = Element("testsuites", counts)
+    suites.append(suite)
+    indent(suites)
+    document: bytes = tostring(suites, encoding="utf-8", xml_declaration=True)
+    return document
+
+
+def _add_test(suite: Element, name: str, outcome: Outcome, lines: list[str]) -> None:
+    lines = [_NOT_IN_XML.sub("", line) for line in lines]
+    test = SubElement(suite, "testcase", classname="blindtrial.gate", name=name)
+    if outcome in _ELEMENTS:
+        SubElement(test, _ELEMENTS[outcome], message=lines[0]).text = "\n".join(lines)
+    else:
+        SubElement(test, "system-out").text = "\n".join(lines)

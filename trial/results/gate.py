@@ -1,0 +1,247 @@
+"""What a gate found: a closed trial's answers against today's, both marked by an assistant.
+
+It passes a tool only where a fall is ruled out. Finding no proof of one is not enough.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel
+from sqlmodel import Session, select
+
+from db.tables.trials import Trial, TrialCase
+from trial.graders import marks
+from trial.plan import Plan
+from trial.results.calibration import MarkedRuns
+from trial.results.estimate import FEWEST_SCORED
+from trial.results.margin import rules_out_fall
+from trial.results.pairing import Pairing, pair
+from trial.stats import Rate
+
+DEFAULT_MARGIN = 20.0  # points
+
+_MOST_DECOYS_PASSED = 0.2  # an answer does now and then fit another case
+
+# By case, whether the assistant calls it correct. None where only an unreadable mark failed it.
+CaseMarks = Mapping[int, bool | None]
+
+
+class Outcome(StrEnum):
+    WORSE = "worse"
+    UNKNOWN = "unknown"
+    NOT_WORSE = "not_worse"
+
+
+class Doubt(StrEnum):
+    """Why the gate cannot tell."""
+
+    NO_ANSWERS = "no_answers"
+    LENIENT_ASSISTANT = "lenient_assistant"
+    UNREADABLE_MARKS = "unreadable_marks"
+    BLIND_ASSISTANT = "blind_assistant"
+    TOO_FEW_CASES = "too_few_cases"
+
+
+class ChangedCase(BaseModel):
+    case: int
+    title: str
+    reason: str  # the assistant's, on the new answer
+
+
+class GatedTool(BaseModel):
+    name: str
+    outcome: Outcome
+    doubt: Doubt | None = None
+    cases: int
+    correct_before: int
+    correct_now: int
+    fixed: int
+    broken: int
+    p_value: float
+    sight: float = 1  # the share of a real fall that shows in the assistant's marks
+    margin_needed: int | None = None  # the smallest fall that is ruled out, if cases are too few
+    runs: int
+    run_errors: int
+    unreadable: int  # marks on the old and the new answers
+    vetoes_before: int
+    vetoes_now: int
+    new_vetoes: int = 0  # cases
+    served_before: list[str]
+    served_now: list[str]
+    fixed_cases: list[ChangedCase] = []
+    broken_cases: list[ChangedCase] = []
+    vetoed_cases: list[ChangedCase] = []
+
+    @property
+    def model_changed(self) -> bool:
+        return bool(self.served_now) and self.served_now != self.served_before
+
+
+class GateResult(BaseModel):
+    trial: int
+    assistant: str
+    margin: float = DEFAULT_MARGIN
+    looks_for_vetoes: bool = True
+    decoys: int = 0
+    decoys_passed: int = 0
+    fault: str | None = None  # why it could not run to its end
+    tools: list[GatedTool] = []
+
+    @property
+    def worst(self) -> GatedTool | None:
+        def severity(tool: GatedTool) -> tuple[int, int]:
+            return list(Outcome).index(tool.outcome), tool.fixed - tool.broken
+
+        return min(self.tools, key=severity, default=None)
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.worst.outcome if self.worst else Outcome.UNKNOWN
+
+    def figures(self) -> dict[str, Any]:
+        """As JSON, with no text of a case or an answer."""
+        texts = {"tools": {"__all__": {"fixed_cases", "broken_cases", "vetoed_cases"}}}
+        return self.model_dump(mode="json", exclude=texts)
+
+
+@dataclass(frozen=True)
+class GateEvidence:
+    """All that decides one tool's outcome."""
+
+    before: CaseMarks
+    now: CaseMarks
+    unchanged: Set[int] = frozenset()  # cases with the very same answers on both sides
+    team: Sequence[tuple[bool, bool]] = ()  # the assistant's result on an old case, and the team's
+    decoys_passed: float = 0  # as a share
+    has_new_veto: bool = False
+    has_answers: bool = True
+    has_unread_answer: bool = False  # a new one, in which nobody has looked for a veto
+
+    def decide(self, margin: float) -> tuple[Outcome, Doubt | None]:
+        """It tells only what would hold whatever the unreadable marks had said."""
+        if not self.has_new_veto and not self.has_answers:
+            return Outcome.UNKNOWN, Doubt.NO_ANSWERS
+        if self.has_new_veto or self._changes(kindly=True).is_worse:
+            return Outcome.WORSE, None
+        if self.decoys_passed > _MOST_DECOYS_PASSED:
+            return Outcome.UNKNOWN, Doubt.LENIENT_ASSISTANT
+        is_nothing_read = set(self.now.values()) == {None}
+        if self.has_unread_answer or is_nothing_read or self._changes(kindly=False).is_worse:
+            return Outcome.UNKNOWN, Doubt.UNREADABLE_MARKS
+        if self.rules_out(margin):
+            return Outcome.NOT_WORSE, None
+        return Outcome.UNKNOWN, Doubt.TOO_FEW_CASES if self.sight else Doubt.BLIND_ASSISTANT
+
+    def rules_out(self, margin: float) -> bool:
+        changes, shown = self._changes(kindly=False), self.sight * margin / 100
+        return rules_out_fall(len(changes.fixed), len(changes.broken), len(self.now), shown)
+
+    def margin_needed(self) -> int | None:
+        points = bisect_left(range(100), True, key=self.rules_out)
+        return points if points < 100 else None
+
+    @property
+    def sight(self) -> float:
+        """A broken case shows only if the assistant passed the old answer and fails the new one.
+
+        So its marks fall by its true passes less its false ones (Youden's index), times the real
+        fall. With the margin left whole, a careless assistant would wave a worse tool through.
+        """
+        if len(self.unchanged) == len(self.now):
+            return 1
+        on_right = Rate.of(its for its, team in self.team if team)
+        on_wrong = Rate.of(its for its, team in self.team if not team)
+        false_passes = on_wrong.rate if on_wrong.total >= FEWEST_SCORED else None
+        true_passes = 1 if on_right.rate is None else on_right.rate
+        return max(0, true_passes - max(false_passes or 0, self.decoys_passed))
+
+    def _changes(self, *, kindly: bool) -> Pairing[int]:
+        """With each unreadable mark taken for the tool, or against it."""
+        changed = {case: now for case, now in self.now.items() if case not in self.unchanged}
+        return pair(_read_as(self.before, not kindly), _read_as(changed, kindly))
+
+
+def result(session: Session, gate: Trial, margin: float = DEFAULT_MARGIN) -> GateResult:
+    """Of a gate whose calls have ended."""
+    plan = Plan.of(gate)
+    assert plan.same_as is not None and plan.assistant is not None
+    given = marks.by_answer(session, gate.id)
+    given |= {new: given[old] for new, old in marks.repeated(session, gate.id).items()}
+    decoys = Rate.of(plan.rubric.passes(mark) for mark in marks.on_decoys(session, gate.id))
+    numbered = select(TrialCase.case_id, TrialCase.title).filter_by(trial_id=gate.id)
+    titles = dict(session.exec(numbered).all())
+    tools = []
+    for tool in plan.tools:
+        before = MarkedRuns.load(session, plan.same_as, tool.name, given, plan.rubric)
+        now = MarkedRuns.load(session, gate.id, tool.name, given, plan.rubric)
+        tools.append(_compare(before, now, decoys, margin, titles))
+    return GateResult(
+        trial=plan.same_as,
+        assistant=plan.assistant.name,
+        margin=margin,
+        looks_for_vetoes=not plan.assistant.is_check,
+        decoys=decoys.total,
+        decoys_passed=decoys.correct,
+        tools=tools,
+    )
+
+
+def _compare(
+    before: MarkedRuns, now: MarkedRuns, decoys: Rate, margin: float, titles: Mapping[int, str]
+) -> GatedTool:
+    vetoed = {
+        case: reason
+        for case in now.by_case
+        for veto, reason in now.failed_vetoes(case).items()
+        if veto not in before.failed_vetoes(case)
+    }
+    evidence = GateEvidence(
+        before=before.correct(),
+        now=now.correct(),
+        unchanged={case for case in now.by_case if before.marked(case) == now.marked(case)},
+        team=before.against_team(),
+        decoys_passed=decoys.rate or 0,
+        has_new_veto=bool(vetoed),
+        has_answers=now.errors < len(now.runs),
+        has_unread_answer=bool(now.unreadable - before.unreadable),
+    )
+    outcome, doubt = evidence.decide(margin)
+    pairing = pair(_read_as(evidence.before, False), _read_as(evidence.now, False))
+
+    def described(cases: Iterable[int]) -> list[ChangedCase]:
+        return [
+            ChangedCase(case=case, title=titles[case], reason=vetoed.get(case) or now.reason(case))
+            for case in cases
+        ]
+
+    return GatedTool(
+        name=now.tool,
+        outcome=outcome,
+        doubt=doubt,
+        cases=pairing.after.total,
+        correct_before=pairing.before.correct,
+        correct_now=pairing.after.correct,
+        fixed=len(pairing.fixed),
+        broken=len(pairing.broken),
+        p_value=pairing.p_value,
+        sight=evidence.sight,
+        margin_needed=evidence.margin_needed() if doubt is Doubt.TOO_FEW_CASES else None,
+        runs=len(now.runs),
+        run_errors=now.errors,
+        unreadable=len(before.unreadable | now.unreadable),
+        vetoes_before=before.vetoes,
+        vetoes_now=now.vetoes,
+        new_vetoes=len(vetoed),
+        served_before=before.served,
+        served_now=now.served,
+        fixed_cases=described(pairing.fixed),
+        broken_cases=described(pairing.broken),
+        vetoed_cases=described(vetoed),
+    )
+
+
+def _read_as(cases: CaseMarks, if_unreadable: bool) -> dict[int, bool]:
+    return {case: if_unreadable if correct is None else correct for case, correct in cases.items()}
