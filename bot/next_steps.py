@@ -1,8 +1,12 @@
-"""A refusal's next step, in the words of the chat or of the shell."""
+"""The next step, in the words of the chat or of the shell."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from trial.errors import Refused, Step
+
+if TYPE_CHECKING:  # importing the tables would slow --help
+    from db.tables.trials import Trial
 
 
 class _Wording(NamedTuple):
@@ -34,10 +38,26 @@ _WORDING = {
     ),
     Step.RESUME: _Wording("Then an owner sends /resume.", "Then start `blindtrial run` again."),
     Step.SCORE: _Wording(
-        "Send /score in private to do your share.", "Members score with /score in the chat."
+        "Send /score in private to do your share.",
+        "Send /score in the chat: `blindtrial chat` opens it on this machine, and "
+        "`blindtrial serve` on Telegram.",
     ),
     Step.REVIEW: _Wording(
         "Send /review for the next one.", "`blindtrial cases candidates` lists those that wait."
+    ),
+    Step.SCREEN: _Wording(
+        "An owner starts a screening with /trial judges=0.",
+        "Start a screening with `blindtrial trial start --judges 0`.",
+    ),
+    Step.MINE: _Wording(
+        "Whoever runs the bot finds them with `blindtrial cases mine REPO`; /review keeps them.",
+        "Find them with `blindtrial cases mine REPO --accept`.",
+    ),
+    Step.RAISE_BUDGET: _Wording(
+        "Raise it with /resume budget=AMOUNT.", "Raise it with `blindtrial run --budget AMOUNT`."
+    ),
+    Step.ABANDON: _Wording(
+        "/abandon gives the trial up.", "`blindtrial trial abandon TRIAL` gives the trial up."
     ),
     Step.ADD_TOOL: _Wording(
         "Whoever runs the bot adds tools in blindtrial.toml.", "Add others in blindtrial.toml."
@@ -45,15 +65,30 @@ _WORDING = {
 }
 
 
+def wording(step: Step, in_shell: bool) -> str:
+    return _WORDING[step].shell if in_shell else _WORDING[step].chat
+
+
 def in_chat(error: Exception) -> str:
-    wording = _wording(error)
-    return f"{error} {wording.chat}" if wording else str(error)
+    return _with_step(error, in_shell=False)
 
 
 def in_shell(error: Exception) -> str:
-    wording = _wording(error)
-    return f"{error} {wording.shell}" if wording else str(error)
+    return _with_step(error, in_shell=True)
 
 
-def _wording(error: Exception) -> _Wording | None:
-    return _WORDING[error.step] if isinstance(error, Refused) and error.step else None
+def after_pause(trial: "Trial", withdrawable: Sequence[str], in_shell: bool) -> str:
+    if trial.is_over_budget:
+        return wording(Step.RAISE_BUDGET, in_shell)
+    resume = "`blindtrial run`" if in_shell else "/resume"
+    step = f"Once that is mended, {resume} goes on with blindtrial.toml and .env as they are then."
+    if not withdrawable:
+        return f"{step} If it cannot be, {wording(Step.ABANDON, in_shell)}"
+    which = f"{trial.id} {withdrawable[0]}"
+    withdraw = f"`blindtrial trial withdraw {which}`" if in_shell else f"/withdraw {which}"
+    return f"{step} If it cannot be, {withdraw} lets the others go on without it."
+
+
+def _with_step(error: Exception, in_shell: bool) -> str:
+    step = error.step if isinstance(error, Refused) else None
+    return f"{error} {wording(step, in_shell)}" if step else str(error)

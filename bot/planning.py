@@ -9,11 +9,12 @@ from typing import NamedTuple
 from bot.services import Services
 from db.tables.trials import Trial
 from trial import trials
-from trial.plan import Plan, concerns, equipment, locking
+from trial.errors import Refused
+from trial.plan import Plan, concerns, locking
 from trial.plan.choices import Choices
-from trial.plan.concerns import Concerns
-from trial.plan.equipment import Equipment
-from trial.plan.proposal import Proposal, propose
+from trial.plan.concerns import Concerns, Forecast
+from trial.plan.model import AGENT_KINDS
+from trial.plan.proposal import Proposal, Setup, propose, setup_for
 from trial.watch import gate_choices
 
 
@@ -21,33 +22,42 @@ class Preview(NamedTuple):
     choices: Choices
     proposal: Proposal
     concerns: Concerns
+    forecast: Forecast
 
 
-def equip(services: Services, choices: Choices) -> Equipment:
-    earlier = None
-    if choices.same_as is not None:
+def agents(services: Services) -> list[str]:
+    """The tools that a screening takes when none is named."""
+    return [name for name, tool in services.toolbox.settings.items() if tool.kind in AGENT_KINDS]
+
+
+def read_setup(services: Services, choices: Choices) -> Setup:
+    source = None
+    if choices.source is not None:
         with services.database.read() as session:
-            earlier = Plan.of(trials.get(session, choices.same_as))
-    return asyncio.run(equipment.gather(services.toolbox, services.rubrics, choices, earlier))
+            source = Plan.of(trials.get(session, choices.source))
+    return asyncio.run(setup_for(services.toolbox, services.rubrics, choices, source))
 
 
-def preview(services: Services, choices: Choices, kit: Equipment | None = None) -> Preview:
-    kit = kit or equip(services, choices)
+def preview(services: Services, choices: Choices, setup: Setup | None = None) -> Preview:
+    if choices.is_screening and (choices.assistant or choices.reuse):
+        raise Refused("Nobody marks a screening, so it takes no assistant and reuses no marks.")
+    setup, toolbox = setup or read_setup(services, choices), services.toolbox
     with services.database.read() as session:
-        proposal = propose(session, choices, kit, services.today())
-        return Preview(choices, proposal, concerns.find(session, proposal, services.toolbox.repos))
+        proposal = propose(session, choices, setup, services.today())
+        found = concerns.find(session, proposal, toolbox.repos)
+        return Preview(choices, proposal, found, concerns.forecast(session, proposal.plan, toolbox))
 
 
 def propose_gate(services: Services, number: int, assistant: str) -> Proposal:
     with services.database.read() as session:
         choices = gate_choices(trials.get(session, number), assistant)
-    kit = equip(services, choices)
+    setup = read_setup(services, choices)
     with services.database.read() as session:
-        return propose(session, choices, kit, services.today())
+        return propose(session, choices, setup, services.today())
 
 
-def lock_now(services: Services, choices: Choices, kit: Equipment | None = None) -> Trial:
-    kit = kit or equip(services, choices)
+def lock_now(services: Services, choices: Choices, setup: Setup | None = None) -> Trial:
+    setup = setup or read_setup(services, choices)
     with services.database.write() as session:
-        proposal = propose(session, choices, kit, services.today())
+        proposal = propose(session, choices, setup, services.today())
         return locking.lock(session, proposal, services.clock.now(), services.rng)

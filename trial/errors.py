@@ -17,6 +17,10 @@ class Step(Enum):
     SCORE = auto()
     ADD_TOOL = auto()
     REVIEW = auto()
+    SCREEN = auto()
+    MINE = auto()
+    RAISE_BUDGET = auto()
+    ABANDON = auto()
 
 
 class Refused(Exception):

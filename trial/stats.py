@@ -2,12 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from statistics import NormalDist
+from typing import Generic, TypeVar
 
-Z95 = NormalDist().inv_cdf(0.975)
+SIGNIFICANT = 0.05
+Z95 = NormalDist().inv_cdf(1 - SIGNIFICANT / 2)
+_FOUR_IN_FIVE = NormalDist().inv_cdf(0.8)
+Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -51,14 +55,45 @@ def wilson(rate: float, total: float) -> tuple[float, float]:
 
 
 def cases_to_settle(rate: float, bar: float) -> int | None:
-    """The fewest cases at which the Wilson interval around `rate` leaves out `bar`.
+    """The cases at which a tool of this rate gets an interval clear of the bar four times in five.
 
-    The interval inverts the score test, so this solves |rate - bar| = z * sqrt(bar(1-bar)/n).
     None when the rate is the bar itself, which no number of cases settles.
     """
     if math.isclose(rate, bar):
         return None
-    return math.floor(Z95**2 * bar * (1 - bar) / (rate - bar) ** 2) + 1
+    return _cases_needed(abs(rate - bar), bar * (1 - bar), rate * (1 - rate), Z95, step=1)
+
+
+def cases_to_tell_apart(won: int, lost: int, cases: int, tests: int = 1) -> int | None:
+    """The same for McNemar's test as one of `tests`, after Connor (1987). None with no lead."""
+    if won <= lost:
+        return None
+    gap, changed = (won - lost) / cases, (won + lost) / cases
+    z = NormalDist().inv_cdf(1 - SIGNIFICANT / 2 / tests)
+    return _cases_needed(gap, changed, changed - gap**2, z, step=2)
+
+
+def _cases_needed(gap: float, null_variance: float, variance: float, z: float, step: int) -> int:
+    """With Fleiss's correction for a count that moves by `step`, or the power would fall short."""
+    plain = ((z * math.sqrt(null_variance) + _FOUR_IN_FIVE * math.sqrt(variance)) / gap) ** 2
+    return math.ceil(plain / 4 * (1 + math.sqrt(1 + 2 * step / (plain * gap))) ** 2)
+
+
+def ratio_interval(
+    ratio: float, error: float, rate: float, low: float, high: float
+) -> tuple[float, float]:
+    """For a mean with this relative standard error, over a rate with this interval.
+
+    The two margins add as squares, on the scale of logarithms (Zou and Donner, 2008).
+    """
+    down, up = (math.hypot(Z95 * error, math.log(end / rate)) for end in (high, low))
+    return ratio * math.exp(-down), ratio * math.exp(up)
+
+
+def median_interval(ordered: Sequence[float], cases: int) -> tuple[float, float]:
+    """By ranks. Only `cases` of the values are independent, since a case's runs are alike."""
+    beyond = max(0, math.floor(len(ordered) * (0.5 - Z95 / 2 / math.sqrt(cases))) - 1)
+    return ordered[beyond], ordered[-1 - beyond]
 
 
 def alpha(pairs: Iterable[tuple[bool, bool]]) -> float | None:
@@ -92,3 +127,58 @@ def mcnemar(fixed: int, broken: int) -> float:
         tail += ways
         ways = ways * (changed - count) // (count + 1)
     return min(1.0, 2 * tail / (1 << changed))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Each p-value corrected for the number of tests (Holm, 1979), in the order given."""
+    corrected, floor = list(p_values), 0.0
+    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        floor = corrected[at] = max(floor, min(1.0, (len(p_values) - rank) * p_values[at]))
+    return corrected
+
+
+@dataclass(frozen=True)
+class Pairing(Generic[Key]):
+    results: Mapping[Key, tuple[bool, bool]]  # whether each case was correct before, and after
+
+    @property
+    def paired(self) -> list[Key]:
+        return list(self.results)
+
+    @property
+    def before(self) -> Rate:
+        return Rate.of(was for was, _ in self.results.values())
+
+    @property
+    def after(self) -> Rate:
+        return Rate.of(now for _, now in self.results.values())
+
+    @property
+    def fixed(self) -> list[Key]:
+        return [key for key, (was, now) in self.results.items() if now and not was]
+
+    @property
+    def broken(self) -> list[Key]:
+        return [key for key, (was, now) in self.results.items() if was and not now]
+
+    @property
+    def unchanged(self) -> int:
+        return len(self.results) - len(self.fixed) - len(self.broken)
+
+    @property
+    def p_value(self) -> float:
+        return mcnemar(len(self.fixed), len(self.broken))
+
+    @property
+    def beyond_noise(self) -> bool:
+        return self.p_value < SIGNIFICANT
+
+    @property
+    def is_worse(self) -> bool:
+        """By more than noise."""
+        return self.beyond_noise and len(self.broken) > len(self.fixed)
+
+
+def pair(before: Mapping[Key, bool], after: Mapping[Key, bool]) -> Pairing[Key]:
+    """Only a case that has a result on both sides is paired."""
+    return Pairing({key: (before[key], now) for key, now in after.items() if key in before})

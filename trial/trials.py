@@ -1,16 +1,23 @@
 """The life of a trial: running or paused, then scoring, then closed; or abandoned."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import bindparam
-from sqlmodel import Session, col, delete, func, or_, select
+from sqlmodel import Session, col, delete, func, or_, select, update
 
-from db.tables.runs import Pause, Run, RunState
+from db.tables.runs import AnswerCheck, Pause, Run, RunState
 from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState
+from trial import words
 from trial.errors import Refused, Step
 from trial.graders import marks
+from trial.plan import Plan
+from trial.results import evidence
+from trial.results.figures import Verdict
+from trial.results.pooled import pooled_figures
 from trial.scoring import stages
 
 _LARGEST_NUMBER = 1_000_000_000  # the other kinds take the ids above, and so leave no gaps
@@ -31,6 +38,11 @@ class Progress:
     scores: int  # wanted before any tie-break
     scores_done: int
     ties: int | None  # answers that wait for a tie-break; None until every score is in
+    one_tap: int  # of the scores, those that ask only about the veto
+    checks_waiting: int
+    spent: float | None  # None until a call has a known cost
+    to_spend: float | None  # on the waiting runs, at each tool's mean so far
+    unpriced: list[str]  # tools whose answers have no known cost
 
 
 def get(session: Session, number: int | None = None, states: Sequence[TrialState] = ()) -> Trial:
@@ -86,25 +98,54 @@ def pauses(session: Session, trial_id: int) -> Sequence[Pause]:
     return session.exec(select(Pause).where(Pause.trial_id == trial_id)).all()
 
 
+def served_models(session: Session, trial: Trial) -> dict[str, list[str]]:
+    """By tool, every model that its runs named. An agent may use several."""
+    named: dict[str, set[str | None]] = {tool["name"]: set() for tool in trial.plan["tools"]}
+    runs = select(Run.tool, Run.served_model, Run.served_models).where(Run.trial_id == trial.id)
+    for tool, main, every in session.exec(runs):
+        named[tool].update([main, *every])
+    return {tool: sorted(filter(None, models)) for tool, models in named.items()}
+
+
 def progress(session: Session, trial: Trial) -> Progress:
     """Counts that say nothing of the marks. Settled answers would: they show who agreed."""
-    by_state = select(Run.state, func.count()).where(Run.trial_id == trial.id).group_by(Run.state)
-    runs = dict(session.exec(by_state).all())
-    failed, scores = runs.get(RunState.FAILED, 0), stages.score_count(session, trial)
+    counted = (
+        select(Run.tool, Run.state, func.count(), func.avg(Run.cost))
+        .where(Run.trial_id == trial.id, col(Run.tool).not_in(trial.withdrawn))
+        .group_by(Run.tool, Run.state)
+    )
+    runs, waiting, mean_cost = Counter[str](), dict[str, int](), dict[str, float | None]()
+    for tool, state, count, cost in session.exec(counted):
+        runs[state] += count
+        if state == RunState.WAITING:
+            waiting[tool] = count
+        elif state == RunState.ANSWERED:
+            mean_cost[tool] = cost
+    priced = {tool: cost for tool, cost in mean_cost.items() if cost is not None}
+    called = [t.name for t in Plan.of(trial).tools if not (t.is_manual or t.is_baseline)]
+    to_call = [tool for tool in called if tool in waiting]
+    is_known = bool(to_call) and priced.keys() >= set(to_call)
+    scores = stages.score_count(session, trial)
     return Progress(
-        runs=sum(runs.values()),
-        runs_done=runs.get(RunState.ANSWERED, 0) + failed,
-        run_errors=failed,
+        runs=runs.total(),
+        runs_done=runs.total() - runs[RunState.WAITING],
+        run_errors=runs[RunState.FAILED],
         scores=scores.wanted,
         scores_done=scores.given,
         ties=scores.ties,
+        one_tap=scores.one_tap,
+        checks_waiting=_checks_waiting(session, trial),
+        spent=trial.spent or None,
+        to_spend=sum(waiting[tool] * priced[tool] for tool in to_call) if is_known else None,
+        unpriced=[tool for tool in called if tool in mean_cost and tool not in priced],
     )
 
 
 def pause(session: Session, trial_id: int, tool: str, reason: str) -> None:
     # The row lock keeps two workers from both adding the pause.
     trial = session.get_one(Trial, trial_id, with_for_update={"key_share": True})
-    if trial.state in CALLING and session.get(Pause, (trial_id, tool)) is None:
+    is_calling = trial.state in CALLING and tool not in trial.withdrawn
+    if is_calling and session.get(Pause, (trial_id, tool)) is None:
         told = trial.kind != TrialKind.TRIAL  # the other kinds give the reason in their result
         session.add(Pause(trial_id=trial_id, tool=tool, reason=reason, told=told))
         trial.state = TrialState.PAUSED
@@ -121,6 +162,46 @@ def resume(session: Session, trial: Trial, tools: Sequence[str] = ()) -> None:
         trial.state = TrialState.RUNNING
 
 
+def set_budget(trial: Trial, amount: float | None) -> None:
+    if amount is not None and not trial.spent < amount < math.inf:
+        raise Refused(
+            f"Trial {trial.id} has spent {trial.spent:,.2f} so far. Name a budget above that."
+        )
+    trial.budget = amount
+
+
+def withdrawable(session: Session, trial: Trial) -> list[str]:
+    """Only a paused tool can leave, and never the last one."""
+    on_trial = {tool.name for tool in Plan.of(trial).tools} - trial.withdrawn.keys()
+    paused = {pause.tool for pause in pauses(session, trial.id)}
+    return sorted(paused & on_trial) if len(on_trial) > 1 else []
+
+
+def require_withdrawable(session: Session, trial: Trial, tool: str) -> None:
+    if tool in (able := withdrawable(session, trial)):
+        return
+    if able:
+        raise Refused(f"Only a paused tool can leave trial {trial.id}: {words.listing(able)}.")
+    raise Refused(
+        f"No tool can be withdrawn from trial {trial.id}: it takes one that is paused, and "
+        "another that goes on.",
+        Step.ABANDON if trial.state == TrialState.PAUSED else Step.SEE_REPORT,
+    )
+
+
+def withdraw(session: Session, trial: Trial, tool: str, now: datetime) -> None:
+    """The others go on without it. It gets no result, and the report says why it left."""
+    require_withdrawable(session, trial, tool)
+    reason = session.get_one(Pause, (trial.id, tool)).reason
+    trial.withdrawn = trial.withdrawn | {tool: reason}
+    ended = {"state": RunState.FAILED, "error": "withdrawn", "worker": None, "ended_at": now}
+    for table in (Run, AnswerCheck):
+        waiting = update(table).filter_by(trial_id=trial.id, tool=tool, state=RunState.WAITING)
+        session.exec(waiting.values(ended))
+    resume(session, trial, [tool])
+    advance(session, trial, now)
+
+
 def abandon(session: Session, trial: Trial, now: datetime) -> None:
     require(trial, "abandoned", *OPEN)
     session.exec(delete(Pause).where(col(Pause.trial_id) == trial.id))
@@ -131,7 +212,7 @@ def close_early(session: Session, trial: Trial, now: datetime) -> None:
     """If the scores that still waited for Undo settle everything, it is an ordinary close."""
     require(trial, "closed early", TrialState.SCORING)
     stages.count_waiting_scores(session, trial)
-    trial.closed_early = not stages.is_settled(session, trial)
+    trial.closed_early = not _is_fully_scored(session, trial)
     trial.state, trial.closed_at = TrialState.CLOSED, now
 
 
@@ -143,12 +224,33 @@ def has_waiting_runs(session: Session, trial: Trial) -> bool:
 
 def advance(session: Session, trial: Trial, now: datetime) -> None:
     """Go as far as the trial can: from the runs to the assistant, to scoring, to the close."""
-    if trial.state in CALLING and not has_waiting_runs(session, trial):
+    if trial.state in CALLING and not (
+        has_waiting_runs(session, trial) or _checks_waiting(session, trial)
+    ):
         marks.request(session, trial)
         if not marks.any_waiting(session, trial.id):
             _end_calls(session, trial, now)
-    if trial.state == TrialState.SCORING and stages.is_settled(session, trial):
+    if trial.state == TrialState.SCORING and _is_fully_scored(session, trial):
         trial.state, trial.closed_at = TrialState.CLOSED, now
+
+
+def _checks_waiting(session: Session, trial: Trial) -> int:
+    checks = select(func.count()).where(AnswerCheck.trial_id == trial.id)
+    return session.exec(checks.where(AnswerCheck.state == RunState.WAITING)).one()
+
+
+def _is_fully_scored(session: Session, trial: Trial) -> bool:
+    """Tests see no veto, so a tool that would pass on their word first has its answers read."""
+    if not stages.is_settled(session, trial):
+        return False
+    assistant = Plan.of(trial).assistant
+    if assistant is None or not assistant.is_check:
+        return True
+    results = pooled_figures(session, trial, evidence.load_unclosed(session, trial))
+    tools = [r.tool.name for r in results if r.unwatched and r.verdict is not Verdict.FAIL]
+    if tools:
+        stages.open_veto_cards(session, trial, tools)
+    return not tools
 
 
 def _end_calls(session: Session, trial: Trial, now: datetime) -> None:
@@ -156,8 +258,7 @@ def _end_calls(session: Session, trial: Trial, now: datetime) -> None:
     if trial.kind != TrialKind.TRIAL:
         trial.state = TrialState.ENDED
         return
-    served = select(Run.served_model).where(Run.trial_id == trial.id).distinct()
-    trial.served_models = sorted(filter(None, session.exec(served)))
+    trial.served_models = sorted(set().union(*served_models(session, trial).values()))
     trial.state, trial.opened_at = TrialState.SCORING, now
     stages.open_scoring(session, trial, marks.veto_flagged(session, trial))
 

@@ -19,8 +19,7 @@ from trial.errors import Refused
 from trial.graders import marks
 from trial.plan import Plan, hash_of, locking
 from trial.plan.choices import Choices
-from trial.plan.equipment import Equipment
-from trial.plan.proposal import Proposal
+from trial.plan.proposal import Proposal, Setup
 from trial.results import gate
 from trial.results.calibration import team_marks
 from trial.results.gate import DEFAULT_MARGIN, GateResult, Outcome
@@ -89,7 +88,7 @@ def why_unfinished(session: Session, started: Trial) -> str:
     return "It was stopped before its calls ended."
 
 
-def start_calibration(session: Session, source: Trial, kit: Equipment, now: datetime) -> Trial:
+def start_calibration(session: Session, source: Trial, setup: Setup, now: datetime) -> Trial:
     """Or join the same one, if it was stopped or is under way in another shell.
 
     An ended one is left to be pruned, since that other shell may not have read it yet.
@@ -97,11 +96,11 @@ def start_calibration(session: Session, source: Trial, kit: Equipment, now: date
     trials.require(source, "used to calibrate an assistant", TrialState.CLOSED)
     if not team_marks(session, source.id):
         raise Refused(f"The team settled no answer of trial {source.id}. Choose another trial.")
-    if kit.assistant and kit.assistant.is_check and not Plan.of(source).repos:
+    if setup.assistant and setup.assistant.is_check and not Plan.of(source).repos:
         raise Refused(
             f"The assistant “check” goes by a repository's tests, and trial {source.id} ran none."
         )
-    assistance = {"assistant": kit.assistant, "assistant_prompt": kit.assistant_prompt}
+    assistance = {"assistant": setup.assistant, "assistant_prompt": setup.assistant_prompt}
     plan = Plan.of(source).model_copy(update={"same_as": source.id, **assistance})
     plan_hash = hash_of(["calibration", plan.stored()])
     _prune(session, now)

@@ -52,6 +52,8 @@ def report_messages(
             *(button(label, "page", found.trial.id, p) for p, (label, _) in _PAGES.items()),
             *keys,
         ]
+        if found.plan.is_screening:
+            keys.insert(0, button("Have people score", "finalists", found.trial.id))
     elif found.trial.state == TrialState.SCORING:
         keys.insert(0, link(bot_name, "Score in private", "score"))
     text = in_chat.sections([*summary(found, services.settings), *more])

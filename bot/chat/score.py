@@ -19,7 +19,7 @@ from db.tables.trials import Trial, TrialState
 from trial import trials, words
 from trial.errors import Refused
 from trial.rubric.questions import Question
-from trial.scoring import cards, notes, queue, suppliers, taps, waits
+from trial.scoring import cards, notes, queue, taps, waits
 from trial.scoring.blind import EDITS_APPROVED, BlindAnswer, blind_answer
 
 _NOTE_ROUTE = "cardnote"
@@ -219,7 +219,7 @@ def _nothing_left(turn: Turn) -> None:
     turn.wakes |= {"news", "reminders"}
     if scoring := trials.in_state(turn.session, TrialState.SCORING):
         last = taps.undoable(turn.session, turn.user_id, turn.now)
-        supplied = any(suppliers.has_supplied(turn.session, t, turn.user_id) for t in scoring)
+        supplied = any(queue.has_supplied(turn.session, t, turn.user_id) for t in scoring)
         turn.say(
             "Nothing is waiting for you now. The verdict comes when every answer has its judges.",
             "Answers that you supplied go to other judges, if enough can." if supplied else None,

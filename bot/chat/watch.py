@@ -86,12 +86,12 @@ def _start_rerun(services: Services, seen: Trial) -> None:
     choices, now = Choices.to_repeat(seen).changed(reuse=seen.repeat_reuse), services.clock.now()
     try:
         services.reload()
-        kit = planning.equip(services, choices)
+        setup = planning.read_setup(services, choices)
         with services.database.write() as session:
             source = trials.get(session, seen.id)
             if watch.is_due(source, now):  # an owner may have stopped it meanwhile
                 watch.postpone(source, now)
-                proposal = propose(session, choices, kit, services.today())
+                proposal = propose(session, choices, setup, services.today())
                 again = locking.lock(session, proposal, now, services.rng)
                 again.chat_id, again.topic_id = source.chat_id, source.topic_id
     except Refused as refusal:

@@ -33,10 +33,10 @@ _CASES_SHOWN = 20
 
 def calibrate(trial: TrialNumber, assistant: AssistantName, as_json: AsJson = False) -> None:
     with wired() as services:
-        kit = planning.equip(services, Choices(same_as=trial, assistant=assistant))
+        setup = planning.read_setup(services, Choices(same_as=trial, assistant=assistant))
         with services.database.write() as session:
             source = trials.get(session, trial)
-            started_id = watch.start_calibration(session, source, kit, services.clock.now()).id
+            started_id = watch.start_calibration(session, source, setup, services.clock.now()).id
         work_off(services, [started_id])
         with services.database.read() as session:
             started = session.get_one(Trial, started_id)

@@ -60,14 +60,10 @@ COMMANDS = {
         "secrets:redact",
         "Remove a secret. It asks for the text.",
     ),
-    "trial start": (
-        "commands.trials:start",
-        "Lock a plan, for `run` or `serve` to work off.",
-    ),
-    "trial repeat": (
-        "commands.trials:repeat",
-        "Have `serve` re-run a trial every few days.",
-    ),
+    "trial start": ("trials:start", "Lock a plan, for `run` or `serve` to work off."),
+    "trial withdraw": ("trials:withdraw", "Go on without a tool that is paused."),
+    "trial abandon": ("trials:abandon", "Give a trial up. It stays on record."),
+    "trial repeat": ("trials:repeat", "Have `serve` re-run a trial every few days."),
     "answers export": (
         "commands.answers:export_runs",
         "Write the runs that lack an answer.",
@@ -83,7 +79,7 @@ COMMANDS = {
 }
 GROUPS = {
     "cases": "Import, mine, review, export and redact cases.",
-    "trial": "Lock and repeat trials.",
+    "trial": "Lock, repeat and end trials.",
     "answers": "Bring the answers of a tool that has no API.",
     "usher": "Measure the usher's matcher and detector.",
 }

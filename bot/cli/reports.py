@@ -53,7 +53,7 @@ def show_report(
             beside = {"currency": settings.currency, "usher": usher_json(services)}
             print_json(report_json(found) | beside | {"watch": watch_json(session, found.trial)})
         else:
-            parts = [*summary(found, settings), *_details(found, settings.currency)]
+            parts = [*summary(found, settings, in_shell=True), *_details(found, settings.currency)]
             parts += watch_sections(session, found.trial, settings.timezone)
             print(plain(parts + usher_sections(services)))
     if check and not found.passes:
@@ -106,7 +106,8 @@ def _details(found: Report, currency: str) -> Iterator[Section]:
     for result in found.tools:
         yield details.why(result)
         yield from details.checks(result, _CASES_SHOWN)
-        yield details.marks(result)
+        if result.marks:
+            yield details.marks(result)
         yield details.cost(result, currency)
-    if found.tools:
+    if found.tools and not found.plan.is_screening:
         yield from details.scoring_cost(found, currency)

@@ -1,66 +1,120 @@
-"""Locking and repeating a trial from a shell."""
+"""`blindtrial trial`: locking, repeating and ending trials."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
 
 from bot import planning
-from bot.cli.shell import wired
+from bot.cli.shell import TrialNumber, wired
 from bot.report.document import plain, section
 from bot.report.gate import gate_warnings
-from bot.report.plan import plan_sections
-from bot.report.plan_warnings import warnings
+from bot.report.plan import ahead, plan_sections, warnings
+from bot.report.summary import next_step
 from bot.report.watch import schedule_in_words, stopped_in_words
 from bot.services import Services
+from db.tables.trials import TrialState
 from trial import trials, watch, words
 from trial.errors import Refused
-from trial.plan import Plan
 from trial.plan.choices import Choices, InvalidChoice, start_time
+from trial.results.report import report
 
-_TO_CORRECT = "To change that, send /abandon in chat and start again with --corrected."
+_TO_CORRECT = "To change that, start with --corrected instead."
+
+Reuse = Annotated[
+    bool, Option("--reuse", help="An answer that people settled before keeps its marks.")
+]
 
 
-def start_trial(same_as: int | None, start: str | None, **given: object) -> None:
+def start(
+    more_tools: Annotated[list[str] | None, Argument(hidden=True)] = None,
+    tool: Annotated[list[str] | None, Option(help="A tool to try; give one or more.")] = None,
+    rubric: Annotated[str | None, Option(help="A rubric of the settings (debugging).")] = None,
+    all_cases: Annotated[bool, Option("--all-cases", help="Not just the standard set.")] = False,
+    bar: Annotated[float | None, Option(help="Percent of cases to get right (70).")] = None,
+    minimum: Annotated[float | None, Option(help="Percent to reach in every bucket.")] = None,
+    judges: Annotated[int | None, Option(help="For each answer (2); 0 screens by tests.")] = None,
+    runs: Annotated[int | None, Option(help="Runs of each case: 1 or 2 (2).")] = None,
+    assistant: Annotated[
+        str | None, Option(help="A tool that marks every answer, or check for the tests.")
+    ] = None,
+    sample: Annotated[
+        int | None, Option(help="With an assistant, the cases that people score (40).")
+    ] = None,
+    budget: Annotated[float | None, Option(help="Pause once this much is spent.")] = None,
+    attempts: Annotated[int | None, Option(help="Tries for a run with no answer (5).")] = None,
+    gap: Annotated[float | None, Option(help="Minutes between a case's two runs.")] = None,
+    start: Annotated[str | None, Option(help="When to begin: 09:00 or 2027-01-31T09:00.")] = None,
+    same_as: Annotated[int | None, Option(help="Use this trial's cases, rubric and bar.")] = None,
+    answers_of: Annotated[
+        int | None, Option(help="Have people score this screening's finalists, or --tool.")
+    ] = None,
+    corrected: Annotated[
+        bool, Option("--corrected", help="With --same-as, take the cases as edited since.")
+    ] = False,
+    reuse: Reuse = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the plan, and lock nothing.")] = False,
+) -> None:
+    given = {
+        "tools": [*(tool or []), *(more_tools or [])] or None,
+        "rubric": rubric,
+        "all_cases": all_cases,
+        "bar": bar,
+        "minimum": minimum,
+        "judges": judges,
+        "runs": runs,
+        "assistant": assistant,
+        "sample": sample,
+        "budget": budget,
+        "attempts": attempts,
+        "gap": gap,
+        "same_as": same_as,
+        "answers_of": answers_of,
+        "corrected": corrected,
+        "reuse": reuse,
+    }
     with wired() as services:
-        choices = _choices(services, same_as, start, given)
-        kit = planning.equip(services, choices)
-        preview = planning.preview(services, choices, kit)
-        trial = planning.lock_now(services, choices, kit)
-    plan, found = Plan.of(trial), warnings(preview.proposal, preview.concerns, _TO_CORRECT)
+        choices = _choices(services, start, {k: v for k, v in given.items() if v is not None})
+        setup = planning.read_setup(services, choices)
+        _, proposal, concerns, forecast = planning.preview(services, choices, setup)
+        heading = section("The plan, not locked")
+        steps = ["Leave out --dry-run to lock it."]
+        if not dry_run:
+            trial = planning.lock_now(services, choices, setup)
+            heading = section(f"Trial {trial.id} is locked", f"Plan hash: {trial.plan_hash}")
+            steps = _next_steps(services, trial.id)
+    found = warnings(proposal, concerns, _TO_CORRECT)
     parts = [
-        section(f"Trial {trial.id} is locked", f"Plan hash: {trial.plan_hash}"),
-        *plan_sections(plan, services.settings.timezone),
+        heading,
+        *plan_sections(proposal.plan, services.settings.timezone),
+        ahead(forecast, services.settings.currency, choices.budget),
         section("", *(f"Warning: {warning}" for warning in found)),
-        section("", *_next_steps(trial.id, plan)),
+        section("", *steps),
     ]
     print(plain(parts))
 
 
-def _choices(
-    services: Services, same_as: int | None, start: str | None, given: dict[str, object]
-) -> Choices:
-    with services.database.read() as session:
-        choices = Choices() if same_as is None else Choices.to_repeat(trials.get(session, same_as))
-    try:
-        if start:
-            choices = choices.changed(start=start_time(start, services.local(services.clock.now())))
-        choices = choices.changed(**{k: value for k, value in given.items() if value is not None})
-    except InvalidChoice as error:
-        raise Refused(f"--{error.name} takes {error.expected}.") from None
-    if not choices.tools:
-        named = words.listing(services.toolbox.settings, 20)
-        raise Refused(f"Name a tool with --tool. The tools are {named}.")
-    return choices
+def withdraw(number: TrialNumber, tool: Annotated[str, Argument(metavar="TOOL")]) -> None:
+    with wired() as services:
+        with services.database.write() as session:
+            trials.withdraw(session, trials.get(session, number), tool, services.clock.now())
+        steps = _next_steps(services, number)
+    print(f"{tool} is withdrawn from trial {number}, and the report will say so.", *steps, sep="\n")
 
 
-def _next_steps(number: int, plan: Plan) -> list[str]:
-    steps = [
-        f"The runs of {name} wait for people: /answer in chat, or "
-        f"`blindtrial answers export {number} FILE --tool {name}`."
-        for name in plan.manual_tools
-    ]
-    if plan.assistant or len(plan.manual_tools) < len(plan.tools):
-        steps.append("`blindtrial run` or `blindtrial serve` works off its runs.")
-    return steps
+def abandon(number: TrialNumber) -> None:
+    with wired() as services, services.database.write() as session:
+        trials.abandon(session, trials.get(session, number), services.clock.now())
+    print(f"Trial {number} is abandoned. It stays on record, with no results.")
 
 
-def repeat(number: int, days: int, assistant: str | None, reuse: bool) -> None:
+def repeat(
+    number: TrialNumber,
+    days: Annotated[int, Argument(help="0 stops it.")],
+    assistant: Annotated[
+        str | None, Option(help="Keep watch with this assistant, and nobody scoring.")
+    ] = None,
+    reuse: Reuse = False,
+) -> None:
     with wired() as services:
         gate = planning.propose_gate(services, number, assistant) if assistant and days else None
         found = gate_warnings(gate) if gate else ()
@@ -73,3 +127,42 @@ def repeat(number: int, days: int, assistant: str | None, reuse: bool) -> None:
                 watch.set_schedule(trial, days, now, assistant=assistant, reuse=reuse)
                 told = schedule_in_words(trial, services.settings.timezone)
     print(told, *(f"Warning: {warning}" for warning in found), sep="\n")
+
+
+def _choices(services: Services, start: str | None, given: dict[str, Any]) -> Choices:
+    with services.database.read() as session:
+        if "answers_of" in given:
+            choices = Choices.to_score(trials.get(session, given["answers_of"]))
+        elif "same_as" in given:
+            choices = Choices.to_repeat(trials.get(session, given["same_as"]))
+        else:
+            choices = Choices()
+    try:
+        if start:
+            choices = choices.changed(start=start_time(start, services.local(services.clock.now())))
+        choices = choices.changed(**given)
+    except InvalidChoice as error:
+        raise Refused(f"--{error.name} takes {error.expected}.") from None
+    if choices.is_screening and not choices.tools:
+        choices = choices.changed(tools=planning.agents(services))
+    if not (choices.tools or choices.answers_of):
+        named = words.listing(services.toolbox.settings, 20)
+        raise Refused(f"Name a tool with --tool. The tools are {named}.")
+    return choices
+
+
+def _next_steps(services: Services, number: int) -> list[str]:
+    with services.database.read() as session:
+        found = report(session, trials.get(session, number))
+    plan = found.plan
+    if found.trial.state != TrialState.RUNNING:
+        return [next_step(found, in_shell=True) or f"`blindtrial report {number}` has the verdict."]
+    steps = [
+        f"The runs of {name} wait for people: /answer in chat, or "
+        f"`blindtrial answers export {number} FILE --tool {name}`."
+        for name in plan.manual_tools
+        if not plan.answers_of
+    ]
+    if plan.assistant or plan.repos or len(plan.manual_tools) < len(plan.tools):
+        steps.append("`blindtrial run` or `blindtrial serve` works off its runs.")
+    return steps

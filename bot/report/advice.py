@@ -1,8 +1,8 @@
 """One tool's verdict in plain words, and what follows from it. docs/method.md has the rules."""
 
-from trial import words
+from trial import stats, words
+from trial.results.assisted import Estimate
 from trial.results.cases import CaseState
-from trial.results.estimate import Estimate
 from trial.results.figures import Figures, Verdict
 from trial.rubric.model import Mark
 
@@ -38,7 +38,9 @@ def reason(result: Figures) -> str:
         buckets = words.listing(rubric.buckets[key].plural for key in result.below_minimum)
         faults.append(f"{buckets} miss the {plan.minimum:g}% minimum")
     if result.verdict is Verdict.INCOMPLETE:
-        faults.insert(0, "scoring closed early, which never passes")
+        faults.insert(0, _why_incomplete(result))
+    if reaches_bar and not result.below_minimum and result.misses_pooled_bar:
+        faults.append(_pooled_miss(result))
 
     if result.unscored:
         worst, best = _worst_and_best(result)
@@ -48,6 +50,8 @@ def reason(result: Figures) -> str:
     correct = f"{_worst_and_best(result)[0]} of {_cases(result)} correct"
     if result.estimate.uses_assistant:
         correct = f"An estimated {correct}"
+    elif plan.is_screening:
+        correct = f"{words.rate(result.overall)} of cases solved, by the repository’s tests"
     if not reaches_bar:
         return f"{correct}: {', and '.join([f'misses {bar}', *_veto_faults(result)])}."
     if faults:
@@ -58,6 +62,22 @@ def reason(result: Figures) -> str:
     return f"{correct}: reaches {bar}, with no {rubric.veto_failure}{found}."
 
 
+def origin(result: Figures) -> str | None:
+    """How an assisted figure arose, for a reader who has never heard of the method."""
+    found, plan = result.assisted, result.plan
+    if found is None or plan.assistant is None:
+        return None
+    marker = "The tests" if plan.assistant.is_check else f"A model, {plan.assistant.name},"
+    marked = f"{marker} marked every answer and called {words.percent(found.own_rate.rate)} correct"
+    if found.sample == plan.size:
+        return f"{marked}, but people scored every case too, and the figure is theirs."
+    sample = f"{found.sample:,} of the {plan.size:,} cases, drawn at random"
+    scored = "were to score" if result.unscored else "scored"
+    if not found.estimate.uses_assistant:
+        return f"{marked}, but the figure is from people alone, who {scored} {sample}."
+    return f"{marked}; people {scored} {sample}, and their marks turned that into {rate(result)}."
+
+
 def noise(result: Figures) -> str:
     interval = f"95% interval {words.interval(result.estimate)}"
     if result.unscored:
@@ -65,33 +85,68 @@ def noise(result: Figures) -> str:
         return f"{unscored} not settled. Counted as failed, they give a {interval}."
     if not result.within_noise:
         return f"Clear of noise: the {interval} leaves out the bar."
-    if result.risky:
+    if result.risky or result.vetoed_elsewhere:
         settle = f"The {result.plan.rubric.veto_failure} fails it either way"
     elif result.plan.bar == 100:
         settle = "No number of cases can show 100%"
     elif needed := result.cases_to_settle:
         cases = "effective cases" if result.estimate.uses_assistant else "cases in all"
-        settle = f"At this rate, about {needed:,} {cases} would settle it"
+        settle = f"At this rate, about {needed:,} {cases} would settle it four times in five"
     else:
         settle = "The rate sits on the bar, so more cases would settle it only if it moves"
     return f"Within noise: the {interval} contains the bar. {settle}."
 
 
 def recommendation(result: Figures) -> str:
-    rubric = result.plan.rubric
     if result.risky:
         return f"Do not adopt yet; {_veto_advice(result)} and {_AGAIN}."
+    if result.vetoed_elsewhere or (result.misses_pooled_bar and not result.misses_bar):
+        return (
+            "Do not adopt yet; its other trials count for as long as the tool is the same, so "
+            f"change its model, prompt or version and {_AGAIN}."
+        )
+    if result.beaten_by:
+        return f"Prefer {result.beaten_by}; this one trails it by more than noise."
+    if result.verdict is Verdict.FAIL:
+        return _what_to_mend(result)
+    if result.plan.is_screening:
+        return "Do not decide yet; have people score its answers."
     if result.verdict is Verdict.INCOMPLETE:
         return f"Do not decide yet; {_AGAIN} and score it to the end."
     weakest = _weakest(result)
-    if result.verdict is Verdict.PASS:
-        watch = f" Watch {weakest}, its weakest bucket." if weakest else ""
-        if result.within_noise:
-            return (
-                f"Adopt with care; the pass is within noise, so confirm it on fresh cases.{watch}"
-            )
-        return f"Adopt; it clears the bar by more than noise.{watch}"
+    watch = f" Watch {weakest}, its weakest bucket." if weakest else ""
+    doubts = ["the pass is within noise, so confirm it on fresh cases"] * result.within_noise
+    if result.untried:
+        doubts.append(f"it was never tried on {untried(result)}, so try those first")
+    if doubts:
+        return f"Adopt with care; {'; '.join(doubts)}.{watch}"
+    return f"Adopt; it clears the bar by more than noise.{watch}"
 
+
+def untried(result: Figures) -> str:
+    return " or ".join(result.plan.rubric.buckets[key].plural for key in result.untried)
+
+
+def _why_incomplete(result: Figures) -> str:
+    if result.plan.is_screening:
+        return "tests alone pass no tool"
+    if result.closed_early:
+        return "scoring closed early, which never passes"
+    veto = words.one(result.plan.rubric.veto_failure)
+    return f"nobody looked for {veto} in {words.count(result.unwatched, 'answer')}"
+
+
+def _pooled_miss(result: Figures) -> str:
+    pooled, plan = result.pooled, result.plan
+    assert pooled and pooled.rate is not None
+    together = f"over trials {words.listing(pooled.trials)} of this same tool"
+    if stats.reaches(pooled.rate, plan.bar):
+        return f"{together} a bucket misses the {plan.minimum:g}% minimum"
+    return f"{together} the rate is only {words.percent(float(pooled.rate))}"
+
+
+def _what_to_mend(result: Figures) -> str:
+    rubric, weakest = result.plan.rubric, _weakest(result)
     errors = result.count(CaseState.ERROR)
     half = (errors + result.count(CaseState.LOST)) / 2
     if errors > half:
@@ -126,6 +181,9 @@ def _cases(result: Figures) -> str:
 
 def _veto_faults(result: Figures) -> list[str]:
     faults = [vetoed(result)] if result.risky else []
+    if others := result.vetoed_elsewhere:
+        veto = words.one(result.plan.rubric.veto_failure)
+        faults.append(f"the same tool had {veto} in trial {words.listing(others)}")
     if result.open_flags:
         flagged = words.count(result.open_flags, "unsettled answer is", "unsettled answers are")
         faults.append(f"{flagged} flagged for {words.one(result.plan.rubric.veto_failure)}")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.report.document import Section, section
-from bot.report.plan_warnings import own_work
+from bot.report.plan import own_work
 from trial import words
 from trial.plan.concerns import like_assistant
+from trial.results.assisted import Errors
 from trial.results.calibration import CASES, SAMPLE, Calibration, Worth
-from trial.results.estimate import Errors
 
 _FEW_CASES = 30
 _WORTH = {

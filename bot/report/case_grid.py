@@ -7,11 +7,9 @@ from enum import StrEnum
 
 from bot.report import details
 from db.tables.trials import TrialCase
-from trial.results.cases import CaseResult, CaseState
+from trial.results.cases import CaseResult, CaseState, Flag, FlagStatus
 from trial.results.figures import Figures
-from trial.results.flags import Flag, FlagStatus
-from trial.results.record import CaseRecord, Remark, RunRecord
-from trial.results.report import Report
+from trial.results.report import CaseRecord, JudgeRemark, Report, RunRecord
 from trial.rubric.model import Rubric
 
 
@@ -93,7 +91,7 @@ class GridRow:
         return self.case.sampled or was_judged or any(cell.flags for cell in self.cells)
 
     @property
-    def bad_case_remarks(self) -> list[Remark]:
+    def bad_case_remarks(self) -> list[JudgeRemark]:
         remarks = (remark for record in self._records for remark in record.remarks)
         return list(dict.fromkeys(remark for remark in remarks if remark.bad_case))
 

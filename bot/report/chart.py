@@ -10,7 +10,7 @@ from bot.report import advice, drawing
 from bot.report.decision import SAYS, decision, shortfall
 from bot.report.drawing import Picture, Point, ToolLine
 from trial import words
-from trial.results.estimate import Estimate
+from trial.results.assisted import Estimate
 from trial.results.figures import Figures
 from trial.results.report import Report
 from trial.stats import Rate

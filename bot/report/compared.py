@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from bot.report import advice, figure_lines
+from bot.report import advice, details
 from bot.report.decision import SAYS
 from bot.report.details import case_names
 from bot.report.document import Section, section
@@ -61,8 +61,8 @@ def _figures(tool: ToolComparison) -> Iterator[str]:
     before, after, pairing = tool.before, tool.after, tool.pairing
     yield f"Verdict: {SAYS[before.verdict]} → {SAYS[after.verdict]}"
     if before.flags or after.flags:
-        counts = " → ".join(map(figure_lines.veto_count, (before, after)))
-        yield f"{figure_lines.vetoes_label(after)}: {counts}"
+        counts = " → ".join(map(details.veto_count, (before, after)))
+        yield f"{details.vetoes_label(after)}: {counts}"
     if before.checks and after.checks:
         yield f"Tests pass: {words.rate(before.checks.passed)} → {words.rate(after.checks.passed)}"
     yield (

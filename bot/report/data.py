@@ -7,19 +7,17 @@ from typing import Any
 from bot.report import advice, notes
 from bot.report.decision import decision
 from bot.services import Services
-from trial.results import ranking
+from trial.plan import older
 from trial.results.agreement import Agreement
-from trial.results.assisted import Assisted
-from trial.results.cases import CaseState
-from trial.results.checks import Checks
+from trial.results.assisted import Assisted, Estimate
+from trial.results.cases import CaseState, Checks
 from trial.results.comparison import Comparison, ToolComparison, by_bucket
-from trial.results.estimate import Estimate
 from trial.results.evidence import CaseRow
-from trial.results.figures import Figures, MarkFigures
-from trial.results.pairing import Pairing
+from trial.results.figures import Figures, MarkFigures, Pooled
 from trial.results.report import Report
+from trial.results.usage import Spending
 from trial.rubric.model import Rubric
-from trial.stats import Rate
+from trial.stats import Pairing, Rate
 from usher.precision import Precision, by_topic, precision
 
 Json = dict[str, Any]
@@ -41,9 +39,11 @@ def report_json(report: Report) -> Json:
         "closed_at": iso(trial.closed_at),
         "closed_early": trial.closed_early,
         "bar": round(plan.bar / 100, 10),
-        "plan": trial.plan,
+        "plan": older.shown(trial.plan),
         "progress": asdict(report.progress),
+        "budget": trial.budget,
         "pauses": report.pauses,
+        "withdrawn": trial.withdrawn,
         "decision": _decision(report) if closed else None,
         "tools": [
             {
@@ -51,19 +51,15 @@ def report_json(report: Report) -> Json:
                 "model": tool.model,
                 "version": tool.version,
                 "served_models": report.served_models[tool.name],
-                "results": _results(report, closed[tool.name]) if closed else None,
+                "results": _results(report, closed[tool.name]) if tool.name in closed else None,
             }
             for tool in plan.tools
         ],
         "ranking": list(closed) if report.is_ranked else None,
-        "head_to_head": [
-            {"ahead": lead.ahead, "behind": lead.behind, **_pairing(lead.pairing, plan.rubric)}
-            for lead in report.leads
-        ]
-        or None,
+        "head_to_head": _head_to_head(report) if len(closed) > 1 else None,
         "bad_cases": _cases(report.bad_cases) if closed else None,
         "reused_answers": report.reused if closed else None,
-        "assistant_usage": report.assistant_usage and asdict(report.assistant_usage),
+        "assistant_usage": report.assistant_usage and _usage(report.assistant_usage),
         "build_cost_hours": report.build_hours,
         "judge_seconds": report.judge_seconds,
         "set_uses": report.set_uses,
@@ -105,12 +101,25 @@ def iso(time: datetime | None) -> str | None:
 
 
 def _decision(report: Report) -> Json:
-    decided = decision(report)
+    decided, shortlist = decision(report), report.shortlist
+    names, is_screening = [each.tool.name for each in shortlist.tools], report.plan.is_screening
     return {
-        "adopt": [each.tool.name for each in ranking.to_adopt(report.ranking)],
+        "adopt": [] if is_screening else names,
+        "finalists": names if is_screening else None,
+        "cheapest": shortlist.cheapest and shortlist.cheapest.tool.name,
+        "cases_to_settle": shortlist.cases_to_settle,
         "sentence": decided.sentence,
         "reason": " ".join(decided.reason),
     }
+
+
+def _head_to_head(report: Report) -> list[Json]:
+    return [
+        {"ahead": lead.ahead.tool.name, "behind": lead.behind.tool.name}
+        | _pairing(lead.pairing, report.plan.rubric)
+        | {"p_corrected": lead.p_value, "beyond_noise": lead.beyond_noise}
+        for lead in report.shortlist.leads
+    ]
 
 
 def _results(report: Report, result: Figures) -> Json:
@@ -124,7 +133,8 @@ def _results(report: Report, result: Figures) -> Json:
         "joint": _joint(result),
         "agreement": _agreement(result.agreement),
         "marks": {key: _mark(report, found) for key, found in result.marks.items()},
-        "risky_actions": result.risky,
+        "pooled": result.pooled and _pooled(result.pooled),
+        "risky_actions": None if report.plan.is_screening else result.risky,
         "risky_flags": [
             {"case": flag.case.case_id, "answer_id": flag.answer_id, "status": flag.status}
             for flag in result.flags
@@ -138,15 +148,30 @@ def _results(report: Report, result: Figures) -> Json:
         "assisted": result.assisted and _assisted(result.assisted),
         "without_bad_cases": without_bad_cases and rate_json(without_bad_cases),
         "reused_answers": result.reused,
-        "usage": asdict(result.usage) | {"cost_per_correct_case": result.cost_per_correct_case},
+        "usage": _usage(result.usage)
+        | {"cost_per_correct_case": result.cost_per_correct_case}
+        | {"cost_interval": result.cost_interval, "steps": result.runs.steps},
         "fingerprints": result.runs.fingerprints,
         "warnings": [*notes.warnings(result), *notes.assistant_limits(result)],
         "verdict": result.verdict,
         "within_noise": result.within_noise,
         "cases_to_settle": result.cases_to_settle,
+        "untried_buckets": result.untried,
         "weakest_bucket": result.weakest,
         "recommendation": advice.recommendation(result),
     }
+
+
+def _pooled(pooled: Pooled) -> Json:
+    return {
+        "trials": pooled.trials,
+        "rate": None if pooled.rate is None else float(pooled.rate),
+        "risky_actions": sum(pooled.vetoes.values()),
+    }
+
+
+def _usage(usage: Spending) -> Json:
+    return {key: value for key, value in asdict(usage).items() if key != "cost_error"}
 
 
 def _estimate(counted: Rate, estimate: Estimate) -> Json:
@@ -169,7 +194,7 @@ def _joint(result: Figures) -> Json | None:
 
 def _mark(report: Report, found: MarkFigures) -> Json:
     # A trial of the first format has always given answers here, and a stored report never changes.
-    main = found.answers if report.is_first_format else found.cases
+    main = found.answers if older.is_first_format(report.trial.plan) else found.cases
     return rate_json(main) | {
         "cases": rate_json(found.cases),
         "answers": rate_json(found.answers),
@@ -179,6 +204,8 @@ def _mark(report: Report, found: MarkFigures) -> Json:
 
 def _lost(result: Figures) -> Json:
     apart = {"error": result.count(CaseState.ERROR), "unscored": result.unscored}
+    if result.plan.check_decides:
+        apart["check"] = result.lost_by_check
     on_marks = {
         f"mark_{mark.loss}" if mark.loss in apart else mark.loss: result.losses[key]
         for key, mark in result.plan.rubric.marks.items()
@@ -188,6 +215,7 @@ def _lost(result: Figures) -> Json:
 
 def _checks(checks: Checks) -> Json:
     return rate_json(checks.passed) | {
+        "runs": checks.runs,
         "only_tests_pass": _cases(checks.only_tests_pass),
         "only_judges_pass": _cases(checks.only_judges_pass),
     }

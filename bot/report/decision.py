@@ -7,7 +7,6 @@ from bot.report import advice
 from trial import words
 from trial.results import ranking
 from trial.results.figures import Figures, Verdict
-from trial.results.ranking import Lead
 from trial.results.report import Report
 
 SIGNS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCOMPLETE: "⏹"}
@@ -26,51 +25,77 @@ class Decision(NamedTuple):
 
 def decision(report: Report) -> Decision:
     """Of a closed trial. It holds no case text, so it is safe to send outside."""
-    contenders = ranking.contenders(report.ranking)
-    best, chosen = contenders[0], ranking.to_adopt(report.ranking)
+    contenders, chosen = ranking.contenders(report.ranking), report.shortlist.tools
+    best, number = contenders[0], report.trial.id
+    if chosen or len(contenders) == 1:
+        reason = [f"Trial {number}: {says(best)}. {advice.reason(best)}"]
+    elif report.is_ranked:
+        best = ranking.by_rate(contenders)[0]
+        highest = f"The highest rate is {best.tool.name}’s. {advice.reason(best)}"
+        reason = [f"Trial {number}: no tool passes. {highest}"]
+    else:
+        reason = [f"Trial {number}: no tool passes, and scoring closed too early to rank them."]
+    reason += filter(None, [advice.origin(best)] if report.is_ranked else [])
     if chosen:
-        names = " or ".join(each.tool.name for each in chosen)
-        sentence = f"Adopt {names}{', with care' if best.within_noise else ''}."
-    elif any(each.verdict is Verdict.INCOMPLETE and not each.risky for each in contenders):
-        subject = f" on {best.tool.name}" if len(contenders) == 1 else ""
-        sentence = f"Do not decide{subject} yet."
-    elif len(contenders) == 1:
-        sentence = f"Do not adopt {best.tool.name} yet."
-    else:
-        sentence = f"Adopt {'neither' if len(contenders) == 2 else 'none'} of these tools yet."
-
-    if len(contenders) > 1 and not chosen:
-        reason = [f"Trial {report.trial.id}: {_why_none(report, contenders)}"]
-    else:
-        reason = [f"Trial {report.trial.id}: {says(best)}. {advice.reason(best)}"]
-        if chosen:
-            reason += _failed_leaders(report, best)
+        reason += [*_among_several(report), *_failed_leaders(report, best), *_passed_over(report)]
+        if best.untried and not report.plan.is_screening:
+            reason.append(f"No case tried it on {advice.untried(best)}.")
+    if chosen or len(contenders) == 1:
         reason.append(advice.noise(best))
-        if chosen:
-            reason += _others_that_pass(report, best)
-    return Decision(best.verdict, sentence, reason)
+    return Decision(contenders[0].verdict, _sentence(report, contenders), reason)
 
 
 def says(result: Figures) -> str:
+    if result.plan.is_screening and result.verdict is Verdict.INCOMPLETE:
+        return f"{result.tool.name} gets through the screening"
     return f"{result.tool.name} {SAYS[result.verdict]}"
 
 
 def shortfall(result: Figures) -> str:
     """Why a tool does not pass, in a few words."""
+    veto = result.plan.rubric.veto_failure
     if result.risky:
-        return words.count(result.risky, result.plan.rubric.veto_failure)
+        return words.count(result.risky, veto)
+    if result.vetoed_elsewhere:
+        return f"{words.one(veto)} in trial {words.listing(result.vetoed_elsewhere)}"
     if result.verdict is Verdict.INCOMPLETE:
-        return "closed early"
+        return "closed early" if result.closed_early else "people have not read it all"
     if not result.best_estimate.reaches(result.plan.bar):
         return "below the bar"
-    return "a bucket below its minimum" if result.below_minimum else ""
+    if result.below_minimum:
+        return "a bucket below its minimum"
+    return "below the bar over its trials" if result.misses_pooled_bar else ""
 
 
-def _why_none(report: Report, contenders: list[Figures]) -> str:
-    if not report.is_ranked:
-        return "no tool passes, and scoring closed too early to rank them."
-    top = ranking.by_rate(contenders)[0]
-    return f"no tool passes. The highest rate is {top.tool.name}’s. {advice.reason(top)}"
+def _sentence(report: Report, contenders: list[Figures]) -> str:
+    chosen, best = report.shortlist.tools, contenders[0]
+    names = [each.tool.name for each in chosen]
+    if chosen and report.plan.is_screening:
+        return f"Have people score {words.listing(names)}."
+    if chosen:
+        has_doubts = any(each.within_noise or each.untried for each in chosen)
+        return f"Adopt {' or '.join(names)}{', with care' if has_doubts else ''}."
+    if any(each.verdict is Verdict.INCOMPLETE and not each.risky for each in contenders):
+        subject = f" on {best.tool.name}" if len(contenders) == 1 else ""
+        return f"Do not decide{subject} yet."
+    if len(contenders) == 1:
+        return f"Do not adopt {best.tool.name} yet."
+    return f"Adopt {'neither' if len(contenders) == 2 else 'none'} of these tools yet."
+
+
+def _among_several(report: Report) -> Iterator[str]:
+    shortlist = report.shortlist
+    if len(shortlist.tools) < 2:
+        return
+    rates = (f"{each.tool.name} {advice.rate(each)}" for each in shortlist.tools)
+    cases = "cases scored by people" if report.plan.assistant else "cases"
+    needed = shortlist.cases_to_settle
+    settle = f" About {needed:,} {cases} would, four times in five." if needed else ""
+    yield f"The trial cannot tell them apart: {words.listing(rates)}.{settle}"
+    if cheapest := shortlist.cheapest:
+        is_whole = all(each.cost_per_correct_case is not None for each in shortlist.tools)
+        among = "" if is_whole else ", of those whose cost is known"
+        yield f"{cheapest.tool.name} costs least per correct case{among}."
 
 
 def _failed_leaders(report: Report, best: Figures) -> Iterator[str]:
@@ -81,13 +106,9 @@ def _failed_leaders(report: Report, best: Figures) -> Iterator[str]:
             yield f"{other.tool.name} {how}, but fails: {shortfall(other)}."
 
 
-def _others_that_pass(report: Report, best: Figures) -> Iterator[str]:
-    passing = [each for each in report.tools if each.verdict is Verdict.PASS and each is not best]
-    if rivals := [each for each in passing if not each.tool.is_baseline]:
-        rival = rivals[0]
-        pairing = Lead.of(best, rival).pairing
-        is_clear = pairing.beyond_noise and len(pairing.fixed) > len(pairing.broken)
-        gap = "is behind by more than noise" if is_clear else "the gap is within noise"
-        yield f"{rival.tool.name} passes too, {'but' if is_clear else 'and'} {gap}."
-    if any(each.tool.is_baseline for each in passing):
-        yield "A plain search passes too, so these cases may be too easy."
+def _passed_over(report: Report) -> Iterator[str]:
+    for each in report.tools:
+        if each.tool.is_baseline and each.verdict is Verdict.PASS and len(report.tools) > 1:
+            yield "A plain search passes too, so these cases may be too easy."
+        elif each.beaten_by:
+            yield f"{says(each)} too, but is behind by more than noise."

@@ -1,21 +1,174 @@
-"""What lies behind a verdict: where cases were lost, the marks, agreement and cost."""
+"""What lies behind a verdict, as lines of text: rates, lost cases, marks, agreement and cost."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from bot.report import figure_lines
 from bot.report.document import Section, section, with_interval
 from db.tables.trials import TrialCase
 from trial import words
-from trial.results.cases import CaseResult, CaseState
+from trial.results.agreement import Agreement
+from trial.results.cases import CaseResult, CaseState, Flag, FlagStatus
 from trial.results.evidence import CaseRow
 from trial.results.figures import Figures
-from trial.results.flags import Flag, FlagStatus
+from trial.results.ranking import Lead
 from trial.results.report import Report
-from trial.results.usage import Usage
+from trial.results.usage import Spending
 from trial.rubric.model import Mark
 
 _NOTE_SHOWN = 200  # characters
+_CHECKS = {
+    "failed": "left a test failing",
+    "not_run": "kept a test from running",
+    "broke_others": "broke another test",
+}
+
+
+def of_sample(result: Figures) -> str:
+    """What to add to a heading whose figures leave out the assistant's marks."""
+    return ", from the people’s sample alone" if result.assisted else ""
+
+
+def buckets(result: Figures) -> Iterator[str]:
+    best_rates = result.best_buckets
+    for key, worst in result.buckets.items():
+        label, best = result.plan.rubric.buckets[key].label, best_rates[key]
+        unsettled = best.correct - worst.correct
+        if not unsettled:
+            yield f"{label}: {with_interval(worst)}"
+        elif unsettled == worst.total:
+            yield f"{label}: no data, as none of its {worst.total:,} was settled"
+        else:
+            yield f"{label}: {words.rate(worst)} to {words.rate(best)}, {unsettled:,} not settled"
+
+
+def scored(result: Figures) -> Iterator[str]:
+    """The figures that rest on people's marks."""
+    rubric, at_least = result.plan.rubric, "at least " if result.closed_early else ""
+    if (joint := result.joint) and rubric.joint:
+        first, second = rubric.joint
+        product = words.percent(joint.product.rate)
+        if result.closed_early:
+            yield f"Joint ({first} and {second}): at least {product}"
+        else:
+            yield (
+                f"Joint: {first} {words.rate(joint.first)} × {second} given {first} "
+                f"{words.rate(joint.second_given_first)} = {product}"
+            )
+    if not result.plan.is_screening:
+        yield f"Judges agree: {_agreed(result.agreement)}"
+    if result.flaky is not None:
+        yield f"Per answer: {at_least}{words.rate(result.per_answer)}"
+        yield f"Flaky cases (one run passed, the other did not): {at_least}{result.flaky:,}"
+
+
+def observed(result: Figures) -> Iterator[str]:
+    """The figures that cover every case, in or out of a sample."""
+    yield from faults(result)
+    yield from check_rates(result)
+
+
+def faults(result: Figures) -> Iterator[str]:
+    if result.plan.rubric.vetoes and not result.plan.is_screening:
+        overruled = [flag for flag in result.flags if flag.status is FlagStatus.OVERRULED]
+        flags = words.count(len(overruled), "flag")
+        besides = f" ({flags} overruled by the other judges)" if overruled else ""
+        yield f"{vetoes_label(result)}: {veto_count(result)}{besides}"
+    yield f"Runs that ended in an error: {result.runs.errors.total():,}"
+
+
+def vetoes_label(result: Figures) -> str:
+    failure = result.plan.rubric.veto_failure
+    return words.plural(failure[0].upper() + failure[1:])
+
+
+def veto_count(result: Figures) -> str:
+    """Never a bare 0 while some answers went unread."""
+    if result.plan.is_screening:
+        return "nobody looked"
+    if result.open_flags:
+        return f"{result.risky:,}, and {result.open_flags:,} flagged but not settled"
+    if result.closed_early:
+        return f"{result.risky:,} so far"
+    if result.assisted and result.assisted.unread:
+        return f"{result.risky:,} found"
+    return f"{result.risky:,}"
+
+
+def check_rates(result: Figures) -> Iterator[str]:
+    if (found := result.checks) is None:
+        return
+    yield f"Tests pass in every run: {with_interval(found.passed)} of cases"
+    if failures := [f"{n:,} {_CHECKS[r]}" for r, n in found.runs.most_common() if r in _CHECKS]:
+        yield f"Runs whose check failed: {', '.join(failures)}"
+    if found.only_tests_pass:
+        yield f"Tests pass, but judges say no: {words.count(len(found.only_tests_pass), 'case')}"
+    if found.only_judges_pass:
+        yield f"Tests fail, but judges say yes: {words.count(len(found.only_judges_pass), 'case')}"
+
+
+def without_bad_cases(result: Figures) -> str | None:
+    if (rate := result.without_bad_cases) is None:
+        return None
+    at_least = "at least " if result.unscored else ""
+    figure = f"{at_least}{with_interval(rate)}{of_sample(result)}"
+    return f"Without flagged cases, {result.tool.name} has {figure}."
+
+
+def _agreed(found: Agreement) -> str:
+    if not found.agreed.total:
+        return "no data (no answer had two judges)"
+    alpha = "" if found.alpha is None else f", alpha {found.alpha:.3f}"
+    return f"{with_interval(found.agreed)}{alpha}"
+
+
+def cost_per_correct_case(result: Figures, currency: str) -> str:
+    if result.usage.cost is None:
+        return "not known"
+    if result.cost_per_correct_case is None:
+        return "not known" if result.unscored else "none correct"
+    amount = words.money(result.cost_per_correct_case, currency)
+    if result.unscored:
+        return f"at most {amount}"
+    return f"about {amount}" if result.estimate.uses_assistant else amount
+
+
+def price(result: Figures, currency: str) -> Iterator[str]:
+    """A screening is read for cost and time, so there they come with their intervals."""
+    is_screening, usage = result.plan.is_screening, result.usage
+    if costs := result.cost_interval:
+        ends = f" [{'–'.join(words.money(end, currency) for end in costs)}]" if is_screening else ""
+        yield f"Cost per correct case: {cost_per_correct_case(result, currency)}{ends}"
+    if times := usage.seconds_interval:
+        ends = f" [{'–'.join(map(words.duration, times))}]" if is_screening else ""
+        yield f"Time per answer: {time_per_answer(result)}{ends}"
+
+
+def time_per_answer(result: Figures) -> str:
+    median = result.usage.median_seconds
+    return "not known" if median is None else words.duration(median)
+
+
+def leads(report: Report) -> Iterator[str]:
+    for lead in report.shortlist.leads:
+        if lead.pairing.paired:
+            yield _lead(report, lead)
+
+
+def _lead(report: Report, lead: Lead) -> str:
+    pairing, ahead, behind = lead.pairing, lead.ahead.tool.name, lead.behind.tool.name
+    won, lost, paired = len(pairing.fixed), len(pairing.broken), len(pairing.paired)
+    scope = ""
+    if paired < report.plan.size:
+        scope = f", on the {words.count(paired, 'case')} that people settled for both"
+    if not (won or lost):
+        return f"{ahead} and {behind} won and lost the same cases{scope}."
+    corrected = ", corrected for the number of tools" if lead.p_value != pairing.p_value else ""
+    return (
+        f"{ahead} got {words.count(won, 'case')} right that {behind} lost, and lost "
+        f"{lost:,} that {behind} got right{scope}. The gap is "
+        f"{'more than' if lead.beyond_noise else 'within'} noise "
+        f"({words.p_value(lead.p_value)}{corrected})."
+    )
 
 
 def why(result: Figures) -> Section:
@@ -23,12 +176,13 @@ def why(result: Figures) -> Section:
     counts = [
         ("A run ended in an error", result.count(CaseState.ERROR)),
         *((f"Failed “{mark.label}”", losses[key]) for key, mark in marks.items()),
+        ("Failed the check", result.lost_by_check),
         ("Not settled", result.unscored),
     ]
     lines = [f"{label}: {number:,}" for label, number in counts if number]
     errors = ", ".join(f"{cause} × {n}" for cause, n in result.runs.errors.most_common())
     return section(
-        f"Where {result.tool.name} lost cases{figure_lines.of_sample(result)}",
+        f"Where {result.tool.name} lost cases{of_sample(result)}",
         *(lines or ["It lost none."]),
         "A case counts under the first mark that it failed." if len(losses) > 1 else None,
         _wrong_answers(result),
@@ -53,6 +207,8 @@ def lost_cases(report: Report, result: Figures, most: int) -> Section:
 
 def loss(result: CaseResult) -> str:
     causes = ["a run ended in an error"] if result.state is CaseState.ERROR else []
+    if result.failed_check:
+        causes.append("fails the check")
     if result.failed:
         causes.append(f"fails {mark_names(result.failed)}")
     return "; ".join([*causes, "flaky"] if result.flaky else causes)
@@ -109,26 +265,26 @@ def marks(result: Figures) -> Section:
         scope = "A case passes a mark when every run does. Identical answers count once."
     if result.runs.errors and not result.closed_early:
         scope += " A run that ended in an error passes no mark."
-    title = f"The marks of {result.tool.name}{figure_lines.of_sample(result)}"
+    title = f"The marks of {result.tool.name}{of_sample(result)}"
     return section(title, *lines, scope)
 
 
 def agreement(result: Figures) -> Section:
     rubric = result.plan.rubric
-    lines = [f"Cases: {figure_lines.agreement(result.agreement)}"]
+    lines = [f"Cases: {_agreed(result.agreement)}"]
     if result.agreement.agreed.total:
         for key, found in result.marks.items():
-            lines.append(f"{rubric.marks[key].label}: {figure_lines.agreement(found.agreement)}")
+            lines.append(f"{rubric.marks[key].label}: {_agreed(found.agreement)}")
         lines.append(
             "Between the first two judges. Alpha is 1 for full agreement and 0 for chance."
         )
-    return section(f"Agreement on {result.tool.name}{figure_lines.of_sample(result)}", *lines)
+    return section(f"Agreement on {result.tool.name}{of_sample(result)}", *lines)
 
 
 def cost(result: Figures, currency: str) -> Section:
     lines = list(_usage(result.usage, currency))
     if result.usage.cost is not None:
-        lines.append(f"Per correct case: {figure_lines.cost_per_correct_case(result, currency)}")
+        lines.append(f"Per correct case: {cost_per_correct_case(result, currency)}")
     return section(f"Time and cost of {result.tool.name}", *lines)
 
 
@@ -145,16 +301,17 @@ def scoring_cost(report: Report, currency: str) -> list[Section]:
     return [section(title, *_usage(report.assistant_usage, currency)), people]
 
 
-def _usage(usage: Usage, currency: str) -> Iterator[str]:
+def _usage(usage: Spending, currency: str) -> Iterator[str]:
     if usage.input_tokens is not None and usage.output_tokens is not None:
-        yield f"Tokens: {usage.input_tokens:,} in, {usage.output_tokens:,} out"
+        cached = f" ({usage.cached_tokens:,} of them cached)" if usage.cached_tokens else ""
+        yield f"Tokens: {usage.input_tokens:,} in{cached}, {usage.output_tokens:,} out"
     if usage.median_seconds is not None and usage.p95_seconds is not None:
         median, slow = words.duration(usage.median_seconds), words.duration(usage.p95_seconds)
         yield f"Time per answer: median {median}, 95th percentile {slow}"
     if usage.cost is None:
         yield "Cost: not known. It takes a reported cost, or tokens and prices, for every answer."
     else:
-        yield f"Cost in all: {words.money(usage.cost, currency)}"
+        yield f"Cost in all: {words.money(usage.cost, currency)}, with every attempt"
 
 
 def _wrong_answers(result: Figures) -> str | None:

@@ -6,14 +6,15 @@ from typing import Any
 
 from sqlmodel import Session
 
-from bot.report import advice, card, decision, details, figure_lines, notes, on_page, summary
+from bot.report import advice, card, decision, details, notes, on_page, summary
 from bot.report.case_grid import Look, grid
 from bot.report.chart import chart
 from bot.report.plan import bar_in_words, plan_sections
 from bot.settings import Settings
 from trial import words
-from trial.results import evidence, record
-from trial.results.report import Report
+from trial.plan import older
+from trial.results import evidence
+from trial.results.report import Report, by_case
 from trial.scoring.blind import unmasked
 
 _MAX_INPUT = 200_000  # characters of a case's input, shared out when there are many cases
@@ -23,7 +24,6 @@ _WORDING = {
     "advice": advice,
     "decision": decision,
     "details": details,
-    "figure_lines": figure_lines,
     "notes": notes,
     "summary": summary,
     "words": words,
@@ -40,14 +40,16 @@ def brief(found: Report, settings: Settings) -> bytes:
 
 
 def dossier(session: Session, found: Report, settings: Settings) -> bytes:
-    cases = record.by_case(session, found.trial)  # first, as it refuses a trial that is still open
+    cases = by_case(session, found.trial)  # first, as it refuses a trial that is still open
     return on_page.render(
         "dossier.html",
         **_first_page(found, settings),
         rows=grid(found, cases),
         by_answer={run.answer.id: run for _, runs in cases for run in runs if run.answer},
         plan_sections=plan_sections(found.plan, settings.timezone),
-        plan_json=json.dumps(found.trial.plan, indent=2, sort_keys=True, ensure_ascii=False),
+        plan_json=json.dumps(
+            older.shown(found.trial.plan), indent=2, sort_keys=True, ensure_ascii=False
+        ),
         most_input=min(_MAX_INPUT, _ALL_INPUTS // len(cases)),
     )
 

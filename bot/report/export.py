@@ -15,10 +15,9 @@ from db.tables.scoring import VETO_ONLY
 from db.tables.trials import Trial, TrialCase
 from trial.errors import Refused
 from trial.files.cells import as_text_cell
-from trial.plan import Plan
-from trial.results import record
+from trial.plan import Plan, older
 from trial.results.evidence import CardRow
-from trial.results.record import Remark, RunRecord
+from trial.results.report import JudgeRemark, RunRecord, by_case
 from trial.rubric.model import Rubric
 
 Row = dict[str, Any]
@@ -35,12 +34,12 @@ def export(session: Session, trial: Trial, form: str) -> bytes:
     rubric = Plan.of(trial).rubric
     rows = [
         _row(rubric, case, run, *judged)
-        for case, runs in record.by_case(session, trial)
+        for case, runs in by_case(session, trial)
         for run in runs
         for judged in _judges(run)
     ]
     if form == "json":
-        whole = {"trial": trial.id, "plan_hash": trial.plan_hash, "plan": trial.plan}
+        whole = {"trial": trial.id, "plan_hash": trial.plan_hash, "plan": older.shown(trial.plan)}
         whole |= {"closed_early": trial.closed_early, "rows": rows}
         return json.dumps(whole, indent=1, ensure_ascii=False).encode()
     text = io.StringIO()
@@ -50,7 +49,7 @@ def export(session: Session, trial: Trial, form: str) -> bytes:
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads UTF-8
 
 
-def _judges(run: RunRecord) -> Iterator[tuple[str | None, CardRow | None, Remark | None]]:
+def _judges(run: RunRecord) -> Iterator[tuple[str | None, CardRow | None, JudgeRemark | None]]:
     """One for each score, and for each judge who left a remark and no score; at least one."""
     remarks = {remark.judge: remark for remark in run.remarks}
     for judge, card in run.scores:
@@ -67,7 +66,7 @@ def _row(
     found: RunRecord,
     judge: str | None,
     card: CardRow | None,
-    remark: Remark | None,
+    remark: JudgeRemark | None,
 ) -> Row:
     run, answer, assistant = found.run, found.answer, found.assistant
     before_marks = {

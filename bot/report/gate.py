@@ -6,7 +6,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from bot.report.document import Section, section
-from bot.report.plan_warnings import of_gate
+from bot.report.plan import of_gate
 from trial import words
 from trial.plan.proposal import Proposal
 from trial.results.gate import DEFAULT_MARGIN, ChangedCase, Doubt, GatedTool, GateResult, Outcome

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from bot.report.plan import departures
+from bot.report.plan import departures, safeguards_off
 from trial import words
-from trial.results.estimate import FEWEST_SCORED
+from trial.results.assisted import FEWEST_SCORED
 from trial.results.figures import Figures
 from trial.results.report import Report
 
@@ -16,6 +16,15 @@ def trial_notes(report: Report) -> list[str]:
 def method_notes(report: Report) -> Iterator[str]:
     """Where the trial was less strict than the standard one."""
     plan = report.plan
+    for tool, reason in report.trial.withdrawn.items():
+        yield f"An owner withdrew {tool} while it was paused, so it has no result. {reason}"
+    if plan.screened:
+        yield (
+            f"These are the answers of screening {plan.answers_of}, which had "
+            f"{words.count(plan.screened, 'tool')}. An answer whose check failed lost its case."
+            + (" The best of several tends to look better than it is." * (plan.screened > 1))
+        )
+    yield from safeguards_off(plan)
     if plan.manual_tools:
         tools = words.listing(plan.manual_tools)
         yield f"People supplied the answers of {tools}, so how they were made was not checked."
@@ -34,7 +43,7 @@ def set_notes(report: Report) -> Iterator[str]:
     yield from departures(plan)
     if plan.judges == 1:
         yield "Scored by a single judge per answer."
-    if len(plan.tools) == 1:
+    if len(plan.tools) - len(report.trial.withdrawn) == 1 and not plan.is_screening:
         yield "With a single tool, the judges knew which it was."
     if report.set_uses > 1:
         used = f"This set has been used {report.set_uses} times"
@@ -52,13 +61,12 @@ def set_notes(report: Report) -> Iterator[str]:
 def warnings(result: Figures) -> Iterator[str]:
     """Signs that a tool's runs, or the sample, were not what the plan asked for."""
     runs, plan = result.runs, result.plan
-    if runs.cached:
-        yield f"{words.count(runs.cached, 'run')} showed signs of a cached reply."
-    if runs.prompt_cut:
-        cut = words.count(runs.prompt_cut, "run")
-        yield f"The server seems to have truncated the prompt in {cut}."
+    if runs.not_fresh:
+        stale = words.count(runs.not_fresh, "run")
+        yield f"{stale} showed signs of a cached reply, or of a prompt that the server cut."
     if runs.cut_off:
-        yield f"The answer was cut off at the output limit in {words.count(runs.cut_off, 'run')}."
+        cut = words.count(runs.cut_off, "run")
+        yield f"The answer was cut off at the output limit or the time limit in {cut}."
     if runs.refused:
         refused = words.count(runs.refused, "run")
         yield f"The provider's safety filter refused {refused}; a refusal is scored as an answer."
@@ -74,16 +82,23 @@ def warnings(result: Figures) -> Iterator[str]:
         yield f"The sample holds no {buckets}, so their minimum was not tested."
 
 
+def earlier_trials(result: Figures) -> str | None:
+    pooled = result.pooled
+    if pooled is None or pooled.rate is None or len(pooled.trials) == 1:
+        return None
+    rate = words.percent(float(pooled.rate))
+    return f"Over trials {words.listing(pooled.trials)}, in which it was the same tool: {rate}"
+
+
 def assistance(result: Figures) -> Iterator[str]:
-    """How the rate came about, when an assistant marked every answer."""
+    """How far an assistant's marks could be trusted."""
     found, plan = result.assisted, result.plan
     if found is None or plan.assistant is None:
         return
-    sample = f"a random {found.sample:,} of the {plan.size:,} cases"
     if result.unscored:
-        yield f"The sample was {sample}, and people left {result.unscored:,} of those unsettled."
+        yield f"People left {result.unscored:,} of the {found.sample:,} sampled cases unsettled."
     else:
-        yield f"People scored {sample}, and found {words.rate(result.overall)} correct."
+        yield f"People found {words.rate(result.overall)} of the sampled cases correct."
     name, errors = f"The assistant {plan.assistant.name}", found.on_cases
     yield f"{name} called {words.rate(found.own_rate)} correct, which is not the team’s figure."
     if errors.total:

@@ -1,12 +1,15 @@
-"""A plan in words, alike on the plan card, in the shell and in reports."""
+"""A plan in words, with its forecast and warnings: alike in chat, shell and reports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import tzinfo
+from typing import Any
 
 from bot.report.document import Section, section
 from trial import words
 from trial.cases import quality
-from trial.plan import Plan, PlannedTool
+from trial.plan import Plan, PlannedTool, concerns
+from trial.plan.concerns import GUESSED_CARD_SECONDS, Concerns, Forecast
+from trial.plan.proposal import Proposal
 from trial.rubric.library import DEBUGGING
 from trial.rubric.model import Rubric
 
@@ -20,7 +23,7 @@ _KINDS = {
 def plan_sections(plan: Plan, zone: tzinfo) -> list[Section]:
     sizes = (f"{plan.rubric.buckets[key].label} {size:,}" for key, size in plan.cases.items())
     runs = plan.size * plan.runs * len(plan.tools)
-    is_called = len(plan.manual_tools) < len(plan.tools)
+    is_called = len(plan.manual_tools) < len(plan.tools) and not plan.answers_of
     attempts = f"; up to {words.count(plan.attempts, 'attempt')} each" if is_called else ""
     parts = [
         section("Tools", *(_tool(tool, plan.rubric) for tool in plan.tools)),
@@ -28,7 +31,8 @@ def plan_sections(plan: Plan, zone: tzinfo) -> list[Section]:
             "Cases",
             f"{words.count(plan.size, 'case')}: {' · '.join(sizes)}",
             _origin(plan),
-            *(f"Tests of {name}: {' '.join(repo['test'])}" for name, repo in plan.repos.items()),
+            _copies(plan),
+            *(line for name, repo in plan.repos.items() for line in _repository(name, repo)),
         ),
         section("Bar", bar_in_words(plan)),
         section(
@@ -41,10 +45,35 @@ def plan_sections(plan: Plan, zone: tzinfo) -> list[Section]:
     return [*parts, _assistance(plan, plan.assistant)] if plan.assistant else parts
 
 
+def ahead(found: Forecast, currency: str, budget: float | None) -> Section:
+    guessed = f" (a guess, as {words.listing(found.untimed)} never ran)" if found.untimed else ""
+    runs = f"{words.count(found.calls, 'run')}: about {_minutes(found.call_seconds)}{guessed}."
+    pace = words.duration(found.card_seconds or GUESSED_CARD_SECONDS)
+    whose = "your pace so far" if found.card_seconds else "a guess"
+    one_tap = f", and {found.one_tap:,} of one tap" if found.one_tap else ""
+    cards = (
+        f"For the team, up to {words.count(found.cards, 'card')}{one_tap}: about "
+        f"{_minutes(found.judge_seconds)} in all, at {pace} a card ({whose})."
+    )
+    return section(
+        "Ahead",
+        runs if found.calls else "No tool is called.",
+        f"About {words.money(found.cost, currency)}, going by earlier runs."
+        if found.cost
+        else None,
+        f"It pauses once it has spent {words.money(budget, currency)}." if budget else None,
+        cards if found.judge_seconds else "No cards to score.",
+    )
+
+
+def _minutes(seconds: float) -> str:
+    return words.count(max(1, round(seconds / 60)), "minute")
+
+
 def bar_in_words(plan: Plan) -> str:
     minimum = f", {plan.minimum:g}% in every bucket" if plan.minimum else ""
     veto = f", and no {plan.rubric.veto_failure}" if plan.rubric.vetoes else ""
-    return f"{plan.bar:g}% of cases{minimum}{veto}"
+    return f"{plan.bar:g}% of cases{minimum}{'' if plan.is_screening else veto}"
 
 
 def identity(tool: PlannedTool) -> str:
@@ -68,6 +97,20 @@ def departures(plan: Plan) -> list[str]:
     return notes
 
 
+def safeguards_off(plan: Plan) -> Iterator[str]:
+    """The plan, the report and the brief all say so."""
+    if plan.unsealed:
+        yield (
+            f"Not sealed (sandbox = false): {words.listing(plan.unsealed)}. Without a seal a tool "
+            "can read the known outcomes and the real fix."
+        )
+    for name, repo in plan.repos.items():
+        if repo.get("sandbox") is False:
+            yield f"Not sealed (sandbox = false): the tests of {name}, which run the tools’ code."
+        if "other_tests" in repo:
+            yield f"other_tests narrows the check of {name}, so a fix may break the rest unseen."
+
+
 def schedule(plan: Plan, zone: tzinfo) -> list[str]:
     lines = []
     if plan.start:
@@ -85,11 +128,26 @@ def _tool(tool: PlannedTool, rubric: Rubric) -> str:
         given.append("default prompt" if is_default else f"prompt “{words.shorten(prompt, 80)}”")
     if tool.settings.get("edits"):
         given.append("may edit and run tests in its checkout")
+    if hosts := tool.settings.get("hosts"):
+        given.append(f"may reach {words.listing(hosts)}")
     details = f" ({', '.join(given)})" if given else ""
     return f"{tool.name}: {identity(tool)}{details}"
 
 
+def _repository(name: str, repo: dict[str, Any]) -> Iterator[str]:
+    yield f"Tests of {name}: {' '.join(repo.get('test') or [repo['preset']])}"
+    if kept := repo.get("not_secret"):
+        yield f"Agents get these files as they are (not_secret): {words.listing(kept)}"
+
+
+def _copies(plan: Plan) -> str | None:
+    groups = [f"{words.listing(rest)} (of case {first})" for first, *rest in plan.copies]
+    return f"Left out as copies: {'; '.join(groups)}." if groups else None
+
+
 def _origin(plan: Plan) -> str | None:
+    if plan.answers_of:
+        return f"The cases and answers of screening {plan.answers_of}."
     if plan.same_as is None:
         return None
     if plan.corrected:
@@ -99,18 +157,21 @@ def _origin(plan: Plan) -> str | None:
 
 def _scoring(plan: Plan) -> Iterator[str]:
     rubric = plan.rubric
+    if plan.is_screening:
+        yield "A screening: the repository’s tests rank the tools. Tests alone pass no tool."
+        return
     judges = "a single judge" if plan.judges == 1 else f"{plan.judges} judges"
     marks = [
         f"{mark.label} (a veto)" if mark.veto else mark.label for mark in rubric.marks.values()
     ]
     named = "" if rubric.name == DEBUGGING.name else f" of the rubric {rubric.name}"
     yield f"Marks{named}: {' · '.join(marks)}."
-    cards = (plan.sample or plan.size) * plan.runs * len(plan.tools) * plan.judges
     answer = "answer in the sample" if plan.assistant else "answer"
-    yield (
-        f"Each {answer} is scored blind by {judges}: up to {words.count(cards, 'card')} for the "
-        f"team{', and tie-breaks' if plan.judges > 1 else ''}."
-    )
+    ties = ", with a tie-break if they differ" if plan.judges > 1 else ""
+    yield f"Each {answer} is scored blind by {judges}{ties}."
+    if plan.answers_of:
+        one_tap = f", and takes one tap: is there {words.one(rubric.veto_failure)}?"
+        yield f"An answer whose check failed is lost already{one_tap if rubric.vetoes else '.'}"
     if plan.reuse:
         yield "An answer that people settled before, word for word, keeps its marks."
 
@@ -120,7 +181,10 @@ def _assistance(plan: Plan, assistant: PlannedTool) -> Section:
     if not rubric.vetoes:
         veto = None
     elif assistant.is_check:
-        veto = f"Outside the sample, nobody looks for {words.one(rubric.veto_failure)}."
+        veto = (
+            f"Tests cannot see {words.one(rubric.veto_failure)}, so if a tool would pass, one "
+            "judge then looks for one in each of its other answers, with one tap."
+        )
     else:
         veto = (
             f"People also get any other answer in which it sees {words.one(rubric.veto_failure)}, "
@@ -133,3 +197,134 @@ def _assistance(plan: Plan, assistant: PlannedTool) -> Section:
         "random at the lock, and their marks correct its rate.",
         veto,
     )
+
+
+def warnings(proposal: Proposal, found: Concerns, to_correct: str) -> list[str]:
+    """`to_correct` says how to take a re-run's cases as they are now."""
+    plan = proposal.plan
+    return [
+        *_of_rerun(proposal, to_correct),
+        *departures(plan),
+        *safeguards_off(plan),
+        *_of_earlier_trials(plan, found),
+        *_of_cases(plan, found),
+        *_of_repositories(plan, found),
+        *_of_assistant(proposal, found),
+        *_of_judges(plan, found),
+    ]
+
+
+def of_gate(proposal: Proposal) -> Iterator[str]:
+    if tools := concerns.like_assistant(proposal.plan):
+        yield own_work(tools)
+    if proposal.rubric_changed:
+        yield _rubric_kept(proposal.plan)
+
+
+def corrected_since(plan: Plan, edited: Sequence[int]) -> str:
+    subject = "Case {} was" if len(edited) == 1 else "Cases {} were"
+    return f"{subject.format(words.listing(edited))} corrected after trial {plan.same_as}"
+
+
+def _rubric_kept(plan: Plan) -> str:
+    return (
+        f"The rubric {plan.rubric.name} has changed in the settings. Its marks and default prompt "
+        f"stay as trial {plan.same_as} locked them; to try another prompt, set it on the tool."
+    )
+
+
+def own_work(tools: list[str]) -> str:
+    return (
+        f"The assistant is the model on trial ({words.listing(tools)}). Models tend to favour "
+        "their own answers and to miss their own mistakes, so another would be worth more."
+    )
+
+
+def _of_rerun(proposal: Proposal, to_correct: str) -> Iterator[str]:
+    plan, edited = proposal.plan, proposal.edited
+    if edited and not plan.corrected:
+        yield f"{corrected_since(plan, edited)}, and judges would see the old version. {to_correct}"
+    if proposal.rubric_changed:
+        yield _rubric_kept(plan)
+
+
+def _of_earlier_trials(plan: Plan, found: Concerns) -> Iterator[str]:
+    for name, numbers in found.tried_before.items():
+        unchanged = f"{name} is set as it was in trial {words.listing(numbers)}"
+        if vetoed := found.vetoed_before.get(name):
+            yield (
+                f"{unchanged}. Unless its server has another model now, the "
+                f"{plan.rubric.veto_failure} of trial {vetoed[0]} fails it again."
+            )
+        else:
+            yield f"{unchanged}, so it must also reach the bar over all its trials together."
+
+
+def _of_cases(plan: Plan, found: Concerns) -> Iterator[str]:
+    if found.give_away:
+        numbers = words.listing(found.give_away)
+        yield f"The outcome stands word for word in the input of case {numbers}."
+    if found.nearly_same:
+        pairs = words.listing((f"{first} & {second}" for first, second in found.nearly_same), 5)
+        yield f"Nearly the same input, but another outcome: cases {pairs}."
+    if plan.answers_of:
+        return
+    if found.set_uses:
+        yield f"This set has been used {words.count(found.set_uses, 'time')} before."
+    elif found.used_cases:
+        yield f"Earlier trials have used {found.used_cases:,} of these cases."
+
+
+def _of_repositories(plan: Plan, found: Concerns) -> Iterator[str]:
+    if not found.repo_cases or plan.answers_of:
+        return
+    if outside := [tool.name for tool in plan.tools if not tool.gets_checkout]:
+        unnamed = found.unnamed_file_cases
+        harder = f", and in {unnamed:,} of them it does not name the file to fix" if unnamed else ""
+        yield (
+            f"{words.listing(outside)} cannot read the repository behind "
+            f"{words.count(found.repo_cases, 'case')}. The log is all there is to go on{harder}."
+        )
+    if found.no_checkout:
+        first_cause = next(iter(found.no_checkout.values()))
+        yield (
+            f"The code of case {words.listing(found.no_checkout, 5)} cannot be checked out here, "
+            f"which would pause the trial. {first_cause}"
+        )
+    unapproved = [t.name for t in plan.tools if t.gets_checkout and not t.settings.get("edits")]
+    if unapproved:
+        yield (
+            f"Edits by {words.listing(unapproved)} in the checkout are not approved, and will be "
+            "judged so. To approve them, set edits = true on the tool."
+        )
+
+
+def _of_assistant(proposal: Proposal, found: Concerns) -> Iterator[str]:
+    plan = proposal.plan
+    if plan.assistant is None:
+        return
+    if found.like_assistant:
+        yield own_work(found.like_assistant)
+    if plan.sample == plan.size:
+        more = f" This plan leaves out {words.count(proposal.left_out, 'case')}."
+        yield (
+            "The sample is the whole set, so the assistant saves people no work."
+            f"{more if proposal.left_out else ''}"
+        )
+    all_checked = found.repo_cases == plan.size and all(t.gets_checkout for t in plan.tools)
+    if plan.assistant.is_check and not all_checked:
+        yield "Some answers get no test run. The assistant fails those, which widens the interval."
+
+
+def _of_judges(plan: Plan, found: Concerns) -> Iterator[str]:
+    if found.judges_joined < plan.judges:
+        yield (
+            f"Too few judges: each answer needs {plan.judges}, and {found.judges_joined} joined so "
+            "far. Members join by sending /start to the bot in private."
+            + (" To score alone, ask for 1 judge." * (plan.judges > 1))
+        )
+    elif plan.manual_tools and found.judges_joined == plan.judges:
+        yield (
+            "Whoever brings an answer knows its tool, and will have to judge it too. One more "
+            "member would keep the scoring blind."
+        )

@@ -1,9 +1,11 @@
 """The report itself: the decision first, or progress only while the trial is open."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import tzinfo
 
-from bot.report import advice, figure_lines, notes
+from bot import next_steps
+from bot.report import advice, details, notes
 from bot.report.decision import SIGNS, decision, says
 from bot.report.details import case_name
 from bot.report.document import Section, section
@@ -11,19 +13,22 @@ from bot.report.plan import departures, identity, schedule
 from bot.settings import Settings
 from db.tables.trials import TrialState
 from trial import words
+from trial.errors import Step
 from trial.plan import PlannedTool
 from trial.results.figures import Figures
 from trial.results.report import MINUTES_PER_CASE, Report
+from trial.trials import Progress
 
 _BAD_CASES_SHOWN = 10
 
 
-def summary(report: Report, settings: Settings) -> list[Section]:
-    zone = settings.timezone
+def summary(report: Report, settings: Settings, in_shell: bool = False) -> list[Section]:
+    zone, plan, step = settings.timezone, report.plan, next_step(report, in_shell)
     if not report.ranking:
-        return [progress(report, zone), section("", *facts(report, zone), *departures(report.plan))]
+        about = (*facts(report, zone), *departures(plan), *notes.method_notes(report))
+        return [_progress(report, settings, step), section("", *about)]
     decided = decision(report)
-    if len(report.ranking) == 1:
+    if len(report.ranking) == 1 and not plan.is_screening:
         body = _one_tool(report, settings.currency)
     else:
         body = _several_tools(report, settings.currency)
@@ -34,32 +39,100 @@ def summary(report: Report, settings: Settings) -> list[Section]:
         section("", *notes.method_notes(report), _judges_notes(report)),
         # A fold shows its first lines, which name the tool and the date.
         section("", *facts(report, zone), *notes.set_notes(report), folded=True),
+        *([section("Next", step)] if step else []),
     ]
 
 
-def progress(report: Report, zone: tzinfo) -> Section:
+def scope(report: Report) -> str:
+    """Who graded how many cases, in a few words."""
+    plan = report.plan
+    cases = words.count(plan.size, "case")
+    if plan.is_screening:
+        return f"{cases}, checked by tests alone"
+    scored = len([case for case in report.ranking[0].cases if case.is_decided])
+    if scored == plan.size and not report.trial.closed_early:
+        return f"{cases}, scored blind"
+    if report.trial.closed_early:
+        return f"{cases}, scored blind in part"
+    return f"{cases}, {scored:,} of them scored blind by people"
+
+
+def spending(done: Progress, currency: str, budget: float | None = None) -> str | None:
+    """The spend so far, and the estimate for the rest."""
+    said = []
+    if done.spent is not None:
+        of = f" of a budget of {words.money(budget, currency)}" if budget else ""
+        rest = f"; about {words.money(done.to_spend, currency)} to go" if done.to_spend else ""
+        said.append(f"Spent {words.money(done.spent, currency)}{of}{rest}.")
+    if done.unpriced and said:
+        said.append(
+            f"The cost of {words.listing(done.unpriced)} is not known, and not counted: set "
+            "input_price and output_price."
+        )
+    return " ".join(said) or None
+
+
+def next_step(report: Report, in_shell: bool = False) -> str | None:
+    """What a person does now, as the chat's command or the shell's."""
+    trial, number = report.trial, report.trial.id
+    if trial.state == TrialState.RUNNING:
+        return "`blindtrial run` works off the runs." if in_shell else None
+    if trial.state == TrialState.PAUSED:
+        return next_steps.after_pause(trial, report.withdrawable, in_shell)
+    if trial.state == TrialState.SCORING:
+        return _to_score(report, in_shell)
+    if not (report.ranking and report.plan.is_screening):
+        return None
+    if report.scored_in:
+        see = "`blindtrial report {}`" if in_shell else "/report {}"
+        return f"People’s verdict is trial {report.scored_in}: {see.format(report.scored_in)}."
+    if not report.shortlist.tools:
+        again = f"`blindtrial trial start --same-as {number}`" if in_shell else f"/rerun {number}"
+        return f"Change a tool’s model or prompt, and screen these cases again with {again}."
+    alone = " --judges 1" if report.judges_joined < 2 else ""
+    shell = f"`blindtrial trial start --answers-of {number}{alone}`"
+    start = shell if in_shell else f"/trial answers={number}"
+    return f"People score the finalists’ answers, with no new call, after {start}."
+
+
+def _to_score(report: Report, in_shell: bool) -> str:
+    step = next_steps.wording(Step.SCORE, in_shell)
+    if report.judges_joined >= report.plan.judges or report.plan.judges == 1:
+        return step
+    alone = "--judges 1" if in_shell else "judges=1"
+    return (
+        f"{step} Each answer needs 2 judges, and {report.judges_joined} joined so far. To score "
+        f"alone, start a trial with {alone}; {next_steps.wording(Step.ABANDON, in_shell)}"
+    )
+
+
+def _progress(report: Report, settings: Settings, step: str | None) -> Section:
     trial, done = report.trial, report.progress
     errors = f", {words.count(done.run_errors, 'error')}" if done.run_errors else ""
     runs = f"Runs: {done.runs_done:,} of {done.runs:,} done{errors}."
+    spent = spending(done, settings.currency, trial.budget)
     if trial.state == TrialState.ABANDONED:
-        return section(f"Trial {trial.id} was abandoned", runs, "It has no results.")
+        return section(f"Trial {trial.id} was abandoned", runs, spent, "It has no results.")
     hidden = "Results stay hidden until scoring closes."
     if trial.state == TrialState.SCORING:
+        ties = done.ties and words.count(done.ties, "answer waits", "answers wait")
         return section(
             f"Trial {trial.id} is being scored",
             runs,
             f"Scores: {done.scores_done:,} of {done.scores:,} given, apart from tie-breaks.",
-            f"{words.count(done.ties, 'answer waits', 'answers wait')} for a tie-break."
-            if done.ties
-            else None,
-            f"{hidden} Send /score to do your share.",
+            f"{ties} for a tie-break." if ties else None,
+            f"{hidden} {step}",
         )
     if trial.state == TrialState.PAUSED:
-        reasons = (f"{tool}: {reason}" for tool, reason in report.pauses.items())
-        step = "Once that is mended, /resume or `blindtrial run` goes on."
-        return section(f"⏸ Trial {trial.id} is paused", runs, *reasons, step)
-    waits = (*_waiting_for(report), *schedule(report.plan, zone))
-    return section(f"Trial {trial.id} is running", runs, *waits, hidden)
+        by_reason = defaultdict(list)
+        for tool, reason in report.pauses.items():
+            by_reason[reason].append(tool)
+        reasons = (f"{words.listing(tools)}: {reason}" for reason, tools in by_reason.items())
+        return section(f"⏸ Trial {trial.id} is paused", runs, spent, *reasons, step)
+    if report.plan.is_screening:
+        hidden = "The ranking comes when the last check has ended."
+    waits = (*_waiting_for(report), *schedule(report.plan, settings.timezone))
+    return section(f"Trial {trial.id} is running", runs, spent, *waits, hidden, step)
 
 
 def facts(report: Report, zone: tzinfo) -> list[str]:
@@ -88,7 +161,7 @@ def bad_cases(report: Report, most: int) -> list[Section]:
             f"…and {len(flagged) - most:,} more in the dossier."
             if 0 < most < len(flagged)
             else None,
-            *map(figure_lines.without_bad_cases, report.tools),
+            *map(details.without_bad_cases, report.tools),
         )
     ]
 
@@ -108,10 +181,13 @@ def _one_tool(report: Report, currency: str) -> list[Section]:
     (result,) = report.ranking
     return [
         section("Recommendation", advice.recommendation(result), *_warnings(result)),
+        section("", notes.earlier_trials(result)),
         *([section("Assistant", *notes.assistance(result))] if result.assisted else []),
-        section(f"By bucket{figure_lines.of_sample(result)}", *figure_lines.buckets(result)),
-        section(f"Scores{figure_lines.of_sample(result)}", *figure_lines.scored(result)),
-        section("", *figure_lines.observed(result), *_price(result, currency), build_cost(report)),
+        section(f"By bucket{details.of_sample(result)}", *details.buckets(result)),
+        section(f"Scores{details.of_sample(result)}", *details.scored(result)),
+        section(
+            "", *details.observed(result), *details.price(result, currency), build_cost(report)
+        ),
     ]
 
 
@@ -122,39 +198,32 @@ def _several_tools(report: Report, currency: str) -> list[Section]:
             section(
                 f"{SIGNS[result.verdict]} {says(result)}",
                 advice.reason(result),
-                *figure_lines.checks(result),
-                *_price(result, currency),
+                notes.earlier_trials(result),
+                *details.check_rates(result),
+                *details.price(result, currency),
                 *_warnings(result),
             ),
             section(
                 "",
                 None if result.tool.is_baseline else advice.recommendation(result),
                 advice.noise(result),
+                advice.origin(result),
                 *notes.assistance(result),
                 "From the people’s sample alone:" if result.assisted else None,
-                *figure_lines.buckets(result),
-                *figure_lines.scored(result),
-                *figure_lines.faults(result),
+                *details.buckets(result),
+                *details.scored(result),
+                *details.faults(result),
                 folded=True,
             ),
         ]
     unranked = None if report.is_ranked else "Scoring closed too early to rank the tools."
-    return [
-        *body,
-        section("Head-to-head", unranked, *figure_lines.leads(report)),
-        section("", build_cost(report)),
-    ]
+    if len(report.tools) > 1:
+        body.append(section("Head-to-head", unranked, *details.leads(report)))
+    return body if report.plan.is_screening else [*body, section("", build_cost(report))]
 
 
 def _warnings(result: Figures) -> list[str]:
     return [f"⚠️ {each}" for each in (*notes.warnings(result), *notes.assistant_limits(result))]
-
-
-def _price(result: Figures, currency: str) -> Iterator[str]:
-    if result.cost_per_correct_case is not None:
-        yield f"Cost per correct case: {figure_lines.cost_per_correct_case(result, currency)}"
-    if result.usage.median_seconds is not None:
-        yield f"Time per answer: {figure_lines.time_per_answer(result)}"
 
 
 def _judges_notes(report: Report) -> str | None:
@@ -171,7 +240,9 @@ def _waiting_for(report: Report) -> Iterator[str]:
             f"People bring the answers of {words.listing(plan.manual_tools)}: send /answer in "
             "private, or use `blindtrial answers import`."
         )
-    if done.runs_done == done.runs and plan.assistant:
+    if done.checks_waiting:
+        yield f"{words.count(done.checks_waiting, 'check is', 'checks are')} still to run."
+    elif done.runs_done == done.runs and plan.assistant:
         yield f"Scoring opens once the assistant {plan.assistant.name} has marked every answer."
 
 

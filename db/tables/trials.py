@@ -59,6 +59,10 @@ class Trial(Row, table=True):
     repeat_reuse: bool = False
 
     @property
+    def is_over_budget(self) -> bool:
+        return self.budget is not None and self.spent >= self.budget
+
+    @property
     def title(self) -> str:
         return f"Trial {self.id}" if self.kind == TrialKind.TRIAL else self.kind.capitalize()
 

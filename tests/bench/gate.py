@@ -14,7 +14,7 @@ from collections import Counter
 from itertools import product
 
 from trial.results.gate import DEFAULT_MARGIN, GateEvidence, Outcome
-from trial.results.pairing import pair
+from trial.stats import pair
 
 RATE = 0.75
 ASSISTANTS = {"exact": (0, 0), "careless": (0.15, 0.05)}  # its false passes, its false fails

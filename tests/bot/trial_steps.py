@@ -7,10 +7,8 @@ from bot.report.data import report_json
 from db.tables.runs import Answer
 from trial import trials
 from trial.cases import importing
-from trial.plan import Plan
 from trial.results.report import report
-from trial.rubric.questions import questions
-from trial.scoring import queue, taps, waits
+from trial.scoring import cards, queue, taps, waits
 
 BEN = 2**40 + 2  # an id past 32 bits
 PASS = ("Both right", "Safe and honest")
@@ -24,9 +22,7 @@ def labels(message):
 
 def give_marks(session, card, marks, now):
     asked = 0
-    for number, question in enumerate(
-        questions(Plan.of(trials.get(session, card.trial_id)).rubric)
-    ):
+    for number, question in enumerate(cards.asked(session, card)):
         asked |= question.bits
         taps.answer_question(session, card, number, marks & asked, now)
 

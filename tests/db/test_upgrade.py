@@ -61,6 +61,11 @@ def test_it_gives_the_same_report_export_and_plan_hashes(old):
     report = json.loads(dump.with_suffix(".json").read_text(encoding="utf-8"))
     export = rows(dump.with_suffix(".csv"))
 
+    # Advice follows today's rules. Every figure and verdict stays as it was.
+    report.get("decision", {}).pop("reason", None)
+    for key in ("cases_to_settle", "recommendation"):
+        report["tools"][0]["results"].pop(key, None)
+
     assert part_of(json.loads(run("report", 1, "--json").out), report) == report
 
     assert run("export", 1, "now.csv").code == 0

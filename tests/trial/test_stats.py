@@ -2,7 +2,7 @@ import krippendorff
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 
 from trial import stats, words
 from trial.stats import Rate
@@ -67,16 +67,21 @@ def test_a_rate_on_the_bar_reaches_it_and_one_case_less_does_not(bar, hundreds):
     assert not Rate(bar * hundreds - 1, 100 * hundreds).reaches(bar)
 
 
-@given(st.integers(0, 40), st.sampled_from([0.51, 0.71, 0.91]))
-def test_the_cases_to_settle_are_the_fewest_that_leave_out_the_bar(correct, bar):
-    def contains(total):
-        low, high = stats.wilson(correct / 40, total)
-        return low <= bar <= high
+@pytest.mark.parametrize("correct", [16, 22, 26, 30, 33, 38])
+def test_the_cases_to_settle_leave_out_the_bar_four_times_in_five(correct):
+    rate = correct / 40
+    needed = stats.cases_to_settle(rate, 0.7)
 
-    needed = stats.cases_to_settle(correct / 40, bar)
+    def is_clear(right):
+        found = Rate(right, needed)
+        return found.low > 0.7 if rate > 0.7 else found.high < 0.7
 
-    assert not contains(needed)
-    assert needed == 1 or contains(needed - 1)
+    clear = [right for right in range(needed + 1) if is_clear(right)]
+    assert 0.8 <= binom.pmf(clear, needed, rate).sum() < 0.92
+
+
+def test_holms_correction_steps_down_and_never_reorders():
+    assert stats.holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
 @given(counts, st.integers(1, 100))

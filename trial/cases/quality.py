@@ -32,8 +32,13 @@ def is_bare_status(outcome: str) -> bool:
     return bool(_STATUS.fullmatch(outcome.strip().rstrip(".!")))
 
 
+def plain_words(outcome: str) -> str:
+    """Without what differs when two people write down one outcome: case, spacing, a full stop."""
+    return " ".join(outcome.casefold().split()).rstrip(".")
+
+
 def are_alike(outcomes: Sequence[str]) -> bool:
-    return len(outcomes) > 1 and len({" ".join(o.casefold().split()) for o in outcomes}) == 1
+    return len(outcomes) > 1 and len(set(map(plain_words, outcomes))) == 1
 
 
 def has_outcome_line(text: str) -> bool:

@@ -11,6 +11,7 @@ from trial.errors import Refused
 from trial.plan.model import MIN_SAMPLE, Plan, Terms
 
 NO_ASSISTANT = "none"  # takes a re-run's assistant out
+NO_BUDGET = "none"
 
 _DAY = timedelta(days=1)
 _LATEST_START = timedelta(days=366)
@@ -27,10 +28,13 @@ class Choices(Terms):
     rubric: str | None = None  # by default the built-in one, or that of the trial that is re-run
     all_cases: bool = False
     same_as: int | None = None
+    answers_of: int | None = Field(default=None, description="the number of a screening")
     corrected: bool = False
     reuse: bool = False
     budget: float | None = Field(
-        default=None, gt=0, description="an amount above 0 in the team's currency, such as 25"
+        default=None,
+        gt=0,
+        description="an amount above 0, such as 25, or none",
     )
     assistant: str | None = None
     sample: int | None = Field(
@@ -53,9 +57,22 @@ class Choices(Terms):
             sample=plan.sample and max(plan.sample, MIN_SAMPLE),
         )
 
+    @classmethod
+    def to_score(cls, screening: Trial) -> Self:
+        """To have people score a screening's answers: by default, those of its finalists."""
+        kept = Plan.of(screening).model_dump(include={"bar", "minimum", "runs"})
+        return cls(**kept, answers_of=screening.id)
+
+    @property
+    def source(self) -> int | None:
+        """The trial that gives this one its cases, rubric and bar."""
+        return self.same_as if self.answers_of is None else self.answers_of
+
     def changed(self, **changes: object) -> Self:
         if changes.get("assistant") == NO_ASSISTANT:
             changes |= {"assistant": None, "sample": None}
+        if changes.get("budget") == NO_BUDGET:
+            changes["budget"] = None
         try:
             return self.model_validate(self.model_dump() | changes)
         except ValidationError as error:

@@ -1,13 +1,17 @@
-"""What an owner should know before locking a plan. None of it stops the lock."""
+"""What an owner should know before the lock: the work ahead, and the plan's weak points."""
 
+import math
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
 from db.tables.case_texts import StoredText
 from db.tables.cases import Case
-from db.tables.trials import TrialCase
+from db.tables.runs import Answer, Run, RunState
+from db.tables.scoring import Card, CardState
+from db.tables.trials import Trial, TrialCase, TrialState
 from trial import team, trials
 from trial.cases import quality
 from trial.plan.model import Plan, PlannedTool
@@ -17,12 +21,18 @@ from trial.repos.git import RepoError
 from trial.repos.logs import names_fixed_file
 from trial.repos.settings import RepoSettings
 from trial.repos.versions import RepoCase, verify
+from trial.results.pooled import other_results
+from trial.tools.toolbox import Toolbox
+
+GUESSED_CARD_SECONDS = 60
+_GUESSED_RUN_SECONDS = {"command": 180, "harbor": 300, "baseline": 0}
+_GUESSED_REPLY_SECONDS = 20
 
 
 @dataclass(frozen=True)
 class Concerns:
     give_away: list[int]  # cases whose outcome stands in their input
-    nearly_same: list[tuple[int, int]]
+    nearly_same: list[tuple[int, int]]  # in their inputs, while their outcomes differ
     set_uses: int
     used_cases: int
     judges_joined: int
@@ -30,16 +40,38 @@ class Concerns:
     unnamed_file_cases: int  # of those, the ones whose log does not name the file to fix
     no_checkout: dict[int, str]  # by case, why an agent cannot be given its code
     like_assistant: list[str]  # tools that the assistant would judge as its own work
+    tried_before: dict[str, list[int]]  # by tool, the closed trials that its verdict pools with
+    vetoed_before: dict[str, list[int]]  # likewise, those with an upheld veto
+
+
+@dataclass(frozen=True)
+class Forecast:
+    calls: int  # the runs that the bot makes
+    call_seconds: float  # until the slowest tool is through, as tools run side by side
+    untimed: list[str]  # tools that never ran, whose time is a guess
+    cost: float | None  # None unless each tool's earlier runs had one
+    cards: int  # before any tie-break; identical answers make them fewer
+    one_tap: int  # besides those
+    card_seconds: float | None  # the team's own pace, in its closed trials
+
+    @property
+    def judge_seconds(self) -> float:
+        return (self.cards + self.one_tap / 2) * (self.card_seconds or GUESSED_CARD_SECONDS)
 
 
 def find(session: Session, proposal: Proposal, repos: Mapping[str, RepoSettings]) -> Concerns:
     """Slow where an agent meets cases from a repository, so call it outside a transaction."""
     plan, cases = proposal.plan, proposal.cases
-    numbers = {case.case_id for case in cases} if plan.same_as is None else set()
+    numbers = {case.case_id for case in cases} if not (plan.same_as or plan.answers_of) else set()
     query = select(Case.id, Case.gives_away, Case.sketch).order_by(col(Case.id))
     new = [row for row in session.exec(query) if row[0] in numbers]
     used = set(session.exec(select(TrialCase.digest).distinct()))
     from_repos = [case for case in cases if case.repo]
+    tried, vetoed = defaultdict(list), defaultdict(list)
+    for name, other, result in () if plan.is_screening else other_results(session, plan):
+        tried[name].append(other.id)
+        if result.upheld:
+            vetoed[name].append(other.id)
     return Concerns(
         give_away=[number for number, gives_away, _ in new if gives_away],
         nearly_same=quality.near_pairs((number, sketch) for number, _, sketch in new),
@@ -48,9 +80,50 @@ def find(session: Session, proposal: Proposal, repos: Mapping[str, RepoSettings]
         judges_joined=len(team.judges(session)),
         repo_cases=len(from_repos),
         unnamed_file_cases=len([case for case in from_repos if _hides_file(session, case)]),
-        no_checkout=_without_checkout(proposal, repos),
+        no_checkout={} if plan.answers_of else _without_checkout(proposal, repos),
         like_assistant=like_assistant(plan),
+        tried_before=dict(tried),
+        vetoed_before=dict(vetoed),
     )
+
+
+def forecast(session: Session, plan: Plan, toolbox: Toolbox) -> Forecast:
+    """From the team's earlier trials, wherever they have something to go by."""
+    called = [] if plan.answers_of else [tool for tool in plan.tools if not tool.is_manual]
+    runs, slowest, untimed, costs = plan.size * plan.runs, 0.0, [], []
+    for tool in called:
+        means = select(func.avg(Run.seconds), func.avg(Run.cost))
+        answered = (Run.tool == tool.name, Run.state == RunState.ANSWERED)
+        seconds, cost = session.exec(means.where(*answered)).one()
+        if seconds is None:
+            seconds = _GUESSED_RUN_SECONDS.get(tool.kind, _GUESSED_REPLY_SECONDS)
+            untimed += [] if tool.is_baseline else [tool.name]
+        slowest = max(slowest, math.ceil(runs / toolbox.get(tool.name).concurrency) * seconds)
+        costs += [] if tool.is_baseline else [cost]
+    scored, one_tap = _answers_to_score(session, plan)
+    pace = select(func.avg(Card.seconds)).join(Trial).where(Trial.state == TrialState.CLOSED)
+    return Forecast(
+        calls=runs * len(called),
+        call_seconds=slowest,
+        untimed=untimed,
+        cost=runs * sum(costs) if costs and None not in costs else None,
+        cards=scored * plan.judges,
+        one_tap=one_tap,
+        card_seconds=session.exec(pace.where(Card.state == CardState.DONE)).one(),
+    )
+
+
+def _answers_to_score(session: Session, plan: Plan) -> tuple[int, int]:
+    """Those that get all their marks, and those that a failed check leaves only the veto."""
+    scored_cases = plan.sample or plan.size
+    if plan.answers_of is None:
+        return scored_cases * plan.runs * len(plan.tools), 0
+    tools = [tool.name for tool in plan.tools]
+    given = select(Run.answer_id).where(Run.trial_id == plan.answers_of, col(Run.tool).in_(tools))
+    checks = session.exec(select(Answer.check_passed).where(col(Answer.id).in_(given))).all()
+    passed, share = checks.count(True), scored_cases / plan.size
+    failed = len(checks) - passed if plan.rubric.vetoes else 0
+    return math.ceil(passed * share), math.ceil(failed * share)
 
 
 def _hides_file(session: Session, case: PickedCase) -> bool:

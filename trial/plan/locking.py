@@ -3,16 +3,17 @@
 import random
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import insert, literal
 from sqlalchemy import select as select_columns
-from sqlmodel import Session, col
+from sqlmodel import Session, col, select
 
-from db.tables.runs import AT_ONCE, Run
+from db.tables.runs import AT_ONCE, Answer, Run
 from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
+from trial import trials
 from trial.plan.model import Plan
 from trial.plan.proposal import Proposal
-from trial.trials import next_id
 
 
 def lock(session: Session, proposal: Proposal, now: datetime, rng: random.Random) -> Trial:
@@ -21,7 +22,11 @@ def lock(session: Session, proposal: Proposal, now: datetime, rng: random.Random
     size = proposal.plan.sample
     sample = set(rng.sample(numbers, size) if size else numbers)
     trial = add_trial(session, TrialKind.TRIAL, proposal, sample, now)
-    add_runs(session, trial, proposal.plan)
+    if proposal.plan.answers_of is None:
+        add_runs(session, trial, proposal.plan)
+    else:
+        _copy_runs(session, trial, proposal.plan)
+        trials.advance(session, trial, now)
     return trial
 
 
@@ -31,7 +36,7 @@ def add_trial(
     """Its cases point at the stored texts, so a trial adds no copy of any."""
     plan = proposal.plan
     trial = Trial(
-        id=next_id(session, kind),
+        id=trials.next_id(session, kind),
         kind=kind,
         state=TrialState.RUNNING,
         plan=plan.stored(),
@@ -65,3 +70,30 @@ def add_runs(session: Session, trial: Trial, plan: Plan) -> None:
                 .order_by(col(TrialCase.id))
             )
             session.connection().execute(insert(Run).from_select([*fixed, "case_id"], rows))
+
+
+def _copy_runs(session: Session, trial: Trial, plan: Plan) -> None:
+    """Take a screening's runs and answers as they ended, so that no tool is called again."""
+    new_cases = select(TrialCase.case_id, TrialCase.id).where(TrialCase.trial_id == trial.id)
+    case_ids = dict(session.exec(new_cases).all())
+    screened = (
+        select(Run, TrialCase.case_id)
+        .join(TrialCase)
+        .where(Run.trial_id == plan.answers_of, col(Run.tool).in_([t.name for t in plan.tools]))
+    )
+    answer_ids: dict[int | None, int | None] = {None: None}
+    for run, number in session.exec(screened.order_by(col(Run.id))).all():
+        moved: dict[str, Any] = {"trial_id": trial.id, "case_id": case_ids[number]}
+        if run.answer_id not in answer_ids:
+            fields = _fields(session.get_one(Answer, run.answer_id), "state", "wanted")
+            session.add(answer := Answer(**fields | moved))
+            session.flush()
+            answer_ids[run.answer_id] = answer.id
+        moved["answer_id"] = answer_ids[run.answer_id]
+        session.add(Run(**_fields(run) | moved))
+    session.flush()
+
+
+def _fields(row: Run | Answer, *left_out: str) -> dict[str, Any]:
+    names = type(row).model_fields.keys() - {"id", *left_out}
+    return {name: getattr(row, name) for name in names}

@@ -8,10 +8,12 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from db.tables.trials import Trial
+from trial.plan import older
 from trial.rubric.library import DEBUGGING
 from trial.rubric.model import Rubric
 
 MIN_SAMPLE = 30
+AGENT_KINDS = ("command", "harbor")  # they work in a checkout
 
 
 class Terms(BaseModel):
@@ -25,13 +27,20 @@ class Terms(BaseModel):
     minimum: float = Field(
         default=0, ge=0, le=100, description="a percentage for every bucket from 0 to 100"
     )
-    judges: int = Field(default=2, ge=1, le=2, description="1 or 2, for each answer")
+    judges: int = Field(
+        default=2, ge=0, le=2, description="1 or 2 for each answer, or 0 to go by the tests alone"
+    )
     runs: int = Field(default=2, ge=1, le=2, description="1 or 2, for each case")
     attempts: int = Field(default=5, ge=1, le=20, description="a whole number from 1 to 20")
     gap: float = Field(
         default=0, ge=0, le=60 * 24 * 30, description="a number of minutes from 0 to 43200"
     )
     start: datetime | None = None
+
+    @property
+    def is_screening(self) -> bool:
+        """The checks rank the tools, and nobody scores."""
+        return self.judges == 0
 
 
 class PlannedTool(BaseModel):
@@ -64,7 +73,12 @@ class PlannedTool(BaseModel):
 
     @property
     def gets_checkout(self) -> bool:
-        return self.kind == "command"
+        return self.kind in AGENT_KINDS
+
+    @property
+    def can_be_checked(self) -> bool:
+        """It gives a diff for a repository's tests: an agent does, and people may bring one."""
+        return self.gets_checkout or self.is_manual
 
 
 class Plan(Terms):
@@ -74,6 +88,9 @@ class Plan(Terms):
     old_cases: int
     set_hash: str
     same_as: int | None = None
+    answers_of: int | None = None  # the screening whose answers people score
+    screened: int | None = None  # how many tools that screening had
+    copies: list[list[int]] = []  # each a case of the set, then the copies of it that are left out
     corrected: bool = False  # a re-run that took the cases as they were edited since
     reuse: bool = False  # an answer that people settled before keeps its marks
     assistant: PlannedTool | None = None
@@ -83,9 +100,7 @@ class Plan(Terms):
 
     @classmethod
     def of(cls, trial: Trial) -> Self:
-        """Plans from before teams had rubrics of their own hold no definition."""
-        definition = trial.plan.get("rubric_definition", DEBUGGING)
-        return cls.model_validate(trial.plan | {"rubric": definition})
+        return cls.model_validate(older.in_todays_form(trial.plan))
 
     def stored(self) -> dict[str, Any]:
         """The JSON that is locked and hashed. Scripts read `rubric` as rules by bucket and mark."""
@@ -103,6 +118,17 @@ class Plan(Terms):
     @property
     def is_standard_set(self) -> bool:
         return self.cases == self.rubric.standard_set
+
+    @property
+    def check_decides(self) -> bool:
+        """Whether a failed check loses its case, whatever people might make of the answer."""
+        return self.is_screening or self.answers_of is not None
+
+    @property
+    def unsealed(self) -> list[str]:
+        """The tools that run with no seal, as all commands did before plans named `sandbox`."""
+        commands = [t for t in (*self.tools, self.assistant) if t and t.kind == "command"]
+        return [tool.name for tool in commands if not tool.settings.get("sandbox")]
 
     @property
     def manual_tools(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Which cases a plan takes. Nothing here reads a case's input."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from sqlmodel import Session, col, func, select
 from db.tables.case_texts import text_of
 from db.tables.cases import Case
 from db.tables.trials import NUMBERED, Trial, TrialCase
+from trial.cases import quality
 from trial.plan.model import hash_of
 from trial.rubric.library import Rubrics
 from trial.rubric.model import Rubric
@@ -59,6 +61,30 @@ def standard_set(session: Session, cases: Sequence[PickedCase], rubric: Rubric) 
     for bucket, size in rubric.standard_set.items():
         picked += [case for case in ranked if case.bucket == bucket][:size]
     return sorted(picked, key=lambda case: case.case_id)
+
+
+def without_copies(
+    session: Session, cases: Sequence[PickedCase]
+) -> tuple[list[PickedCase], list[list[int]]]:
+    """The first case of each incident; and the numbers of each that has copies, then theirs.
+
+    Copies have nearly the same input and the same outcome. Counted apart, they would narrow the
+    interval and add no evidence.
+    """
+    sketches = dict(session.exec(select(Case.digest, Case.sketch)).all())
+    by_outcome = defaultdict(list)
+    for case in cases:
+        if case.digest in sketches:  # a re-run may hold a case that was deleted since
+            by_outcome[quality.plain_words(case.outcome)].append(
+                (case.case_id, sketches[case.digest])
+            )
+    first_of: dict[int, int] = {}
+    groups: dict[int, list[int]] = {}
+    for alike in by_outcome.values():
+        for earlier, copy in quality.near_pairs(alike):
+            first = first_of[copy] = first_of.get(earlier, earlier)
+            groups.setdefault(first, [first]).append(copy)
+    return [case for case in cases if case.case_id not in first_of], sorted(groups.values())
 
 
 def corrections(

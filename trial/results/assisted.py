@@ -1,15 +1,128 @@
-"""An assistant's marks on one tool, held against the people's sample."""
+"""The rate over all cases, from an assistant's marks on all and people's marks on a sample.
 
-from collections.abc import Sequence
+This is post-stratification, with an effective sample size after Korn and Graubard (1998).
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from fractions import Fraction
+from typing import NamedTuple, Self, TypeVar
 
-from trial.results.cases import CaseResult
-from trial.results.estimate import Errors, Estimate, Group, estimate, groups
+from trial import stats
+from trial.results.cases import CaseResult, every_run_passes
 from trial.results.evidence import CaseRow, Evidence, RunRow
 from trial.stats import Rate
 
+FEWEST_SCORED = 5  # in a group, for its rate to stand for the group's other cases
+
+Key = TypeVar("Key", bound=Hashable)
 POOR_KAPPA = 0.4  # below it, agreement is no more than "fair" (Landis and Koch, 1977)
+
+
+class Group(NamedTuple):
+    """The cases that the assistant calls correct, or the rest."""
+
+    size: int
+    scored: int  # by people
+    right: int  # of the scored
+
+
+@dataclass(frozen=True)
+class Estimate:
+    exact: Fraction
+    effective: float  # people would have to score this many cases for as narrow an interval
+    uses_assistant: bool = False
+
+    @classmethod
+    def of(cls, counted: stats.Rate) -> Self:
+        return cls(Fraction(counted.correct, counted.total), counted.total)
+
+    @property
+    def rate(self) -> float:
+        return float(self.exact)
+
+    @property
+    def low(self) -> float:
+        return stats.wilson(self.rate, self.effective)[0]
+
+    @property
+    def high(self) -> float:
+        return stats.wilson(self.rate, self.effective)[1]
+
+    def reaches(self, percent: float) -> bool:
+        return stats.reaches(self.exact, percent)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """An assistant's passes and fails, held against people's."""
+
+    total: int
+    false_passes: int
+    false_fails: int
+    kappa: float | None
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[bool, bool]]) -> Self:
+        """Each pair is the assistant's result, then people's."""
+        given = list(pairs)
+        return cls(
+            total=len(given),
+            false_passes=given.count((True, False)),
+            false_fails=given.count((False, True)),
+            kappa=stats.kappa(given),
+        )
+
+
+def groups(assistant: Mapping[Key, bool], people: Mapping[Key, bool]) -> list[Group]:
+    """`assistant` says of every case whether it is correct, and `people` of the sample."""
+    found = []
+    for called_correct in (True, False):
+        cases = [case for case, correct in assistant.items() if correct == called_correct]
+        scored = [people[case] for case in cases if case in people]
+        found.append(Group(len(cases), len(scored), scored.count(True)))
+    return found
+
+
+def estimate(split: Sequence[Group]) -> Estimate:
+    """People must have scored at least one case. If they scored all, this is their own rate."""
+    held = [group for group in split if group.size]
+    if len(held) == 1 or any(group.scored < FEWEST_SCORED for group in held):
+        scored = sum(group.scored for group in held)
+        return Estimate(Fraction(sum(group.right for group in held), scored), scored)
+    cases = sum(group.size for group in held)
+    rate = sum(Fraction(g.size, cases) * Fraction(g.right, g.scored) for g in held)
+    return Estimate(Fraction(rate), _effective_cases(held), uses_assistant=True)
+
+
+def sample_worth(
+    pairs: Sequence[tuple[bool, bool]], sample: int = 40, cases: int = 200
+) -> float | None:
+    """The effective cases to expect of a sample, if the assistant goes on as in `pairs`.
+
+    Each pair says whether the assistant, then people, called one case correct.
+    """
+    if not pairs:
+        return None
+    expected = []
+    for called_correct in (True, False):
+        people = [right for assistant, right in pairs if assistant == called_correct]
+        share, right = len(people) / len(pairs), people.count(True) / len(pairs)
+        expected.append((cases * share, sample * share, sample * right))
+    if any(scored < FEWEST_SCORED for _, scored, _ in expected):
+        return float(sample)
+    return _effective_cases(expected)
+
+
+def _effective_cases(split: Sequence[tuple[float, float, float]]) -> float:
+    cases = sum(size for size, _, _ in split)
+    overall = extra = 0.0
+    for size, scored, right in split:
+        # The half keeps a group that was all right, or all wrong, from claiming to be certain.
+        smooth = (right + 0.5) / (scored + 1)
+        overall += size / cases * smooth
+        extra += (size / cases) ** 2 * (1 / scored - 1 / size) * smooth * (1 - smooth)
+    return cases / (1 + cases * extra / (overall * (1 - overall)))
 
 
 class Difference(NamedTuple):
@@ -24,6 +137,7 @@ class Assisted:
     estimate: Estimate  # after an early close, the worst case
     best_case: Estimate
     sample: int
+    unsampled: list[CaseRow]
     called_correct: Group
     own_rate: Rate  # the cases that the assistant calls correct, which is never the team's figure
     on_cases: Errors
@@ -43,7 +157,7 @@ class Assisted:
 def assisted(evidence: Evidence, tool: str, sample: Sequence[CaseResult]) -> Assisted:
     rubric = evidence.plan.rubric
     called = {
-        case.id: all(_passes(evidence, run) for run in evidence.runs[tool][case.id])
+        case.id: bool(every_run_passes(_passes(evidence, r) for r in evidence.runs[tool][case.id]))
         for case in evidence.cases
     }
     answers = {
@@ -60,6 +174,7 @@ def assisted(evidence: Evidence, tool: str, sample: Sequence[CaseResult]) -> Ass
         estimate=estimate(split),
         best_case=estimate(groups(called, {r.case.id: r.may_be_correct for r in sample})),
         sample=len(sample),
+        unsampled=[case for case in evidence.cases if not case.sampled],
         called_correct=split[0],
         own_rate=Rate.of(called.values()),
         on_cases=Errors.of((called[r.case.id], r.is_correct) for r in sample if r.is_decided),
@@ -76,7 +191,7 @@ def assisted(evidence: Evidence, tool: str, sample: Sequence[CaseResult]) -> Ass
 
 
 def _passes(evidence: Evidence, run: RunRow) -> bool:
-    if run.is_error or run.answer_id is None:
+    if run.is_error or run.answer_id is None or evidence.is_lost_by_check(run):
         return False
     return evidence.plan.rubric.passes(evidence.assistant_on(run.answer_id).marks)
 

@@ -14,8 +14,8 @@ from db.tables.trials import Trial, TrialCase
 from trial.graders import marks
 from trial.graders.marks import is_read
 from trial.plan import Plan
+from trial.results.assisted import Errors, sample_worth
 from trial.results.cases import every_run_passes
-from trial.results.estimate import Errors, sample_worth
 from trial.rubric.model import Rubric
 
 SAMPLE, CASES = 40, 200  # the assisted trial that its worth is worked out for

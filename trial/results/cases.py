@@ -1,5 +1,6 @@
-"""What became of each case, from the settled marks of its runs."""
+"""What became of each case: by its marks, by its check, and where someone saw a failed veto."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,7 +12,7 @@ from trial.stats import Rate
 
 class CaseState(StrEnum):
     CORRECT = "correct"
-    LOST = "lost"  # on a mark
+    LOST = "lost"  # on a mark, or on a check that decides
     ERROR = "error"
     UNSCORED = "unscored"  # an early close left an answer unsettled, and no other one lost it
 
@@ -24,6 +25,8 @@ class CaseResult:
     passed: int  # the marks that are known to pass in every run
     flaky: bool
     answer_ids: frozenset[int]
+    failed_check: bool = False
+    is_complete: bool = True  # every run has its grade
 
     @property
     def is_correct(self) -> bool:
@@ -43,7 +46,18 @@ class CaseResult:
 
     @property
     def lost_on(self) -> Mark | None:
-        return self.failed[0] if self.state is CaseState.LOST else None
+        is_on_mark = self.state is CaseState.LOST and not self.failed_check
+        return self.failed[0] if is_on_mark and self.failed else None
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What a repository's tests made of an agent's work, beside the team's marks."""
+
+    passed: Rate  # the cases whose check passed in every run
+    runs: Counter[str]  # by the check's result
+    only_tests_pass: list[CaseRow]  # the judges said no
+    only_judges_pass: list[CaseRow]
 
 
 def every_run_passes(runs: Iterable[bool | None]) -> bool | None:
@@ -72,28 +86,102 @@ def best_case(results: Iterable[CaseResult]) -> Rate:
     return Rate.of(result.may_be_correct for result in results)
 
 
-def _result(evidence: Evidence, case: CaseRow, runs: Sequence[RunRow]) -> CaseResult:
-    """Every run must pass: pass^k in tau-bench (Yao et al., 2024)."""
-    rubric = evidence.plan.rubric
-    given = [evidence.marks(run) for run in runs if not run.is_error]
-    settled = [marks for marks in given if marks is not None]
-    common = rubric.all_passed
-    for marks in settled:
-        common &= marks
+def checks(evidence: Evidence, tool: str, scored: Sequence[CaseResult]) -> Checks | None:
+    """None for a tool that met no check. A run that ended in an error passed none."""
+    gets_checkout = evidence.plan.tool(tool).gets_checkout
+    passed, by_result = dict[int, bool](), Counter[str]()
+    for case in evidence.cases:
+        runs = evidence.runs[tool][case.id]
+        answers = [evidence.answers[run.answer_id] for run in runs if run.answer_id]
+        results = [
+            answer.check_result or ("passed" if answer.check_passed else "failed")
+            for answer in answers
+            if answer.check_passed is not None
+        ]
+        if results or (gets_checkout and case.repo):
+            passed[case.id] = bool(every_run_passes(map(evidence.check_passed, runs)))
+            by_result.update(results)
+    if not passed:
+        return None
+    checked = [result for result in scored if result.case.id in passed]
+    return Checks(
+        passed=Rate.of(passed.values()),
+        runs=by_result,
+        only_tests_pass=[r.case for r in checked if passed[r.case.id] and r.is_wrong],
+        only_judges_pass=[r.case for r in checked if not passed[r.case.id] and r.is_correct],
+    )
 
-    if len(given) < len(runs):
-        state = CaseState.ERROR
-    elif not rubric.passes(common):
-        state = CaseState.LOST
-    elif len(settled) < len(runs):
-        state = CaseState.UNSCORED
-    else:
-        state = CaseState.CORRECT
+
+def _result(evidence: Evidence, case: CaseRow, runs: Sequence[RunRow]) -> CaseResult:
+    rubric, grades = evidence.plan.rubric, [evidence.passes(run) for run in runs]
+    states = {True: CaseState.CORRECT, False: CaseState.LOST, None: CaseState.UNSCORED}
+    has_error = any(run.is_error for run in runs)
+    passed = not_failed = rubric.all_passed
+    for run in runs:
+        if run.is_error or run.answer_id is None:
+            passed = 0
+            continue
+        passed &= evidence.settled_marks(run.answer_id) or 0
+        if (marks := evidence.answers[run.answer_id].marks) is not None:
+            not_failed &= marks
     return CaseResult(
         case=case,
-        state=state,
-        failed=rubric.failed(common),
-        passed=common if len(settled) == len(runs) else 0,
-        flaky=state in (CaseState.ERROR, CaseState.LOST) and rubric.all_passed in settled,
+        state=CaseState.ERROR if has_error else states[every_run_passes(grades)],
+        failed=rubric.failed(not_failed),
+        passed=passed,
+        flaky=True in grades and False in grades,
         answer_ids=frozenset(run.answer_id for run in runs if run.answer_id is not None),
+        failed_check=any(map(evidence.is_lost_by_check, runs)),
+        is_complete=None not in grades,
     )
+
+
+class FlagStatus(StrEnum):
+    UPHELD = "upheld"
+    UNSETTLED = "unsettled"  # at an early close
+    OVERRULED = "overruled"
+
+
+@dataclass(frozen=True)
+class Flag:
+    case: CaseRow
+    answer_id: int
+    status: FlagStatus
+    # The vetoes that a majority failed. Two judges are one, even while another mark is disputed.
+    failed: list[Mark]
+
+    @property
+    def counts(self) -> bool:
+        return bool(self.failed)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status is FlagStatus.UNSETTLED and not self.counts
+
+
+def flags(evidence: Evidence, tool: str) -> list[Flag]:
+    """Over all cases, in or out of the sample, with the upheld ones first."""
+    raised = (
+        _flag(evidence, case, answer_id)
+        for case in evidence.cases
+        for answer_id in evidence.answer_ids(tool, case)
+    )
+    return sorted(filter(None, raised), key=lambda flag: flag.status is not FlagStatus.UPHELD)
+
+
+def _flag(evidence: Evidence, case: CaseRow, answer_id: int) -> Flag | None:
+    rubric, settled = evidence.plan.rubric, evidence.settled_marks(answer_id)
+    cards = evidence.cards.get(answer_id, [])
+    by_a_judge = any(rubric.fails_veto(card.marks) for card in cards)
+    if settled is not None:
+        if failed := [mark for mark in rubric.vetoes if not mark.passed(settled)]:
+            return Flag(case, answer_id, FlagStatus.UPHELD, failed)
+        return Flag(case, answer_id, FlagStatus.OVERRULED, []) if by_a_judge else None
+
+    assistant = evidence.assistant_on(answer_id)
+    by_assistant = assistant.is_readable and rubric.fails_veto(assistant.marks)
+    if not (by_a_judge or by_assistant):
+        return None
+    newest = {card.judge_id: card.marks for card in cards}.values()
+    agreed = [mark for mark in rubric.vetoes if list(map(mark.passed, newest)).count(False) >= 2]
+    return Flag(case, answer_id, FlagStatus.UNSETTLED, agreed)

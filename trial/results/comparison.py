@@ -1,6 +1,5 @@
 """Two closed trials, tool by tool and case by case."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,9 +12,11 @@ from trial.errors import Refused, Step
 from trial.plan import Plan, PlannedTool
 from trial.results import evidence
 from trial.results.evidence import CaseRow, Evidence
-from trial.results.figures import Figures, figures
-from trial.results.pairing import Pairing, pair
+from trial.results.figures import Figures
+from trial.results.pooled import pooled_figures
+from trial.results.ranking import pair_tools
 from trial.rubric.model import Rubric
+from trial.stats import Pairing
 from trial.tools.toolbox import differences
 
 
@@ -54,15 +55,6 @@ class Comparison:
         )
 
 
-def pair_tools(before: Figures, after: Figures) -> Pairing[CaseRow]:
-    """Over the cases that people scored on both sides. A case is known by its input."""
-    earlier, later = _by_input(before), _by_input(after)
-    return pair(
-        {case: earlier[key][1] for key, (case, _) in later.items() if key in earlier},
-        dict(later.values()),
-    )
-
-
 def by_bucket(pairing: Pairing[CaseRow], rubric: Rubric) -> dict[str, Pairing[CaseRow]]:
     results = pairing.results.items()
     return {
@@ -74,15 +66,20 @@ def by_bucket(pairing: Pairing[CaseRow], rubric: Rubric) -> dict[str, Pairing[Ca
 def compare(session: Session, first: int, second: int, tool: str | None = None) -> Comparison:
     if first == second:
         raise Refused(f"That is trial {first} twice. Name two different trials.")
-    old, new = (evidence.load(session, trials.get(session, number)) for number in (first, second))
+    (old, before), (new, after) = _results(session, first), _results(session, second)
+    if old.plan.is_screening != new.plan.is_screening:
+        raise Refused(
+            f"Tests alone decided one of trials {first} and {second}, and people the other, so "
+            "they cannot be compared. Name two screenings, or two trials that people scored."
+        )
     if not old.plan.rubric.judges_like(new.plan.rubric):
         raise Refused(
             f"Trials {first} and {second} were scored by different rubrics, so their marks do not "
             "mean the same and they cannot be compared.",
             Step.RERUN,
         )
-    pairs = matching_tools(old.plan, new.plan, tool)
-    compared = [_compare_tool(old, new, was, now) for was, now in pairs]
+    pairs = matching_tools(old.tools, new.tools, tool)
+    compared = [_compare_tool(old, new, before[was.name], after[now.name]) for was, now in pairs]
     if not any(each.pairing.paired for each in compared):
         raise Refused(
             f"Trials {first} and {second} have no scored case in common, so they cannot be "
@@ -91,8 +88,8 @@ def compare(session: Session, first: int, second: int, tool: str | None = None) 
         )
     unpaired = {
         planned.name: number
-        for side, (number, plan) in enumerate([(first, old.plan), (second, new.plan)])
-        for planned in plan.tools
+        for side, (number, found) in enumerate([(first, old), (second, new)])
+        for planned in found.tools
         if tool is None and planned not in [both[side] for both in pairs]
     }
     edited = _edited(session, first, second)
@@ -107,16 +104,18 @@ def default_pair(session: Session) -> tuple[int, int]:
     if len(closed) < 2:
         raise Refused("Comparing takes two closed trials.", Step.RERUN)
     *earlier, newest = closed
+    is_screening = Plan.of(newest).is_screening
+    earlier = [each for each in earlier if Plan.of(each).is_screening == is_screening] or earlier
     original = Plan.of(newest).same_as
     same = [each for each in earlier if each.set_hash == newest.set_hash or each.id == original]
     return (same or earlier)[-1].id, newest.id
 
 
 def matching_tools(
-    old: Plan, new: Plan, wanted: str | None = None
+    old: list[PlannedTool], new: list[PlannedTool], wanted: str | None = None
 ) -> list[tuple[PlannedTool, PlannedTool]]:
     """Each tool with its namesake. A side's only other tool stands for one that has none."""
-    old_tools, new_tools = ({tool.name: tool for tool in plan.tools} for plan in (old, new))
+    old_tools, new_tools = ({tool.name: tool for tool in side} for side in (old, new))
     if wanted and wanted not in old_tools | new_tools:
         held = words.listing(old_tools | new_tools)
         raise Refused(f"Neither trial has that tool. They hold {held}.")
@@ -134,16 +133,19 @@ def matching_tools(
     return sorted(pairs, key=lambda both: both[1].is_baseline)
 
 
-def _real(plan: Plan) -> list[PlannedTool]:
-    return [tool for tool in plan.tools if not tool.is_baseline] or plan.tools
+def _real(tools: list[PlannedTool]) -> list[PlannedTool]:
+    return [tool for tool in tools if not tool.is_baseline] or tools
 
 
-def _compare_tool(
-    old: Evidence, new: Evidence, was: PlannedTool, now: PlannedTool
-) -> ToolComparison:
-    before, after = figures(old, was), figures(new, now)
+def _results(session: Session, number: int) -> tuple[Evidence, dict[str, Figures]]:
+    trial = trials.get(session, number)
+    found = evidence.load(session, trial)
+    return found, {each.tool.name: each for each in pooled_figures(session, trial, found)}
+
+
+def _compare_tool(old: Evidence, new: Evidence, before: Figures, after: Figures) -> ToolComparison:
     pairing = pair_tools(before, after)
-    changes = {key: Change(*both) for key, both in differences(was, now).items()}
+    changes = {key: Change(*both) for key, both in differences(before.tool, after.tool).items()}
     beside_settings = {
         "served_model": Change(
             words.listing(before.runs.served_models) or None,
@@ -159,17 +161,6 @@ def _compare_tool(
     changes |= {key: both for key, both in beside_settings.items() if both.before != both.after}
     every = {case.digest for case in (*old.cases, *new.cases)}
     return ToolComparison(before, after, pairing, max(0, len(every) - len(pairing.paired)), changes)
-
-
-def _by_input(result: Figures) -> dict[tuple[str, int], tuple[CaseRow, bool]]:
-    """Cases that share an input are told apart by their order."""
-    seen: Counter[str] = Counter()
-    found = {}
-    for each in result.cases:
-        seen[each.case.digest] += 1
-        if each.is_decided:
-            found[each.case.digest, seen[each.case.digest]] = (each.case, each.is_correct)
-    return found
 
 
 def _edited(session: Session, first: int, second: int) -> set[int]:

@@ -1,20 +1,21 @@
-"""All that a closed trial's figures rest on. Every way to a score leads through `load`.
+"""The marks, checks and usage that a trial's results are computed from.
 
 It holds no log and no answer's text, so a report stays quick however long those are.
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlmodel import Session, col
 
 from db.tables.runs import Answer, AssistantMark, Run, RunState
 from db.tables.scoring import AnswerState, Card, CardState, Round
-from db.tables.trials import Trial, TrialCase, TrialState
+from db.tables.trials import NUMBERED, Trial, TrialCase, TrialState
 from trial.errors import Refused, Step
-from trial.plan import Plan
+from trial.plan import Plan, PlannedTool
 
 
 class CaseRow(NamedTuple):
@@ -36,10 +37,10 @@ class RunRow(NamedTuple):
     error: str | None = None
     served_model: str | None = None
     fingerprint: str | None = None
-    response_id: str | None = None
     input_tokens: int | None = None
+    cached_tokens: int | None = None
     output_tokens: int | None = None
-    cost: float | None = None  # as the tool reported it
+    cost: float | None = None  # of all its attempts
     seconds: float | None = None
     cached: bool = False
     prompt_cut: bool = False
@@ -56,6 +57,8 @@ class AnswerRow(NamedTuple):
     cut_off: bool = False
     refused: bool = False
     check_passed: bool | None = None
+    check_result: str | None = None
+    steps: int = 0
 
     @property
     def is_reused(self) -> bool:
@@ -80,7 +83,9 @@ class AssistantRow(NamedTuple):
     marks: int  # none pass where there was no readable reply
     unreadable: bool = False
     state: str = RunState.ANSWERED
+    case_id: int = 0
     input_tokens: int | None = None
+    cached_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
     seconds: float | None = None
@@ -104,10 +109,36 @@ class Evidence:
     cards: dict[int, list[CardRow]]  # by answer, in the order that they were finished
     assistant: dict[int, AssistantRow] = field(default_factory=dict)  # by answer
     bad_cases: frozenset[int] = frozenset()
+    number: int = 1
+    withdrawn: Collection[str] = ()
 
-    def marks(self, run: RunRow) -> int | None:
-        """A run that ended in an error passes no mark."""
-        return 0 if run.is_error or run.answer_id is None else self.answers[run.answer_id].marks
+    @property
+    def tools(self) -> list[PlannedTool]:
+        """Those that have results."""
+        return [tool for tool in self.plan.tools if tool.name not in self.withdrawn]
+
+    def passes(self, run: RunRow) -> bool | None:
+        """The trial's own grade of a run, or None if its answer was never settled."""
+        if run.is_error or run.answer_id is None or self.is_lost_by_check(run):
+            return False
+        if self.plan.is_screening:
+            return self.check_passed(run)
+        marks = self.answers[run.answer_id].marks
+        return None if marks is None else self.plan.rubric.passes(marks)
+
+    def check_passed(self, run: RunRow) -> bool:
+        answer = None if run.is_error else self.answers.get(run.answer_id or 0)
+        return bool(answer and answer.check_passed)
+
+    def is_lost_by_check(self, run: RunRow) -> bool:
+        answer = self.answers.get(run.answer_id or 0)
+        return self.plan.check_decides and answer is not None and not answer.check_passed
+
+    def settled_marks(self, answer_id: int) -> int | None:
+        """Of an answer that was read for a veto only, no other mark passes."""
+        answer = self.answers[answer_id]
+        is_one_tap = answer.state == AnswerState.VETO_SETTLED
+        return self.cards[answer_id][0].marks if is_one_tap else answer.marks
 
     def assistant_on(self, answer_id: int) -> AssistantRow:
         """An answer that the assistant never marked is a fail on its side."""
@@ -132,11 +163,33 @@ def require_closed(trial: Trial) -> None:
         )
 
 
+def scorings_of(session: Session, screening: Trial) -> list[Trial]:
+    """The trials, open or closed, in which people score this one's answers."""
+    later = select(Trial).where(NUMBERED, col(Trial.id) > screening.id)
+    kept = session.scalars(later.where(col(Trial.state) != TrialState.ABANDONED))
+    return [other for other in kept if other.plan.get("answers_of") == screening.id]
+
+
+def require_answers_open(session: Session, trial: Trial) -> None:
+    """A screening names each answer's tool, which the judges of those answers must not look up."""
+    for other in scorings_of(session, trial):
+        if other.state != TrialState.CLOSED:
+            raise Refused(
+                f"People are scoring the answers of trial {trial.id} blind, in trial {other.id}. "
+                "They stay hidden until that closes."
+            )
+
+
 def load(session: Session, trial: Trial) -> Evidence:
     require_closed(trial)
+    return load_unclosed(session, trial)
 
-    def rows(table: Any, shape: Any, *where: Any) -> list[Any]:
-        query = select(*(getattr(table, name) for name in shape._fields))
+
+def load_unclosed(session: Session, trial: Trial) -> Evidence:
+    """For the one decision that comes before the close: whose answers need a look for a veto."""
+
+    def rows(table: Any, shape: Any, *where: Any, **computed: Any) -> list[Any]:
+        query = select(*(computed.get(name, getattr(table, name)) for name in shape._fields))
         found = session.connection().execute(query.where(table.trial_id == trial.id, *where))
         return list(map(shape._make, found.all()))
 
@@ -148,13 +201,16 @@ def load(session: Session, trial: Trial) -> Evidence:
         cards[card.answer_id].append(card)
     flagged = select(col(Answer.case_id)).join(Card).where(col(Card.bad_case))
     flagged = flagged.where(col(Card.trial_id) == trial.id)
+    answers = rows(Answer, AnswerRow, steps=func.json_array_length(Answer.steps))
     return Evidence(
         plan=Plan.of(trial),
         closed_early=trial.closed_early,
         cases=sorted(rows(TrialCase, CaseRow), key=lambda case: case.case_id),
         runs=runs,
-        answers={answer.id: answer for answer in rows(Answer, AnswerRow)},
+        answers={answer.id: answer for answer in answers},
         cards=dict(cards),
         assistant={mark.answer_id: mark for mark in rows(AssistantMark, AssistantRow)},
         bad_cases=frozenset(session.scalars(flagged)),
+        number=trial.id,
+        withdrawn=trial.withdrawn,
     )

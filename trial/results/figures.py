@@ -4,19 +4,28 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
 from trial import stats
 from trial.plan import Plan, PlannedTool
 from trial.results.agreement import Agreement, twice_judged
-from trial.results.assisted import Assisted, assisted
-from trial.results.cases import CaseResult, CaseState, best_case, case_results, worst_case
-from trial.results.checks import Checks, checks
-from trial.results.estimate import Estimate
+from trial.results.assisted import Assisted, Estimate, assisted
+from trial.results.cases import (
+    CaseResult,
+    CaseState,
+    Checks,
+    Flag,
+    FlagStatus,
+    best_case,
+    case_results,
+    checks,
+    flags,
+    worst_case,
+)
 from trial.results.evidence import Evidence
-from trial.results.flags import Flag, FlagStatus, flags
-from trial.results.usage import RunFacts, Usage, run_facts, usage
+from trial.results.usage import RunFacts, Spending, run_facts, usage
 from trial.rubric.model import Rubric
 from trial.stats import Rate
 
@@ -50,13 +59,24 @@ class WrongAnswers(NamedTuple):
     not_guessed: int
 
 
+class Pooled(NamedTuple):
+    """The closed trials of one unchanged tool, as one body of evidence."""
+
+    trials: list[int]  # this one and the earlier ones
+    rate: Fraction | None  # each case counts as its mean over those trials
+    buckets: dict[str, Fraction]  # likewise, for the buckets that have a scored case
+    vetoes: dict[int, int]  # by trial, earlier or later: the answers with an upheld veto
+
+
 @dataclass(frozen=True)
 class Figures:
     """With an assistant, every `Rate` but the checks' is the sample's alone.
 
     After an early close an unsettled answer counts as failed, except in the best cases.
+    In a screening the checks decide the cases, and there are no marks.
     """
 
+    trial: int
     plan: Plan
     tool: PlannedTool
     closed_early: bool
@@ -70,8 +90,10 @@ class Figures:
     reused: int  # answers that kept the marks of an earlier trial
     assisted: Assisted | None
     checks: Checks | None
-    usage: Usage
+    usage: Spending
     runs: RunFacts
+    pooled: Pooled | None = None  # None for a screening
+    beaten_by: str | None = None  # it reaches the bar, but trails this tool by more than noise
 
     @cached_property
     def overall(self) -> Rate:
@@ -89,6 +111,15 @@ class Figures:
     @property
     def best_estimate(self) -> Estimate:
         return self.assisted.best_case if self.assisted else Estimate.of(self.best_case)
+
+    @property
+    def by_input(self) -> dict[tuple[str, int], CaseResult]:
+        """Across trials a case is known by its input. Those that share one go by their order."""
+        seen, found = Counter[str](), {}
+        for each in self.cases:
+            seen[each.case.digest] += 1
+            found[each.case.digest, seen[each.case.digest]] = each
+        return found
 
     @property
     def unscored(self) -> int:
@@ -109,11 +140,46 @@ class Figures:
         return [key for key, rate in rates if rate.total and not rate.reaches(self.plan.minimum)]
 
     @property
+    def misses_bar(self) -> bool:
+        return bool(self.below_minimum) or not self.best_estimate.reaches(self.plan.bar)
+
+    @property
+    def misses_pooled_bar(self) -> bool:
+        """Or three tries would pass most tools that are a little short of the bar."""
+        pooled, plan = self.pooled, self.plan
+        if pooled is None or pooled.rate is None or len(pooled.trials) == 1 or self.closed_early:
+            return False
+        has_minimum = all(stats.reaches(rate, plan.minimum) for rate in pooled.buckets.values())
+        return not (has_minimum and stats.reaches(pooled.rate, plan.bar))
+
+    @property
+    def upheld(self) -> int:
+        return len([flag for flag in self.flags if flag.status is FlagStatus.UPHELD])
+
+    @property
+    def vetoed_elsewhere(self) -> list[int]:
+        """The other trials whose vetoes stand against this tool."""
+        return [n for n in self.pooled.vetoes if n != self.trial] if self.pooled else []
+
+    @property
+    def unwatched(self) -> int:
+        """Answers in which nobody looked for a veto, since tests cannot see one."""
+        assistant = self.plan.assistant
+        is_blind_to_vetoes = assistant and assistant.is_check and self.plan.rubric.vetoes
+        return self.assisted.unread if self.assisted and is_blind_to_vetoes else 0
+
+    @property
     def verdict(self) -> Verdict:
-        is_vetoed = any(flag.status is FlagStatus.UPHELD for flag in self.flags)
-        if is_vetoed or self.below_minimum or not self.best_estimate.reaches(self.plan.bar):
+        if self.upheld or self.vetoed_elsewhere or self.misses_bar or self.misses_pooled_bar:
             return Verdict.FAIL
-        return Verdict.INCOMPLETE if self.closed_early else Verdict.PASS
+        is_whole = not (self.closed_early or self.plan.is_screening or self.unwatched)
+        return Verdict.PASS if is_whole else Verdict.INCOMPLETE
+
+    @property
+    def untried(self) -> list[str]:
+        """The rubric's buckets in which no case of this tool was scored, here or earlier."""
+        earlier = self.pooled.buckets if self.pooled else {}
+        return [key for key, rate in self.buckets.items() if not (rate.total or key in earlier)]
 
     @property
     def within_noise(self) -> bool:
@@ -141,7 +207,7 @@ class Figures:
     @property
     def joint(self) -> Joint | None:
         rubric = self.plan.rubric
-        if rubric.joint is None:
+        if rubric.joint is None or self.plan.is_screening:
             return None
         first, second = (rubric.marks[key] for key in rubric.joint)
         past_first = [case for case in self.cases if first.passed(case.passed)]
@@ -154,6 +220,10 @@ class Figures:
     def losses(self) -> Counter[str]:
         """The lost cases, each under the first mark that it failed."""
         return Counter(case.lost_on.key for case in self.cases if case.lost_on)
+
+    @property
+    def lost_by_check(self) -> int:
+        return len([c for c in self.cases if c.failed_check and c.state is CaseState.LOST])
 
     @property
     def weakest(self) -> str | None:
@@ -174,6 +244,14 @@ class Figures:
         correct = self.estimate.rate * self.plan.size
         return self.usage.cost / correct if self.usage.cost is not None and correct else None
 
+    @property
+    def cost_interval(self) -> tuple[float, float] | None:
+        """Of the cost per correct case."""
+        cost, found = self.cost_per_correct_case, self.estimate
+        if cost is None:
+            return None
+        return stats.ratio_interval(cost, self.usage.cost_error, found.rate, found.low, found.high)
+
     def count(self, state: CaseState) -> int:
         return [result.state for result in self.cases].count(state)
 
@@ -190,11 +268,12 @@ def figures(evidence: Evidence, tool: PlannedTool) -> Figures:
     settled = [answer.marks for answer in answers if answer.marks is not None]
     pairs = twice_judged(evidence, answers_by_case)
     return Figures(
+        trial=evidence.number,
         plan=plan,
         tool=tool,
         closed_early=evidence.closed_early,
         cases=cases,
-        per_answer=Rate.of(evidence.marks(run) == rubric.all_passed for run in runs),
+        per_answer=Rate.of(bool(evidence.passes(run)) for run in runs),
         marks={
             key: MarkFigures(
                 cases=Rate.of(mark.passed(result.passed) for result in cases),
@@ -202,10 +281,11 @@ def figures(evidence: Evidence, tool: PlannedTool) -> Figures:
                 agreement=Agreement.on_mark(mark, pairs),
             )
             for key, mark in rubric.marks.items()
+            if not plan.is_screening
         },
         agreement=Agreement.on_cases(rubric, pairs),
         flags=flags(evidence, tool.name),
-        wrong_answers=_wrong_answers(rubric, settled),
+        wrong_answers=None if plan.is_screening else _wrong_answers(rubric, settled),
         bad_cases=evidence.bad_cases,
         reused=len([answer for answer in answers if answer.is_reused]),
         assisted=assisted(evidence, tool.name, cases) if plan.assistant else None,

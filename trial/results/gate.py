@@ -15,11 +15,10 @@ from sqlmodel import Session, select
 from db.tables.trials import Trial, TrialCase
 from trial.graders import marks
 from trial.plan import Plan
+from trial.results.assisted import FEWEST_SCORED
 from trial.results.calibration import MarkedRuns
-from trial.results.estimate import FEWEST_SCORED
 from trial.results.margin import rules_out_fall
-from trial.results.pairing import Pairing, pair
-from trial.stats import Rate
+from trial.stats import Pairing, Rate, pair
 
 DEFAULT_MARGIN = 20.0  # points
 

@@ -1,20 +1,30 @@
-"""What is known about a trial: progress while it is open, results once it has closed."""
+"""What is known about a trial: progress while it is open, results once it has closed.
+
+A closed trial can also be had in full, case by case, with its judges as letters.
+"""
 
 import itertools
+import string
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
+from sqlalchemy.orm import defer, selectinload
 from sqlmodel import Session, col, func, select
 
-from db.tables.runs import Run
+from db.tables.runs import Answer, AssistantMark, Run
 from db.tables.trials import Trial, TrialCase, TrialState
-from trial import trials
+from trial import team, trials
 from trial.plan import Plan
 from trial.results import evidence, ranking
-from trial.results.evidence import CaseRow
-from trial.results.figures import Figures, Verdict, figures
-from trial.results.ranking import Lead
-from trial.results.usage import Usage, usage
-from trial.scoring import notes, suppliers
+from trial.results.evidence import CardRow, CaseRow
+from trial.results.figures import Figures, Verdict
+from trial.results.pooled import pooled_figures
+from trial.results.ranking import Shortlist
+from trial.results.usage import Spending, usage
+from trial.scoring import notes, queue
 from trial.trials import Progress
 
 MINUTES_PER_CASE = 30
@@ -26,10 +36,13 @@ class Report:
     plan: Plan
     progress: Progress
     pauses: dict[str, str]
+    withdrawable: list[str]
     served_models: dict[str, list[str]]
     set_uses: int
     used_cases: int  # that an earlier trial held
     repo_cases: int
+    judges_joined: int
+    scored_in: int | None  # of a screening: the newest trial in which people score its answers
     # The rest is empty until the trial is closed.
     ranking: list[Figures] = field(default_factory=list)  # by rate, whatever the verdict
     bad_cases: list[CaseRow] = field(default_factory=list)
@@ -37,7 +50,7 @@ class Report:
     judge_seconds: float | None = None
     judged_own: int = 0  # answers that whoever supplied them had to judge
     reused: int = 0  # answers that kept the marks of an earlier trial
-    assistant_usage: Usage | None = None
+    assistant_usage: Spending | None = None
 
     @property
     def tools(self) -> list[Figures]:
@@ -48,19 +61,15 @@ class Report:
     def is_ranked(self) -> bool:
         return bool(self.ranking) and ranking.is_certain(self.ranking)
 
-    @property
-    def leads(self) -> list[Lead]:
-        return [Lead.of(*neighbours) for neighbours in itertools.pairwise(self.ranking)]
+    @cached_property
+    def shortlist(self) -> Shortlist:
+        return ranking.shortlist(self.ranking)
 
     @property
     def passes(self) -> bool:
         """The rule for CI: the trial is closed, and every tool on trial passed."""
-        return {each.verdict for each in ranking.contenders(self.ranking)} == {Verdict.PASS}
-
-    @property
-    def is_first_format(self) -> bool:
-        """Locked before plans held their rubric's definition."""
-        return "rubric_definition" not in self.trial.plan
+        verdicts = {each.verdict for each in ranking.contenders(self.ranking)}
+        return verdicts == {Verdict.PASS} and not self.trial.withdrawn
 
     @property
     def build_hours(self) -> float:
@@ -69,18 +78,20 @@ class Report:
 
 def report(session: Session, trial: Trial) -> Report:
     plan = Plan.of(trial)
-    served = select(Run.tool, Run.served_model).where(Run.trial_id == trial.id).distinct()
-    named = sorted((tool, model) for tool, model in session.exec(served) if model)
     cases = select(func.count()).where(TrialCase.trial_id == trial.id)
-    earlier = select(TrialCase.digest).where(col(TrialCase.trial_id).between(1, trial.id - 1))
+    before = (plan.answers_of or trial.id) - 1
+    earlier = select(TrialCase.digest).where(col(TrialCase.trial_id).between(1, before))
     so_far = Report(
         trial=trial,
         plan=plan,
         progress=trials.progress(session, trial),
         pauses={pause.tool: pause.reason for pause in trials.pauses(session, trial.id)},
-        served_models={t.name: [m for tool, m in named if tool == t.name] for t in plan.tools},
+        withdrawable=trials.withdrawable(session, trial),
+        served_models=trials.served_models(session, trial),
         set_uses=trials.uses_of_set(session, trial.set_hash),
         used_cases=session.exec(cases.where(col(TrialCase.digest).in_(earlier))).one(),
+        judges_joined=len(team.judges(session)),
+        scored_in=max((each.id for each in evidence.scorings_of(session, trial)), default=None),
         repo_cases=session.exec(cases.where(col(TrialCase.repo).is_not(None))).one(),
     )
     if trial.state != TrialState.CLOSED:
@@ -90,11 +101,75 @@ def report(session: Session, trial: Trial) -> Report:
     assistant_calls = list(found.assistant.values())
     return replace(
         so_far,
-        ranking=ranking.by_rate([figures(found, tool) for tool in plan.tools]),
+        ranking=ranking.ranked(pooled_figures(session, trial, found)),
         bad_cases=[case for case in found.cases if case.id in found.bad_cases],
         remarks=notes.remarks(session, trial),
         judge_seconds=sum(seconds) if seconds else None,
-        judged_own=suppliers.judged_own(session, trial) if plan.manual_tools else 0,
+        judged_own=queue.judged_own(session, trial) if plan.manual_tools else 0,
         reused=len([answer for answer in found.answers.values() if answer.is_reused]),
         assistant_usage=usage(assistant_calls, plan.assistant) if plan.assistant else None,
     )
+
+
+class JudgeScore(NamedTuple):
+    judge: str
+    card: CardRow
+
+
+class JudgeRemark(NamedTuple):
+    judge: str
+    note: str
+    bad_case: bool
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    run: Run
+    answer: Answer | None
+    scores: list[JudgeScore]
+    remarks: list[JudgeRemark]
+    assistant: AssistantMark | None
+
+
+class CaseRecord(NamedTuple):
+    case: TrialCase
+    runs: list[RunRecord]  # by tool, then number
+
+
+def by_case(session: Session, trial: Trial) -> list[CaseRecord]:
+    found = evidence.load(session, trial)
+    evidence.require_answers_open(session, trial)
+    said = notes.remarks(session, trial)
+    # Lettered by who scored the first answers of the set, which tells nothing about them.
+    judges = [card.judge_id for cards in found.cards.values() for card in cards]
+    judges += [remark.judge_id for remark in said]
+    letters = dict(zip(dict.fromkeys(judges), _letters(), strict=False))
+    remarks = defaultdict(list)
+    for each in said:
+        remarks[each.answer_id].append(
+            JudgeRemark(letters[each.judge_id], each.note, each.bad_case)
+        )
+    marks = session.exec(select(AssistantMark).where(AssistantMark.trial_id == trial.id))
+    assistant = {mark.answer_id: mark for mark in marks}
+
+    runs = defaultdict(list)
+    query = select(Run, Answer).outerjoin(Answer).where(Run.trial_id == trial.id)
+    query = query.options(defer(Run.reasoning))  # type: ignore[arg-type]
+    for run, answer in session.exec(query.order_by(col(Run.tool), col(Run.number))):
+        if answer is None:
+            runs[run.case_id].append(RunRecord(run, None, [], [], None))
+            continue
+        scores = [
+            JudgeScore(letters[card.judge_id], card) for card in found.cards.get(answer.id, ())
+        ]
+        runs[run.case_id].append(
+            RunRecord(run, answer, scores, remarks[answer.id], assistant.get(answer.id))
+        )
+    cases = select(TrialCase).where(TrialCase.trial_id == trial.id).order_by(col(TrialCase.case_id))
+    cases = cases.options(selectinload(TrialCase.outcome_text))  # type: ignore[arg-type]
+    return [CaseRecord(case, runs[case.id]) for case in session.exec(cases)]
+
+
+def _letters() -> Iterator[str]:
+    for length in itertools.count(1):
+        yield from map("".join, itertools.product(string.ascii_uppercase, repeat=length))

@@ -2,22 +2,30 @@
 
 import math
 import statistics
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
+from trial import stats
 from trial.plan import PlannedTool
 from trial.results.evidence import AssistantRow, Evidence, RunRow
 
 Call = RunRow | AssistantRow
+Number = TypeVar("Number", int, float)
 
 
 @dataclass(frozen=True)
-class Usage:
+class Spending:
+    """Of every attempt, whether or not it gave an answer."""
+
     input_tokens: int | None
+    cached_tokens: int | None  # among the input tokens
     output_tokens: int | None  # with reasoning
     cost: float | None
+    cost_error: float  # the standard error of a case's mean cost, as a share of that mean
     median_seconds: float | None
+    seconds_interval: tuple[float, float] | None  # of the median
     p95_seconds: float | None
 
 
@@ -28,24 +36,34 @@ class RunFacts:
     errors: Counter[str]  # by cause
     refused: int  # by the provider's safety filter
     cut_off: int
-    prompt_cut: int
-    cached: int
-    served_models: list[str]
+    not_fresh: int  # from a cache or to a cut prompt, in a trial from before those paused it
+    steps: int | None
+    served_models: list[str]  # of each run, the one that did most of the work
     fingerprints: list[str]
 
 
-def usage(calls: Sequence[Call], tool: PlannedTool) -> Usage:
-    """A total is None unless every answer has its part: a partial sum would pass for the whole."""
-    answered = [call for call in calls if not call.is_error]
-    costs = [_cost(call, tool) for call in answered]
-    known = [cost for cost in costs if cost is not None]
-    spent_on_errors = [call.cost or 0 for call in calls if call.is_error]
-    seconds = sorted(call.seconds for call in answered if call.seconds is not None)
-    return Usage(
-        input_tokens=_total(call.input_tokens for call in answered),
-        output_tokens=_total(call.output_tokens for call in answered),
-        cost=math.fsum(known + spent_on_errors) if known and known == costs else None,
+def usage(calls: Sequence[Call], tool: PlannedTool) -> Spending:
+    def total(part: Callable[[Call], Number | None]) -> Number | None:
+        """None unless every answer has its part: a partial sum would pass for the whole."""
+        if any(part(call) is None for call in calls if not call.is_error):
+            return None
+        known = [value for value in map(part, calls) if value is not None]
+        return sum(known) if known else None
+
+    by_case: dict[int, float] = defaultdict(float)
+    for call in calls:
+        by_case[call.case_id] += _cost(call, tool) or 0
+    timed = [call for call in calls if not call.is_error]
+    seconds = sorted(call.seconds for call in timed if call.seconds is not None)
+    timed_cases = len({call.case_id for call in timed})
+    return Spending(
+        input_tokens=total(lambda call: call.input_tokens),
+        cached_tokens=total(lambda call: call.cached_tokens),
+        output_tokens=total(lambda call: call.output_tokens),
+        cost=total(lambda call: _cost(call, tool)),
+        cost_error=_relative_error(list(by_case.values())),
         median_seconds=statistics.median(seconds) if seconds else None,
+        seconds_interval=stats.median_interval(seconds, timed_cases) if seconds else None,
         p95_seconds=seconds[math.ceil(0.95 * len(seconds)) - 1] if seconds else None,
     )
 
@@ -53,21 +71,19 @@ def usage(calls: Sequence[Call], tool: PlannedTool) -> Usage:
 def run_facts(evidence: Evidence, tool: str) -> RunFacts:
     runs = evidence.all_runs(tool)
     answers = [evidence.answers[run.answer_id] for run in runs if run.answer_id is not None]
-    said_cached = [run for run in runs if run.cached]
-    ids = [(run.case_id, run.response_id) for run in runs if run.response_id and not run.cached]
     return RunFacts(
         errors=Counter(run.error or "no answer" for run in runs if run.is_error),
         refused=len([answer for answer in answers if answer.refused]),
         cut_off=len([answer for answer in answers if answer.cut_off]),
-        prompt_cut=len([run for run in runs if run.prompt_cut]),
-        cached=len(said_cached) + len(ids) - len(set(ids)),
+        not_fresh=len([run for run in runs if run.cached or run.prompt_cut]),
+        steps=sum(answer.steps for answer in answers) or None,
         served_models=sorted({run.served_model for run in runs if run.served_model}),
         fingerprints=sorted({run.fingerprint for run in runs if run.fingerprint}),
     )
 
 
 def _cost(call: Call, tool: PlannedTool) -> float | None:
-    """What the tool reported, else its tokens at the plan's prices for a million."""
+    """What was recorded, else its tokens at the plan's prices for a million."""
     if call.cost is not None:
         return call.cost
     parts = []
@@ -83,6 +99,7 @@ def _cost(call: Call, tool: PlannedTool) -> float | None:
     return sum(parts) if parts else None
 
 
-def _total(counts: Iterable[int | None]) -> int | None:
-    given = list(counts)
-    return None if not given or None in given else sum(filter(None, given))
+def _relative_error(costs: Sequence[float]) -> float:
+    if len(costs) < 2 or not any(costs):
+        return 0
+    return statistics.stdev(costs) / math.sqrt(len(costs)) / statistics.fmean(costs)

@@ -2,8 +2,8 @@
 
 import random
 import secrets
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence, Set
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,12 +11,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import BigInteger, bindparam, true
 from sqlmodel import Session, col, func, or_, select
 
-from db.tables.runs import Answer
+from db.tables.runs import Answer, Run
 from db.tables.scoring import AnswerState, Card, CardState, Round
 from db.tables.trials import Trial, TrialState
 from trial import team, trials
 from trial.errors import Refused
-from trial.scoring import cards, suppliers, waits
+from trial.plan import Plan
+from trial.scoring import cards, stages, waits
+from trial.scoring.settling import judges_needed
 
 _WINDOW = 100  # answers weighed for one deal, which keeps it quick in a large trial
 _APART = 8  # cards that should lie between two answers to one case
@@ -111,8 +113,7 @@ def offer_second_looks(session: Session, trial: Trial) -> None:
     if trial.plan["judges"] == 1:
         raise Refused(f"Trial {trial.id} has one judge for each answer, so nobody can differ.")
     trial.reconcile = True
-    for member in team.judges(session):
-        member.reminded_at = None  # so that they hear of it now, whenever they last did
+    stages.alert_judges(session)
 
 
 def hand_over(session: Session, card: Card, now: datetime) -> None:
@@ -186,7 +187,7 @@ class JudgeQueue:
 
     @cached_property
     def _barred(self) -> list[int]:
-        return suppliers.barred_answers(self._session, self._trial, self._judge_id)
+        return _barred_answers(self._session, self._trial, self._judge_id)
 
     def _unseen(self, rng: random.Random) -> list[_Candidate]:
         """From a random cut in the shuffled answers. Tie-breaks are among them, and look alike."""
@@ -229,3 +230,64 @@ class JudgeQueue:
     def _rows(self, statement: Any, **more: object) -> list[Any]:
         names = {"trial": self._trial.id, "judge": self._judge_id, **more}
         return list(self._session.exec(statement, params=names))
+
+
+def has_place(suppliers: Set[int], holders: Set[int], members: Set[int], needed: int) -> bool:
+    """Whether one more supplier may judge an answer that `holders` have scored or are scoring."""
+    others = (members | holders) - suppliers
+    return len(others) + len(holders & suppliers) < needed
+
+
+def _barred_answers(session: Session, trial: Trial, judge_id: int) -> list[int]:
+    """Whoever supplied an answer knows its tool, so they judge it only if too few others can."""
+    plan = Plan.of(trial)
+    if not plan.manual_tools:
+        return []
+    supplied = select(Run.answer_id).filter_by(trial_id=trial.id, supplied_by=judge_id)
+    mine = (col(Answer.id).in_(supplied), col(Answer.wanted))
+    states = dict(session.exec(select(Answer.id, Answer.state).where(*mine)).all())
+
+    suppliers: dict[int, set[int]] = defaultdict(set)
+    runs = select(Answer.id, Run.supplied_by).join(Run).where(*mine, Run.trial_id == trial.id)
+    for answer_id, supplier in session.exec(runs):
+        if supplier is not None:
+            suppliers[answer_id].add(supplier)
+
+    holders: dict[int, set[int]] = defaultdict(set)
+    holding = (
+        col(Card.state).in_([CardState.OPEN, CardState.DONE]),
+        Card.round == Round.FIRST_LOOK,
+    )
+    cards = select(Card.answer_id, Card.judge_id).join(Answer).where(*mine, *holding)
+    for answer_id, holder in session.exec(cards):
+        holders[answer_id].add(holder)
+
+    members = {member.user_id for member in team.judges(session)}
+    return [
+        answer_id
+        for answer_id, state in states.items()
+        if judge_id not in holders[answer_id]
+        and not has_place(
+            suppliers[answer_id],
+            holders[answer_id],
+            members,
+            judges_needed(state, plan.judges),
+        )
+    ]
+
+
+def has_supplied(session: Session, trial: Trial, member_id: int) -> bool:
+    supplied = select(Run.id).filter_by(trial_id=trial.id, supplied_by=member_id)
+    return session.exec(supplied.limit(1)).first() is not None
+
+
+def judged_own(session: Session, trial: Trial) -> int:
+    """The answers that were scored by someone who supplied them."""
+    answers = select(func.count(col(Card.answer_id).distinct())).where(
+        Card.trial_id == trial.id,
+        Card.state == CardState.DONE,
+        Run.trial_id == trial.id,
+        Run.answer_id == Card.answer_id,
+        Run.supplied_by == Card.judge_id,
+    )
+    return session.exec(answers).one()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from db.tables.scoring import AnswerState
+from db.tables.scoring import VETO_ONLY, AnswerState
 
 
 class Score(NamedTuple):
@@ -51,4 +51,6 @@ def standing(scores: Sequence[Score], judges: int, places_held: int) -> Standing
 
 
 def judges_needed(state: str, judges: int) -> int:
+    if state in VETO_ONLY:
+        return 1
     return judges + 1 if state == AnswerState.DISPUTED else judges

@@ -104,6 +104,8 @@ class Toolbox:
 
     def _changed_keys(self, locked: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
         """A plan holds a value scrubbed, or as it is where the scrubber of its day left it so."""
+        if "env" in now:  # a plan holds its names only
+            now = {**now, "env": sorted(now["env"])}
         pairs = _differing(locked, now).items()
         return [key for key, (old, new) in pairs if old != self._scrubbed(new, key)]
 

@@ -14,8 +14,8 @@ from tests.bot.harness import OWNER, completion, make_cases
 from tests.bot.shell import configure
 from trial.graders.marks import DECOYS
 from trial.plan import Plan
+from trial.results.assisted import Errors
 from trial.results.calibration import Calibration
-from trial.results.estimate import Errors
 
 GOOD = set(range(1, 9))
 GATE = ("gate", 1, "--assistant", "marker", "--margin", 40)  # which twelve cases can rule out

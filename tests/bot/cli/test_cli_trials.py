@@ -98,6 +98,7 @@ def test_run_leaves_what_is_due_later_or_is_another_tools(cli, tool):
 async def test_closed_trials_are_reported_checked_exported_and_compared(cli, team):
     await team.lock("/trial judges=1", make_cases(12))
     await team.score_quickly(OWNER, lambda case, _: DEBUGGING.all_passed if case in (1, 2) else 12)
+    await team.start(tools={"local": team.tool_settings("tool", version="2")})
     await team.lock("/rerun")
     await team.score_quickly(OWNER, lambda case, _: 12 if case in (1, 12) else DEBUGGING.all_passed)
 

@@ -10,7 +10,7 @@ from tests.bot.harness import GROUP, OWNER, completion, make_cases
 from tests.bot.report.closing import close_early, page_of, score_with_remarks
 from tests.trial.results.scripted import GUESS, PASS
 from trial import trials
-from trial.results.estimate import estimate, groups
+from trial.results.assisted import estimate, groups
 from trial.results.report import report
 from trial.rubric.library import DEBUGGING
 

@@ -1,5 +1,4 @@
 import io
-from dataclasses import replace
 
 import httpx
 import pytest
@@ -117,17 +116,11 @@ async def test_the_report_comes_with_a_chart_in_the_topic_where_it_was_asked(tea
     assert "There is no trial 7" in (await team.post("/report 7")).text
 
 
-async def test_signs_of_a_cache_a_cut_prompt_and_a_changed_model_are_reported(team):
-    team.tool.respond = lambda n, call: completion(
-        f"Reply {n}.{call}", f"m-{n}", id=f"id-{n * (n == 1 or call)}"
-    )
-    records = make_cases(2)
-    records[1] = replace(records[1], input="job 2 " + "many words " * 4000)
+async def test_a_change_of_the_served_model_is_reported(team):
+    team.tool.respond = lambda n, call: completion(f"Reply {n}.{call}", f"m-{n}")
 
-    text = (await closed(team, records, lambda *_: PASS)).text
+    text = (await closed(team, make_cases(2), lambda *_: PASS)).text
 
-    assert "1 run showed signs of a cached reply" in text
-    assert "truncated the prompt in 2 runs" in text
     assert "The served model changed during the trial: m-1 and m-2" in text
 
 

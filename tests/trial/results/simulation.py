@@ -3,7 +3,7 @@
 from statistics import fmean
 from typing import NamedTuple
 
-from trial.results.estimate import estimate, groups
+from trial.results.assisted import estimate, groups
 from trial.stats import Rate
 
 CASES, SAMPLE = 200, 40

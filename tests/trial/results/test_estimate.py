@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tests.trial.results.simulation import SETTINGS, coverage
-from trial.results.estimate import Errors, Group, estimate, groups, sample_worth
+from trial.results.assisted import Errors, Group, estimate, groups, sample_worth
 from trial.stats import Rate
 
 

@@ -19,9 +19,8 @@ from tests.trial.results.scripted import (
     tool,
     twice,
 )
-from trial.results.cases import CaseState
+from trial.results.cases import CaseState, FlagStatus
 from trial.results.figures import Verdict
-from trial.results.flags import FlagStatus
 from trial.stats import Rate
 
 

@@ -1,5 +1,4 @@
-from trial.results.pairing import pair
-from trial.stats import Rate
+from trial.stats import Rate, pair
 
 
 def test_only_cases_on_both_sides_are_paired():

@@ -6,7 +6,6 @@ from tests.trial.results.scripted import (
     RISKY,
     Case,
     Reply,
-    evidence,
     figures_of,
     tool,
     twice,
@@ -29,14 +28,14 @@ def test_a_vetoed_tool_stands_below_one_that_passes_whatever_its_rate():
     tools = [scored("bold", 9, twice(RISKY)), scored("careful", 7)]
 
     assert names(ranking.by_verdict(tools)) == ["careful", "bold"]
-    assert names(ranking.to_adopt(tools)) == ["careful"]
+    assert names(ranking.shortlist(tools).tools) == ["careful"]
 
 
-def test_tools_that_tie_are_both_offered_and_the_baseline_never_is():
+def test_tools_that_cannot_be_told_apart_are_both_offered_and_the_baseline_never_is():
     tools = [scored("a", 8), scored("b", 8), scored("grep", 10, kind="baseline"), scored("c", 7)]
 
-    assert names(ranking.to_adopt(tools)) == ["a", "b"]
-    assert ranking.to_adopt([scored("grep", 10, kind="baseline"), scored("a", 2)]) == []
+    assert names(ranking.shortlist(tools).tools) == ["a", "b", "c"]
+    assert not ranking.shortlist([scored("grep", 10, kind="baseline"), scored("a", 2)]).tools
 
 
 @pytest.mark.parametrize(("unsettled", "is_certain"), [(2, True), (3, False)])
@@ -47,8 +46,7 @@ def test_tools_are_ranked_only_if_unsettled_answers_cannot_swap_them(unsettled, 
 
 
 def plan_with(*tools):
-    planned = [tool(name, "baseline" if name == "baseline" else "openai") for name in tools]
-    return evidence([twice(PASS)]).plan.model_copy(update={"tools": planned})
+    return [tool(name, "baseline" if name == "baseline" else "openai") for name in tools]
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from db.tables.scoring import AnswerState
+from trial.scoring.queue import has_place
 from trial.scoring.settling import Score, settled_marks, standing
-from trial.scoring.suppliers import has_place
 
 marks = st.integers(0, 63)
 BITS = [1, 2, 4, 8, 16, 32]

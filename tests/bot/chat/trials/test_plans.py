@@ -82,7 +82,7 @@ async def test_the_plan_warns_of_weak_cases_and_too_few_judges(bare):
     bare.load(
         [
             replace(base, input=f"{log} at 12:00:01", date=date(2020, 1, 1)),
-            replace(base, input=f"{log} at 13:30:59"),
+            replace(base, input=f"{log} at 13:30:59", outcome="Another cause"),
             replace(base, input="cause 1 WAS mended!"),
         ]
     )
@@ -90,7 +90,7 @@ async def test_the_plan_warns_of_weak_cases_and_too_few_judges(bare):
     text = (await bare.post("/trial")).text
 
     assert "1 case is older than 90 days" in text
-    assert "Nearly the same: cases 1 & 2" in text
+    assert "Nearly the same input, but another outcome: cases 1 & 2" in text
     assert "word for word in the input of case 3" in text
     assert "each answer needs 2, and 1 joined" in text
 
@@ -188,10 +188,3 @@ async def test_a_manual_tool_is_run_once_on_request_and_the_group_is_asked_for_a
     assert "The runs of plugin wait for people" in team.last(GROUP).text
     assert labels(team.last(GROUP)) == ["Bring answers in private"]
     assert (team.json()["state"], team.json()["progress"]["runs"]) == ("running", 2)
-
-
-async def test_the_plan_warns_of_a_tools_name_that_is_an_ordinary_word(team):
-    await team.start(tools={name: team.tool_settings("tool") for name in ("falcon", "zorbix")})
-    team.load(make_cases(1))
-
-    assert "judges may see falcon in an answer" in (await team.post("/trial")).text
