@@ -6,13 +6,13 @@ It is a model or the check. Either is a `Grader`, which `trial.runs.marking` put
 import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from trial.graders.reading import read_verdict
 from trial.rubric.model import Rubric
 from trial.scoring.blind import EDITS_APPROVED, BlindAnswer
-from trial.tools import Reply
+from trial.tools import Reply, ToolError, Usage
 
 _ONCE_MORE = "Be brief, and write nothing before or after the object."
 _CHECK_REASONS = {True: "The check passed.", False: "The check failed.", None: "No check ran."}
@@ -50,7 +50,11 @@ class ModelGrader:
         if first.marks is not None:
             return first
         # In other words, or a cache or temperature 0 would give the same reply.
-        second = await self._try(f"{asked} {_ONCE_MORE}", blind)
+        try:
+            second = await self._try(f"{asked} {_ONCE_MORE}", blind)
+        except ToolError as error:  # the first call was paid for all the same
+            known = [error.usage] if error.usage != Usage() else []
+            raise replace(error, usage=Usage.total([first.replies[0].usage, *known])) from None
         return second._replace(replies=first.replies + second.replies)
 
     async def _try(self, asked: str, blind: BlindAnswer) -> Grade:

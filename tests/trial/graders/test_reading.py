@@ -9,7 +9,7 @@ from trial.graders import assistant
 from trial.graders.reading import read_verdict as read
 from trial.rubric.library import DEBUGGING
 from trial.scoring.blind import BlindAnswer
-from trial.tools import Reply
+from trial.tools import Remedy, Reply, ToolError, Usage
 
 KEYS = list(DEBUGGING.marks)
 
@@ -166,3 +166,17 @@ async def test_an_unreadable_reply_is_asked_for_once_more_and_no_further():
     assert (await grade(unreadable, clear)).marks == DEBUGGING.all_passed
     assert (await grade(unreadable, unreadable, clear)).marks is None
     assert (await grade(clear, clear)).replies == (clear,)
+
+
+async def test_a_first_call_is_paid_for_though_the_second_fails():
+    replies = [Reply("Fine.", usage=Usage(cost=2))]
+
+    async def ask(_question):
+        if not replies:
+            raise ToolError(Remedy.RETRY, "server error", "It is down.")
+        return replies.pop()
+
+    with pytest.raises(ToolError) as failure:
+        await assistant.ModelGrader(ask).grade(blind())
+
+    assert failure.value.usage.cost == 2
