@@ -93,8 +93,8 @@ def _doubt(result: GateResult, tool: GatedTool) -> str:
     if tool.sight == 1:
         return f"{few}{reach}. Use a trial with more cases."
     return (
-        f"{few}{reach}. Going by the assistant's mistakes, {tool.sight:.0%} of a fall would show "
-        "in its marks. Use a trial with more cases, or a better assistant."
+        f"{few}{reach}. Going by the assistant's mistakes, about {tool.sight:.0%} of a fall would "
+        "show in its marks. Use a trial with more cases, or a better assistant."
     )
 
 

@@ -1,6 +1,6 @@
 """How often the gate exits 0 for a tool that is 20 points worse, and for one that is unchanged.
 
-    python -m tests.bench.gate [--gates 4000]
+    python -m tests.bench.gate [--gates 2000]
 
 A tool is right on 75% of its cases. "Churn" is the share of cases that differ between two trials
 of the unchanged tool, half of them each way. The assistant errs at random on each answer that is
@@ -48,7 +48,7 @@ def shares(gates, *setting):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gates", type=int, default=4000)
+    parser.add_argument("--gates", type=int, default=2000)
     gates = parser.parse_args().gates
     print("assistant  churn  cases  worse: exit 0  (no proof of a fall)  unchanged: exit 0")
     for name, churn, cases in product(ASSISTANTS, (0, 0.1, 0.2), (40, 100, 200)):

@@ -14,11 +14,17 @@ _MEANINGS = dict.fromkeys(("true", "yes", "pass", "passed", "1"), True) | dict.f
     ("false", "no", "fail", "failed", "0"), False
 )
 _RESULT_KEYS = ("pass", "passed", "passes", "value", "result", "verdict")  # in a mark's own object
+_LEAD_IN = 40  # characters before a verdict that may call it a draft
 _CLOSING_WORDS = 10  # a longer sequel on a verdict's own line is an argument, not a farewell
 
 _QUOTES = r"""["'`“”‘’*\\]*"""
 _OPENING = re.compile(rf"\{{\s*(?:[\"'“/#]|{_QUOTES}[\w-]+{_QUOTES}\s*:)")
-_STRING_OR_BRACE = re.compile(r'"(?:\\.|[^"\\])*"|[{}]', re.DOTALL)
+_STRING_OR_BRACE = re.compile(r'"(?:\\.|[^"\\])*"?|[{}]', re.DOTALL)
+_DRAFT = re.compile(r"\b(?:draft|initial|tentative|preliminary|at first)", re.IGNORECASE)
+_SECOND_THOUGHTS = re.compile(
+    r"\bwait[,.!]|\b(?:actually,|on reflection|second (?:look|thought)|correction:|reconsider)",
+    re.IGNORECASE,
+)
 # As in `fix: true`, but not `fix: no change is needed`. "True or false" is no pass.
 _STATEMENT = re.compile(
     rf"(?<![\w-])(?P<key>[\w-]+){_QUOTES} *[:=][ *]*{_QUOTES}(?:true *(?:or|/|\|) *)?"
@@ -56,11 +62,13 @@ def read_verdict(reply: str, rubric: Rubric, shown: str) -> MarksGiven | None:
 
 
 def _verdict_spans(reply: str, rubric: Rubric) -> list[tuple[int, int]]:
-    """The objects that set out to be a verdict. Without any, the reply itself may list one."""
+    """The objects that set out to be a verdict. After them, plain lines may list one."""
     keys = "|".join(map(re.escape, ["reason", *rubric.marks]))
     has_key = re.compile(rf"(?<![\w-])(?:{keys}){_QUOTES}\s*:", re.IGNORECASE)
     spans = [span for span in _objects(reply) if has_key.search(reply, *span)]
-    return spans or [(0, len(reply))]
+    rest = spans[-1][1] if spans else 0
+    is_listed = len(_parse(reply[rest:], rubric)[0]) == len(rubric.marks)
+    return [*spans, (rest, len(reply))] if is_listed else spans
 
 
 def _objects(text: str) -> Iterator[tuple[int, int]]:
@@ -121,7 +129,9 @@ def _statements(text: str) -> set[tuple[str, bool]]:
 
 
 def _is_discussed(before: str, after: str) -> bool:
-    """Whether the object stands in the middle of a paragraph that goes on to weigh it."""
+    """Whether the reply goes on to weigh the verdict, which then was not its last word."""
+    if _SECOND_THOUGHTS.search(after) or (_DRAFT.search(before[-_LEAD_IN:]) and _letters(after)):
+        return True
     lead_in, sequel = before.rpartition("\n")[2], after.partition("\n")[0]
     return bool(_letters(lead_in)) and len(sequel.split()) > _CLOSING_WORDS
 

@@ -3,6 +3,7 @@
 It passes a tool only where a fall is ruled out. Finding no proof of one is not enough.
 """
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -151,11 +152,11 @@ class GateEvidence:
         """
         if len(self.unchanged) == len(self.now):
             return 1
-        on_right = Rate.of(its for its, team in self.team if team)
+        on_right = Rate.of(not its for its, team in self.team if team)
         on_wrong = Rate.of(its for its, team in self.team if not team)
-        false_passes = on_wrong.rate if on_wrong.total >= FEWEST_SCORED else None
-        true_passes = 1 if on_right.rate is None else on_right.rate
-        return max(0, true_passes - max(false_passes or 0, self.decoys_passed))
+        false_passes = _with_allowance(on_wrong) if on_wrong.total >= FEWEST_SCORED else 0
+        missed = _with_allowance(on_right) + max(false_passes, self.decoys_passed)
+        return max(0, round(1 - missed, 2))
 
     def _changes(self, *, kindly: bool) -> Pairing[int]:
         """With each unreadable mark taken for the tool, or against it."""
@@ -244,3 +245,9 @@ def _compare(
 
 def _read_as(cases: CaseMarks, if_unreadable: bool) -> dict[int, bool]:
     return {case: if_unreadable if correct is None else correct for case, correct in cases.items()}
+
+
+def _with_allowance(mistakes: Rate) -> float:
+    """Plus half a standard error, since a few cases may happen to flatter the assistant."""
+    rate = mistakes.rate or 0
+    return rate and rate + math.sqrt(rate * (1 - rate) / mistakes.total) / 2

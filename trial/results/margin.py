@@ -14,7 +14,7 @@ _GRID = 40  # rates of chance change that are tried
 _BEYOND_DOUBT = 5  # standard errors
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**14)
 def rules_out_fall(fixed: int, broken: int, cases: int, fall: float) -> bool:
     """`fall` is a share of the cases. Where it is real, this holds at most one time in twenty."""
     if not cases or fall <= 0:

@@ -68,13 +68,15 @@ def test_a_line_break_in_the_reason_does_no_harm():
         verdict()[:-3],
         json.dumps({"reason": "One mark alone.", KEYS[0]: True}),
         verdict() + ' On a second look: {"reason": "Wrong un',
-        verdict() + "\nCorrection: fix: false",
+        verdict() + "\nMake that fix: false",
+        verdict() + "\nWait, that is too kind.",
+        f"A draft:\n{verdict()}\nIt is wrong on every mark.",
         f"One might say {verdict()} but the answer blames another unit, so that would be too kind.",
         verdict(False)[:-1] + f', "{KEYS[0]}": true}}',
         assistant.instructions(DEBUGGING),
         '{"a":' * 9000,
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_a_reply_in_any_doubt_has_no_marks(reply):
     assert read(reply, DEBUGGING, "") is None
@@ -144,6 +146,12 @@ def test_the_last_verdict_counts_and_not_the_draft(last):
     reply = f"A draft: {verdict(not last)}\nOn a second look:\n{verdict(last, 'Final.')}"
 
     assert read(reply, DEBUGGING, "") == (DEBUGGING.all_passed if last else 0, "Final.")
+
+
+def test_a_last_verdict_in_plain_lines_counts_too():
+    listed = "\n".join(f"{key}: true" for key in KEYS)
+
+    assert read(f"{verdict(False)}\nFinal:\n{listed}", DEBUGGING, "").marks == DEBUGGING.all_passed
 
 
 def test_dictated_marks_are_a_quotation_in_another_spelling_too():

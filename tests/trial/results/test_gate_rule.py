@@ -64,12 +64,12 @@ def test_an_assistant_that_passes_decoys_shows_nothing(passed, doubt):
     assert evidence(200, decoys_passed=passed / 10).decide(20)[1] is doubt
 
 
-def test_a_fall_that_the_assistant_would_half_miss_takes_half_the_margin():
+def test_a_fall_that_the_assistant_would_half_miss_narrows_the_margin():
     team = [(True, True)] * 30 + [(True, False), (False, False)] * 5
 
     assert evidence(40, broken=2).decide(20)[0] is Outcome.NOT_WORSE
     assert evidence(40, broken=2, team=team).decide(20)[0] is Outcome.UNKNOWN
-    assert evidence(40, broken=2, team=team).decide(40)[0] is Outcome.NOT_WORSE
+    assert evidence(40, broken=2, team=team).decide(50)[0] is Outcome.NOT_WORSE
 
 
 @given(st.lists(READ, min_size=8, max_size=24), st.lists(UNREAD, max_size=3))
