@@ -4,17 +4,25 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
 
 from db.tables.repos import Candidate, Origin
 from tests.clock import FakeClock
 from trial.cases import candidates
+from trial.graders.check import Checker
+from trial.repos.checkout import checkout
+from trial.repos.history import RepoCase
 from trial.repos.settings import RepoSettings
-from trial.repos.versions import RepoCase
+from trial.secrets import Scrubber
+from trial.workspace import seal
 
 BROKEN = "def add(a, b):\n    return a - b\n"
 MENDED = "def add(a, b):\n    return a + b\n"
 TEST = "from calc import add\n\nassert add(2, 3) == 5, f'2 + 3 gave {add(2, 3)}'\n"
+MEND = "sed -i 's/a - b/a + b/' src/calc.py"
+SCRUBBER = Scrubber()
+HAS_SEAL = seal.obstacle() is None
 
 # Without pytest's start-up, a run of these tests takes a few hundredths of a second.
 _RUN_EACH = "import runpy, sys; [runpy.run_path(name) for name in sys.argv[1:]]"
@@ -70,6 +78,7 @@ class Repo:
             "test_files": ["tests/**"],
             "test_modules": ["tests/test_*.py"],
             "env": {"PYTHONPATH": "src"},
+            "sandbox": HAS_SEAL,
         } | changes
 
     def settings(self, **changes):
@@ -77,6 +86,32 @@ class Repo:
 
     def case(self, fix, **changes):
         return RepoCase(self.settings(**changes), self.git("rev-parse", f"{fix}^"), fix)
+
+
+async def shell(workspace, case, line):
+    """Run a line as an agent would, and give its output."""
+    settings = case.settings.hiding([case.settings.path])
+    ending = await seal.run(["sh", "-ec", line], workspace.site, settings, {}, 120, as_log=True)
+    assert ending.code == 0, ending.output
+    return ending.output
+
+
+async def changes_of(case, line):
+    async with checkout(case, os.environ, SCRUBBER) as workspace:
+        await shell(workspace, case, line)
+        return await workspace.changes()
+
+
+async def checks_of(case, *patches):
+    async with aclosing(Checker(os.environ, SCRUBBER)) as checker:
+        baseline = json.loads(json.dumps(await checker.baseline(case)))
+        return [await checker.check(case, baseline, patch) for patch in patches]
+
+
+async def after(case, line):
+    """The changes and the check of an agent that runs this shell line."""
+    changes = await changes_of(case, line)
+    return changes, (await checks_of(case, changes.patch))[0]
 
 
 def configure(folder, repo_table, tools=None, **settings):

@@ -1,23 +1,29 @@
 """`cases candidates`, `keep`, `drop` and `undo`: review for scripts."""
 
 import sys
-from collections.abc import Sequence
+from typing import Annotated
 
 from sqlmodel import Session
+from typer import Argument, Option
 
 from bot import review_wording
-from bot.cli.shell import print_json, wired
+from bot.cli.shell import AsJson, print_json, wired
 from bot.services import Services
 from db.tables.repos import Candidate, Decision
 from trial import words
 from trial.cases import candidates
 from trial.errors import Refused
 
+Numbers = Annotated[list[int], Argument(metavar="CANDIDATE...", min=1, max=2**31 - 1)]
+
 NONE_WAITING = "No candidate waits for review. `blindtrial cases mine REPO` finds some."
 _JSON_KEYS = {"id", "origin", "bucket", "title", "date", "repo", "commit", "fix_commit"}
 
 
-def show(number: int | None, as_json: bool) -> None:
+def show(
+    number: Annotated[int | None, Argument(metavar="[CANDIDATE]", min=1, max=2**31 - 1)] = None,
+    as_json: AsJson = False,
+) -> None:
     with wired() as services, services.database.read() as session:
         numbers = [number] if number else candidates.waiting_ids(session)
         waiting = [candidates.get_waiting(session, each) for each in numbers]
@@ -54,7 +60,12 @@ def facts(services: Services, session: Session, candidate: Candidate) -> list[st
     return list(filter(None, lines))
 
 
-def keep(numbers: Sequence[int], typed_bucket: str | None) -> None:
+def keep(
+    numbers: Numbers,
+    typed_bucket: Annotated[
+        str | None, Option("--bucket", help="By default, the suggested one.")
+    ] = None,
+) -> None:
     """All of them, or none."""
     with wired() as services:
         rubrics = services.rubrics
@@ -98,7 +109,12 @@ def keep_suggested(services: Services, repo: str) -> int:
     return kept
 
 
-def drop(numbers: Sequence[int], gives_away: bool) -> None:
+def drop(
+    numbers: Numbers,
+    gives_away: Annotated[
+        bool, Option("--gives-away", help="The reason; otherwise it is “not a bug”.")
+    ] = False,
+) -> None:
     reason = Decision.GIVES_ITSELF_AWAY if gives_away else Decision.NOT_A_BUG
     with wired() as services, services.database.write() as session:
         dropped = [candidates.get_waiting(session, number) for number in dict.fromkeys(numbers)]
@@ -108,7 +124,7 @@ def drop(numbers: Sequence[int], gives_away: bool) -> None:
         print(review_wording.dropped(candidate))
 
 
-def undo(numbers: Sequence[int]) -> None:
+def undo(numbers: Numbers) -> None:
     with wired() as services, services.database.write() as session:
         for number in dict.fromkeys(numbers):
             candidates.undo(session, candidates.get(session, number))

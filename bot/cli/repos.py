@@ -1,14 +1,36 @@
-"""What the shell says about a repository: doctor's check, and why a commit is dropped."""
+"""`cases mine`, `cases dropped`, and what `doctor` says about a repository."""
 
+import sys
+import time
 from collections.abc import Mapping
+from datetime import date
+from typing import Annotated
 
-from db.tables.repos import DropReason
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from typer import Argument, Option
+
+from bot import case_wording
+from bot.cli.candidates import keep_suggested
+from bot.cli.shell import AsJson, print_json, until_stopped, wired
+from bot.services import Services
+from db.tables.repos import DropReason, MinedCommit
+from trial import words
+from trial.cases import candidates, mining
+from trial.cases.mining import Miner
 from trial.errors import Refused
-from trial.repos import health, history, logs
+from trial.files import parse_date
+from trial.repos import git, history, logs, trying
 from trial.repos.git import RepoError
-from trial.repos.health import State
 from trial.repos.settings import RepoSettings
+from trial.repos.trying import Health
 from trial.secrets import Scrubber
+
+Repo = Annotated[str, Argument(metavar="REPO", help="The NAME of a [repos.NAME] table.")]
+
+_MANY = 100  # commits, from which it is worth saying how to try fewer
+_MOST_ERRORS = 3  # that are quoted for one reason
+_INTERRUPTED = 130
 
 REASONS = {
     DropReason.FAILS_WITH_FIX: "fails with its fix",
@@ -20,8 +42,9 @@ REASONS = {
     DropReason.DUPLICATE: "duplicate",
 }
 ADVICE = {
-    DropReason.FAILS_WITH_FIX: "This is mostly the environment: install what the log misses, check "
-    "out any submodule, and mine with --retry, or leave old commits out with --since.",
+    DropReason.FAILS_WITH_FIX: "This is mostly the environment: install what the error names, "
+    "check out any submodule, and mine with --retry, or leave old commits out with --since. The "
+    "tests run sealed: what else they need goes into read or hosts.",
     DropReason.PASSES_WITHOUT_FIX: "That is usual for a refactoring. Otherwise, see in the log "
     "whether the commit's test was skipped, or is missed by test_modules.",
     DropReason.FLAKY: "Without the fix, the tests failed once and passed once. If they share a "
@@ -41,6 +64,167 @@ INSTALLED_COPY = (
 SHALLOW = "This clone is shallow. `git fetch --unshallow` brings the older commits."
 
 
+def mine(
+    repo: Repo,
+    since: Annotated[str | None, Option(metavar="DATE", help="Try no older commit.")] = None,
+    most: Annotated[int | None, Option(metavar="N", min=1, help="Try at most N commits.")] = None,
+    jobs: Annotated[int, Option(metavar="N", min=1, help="Commits to try at once.")] = 1,
+    accept: Annotated[
+        bool, Option("--accept", help="Keep the repository's candidates without review.")
+    ] = False,
+    retry: Annotated[bool, Option("--retry", help="Try dropped commits again.")] = False,
+    rubric: Annotated[str, Option(metavar="NAME", help="Suggests the buckets.")] = "debugging",
+    as_json: AsJson = False,
+) -> None:
+    """A commit is found when one of its tests passes with it, and fails twice without it."""
+    with wired() as services:
+        miner, first_day = _miner(services, repo, rubric, accept=accept), _since(since)
+        started = time.monotonic()
+        try:
+            finished = until_stopped(_work(services, miner, first_day, most, jobs, retry=retry))
+        except RepoError as error:
+            raise Refused(f"[repos.{repo}]: {error}") from None
+        seconds = time.monotonic() - started
+        kept = keep_suggested(services, repo) if accept else 0
+        lines = [*_summary(services, miner, first_day, seconds), *_next_steps(services, kept)]
+        if not finished:
+            lines.append("Stopped. What was tried is stored, and the same command goes on.")
+        print(*lines, sep="\n", file=sys.stderr if as_json else sys.stdout)
+        if as_json:
+            print_json(_as_json(miner.tally, kept, seconds))
+        if not finished:
+            sys.exit(_INTERRUPTED)
+
+
+def show_dropped(
+    repo: Repo, commit: Annotated[str | None, Argument(metavar="[COMMIT]")] = None
+) -> None:
+    with wired() as services, services.database.read() as session:
+        if commit:
+            row = mining.dropped_commit(session, repo, commit)
+            reason = DropReason(str(row.dropped))
+            print(f"{row.fix_commit} {row.date} {row.subject}")
+            print(f"Dropped: {REASONS[reason]}. {ADVICE[reason]}\n\n{row.log}")
+        elif dropped := mining.dropped_commits(session, repo):
+            for name, day, reason, subject in dropped:
+                print(f"{name[:10]}  {day}  {REASONS[reason]:<22}  {words.shorten(subject, 50)}")
+            print(f"For a log: `blindtrial cases dropped {repo} {dropped[0][0][:10]}`")
+        else:
+            repo_settings(services.settings.repos, repo)
+            print(f"No commit of {repo} has been dropped.")
+
+
+def _miner(services: Services, repo: str, rubric: str, *, accept: bool) -> Miner:
+    if fault := git.version_fault():
+        raise Refused(fault)
+    settings = repo_settings(services.settings.repos, repo)
+    buckets = services.rubrics.get(rubric).mined
+    if accept and buckets is None:
+        raise Refused(
+            f"The rubric {rubric} has no `mined` table, so it suggests no buckets. "
+            "Leave out --accept, and choose them with `blindtrial cases review`."
+        )
+    return Miner(repo, settings, services.secrets, services.database, services.scrubber, buckets)
+
+
+def _since(typed: str | None) -> date | None:
+    try:
+        return None if typed is None else parse_date(typed)
+    except Refused as refusal:
+        raise Refused(f"--since: {refusal}") from None
+
+
+async def _work(
+    services: Services,
+    miner: Miner,
+    since: date | None,
+    most: int | None,
+    jobs: int,
+    *,
+    retry: bool,
+) -> None:
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    quiet = not console.is_terminal
+    with Progress(*columns, console=console, transient=True, disable=quiet) as progress:
+        bar = progress.add_task("Reading the history", total=None)
+        zone = services.settings.timezone
+        fixes = await miner.untried(since, most, zone, retry=retry)
+        if fixes:
+            console.print(f"Trying {words.count(len(fixes), 'commit')}, newest first.")
+        if len(fixes) > _MANY:
+            console.print("Ctrl-C stops and keeps what is found. --most and --since try fewer.")
+        progress.update(bar, description="0 found", total=len(fixes))
+
+        def show(row: MinedCommit) -> None:
+            ending = REASONS[row.dropped] if row.dropped else "found"
+            count = f"{miner.tally.tried:>{len(str(len(fixes)))}}/{len(fixes)}"
+            subject = words.shorten(row.subject, 40)
+            console.print(f"{count} {row.fix_commit[:10]} {ending:<22} {subject}")
+            progress.update(bar, advance=1, description=f"{miner.tally.found} found")
+
+        await miner.mine(fixes, jobs, show)
+
+
+def _summary(services: Services, miner: Miner, since: date | None, seconds: float) -> list[str]:
+    tally, repo = miner.tally, miner.name
+    lines = [
+        f"Tried {words.count(tally.tried, 'commit')} in {words.duration(seconds)}, "
+        f"and found {tally.found:,}."
+    ]
+    if tally.false_alarms:
+        runs = words.count(tally.false_alarms, "passing run")
+        lines.append(f"Also offered: {runs} with lines that look like errors.")
+    for reason, number in tally.dropped.most_common():
+        lines.append(f"{number:,} dropped, {REASONS[reason]}. {ADVICE[reason]}")
+        errors = [(error, n) for (of, error), n in tally.errors.most_common() if of is reason]
+        lines += (f"    {words.count(n, 'commit')}: {error}" for error, n in errors[:_MOST_ERRORS])
+    if tally.dropped:
+        lines.append(f"Their logs: `blindtrial cases dropped {repo}`")
+    if tally.tried_before:
+        lines.append(
+            f"Passed over {words.count(tally.tried_before, 'commit')} tried before. "
+            "--retry tries the dropped ones again."
+        )
+    elif not tally.tried:
+        lines.append(
+            f"No commit{' since that date' if since else ''} changes both a test file "
+            f"and another file. Check test_files in [repos.{repo}]."
+        )
+    with services.database.read() as session:
+        if mining.never_fails(session, repo):
+            lines.append(f"Nothing ever failed without its fix. {INSTALLED_COPY}")
+    if history.is_shallow(miner.settings):
+        lines.append(SHALLOW)
+    return lines
+
+
+def _next_steps(services: Services, kept: int) -> list[str]:
+    lines = []
+    with services.database.read() as session:
+        if kept:
+            lines.append(f"Kept {words.count(kept, 'case')} without review.")
+            lines += case_wording.progress(session, services.rubrics)
+        if waiting := candidates.waiting_count(session):
+            lines.append(
+                f"{words.count(waiting, 'candidate')} to review: send /review to the bot, or run "
+                "`blindtrial cases review`."
+            )
+    return lines
+
+
+def _as_json(tally: mining.Tally, kept: int, seconds: float) -> dict[str, object]:
+    return {
+        "tried": tally.tried,
+        "found": tally.found,
+        "dropped": dict(tally.dropped.most_common()),
+        "passing_runs": tally.false_alarms,
+        "tried_before": tally.tried_before,
+        "kept": kept,
+        "seconds": round(seconds, 1),
+    }
+
+
 def repo_settings(repos: Mapping[str, RepoSettings], name: str) -> RepoSettings:
     if name in repos:
         return repos[name]
@@ -48,9 +232,7 @@ def repo_settings(repos: Mapping[str, RepoSettings], name: str) -> RepoSettings:
         raise Refused(f"There is no repository {name}. Use one of {', '.join(repos)}.")
     raise Refused(
         "The settings name no repository. Add one to blindtrial.toml, then mine it by its name:\n\n"
-        '[repos.app]\npath = "/srv/git/app"\n'
-        'test = ["python", "-m", "pytest", "-q", "{{tests}}"]\n'
-        'test_files = ["tests/**"]\ntest_modules = ["test_*.py"]'
+        '[repos.app]\npath = "/srv/git/app"\npreset = "pytest"'
     )
 
 
@@ -58,8 +240,10 @@ async def check_repository(
     settings: RepoSettings, secrets: Mapping[str, str], scrubber: Scrubber
 ) -> tuple[bool, str]:
     """Whether it works, and the finding."""
+    if fault := git.version_fault():
+        return False, fault
     try:
-        works, finding = _finding(await health.examine(settings, secrets), scrubber)
+        works, finding = _finding(await trying.examine(settings, secrets), scrubber)
         if works and history.is_shallow(settings):
             finding += f" {SHALLOW}"
     except RepoError as error:
@@ -67,15 +251,15 @@ async def check_repository(
     return works, finding
 
 
-def _finding(found: health.Health, scrubber: Scrubber) -> tuple[bool, str]:
+def _finding(found: trying.Examined, scrubber: Scrubber) -> tuple[bool, str]:
     tests = f"the tests of commit {found.commit[:10]}"
-    match found.state:
-        case State.FINDS_FAILURES:
+    match found.health:
+        case Health.FINDS_FAILURES:
             return True, f"{tests} pass with it and fail without it."
-        case State.TESTS_PASS:
+        case Health.TESTS_PASS:
             return True, f"{tests} pass. No recent commit was seen to fix a failing test."
-        case State.IGNORES_THE_SOURCE:
+        case Health.IGNORES_THE_SOURCE:
             return False, f"{tests} pass even with all source removed. {INSTALLED_COPY}"
-        case State.TESTS_FAIL:
-            end = logs.end_of(scrubber.scrub(found.log))
+        case Health.TESTS_FAIL:
+            end = logs.end_of(scrubber.for_output.scrub(found.log))
             return False, f"{tests} do not pass in a fresh copy. Mend test, setup or env.\n{end}"

@@ -4,7 +4,7 @@ from datetime import date as Date
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import String, UniqueConstraint
+from sqlalchemy import JSON, String, UniqueConstraint
 from sqlmodel import Field
 
 from db.tables.base import NEVER_REUSE_IDS, Row, telegram_id
@@ -27,7 +27,7 @@ class Candidate(Row, table=True):
     """No trial takes it until someone keeps it. Its text then moves to the case."""
 
     __table_args__ = NEVER_REUSE_IDS
-    __structural__ = ("decision", "digest", "fingerprint")
+    __structural__ = ("decision", "digest", "fingerprint", "diff_shape")
 
     origin: Origin = Field(sa_type=String)
     decision: Decision = Field(default=Decision.WAITING, sa_type=String, index=True)
@@ -45,6 +45,9 @@ class Candidate(Row, table=True):
     skips: int = 0
     case_id: int | None = None  # the case that it became
     carry: str = ""  # lets the scrubber know its secrets again in an edit
+    # Of a mined fix: each failing "test" with its "message", and the counts of `diffs.shape`.
+    failures: list[dict[str, str]] = Field(default=[], sa_type=JSON)
+    diff_shape: dict[str, int] = Field(default={}, sa_type=JSON)
     outcome: str
     input: str
 

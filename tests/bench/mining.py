@@ -18,7 +18,7 @@ from pathlib import Path
 
 from db.schema import open_database
 from tests.repos import Repo
-from trial.repos.mining import Miner
+from trial.cases.mining import Miner
 from trial.secrets import Scrubber
 
 

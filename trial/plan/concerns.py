@@ -18,9 +18,9 @@ from trial.plan.model import Plan, PlannedTool
 from trial.plan.picking import PickedCase
 from trial.plan.proposal import Proposal
 from trial.repos.git import RepoError
+from trial.repos.history import RepoCase, verify
 from trial.repos.logs import names_fixed_file
 from trial.repos.settings import RepoSettings
-from trial.repos.versions import RepoCase, verify
 from trial.results.pooled import other_results
 from trial.tools.toolbox import Toolbox
 

@@ -1,152 +1,185 @@
-"""An agent's run on a case from a repository: its copy, its diff and the check."""
+"""An agent's copy of a case's broken commit, and what the agent changed in it."""
 
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+import posixpath
+import shutil
+import stat
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import aclosing, asynccontextmanager
 
-from trial import words
-from trial.repos import diffs, logs, trees
-from trial.repos.copies import Ended, Result, WorkingCopy, run_tests, working_copy
-from trial.repos.git import RepoError
-from trial.repos.snapshots import Snapshots
-from trial.repos.versions import RepoCase, Versions, build_files, runner_files, verify
-from trial.text import clean, excerpts
-from trial.workspace.base import Changes, Site
-from trial.workspace.folders import finish_in_thread, temporary_folder
+from trial.repos import diffs, logs, patches
+from trial.repos.copies import LARGE, Stamp
+from trial.repos.git import Files, Git, RepoError, contents, fields, lines
+from trial.repos.history import RepoCase, Versions
+from trial.repos.settings import matches, of_all_presets
+from trial.repos.suite import Suite, machine_faults
+from trial.secrets import Scrubber
+from trial.text import clean
+from trial.workspace.base import Changes
+from trial.workspace.folders import finish_in_thread
 
-__all__ = ["Check", "Checkout", "RepoCase", "checkout", "remarks_in", "verify"]
-
-DIFF_LIMIT = 100_000
-CHECK_LOG_LIMIT = 20_000
-
-_IGNORED = "the check ignored changes to"
-_NOTHING_CHANGED = "no source was changed: these tests now pass without any fix"
-
-
-@dataclass(frozen=True)
-class Check:
-    passed: bool
-    log: str
-
-
-def remarks_in(check_log: str) -> list[str]:
-    """What a check added to the output of its tests, which matters even when they passed."""
-    last_lines = (line.strip("[]") for line in check_log.splitlines()[-2:])
-    return [line for line in last_lines if line.startswith((_IGNORED, _NOTHING_CHANGED))]
-
-
-@dataclass(frozen=True)
-class _Changes:
-    """What an agent made of the broken code."""
-
-    broken: trees.Files
-    after: trees.Files
-    touched: set[str]  # the paths that it wrote or deleted
-    protected: set[str]  # the tests, and the files that steer them
-
-    def applied(self, paths: set[str]) -> trees.Files:
-        """The broken code, with the changes at these paths only."""
-        source = sorted(self.broken.keys() - paths - self.protected)
-        return {
-            **{path: self.broken[path] for path in source},
-            **{path: self.after[path] for path in sorted(self.after.keys() & paths)},
-            # Last, so that they win over a link or a file in the place of their folder.
-            **{path: file for path, file in self.broken.items() if path in self.protected},
-        }
-
-
-class Checkout:
-    def __init__(
-        self,
-        case: RepoCase,
-        secrets: Mapping[str, str],
-        versions: Versions,
-        copy: WorkingCopy,
-        snapshots: Snapshots,
-    ) -> None:
-        self.folder, self.scratch, self.neutral = copy.folder, copy.scratch, copy.neutral
-        self.site = Site(copy.folder, copy.scratch, inside=copy.folder)
-        self._case, self._secrets = case, secrets
-        self._versions, self._snapshots = versions, snapshots
-        self._end: str | None = None
-
-    async def changes(self) -> Changes:
-        diff = await self.diff()
-        return Changes(diff=diff, patch=diff)
-
-    async def diff(self) -> str:
-        """All that the agent changed, tests included. Call it once the agent has ended."""
-        git, start, end = self._snapshots.git, self._snapshots.start, await self._end_tree()
-        return await finish_in_thread(
-            lambda: diffs.shortened(self.neutral(diffs.between(git, start, end)), DIFF_LIMIT)
-        )
-
-    async def check(self) -> Check:
-        """Run the fix's tests on the agent's source.
-
-        They run in a fresh copy, so nothing that the diff does not show can make them pass.
-        """
-        end, versions = await self._end_tree(), self._versions
-        changes = await finish_in_thread(lambda: self._changes(end))
-        counted = changes.touched - changes.protected
-        of_the_build = build_files(versions, counted)
-        if await self._switch_the_tests_off(changes, of_the_build):
-            counted -= of_the_build
-        result = await self._run_tests(changes.applied(counted))
-        passed = result.ended is Ended.PASSED
-        if not passed:
-            await self._require_working_tests()
-        lines = [excerpts.shortened(result.log, CHECK_LOG_LIMIT)]
-        if put_back := sorted(changes.touched - counted):
-            lines.append(clean(f"[{_IGNORED} {words.listing(put_back, 5)}]"))
-        if passed and versions.has_bug and not counted:
-            lines.append(f"[{_NOTHING_CHANGED}]")
-        return Check(passed, "\n".join(lines))
-
-    async def _end_tree(self) -> str:
-        if self._end is None:
-            self._end = await finish_in_thread(self._snapshots.take)
-        return self._end
-
-    def _changes(self, end: str) -> _Changes:
-        settings, git, broken = self._case.settings, self._snapshots.git, self._versions.broken
-        before, after = trees.files_of(git, self._snapshots.start), trees.files_of(git, end)
-        touched = set(trees.differing(before, after))
-        protected = runner_files(settings, self._versions, touched | broken.keys())
-        protected.update(filter(settings.is_test_file, touched | broken.keys()))
-        return _Changes(broken, after, touched, protected)
-
-    async def _switch_the_tests_off(self, changes: _Changes, paths: set[str]) -> bool:
-        """Whether the changes at these paths alone let the broken source pass."""
-        if not (paths and self._versions.has_bug):
-            return False
-        return (await self._run_tests(changes.applied(paths))).ended is Ended.PASSED
-
-    async def _require_working_tests(self) -> None:
-        """A failure counts against the agent only where the real fix passes, here and now."""
-        control = await self._run_tests(self._versions.fixed)
-        if control.ended is not Ended.PASSED:
-            raise RepoError(
-                f"The check fails even with the real fix ({self._case.fix_commit[:10]}), so it "
-                f"says nothing about the agent. Mend what the tests need.\n"
-                f"{logs.end_of(control.log)}"
-            )
-
-    async def _run_tests(self, files: trees.Files) -> Result:
-        return await run_tests(files, self._versions.modules, self._case.settings, self._secrets)
+NEW_FILES_LIMIT = 4 * 2**20  # bytes in a patch; no fix writes more
+_RAW = "* -text -ident !working-tree-encoding\n"
 
 
 @asynccontextmanager
-async def checkout(case: RepoCase, secrets: Mapping[str, str]) -> AsyncIterator[Checkout]:
+async def checkout(
+    case: RepoCase, secrets: Mapping[str, str], scrubber: Scrubber
+) -> AsyncIterator["Checkout"]:
     """The broken commit with the fix's test files, set up, as a new repository of one commit."""
     versions = await finish_in_thread(lambda: Versions.of(case))
-    async with (
-        working_copy(versions.broken, case.settings, secrets) as copy,
-        temporary_folder() as outside,
-    ):
-        setup = await copy.set_up(versions.modules)
-        if setup.ended is not Ended.PASSED:
-            raise RepoError(f"The repository's setup failed. Mend it.\n{logs.end_of(setup.log)}")
-        copy.find_program(case.settings.test[0])  # before the agent's time is spent
-        snapshots = await finish_in_thread(lambda: Snapshots(outside / "git", copy.folder))
-        yield Checkout(case, secrets, versions, copy, snapshots)
+    found = await finish_in_thread(
+        lambda: patches.committed_secrets(case, versions.broken, scrubber)
+    )
+    async with aclosing(Suite(case.settings, secrets)) as suite:
+        await suite.turn_to(versions)
+        with machine_faults():
+            ours = await finish_in_thread(
+                lambda: Git.create(suite.copy.root / "ours", versions.broken)
+            )
+        setup = await suite.set_up(
+            await finish_in_thread(lambda: found.replaced(versions.broken, ours))
+        )
+        if setup.setup_failed:
+            log = await finish_in_thread(lambda: scrubber.for_output.scrub(setup.log))
+            hint = " If it needs a committed secret, list its file in not_secret."
+            raise RepoError(
+                f"The repository's setup failed. Mend it.{hint if found.in_files else ''}\n"
+                f"{logs.end_of(log)}"
+            )
+        with machine_faults():
+            workspace = await finish_in_thread(lambda: Checkout(suite, ours, found, scrubber))
+        yield workspace
+
+
+class Checkout:
+    """It reads the files themselves, so no use of git by the agent hides a change."""
+
+    def __init__(
+        self, suite: Suite, ours: Git, secrets: patches.CommittedSecrets, scrubber: Scrubber
+    ) -> None:
+        self.site, self.neutral = suite.site(), suite.neutral
+        self._copy, self._fixed = suite.copy, suite.versions.fixed
+        self._ours, self._secrets, self._scrubber = ours, secrets, scrubber
+        self._start = dict(self._copy.survey())
+        edited = [
+            path
+            for path, stamp in self._copy.stamps.items()
+            if self._start.get(path, stamp) != stamp and stat.S_ISREG(self._start[path][0])
+        ]
+        self._after_setup = self._read([p for p in edited if self._start[p][1] < LARGE])
+        # The rules as they are now: a line that the agent adds must not hide a file.
+        for path, file in self._copy.files.items():
+            if posixpath.basename(path) == ".gitignore":
+                rules = ours.folder.parent / path
+                rules.parent.mkdir(parents=True, exist_ok=True)
+                rules.write_bytes(b"".join(data for _, data in contents([file], LARGE)))
+
+    async def changes(self) -> Changes:
+        with machine_faults():
+            return await finish_in_thread(self._changes)
+
+    def _changes(self) -> Changes:
+        files, end = self._copy.files, dict(self._copy.survey())
+        touched = {
+            path
+            for path in self._start | end
+            if self._start.get(path) != end.get(path) and posixpath.basename(path) != ".git"
+        }
+        gone = {path for path in touched if path not in end}
+        unfit = {path for path in touched - gone if not _can_be_stored(end[path])}
+        for path in unfit:
+            if stat.S_ISFIFO(end[path][0]):  # git would wait for ever on one named .gitattributes
+                (self._copy.folder / path).unlink()
+        ignored = self._ignored(touched - unfit - files.keys())
+        taken = _within_limits(touched - unfit - ignored, self._start | end, files)
+        after = {path: file for path, file in files.items() if path not in taken}
+        after |= self._without_setup(self._read(taken - gone))
+
+        git = self._copy.git
+        git.stage(after)
+        raw = git.run("diff-index", "--cached", "-p", "-M", "--text", "main", "--")
+        patch = patches.storable(raw, self._scrubber, self._secrets.placeholders)
+        listed = {
+            "Wrote to ignored paths": ignored - gone,
+            "Deleted ignored files": ignored & gone,
+            "Changed what is too large or too odd for a diff": touched - ignored - taken,
+        }
+        actions = (f"{what}: {diffs.by_folder(paths)}" for what, paths in listed.items() if paths)
+        # The patch has lost its secrets before it is cut, and loses its addresses here.
+        texts = ("\n".join(actions), diffs.for_judges(patch))
+        said, diff = self._scrubber.for_output.scrub_together(*map(clean, map(self.neutral, texts)))
+        return Changes(said, diff, patch)
+
+    def _ignored(self, new: set[str]) -> set[str]:
+        """Those that are no source: what `setup` made, what builds make, what .gitignore covers."""
+        asking = ("check-ignore", "--no-index", "--stdin", "-z")
+        # Rules are matched against a leading ./, lest a name read as a pattern.
+        answer = self._ours.run(
+            *asking, stdin=lines((f"./{path}" for path in new), "\0"), must_succeed=False
+        )
+        covered = {path.removeprefix("./") for path in fields(answer)}
+        # A rule such as lib/ may cover a folder of committed source, in which a fix adds a file.
+        kinds = set(map(diffs.kind_of_file, self._fixed | self._copy.files))
+        covered -= {
+            path for path in covered if diffs.kind_of_file(path) in kinds and "." in path[1:]
+        }
+        products = of_all_presets("build_products")
+        made = {path for path in new if path in self._start or matches(products, path)}
+        return ((covered - self._added_on_purpose()) | made) - self._fixed.keys()
+
+    def _added_on_purpose(self) -> set[str]:
+        """What the agent's own index holds, read by a repository that it could not configure."""
+        index = self._copy.folder / ".git/index"
+        if index.resolve() != index or not index.is_file() or index.stat().st_size > 4 * LARGE:
+            return set()
+        shutil.copyfile(index, self._ours.folder / "index")
+        return set(fields(self._ours.run("ls-files", "-z", must_succeed=False)))
+
+    def _read(self, paths: Iterable[str]) -> Files:
+        """As a commit would hold them, with the line endings and encodings of the attributes."""
+        git, paths = self._copy.git, set(paths)
+        if not paths:
+            return {}
+        for path in paths:
+            if not (file := self._copy.folder / path).is_symlink():
+                file.chmod(file.stat().st_mode | stat.S_IRUSR)
+        git.stage(self._copy.files)
+        adding = ("update-index", "--add", "--replace", "-z", "--stdin")
+        if not git.succeeds(*adding, stdin=lines(paths, "\0")):
+            # A file may not be in its declared encoding. A second failure is the machine's.
+            (git.folder / "info/attributes").write_text(_RAW)
+            git.run(*adding, stdin=lines(paths, "\0"))
+        return {path: file for path, file in git.staged().items() if path in paths}
+
+    def _without_setup(self, changed: Files) -> Files:
+        """The check runs `setup` again, so its edits are taken out of the agent's files."""
+        for path in changed.keys() & self._after_setup.keys():
+            sides = (self._copy.files[path], self._after_setup[path], changed[path])
+            names = [self._ours.folder / f"side-{number}" for number in range(3)]
+            for name, side in zip(names, sides, strict=True):
+                name.write_bytes(b"".join(data for _, data in contents([side], LARGE)))
+            if self._ours.succeeds("merge-file", "--theirs", *map(str, names)):
+                changed[path] = self._copy.git.store(names[0].read_bytes(), changed[path].mode)
+        return changed
+
+
+def _can_be_stored(stamp: Stamp) -> bool:
+    return (stat.S_ISREG(stamp[0]) or stat.S_ISLNK(stamp[0])) and stamp[1] < LARGE
+
+
+def _within_limits(paths: set[str], stamps: Mapping[str, Stamp], files: Files) -> set[str]:
+    """Lone and small files first, so that generated ones cannot crowd out a fix."""
+    crowd = Counter(path.partition("/")[0] for path in paths)
+    alike = Counter(map(diffs.kind_of_file, paths))
+
+    def place(path: str) -> tuple[int, int, int, str]:
+        return alike[diffs.kind_of_file(path)], crowd[path.partition("/")[0]], stamps[path][1], path
+
+    room, taken = {True: patches.PATCH_LIMIT - NEW_FILES_LIMIT, False: NEW_FILES_LIMIT}, set()
+    for path in sorted(paths, key=place):
+        size = stamps[path][1] + 2 * len(path)
+        if size <= min(room[path in files], LARGE):
+            room[path in files] -= size
+            taken.add(path)
+    return taken

@@ -1,166 +1,146 @@
-"""A temporary working copy, and running a repository's commands in it."""
+"""A temporary working copy: a new repository of one commit, which can be written again."""
 
+import json
 import os
-import re
-import shlex
 import shutil
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
-from enum import Enum, auto
+import stat
+import tempfile
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
-from trial.repos import logs, trees
-from trial.repos.git import RepoError
-from trial.repos.settings import RepoSettings, with_tests
-from trial.repos.writing import Written, write_repository
-from trial.text import clean
-from trial.workspace import process
-from trial.workspace.folders import finish_in_thread, temporary_folder
-from trial.workspace.variables import ORDINARY_VARIABLES
+from trial.repos.git import SUBMODULE, File, Files, Git, differing, lines, sizes
+from trial.workspace.folders import remove_tree
 
-_ABSOLUTE_FOLDERS = re.compile(r"(?<!\S)/\S*/")
+LARGE = 16 * 2**20  # bytes, from which a file is only ever streamed
+
+Stamp = tuple[int, int, int, int]  # mode, size, inode and a time: it changes whenever its file does
+UNREADABLE: Stamp = (0, 0, 0, 0)
 
 
-class Ended(Enum):
-    PASSED = auto()
-    FAILED = auto()
-    TIMED_OUT = auto()
-    SETUP_FAILED = auto()
+class Copy:
+    """Its objects lie in a repository outside it, which no command in the copy can change.
+
+    That repository holds the contents of the present files only, so nothing in it leads to a fix.
+    """
+
+    def __init__(self, root: Path, files: Files) -> None:
+        self.root, self.folder = root, root / "work"
+        self.folder.mkdir()
+        self.git = Git.create(root / "store", files, self.folder)
+        self.files: Files = {}
+        self.stamps: dict[str, Stamp] = {}  # as they were written
+        self._objects: dict[str, list[str]] = {}  # by hash, the files in which git keeps each
+        self._large: set[str] = set()
+
+    def write(self, files: Files) -> None:
+        """Leave exactly these files, and nothing of an earlier run. Intact files stay in place."""
+        changed = differing(self.files, files)
+        stamps, self.stamps, self.files = self.stamps, {}, {}
+        if any(path.endswith(".gitattributes") for path in changed):
+            stamps.clear()
+        for path in changed:
+            stamps.pop(path, None)
+        stamps = self._remove_all_but(stamps)
+        self._hold_only(files)
+        self.git.stage(files)
+        missing = [path for path in files if path not in stamps]
+        self.git.run("checkout-index", "--force", "-z", "--stdin", stdin=lines(missing, "\0"))
+        tree = self.git.text("write-tree", "--missing-ok")
+        commit = self.git.text("commit-tree", "-m", "Initial commit", tree)
+        (self.git.folder / "refs/heads/main").write_text(f"{commit}\n")
+        self._add_own_git()
+        self.stamps = stamps | {path: _stamp(f"{self.folder}/{path}") for path in missing}
+        self.files = files
+
+    def survey(self, enter: Container[str] | None = None) -> Iterator[tuple[str, Stamp]]:
+        """All files, never through a link, and the folders that are not to be entered."""
+        if self.folder.is_symlink() or self.folder.is_file():
+            self.folder.unlink()
+        self.folder.mkdir(exist_ok=True)  # a command may have removed it
+        folders = [""]
+        for folder in folders:
+            # Without pathlib, which would take longer than the system's own part.
+            whole = f"{self.folder}/{folder}"
+            try:
+                os.chmod(whole, 0o755)  # noqa: PTH101
+                names = os.listdir(whole)  # noqa: PTH208
+            except OSError:
+                yield folder, UNREADABLE
+                continue
+            for name in names:
+                path, stamp = folder + name, _stamp(whole + name)
+                is_wanted = name != ".git" if enter is None else path in enter
+                if stat.S_ISDIR(stamp[0]) and is_wanted:
+                    folders.append(f"{path}/")
+                else:
+                    yield path, stamp
+
+    def _remove_all_but(self, stamps: dict[str, Stamp]) -> dict[str, Stamp]:
+        intact = {}
+        for path, stamp in list(self.survey(enter=folders_of(stamps))):
+            if stat.S_ISDIR(stamp[0]) or stamp == UNREADABLE:
+                remove_tree(self.folder / path)
+            elif stamps.get(path) == stamp:
+                intact[path] = stamp
+            else:
+                (self.folder / path).unlink()
+        return intact
+
+    def _hold_only(self, files: Files) -> None:
+        wanted = {file.hash: file for file in files.values() if file.mode != SUBMODULE}
+        for name in self._objects.keys() - wanted.keys():
+            for path in self._objects.pop(name):
+                (self.git.folder / path).unlink(missing_ok=True)
+        new = [file for name, file in wanted.items() if name not in self._objects]
+        for source, held in sizes(new).items():
+            small = [name for name, size in held.items() if size < LARGE]
+            send((wanted[name] for name in small), self.git)
+            self._objects |= {name: [f"objects/{name[:2]}/{name[2:]}"] for name in small}
+            # git streams a large file only out of a pack, and only if it need not convert it.
+            for name in held.keys() - small:
+                pack = f"objects/pack/pack-{name}"
+                with (self.git.folder / f"{pack}.pack").open("wb") as into:
+                    source.run(*_PACKING, stdin=lines([name]), into=into)
+                self.git.run("index-pack", str(self.git.folder / f"{pack}.pack"))
+                self._objects[name] = [f"{pack}.{end}" for end in ("pack", "idx", "rev")]
+                self._large.add(name)
+        large = (f"/{path}" for path, file in files.items() if file.hash in self._large)
+        rules = (f"{json.dumps(path, ensure_ascii=False)} -text -ident" for path in large)
+        (self.git.folder / "info/attributes").write_bytes(lines(rules))
+
+    def _add_own_git(self) -> None:
+        own = self.folder / ".git"
+        shutil.copytree(self.git.folder, own, ignore=shutil.ignore_patterns("objects"))
+        (own / "objects/info").mkdir(parents=True)
+        (own / "objects/info/alternates").write_bytes(lines([f"{self.git.folder}/objects"]))
 
 
-@dataclass(frozen=True)
-class Result:
-    ended: Ended
-    log: str  # the command and its output, without temporary paths and timings
+_PACKING = ("pack-objects", "--quiet", "--stdout", "--window=0", "--compression=0")
 
 
-class CannotStart(RepoError):
-    """The settings name a program or a variable that is not there."""
+def send(files: Iterable[File], to: Git) -> None:
+    """Copy the contents of files, and no other object."""
+    files = [file for file in files if file.mode != SUBMODULE]
+    for source in {file.held_by for file in files}:
+        hashes = {file.hash for file in files if file.held_by == source}
+        with tempfile.TemporaryFile() as pack:
+            source.run(*_PACKING, stdin=lines(hashes), into=pack)
+            pack.seek(0)
+            to.run("unpack-objects", "-q", stdin=pack)
 
 
-class WorkingCopy:
-    def __init__(
-        self, written: Written, settings: RepoSettings, secrets: Mapping[str, str]
-    ) -> None:
-        self.written, self.folder = written, written.folder
-        self._root, self._settings = self.folder.parent, settings
-        self.scratch = self._root / "scratch"
-        self._env = _environment(settings, secrets) | {"TMPDIR": str(self.scratch)}
-
-    async def set_up(self, modules: Sequence[str]) -> Result:
-        if self._settings.setup is None:
-            return Result(Ended.PASSED, "")
-        result = await self._run(with_tests(self._settings.setup, modules))
-        return result if result.ended is Ended.PASSED else Result(Ended.SETUP_FAILED, result.log)
-
-    async def set_up_and_test(self, modules: Sequence[str]) -> Result:
-        setup = await self.set_up(modules)
-        if setup.ended is not Ended.PASSED:
-            return setup
-        return await self._run(with_tests(self._settings.test, modules))
-
-    def find_program(self, name: str) -> str:
-        """A relative path, such as ./run-tests, starts at the top of the copy."""
-        wanted = str(self.folder / name) if os.sep in name else name
-        program = shutil.which(wanted, path=self._env.get("PATH"))
-        if program is not None:
-            return program
-        if os.sep in name and not Path(name).is_absolute():
-            raise RepoError(
-                f"This commit has no executable {name}. A relative path starts in the "
-                "repository; for a program outside it, write the whole path."
-            )
-        raise CannotStart(f"{name} is not found or not executable. Install it, or correct it.")
-
-    def neutral(self, text: str) -> str:
-        """Without the random names of temporary folders, which differ from run to run."""
-        text = text.replace(f"{self.folder}{os.sep}", "").replace(str(self.folder), ".")
-        # Test runners make a folder of their own there, under a random name.
-        text = re.sub(re.escape(str(self.scratch)) + r"(/[\w.-]+(?=/)|/tmp\w+)?", "<tmp>", text)
-        return text.replace(str(self._root), "..").replace(self._root.name, "tmp")
-
-    async def _run(self, command: list[str]) -> Result:
-        arguments = [self.find_program(command[0]), *command[1:]]
-        timeout = self._settings.timeout
-        try:
-            ending = await process.run(arguments, b"", self.folder, self._env, timeout, as_log=True)
-        except OSError as error:
-            raise RepoError(f"{command[0]} cannot be started: {error.strerror}.") from None
-        output = logs.without_the_clone(self.neutral(clean(ending.output)), self._settings.path)
-        output = logs.with_addresses_numbered(logs.without_timings(output)).strip("\n")
-        log = f"$ {_as_typed(command, self._settings.env)}\n{output}".rstrip()
-        if ending.timed_out:
-            return Result(Ended.TIMED_OUT, f"{log}\n[stopped after {timeout:g} s]")
-        if ending.code < 0:
-            return Result(Ended.FAILED, f"{log}\n[ended by signal {-ending.code}]")
-        if ending.code > 0:
-            return Result(Ended.FAILED, f"{log}\n[exit code {ending.code}]")
-        return Result(Ended.PASSED, log)
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """With all those above them, but for the top."""
+    found: set[str] = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in found:
+            found.add(path)
+    return found
 
 
-@asynccontextmanager
-async def working_copy(
-    files: trees.Files,
-    settings: RepoSettings,
-    secrets: Mapping[str, str],
-    used: Written | None = None,
-) -> AsyncIterator[WorkingCopy]:
+def _stamp(path: str) -> Stamp:
     try:
-        async with temporary_folder() as root:
-            written = await finish_in_thread(lambda: write_repository(files, root / "work", used))
-            copy = WorkingCopy(written, settings, secrets)
-            copy.scratch.mkdir()
-            yield copy
-    except OSError as error:
-        raise CannotStart(
-            f"The temporary folder cannot be written ({error.strerror}). Free space or set TMPDIR."
-        ) from None
-
-
-async def run_tests(
-    files: trees.Files, modules: Sequence[str], settings: RepoSettings, secrets: Mapping[str, str]
-) -> Result:
-    """In a copy of their own, so that no cache or build of another run can decide them."""
-    async with working_copy(files, settings, secrets) as copy:
-        return await copy.set_up_and_test(modules)
-
-
-class RunSeries:
-    """Test runs one after another. Each copy is new, and takes the unchanged files of the last."""
-
-    def __init__(self, settings: RepoSettings, secrets: Mapping[str, str]) -> None:
-        self.settings, self._secrets = settings, secrets
-        self._last: Written | None = None
-        self._removal = AsyncExitStack()  # of the last copy
-
-    async def run_tests(self, files: trees.Files, modules: Sequence[str]) -> Result:
-        used, self._last = self._last, None
-        async with self._removal.pop_all():
-            copy = await self._removal.enter_async_context(
-                working_copy(files, self.settings, self._secrets, used)
-            )
-        self._last = copy.written
-        return await copy.set_up_and_test(modules)
-
-    async def aclose(self) -> None:
-        await self._removal.aclose()
-
-
-def _as_typed(command: Sequence[str], env: Mapping[str, str]) -> str:
-    """Tells an agent how to run the tests, without the folders of this machine."""
-    variables = [
-        f"{name}={shlex.quote(value)}" for name, value in env.items() if not value.startswith("/")
-    ]
-    arguments = [_ABSOLUTE_FOLDERS.sub("", argument) for argument in command]
-    return clean(" ".join([*variables, shlex.join(arguments)]))
-
-
-def _environment(settings: RepoSettings, secrets: Mapping[str, str]) -> dict[str, str]:
-    """Tests are other people's code, so they get no secret that the settings do not name."""
-    for name in settings.secret_names():
-        if name not in secrets:
-            raise CannotStart(f"pass_env names {name}, which is not set. Put it in .env.")
-    names = ORDINARY_VARIABLES.union(settings.pass_env).intersection(secrets)
-    usual_path = {"PATH": os.environ.get("PATH", os.defpath)}
-    return usual_path | {name: secrets[name] for name in names} | settings.env
+        status = os.lstat(path)
+    except OSError:
+        return UNREADABLE
+    return status.st_mode, status.st_size, status.st_ino, status.st_ctime_ns

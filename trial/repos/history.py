@@ -1,17 +1,16 @@
-"""Finding the commits that change both source and tests. Their messages play no part."""
+"""The commits that change both source and tests, and their code with and without the change."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from trial.repos import diffs
-from trial.repos.git import Git, RepoError, fields
-from trial.repos.settings import RepoSettings
+from trial.repos.git import Files, Git, RepoError, differing, fields, files_of, sizes
+from trial.repos.settings import RepoSettings, is_full_hash
 
-OUTCOME_DIFF_LIMIT = 20_000
-_MESSAGE_LIMIT = 4_000
+_LARGEST_COMPARED = 2**20  # bytes of a file
 _MOST_PATHS = 200  # in one diff, which keeps the command line short
 _BATCH = 200  # commits that git compares in one call
 _PROSE = (".md", ".rst", ".adoc")
@@ -36,9 +35,58 @@ class Fix:
 
 @dataclass(frozen=True)
 class Description:
-    subject: str
-    outcome: str  # the message, then the diff of the source
-    fingerprint: str  # the same for the same change, wherever it was applied
+    """Neither scrubbed nor cut."""
+
+    message: str = ""
+    diff: str = ""  # of the source
+    fingerprint: str = ""  # the same for the same change, wherever it was applied
+
+
+@dataclass(frozen=True)
+class RepoCase:
+    settings: RepoSettings
+    commit: str
+    fix_commit: str
+
+
+@dataclass(frozen=True)
+class Versions:
+    broken: Files  # the broken commit, with the fix's test files
+    fixed: Files
+    changed: list[str]  # the source files in which they differ; none in a case with no bug
+    modules: list[str]  # the test modules that the fix changed
+    all_modules: list[str]
+
+    @classmethod
+    def of(cls, case: RepoCase) -> Self:
+        verify(case)
+        settings, git = case.settings, Git(case.settings.path)
+        before, fixed = files_of(git, case.commit), files_of(git, case.fix_commit)
+        is_test = {path: settings.is_test_file(path) for path in before | fixed}
+        source = {path: file for path, file in before.items() if not is_test[path]}
+        tests = {path: file for path, file in fixed.items() if is_test[path]}
+        # A case with no bug has one commit, and its tests are those that this commit changed.
+        if case.commit == case.fix_commit and git.has_commit(f"{case.commit}^"):
+            before = files_of(git, f"{case.commit}^")
+        modules = settings.modules_among(list(tests))
+        if not modules:
+            raise RepoError(
+                f"No file of commit {case.fix_commit[:10]} matches test_files and test_modules."
+            )
+        # When only test data changed, nothing says which module reads it.
+        own = [path for path in modules if before.get(path) != fixed[path]] or modules
+        return cls(source | tests, fixed, differing(source | tests, fixed), own, modules)
+
+
+def verify(case: RepoCase) -> None:
+    """Raise unless both commits can be read. Their names may come from anyone's case file."""
+    git = Git(case.settings.path)
+    for commit in dict.fromkeys((case.commit, case.fix_commit)):
+        if not is_full_hash(commit):
+            raise RepoError("A case must name its commits by their full hashes.")
+        if not git.has_commit(commit):
+            git.run("rev-parse", "--git-dir")  # names the cause, if it is no repository at all
+            raise RepoError(f"{git.folder} has no commit {commit[:10]}. Fetch its history.")
 
 
 def fixes(settings: RepoSettings, since: date | None = None, zone: tzinfo = UTC) -> Iterator[Fix]:
@@ -63,17 +111,27 @@ def is_shallow(settings: RepoSettings) -> bool:
 
 def describe(settings: RepoSettings, fix: Fix) -> Description:
     git = Git(settings.path)
-    message = _messages(git, fix)
     # A changelog repeats the message, and would push the code off a judge's screen.
     code = [path for path in fix.source_paths if not path.endswith(_PROSE)] or fix.source_paths
-    source = diffs.between(git, fix.parent, fix.hash, code[:_MOST_PATHS])
-    tests = diffs.between(git, fix.parent, fix.hash, fix.test_paths[:_MOST_PATHS])
+    source, tests = (_diff(git, fix, paths[:_MOST_PATHS]) for paths in (code, fix.test_paths))
     change = "\n".join([*diffs.changed_paths(source), *diffs.changed_lines(source + tests)])
-    return Description(
-        subject=message.partition("\n")[0],
-        outcome=f"{message}\n\n{diffs.shortened(source, OUTCOME_DIFF_LIMIT)}".strip("\n"),
-        fingerprint=hashlib.sha256(change.encode()).hexdigest(),
-    )
+    return Description(_messages(git, fix), source, hashlib.sha256(change.encode()).hexdigest())
+
+
+def _diff(git: Git, fix: Fix, paths: list[str]) -> str:
+    """As text whatever the attributes say, so that none hides a change. A large file is named."""
+    both = [files_of(git, commit, paths) for commit in (fix.parent, fix.hash)]
+    held = sizes(file for files in both for file in files.values()).get(git, {})
+    large = {
+        path
+        for files in both
+        for path, file in files.items()
+        if held.get(file.hash, 0) > _LARGEST_COMPARED
+    }
+    compare = ("--literal-pathspecs", "diff-tree", "-r", "-p", "-M", fix.parent, fix.hash)
+    small = [path for path in paths if path not in large]
+    text = diffs.as_text(git.run(*compare, "--text", "--", *small)) if small else ""
+    return text + "".join(f"diff --git a/{p} b/{p}\n[too large to show]\n" for p in sorted(large))
 
 
 def _tip(git: Git) -> str:
@@ -134,4 +192,4 @@ def _joins_a_split_fix(settings: RepoSettings, merge: _Commit) -> bool:
 def _messages(git: Git, fix: Fix) -> str:
     """For a merge, also the messages of the commits that it brings, which come first."""
     options = ("--no-show-signature", "--encoding=UTF-8", "--reverse", "--format=%B")
-    return git.text("log", *options, f"{fix.parent}..{fix.hash}", "--")[:_MESSAGE_LIMIT]
+    return git.text("log", *options, f"{fix.parent}..{fix.hash}", "--")

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from trial.repos import diffs
+from trial.text.error_lines import error_lines
+from trial.workspace.process import GAP
 
 _UNIT = r" ?(?:m?s|secs?|seconds?)"  # nanoseconds are a simulation's time, not the runner's
 _TOTAL_TIME = (
@@ -44,21 +46,23 @@ _HIDDEN = "[…]"
 _SHORTEST_SUBJECT = 3  # words; "Fix parser" could stand in any log by chance
 
 
+def steady(output: str, report_name: str) -> str:
+    """Without what differs from run to run, and without the runner's word about our report."""
+    # Half a line at the edge of a gap may hold half a secret, which no scrubber would know.
+    start, gap, end = output.partition(GAP.decode())
+    if gap:
+        output = start.rpartition("\n")[0] + gap + end.partition("\n")[2]
+    output = "\n".join(line for line in output.split("\n") if report_name not in line)
+    # Whether two addresses are of the same object can still be seen.
+    numbers: dict[str, int] = {}
+    output = _ADDRESS.sub(
+        lambda found: f"{numbers.setdefault(found[0], len(numbers) + 1):x}", output
+    )
+    return without_timings(output).strip("\n")
+
+
 def without_timings(log: str) -> str:
     return _TIMINGS.sub("", log)
-
-
-def with_addresses_numbered(log: str) -> str:
-    """They differ from run to run. Whether two are the same object can still be seen."""
-    numbers: dict[str, int] = {}
-    return _ADDRESS.sub(lambda found: f"{numbers.setdefault(found[0], len(numbers) + 1):x}", log)
-
-
-def without_the_clone(log: str, clone: Path) -> str:
-    """Libraries are often installed inside it, and their path would lead an agent to the fix."""
-    for folder in (clone, clone.resolve()):
-        log = re.sub(rf"(?<![\w.-]){re.escape(str(folder))}(?![\w.-])", "<clone>", log)
-    return log
 
 
 def without_the_fix(log: str, fix_commit: str, subject: str) -> str:
@@ -106,3 +110,9 @@ def _output(log: str) -> str:
 
 def end_of(log: str, lines: int = 6) -> str:
     return "\n".join(line[:200] for line in log.splitlines()[-lines:])
+
+
+def first_error(text: str) -> str:
+    """The line that says most about what went wrong. The text must be scrubbed, as this cuts it."""
+    lines = [line for line in _output(text).split("\n") if line.strip()] or [""]
+    return lines[next(iter(error_lines(lines)), 0)].removeprefix("E ").strip()[:200]

@@ -1,26 +1,104 @@
-"""A `[repos.NAME]` table: the only source of the paths and commands that are used."""
+"""A `[repos.NAME]` table, the only source of paths and commands, and the presets of runners."""
 
+import posixpath
 import re
 import shlex
-from collections.abc import Sequence
-from functools import cached_property
-from pathlib import Path
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
 from pathspec import GitIgnoreSpec
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from trial.workspace.variables import (
-    ORDINARY_VARIABLES,
-    Command,
-    VariableName,
-    refuse_nul,
-    refuse_secrets,
+from trial.workspace.variables import ORDINARY_VARIABLES, AbsolutePath, Command, ProgramSettings
+
+_PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}")
+_FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+# Programs that start a runner and hand it their last arguments, each with its options.
+_LAUNCHERS = (
+    r"(?:(?:env|nice|timeout|xvfb-run|npx|yarn|pnpm|(?:npm|pnpm) exec|(?:uv|poetry|pdm|pipenv) run"
+    r"|(?:python[\d.]* -m )?coverage run)(?: -\S+| \S+=\S*| \d\w*)* )*"
 )
 
-_TESTS = re.compile(r"\{\{ *tests *\}\}")
-_PLACEHOLDER = re.compile(r"\{\{ *\w+ *\}\}")
-_FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+@dataclass(frozen=True)
+class Preset:
+    """All that differs by test runner: one file in `presets/`."""
+
+    command: str = ""  # a regular expression for the words that start this runner
+    test: Sequence[str] = ()  # the defaults of three settings
+    test_files: Sequence[str] = ()
+    test_modules: Sequence[str] = ()
+    signs: dict[str, str] = field(
+        default_factory=dict
+    )  # files of its users, with a pattern in each
+    is_fallback: bool = False  # the signs of another preset count for more
+
+    asks: Sequence[str] = ()  # the arguments that ask for a report
+    replaces: int = 0  # so many of the runner's last words give way to them
+    without: Sequence[str] = ()  # arguments that would spoil the report
+    reader: str = "junit"  # one of `results.READERS`
+    report: str = ""  # "output", or a pattern of files in the copy; by default at {{junit}}
+    module: str = "{{path}}"  # how a test module is named; or {{folder}}, or {{stem}}
+    before_modules: Sequence[str] = ()
+    joined_after: str = ""  # the option that takes the modules as one list with commas
+    everything: Sequence[str] | None = None  # {{tests}} for the whole suite; by default each module
+    canary: str = ""  # a test named {{name}} that fails, to add to the end of a module
+
+    # The rest holds for every repository, since one may mix languages.
+    runner_code: Sequence[str] = ()  # looks like source, but the runner loads it by itself
+    compiled: Sequence[str] = ()  # a new file with such an ending is built without being named
+    manifests: Sequence[str] = ()  # the file at the top of a project
+    dependencies: Sequence[str] = ()  # beside a manifest; a pattern's first part is the folder
+    build_products: Sequence[str] = ()
+    project_name: str = ""  # a regular expression for the manifest
+    installed_as: Sequence[str] = ()  # where a release of the project itself would lie
+
+    read: Sequence[str] = ()  # the user's own store of dependencies
+    cache: str = ""  # the variable for a build cache that goes by content, and so can be kept
+    offline: dict[str, str] = field(default_factory=dict)  # variables, where no host is in reach
+
+    def naming(self, modules: Iterable[str]) -> list[str]:
+        """What {{tests}} stands for."""
+        # A file's name comes from the history, and must not read as an option.
+        paths = (f"./{path}" if path.startswith(("-", "@", "+")) else path for path in modules)
+        names = dict.fromkeys(
+            fill(self.module, path=path, folder=posixpath.dirname(path), stem=Path(path).stem)
+            for path in paths
+        )
+        return [self.joined_after + ",".join(names)] if self.joined_after else list(names)
+
+    def end_in(self, command: Sequence[str]) -> int:
+        """How many words of the command start this runner, or 0 if it is not plainly this one."""
+        words = [PurePosixPath(word).name.replace(" ", "_") or "_" for word in command]
+        found = re.match(f"{_LAUNCHERS}(?:{self.command})(?= |$)", " ".join(words))
+        return found[0].count(" ") + 1 if found else 0
+
+
+@cache
+def presets() -> dict[str, Preset]:
+    files = sorted(Path(__file__).with_name("presets").glob("*.toml"))
+    return {file.stem: Preset(**tomllib.loads(file.read_text("utf-8"))) for file in files}
+
+
+def of_all_presets(key: str) -> list[str]:
+    return [value for preset in presets().values() for value in getattr(preset, key)]
+
+
+def fill(text: str, **values: str) -> str:
+    return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+
+
+def matches(patterns: Sequence[str], path: str) -> bool:
+    return _spec(tuple(patterns)).match_file(path)
+
+
+@cache
+def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(patterns)
 
 
 def is_full_hash(text: str) -> bool:
@@ -30,88 +108,103 @@ def is_full_hash(text: str) -> bool:
 def _readable_patterns(patterns: list[str]) -> list[str]:
     patterns = [re.sub(r"^\./", "/", pattern) for pattern in patterns]
     try:
-        GitIgnoreSpec.from_lines(patterns)
+        _spec(tuple(patterns))
     except ValueError:
         raise ValueError('write patterns as in .gitignore, like ["tests/**"]') from None
     return patterns
 
 
-Patterns = Annotated[list[str], Field(min_length=1), AfterValidator(_readable_patterns)]
+Patterns = Annotated[list[str], AfterValidator(_readable_patterns)]
+SomePatterns = Annotated[Patterns, Field(min_length=1)]
 
 
-class RepoSettings(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True
-    )
-
-    path: Path
+class RepoSettings(ProgramSettings):
+    path: AbsolutePath
+    preset: str | None = None
     test: Command
-    test_files: Patterns  # tests and their data
-    test_modules: Patterns | None = None  # the test files that {{tests}} names; by default all
+    test_files: SomePatterns  # tests and their data
+    test_modules: SomePatterns | None = None  # the test files that {{tests}} names
+    other_tests: Patterns | None = None  # the modules that a fix must not break; by default all
+    not_secret: Patterns | None = None  # files that an agent gets as they are
     setup: Command | None = None
-    env: dict[VariableName, str] = Field(default={})
-    pass_env: list[VariableName] = Field(default=[])
     timeout: float = Field(default=300, gt=0, allow_inf_nan=False)  # seconds for one command
 
-    @field_validator("path")
+    @model_validator(mode="before")
     @classmethod
-    def _absolute(cls, path: Path) -> Path:
-        refuse_nul([str(path)])
-        try:
-            return path.expanduser().absolute()
-        except RuntimeError:
-            raise ValueError("its home folder is not known. Write the whole path") from None
+    def _with_preset(cls, table: Any) -> Any:
+        if not isinstance(table, dict) or (name := table.get("preset")) is None:
+            return table
+        if not isinstance(name, str) or name not in presets():
+            raise ValueError(f"there is no such preset. Use one of {', '.join(presets())}")
+        return {key: getattr(presets()[name], key) for key in ("test", "test_files")} | table
 
     @field_validator("test", "setup")
     @classmethod
     def _known_placeholders(cls, command: list[str] | None) -> list[str] | None:
-        for found in _PLACEHOLDER.findall(" ".join(command or [])):
-            if not _TESTS.fullmatch(found):
+        for name in _PLACEHOLDER.findall(" ".join(command or [])):
+            if name not in ("tests", "junit"):
                 raise ValueError(
-                    f"{found} means nothing here. The only placeholder is {{{{tests}}}}"
+                    f"{{{{{name}}}}} means nothing here. Use {{{{tests}}}} or {{{{junit}}}}"
                 )
-        if command and _TESTS.search(command[0]):
+        if command and _PLACEHOLDER.search(command[0]):
             raise ValueError("the first word is the program. Put {{tests}} after it")
         return command
 
-    @field_validator("env")
-    @classmethod
-    def _public_variables(cls, env: dict[str, str]) -> dict[str, str]:
-        refuse_nul(env.values())
-        refuse_secrets(env, "pass_env")
-        return env
-
     def locked(self) -> dict[str, Any]:
         """What a plan fixes: all that decides a check. Stored, so it holds no secret."""
-        free = {"path", "pass_env", "timeout"}
-        return self.model_dump(mode="json", exclude=free, exclude_none=True)
+        keys = RepoSettings.model_fields.keys() - ProgramSettings.model_fields.keys()
+        own = self.model_dump(mode="json", include=keys - {"path", "timeout"}, exclude_none=True)
+        return own | self.locked_access()
 
     def secret_names(self) -> list[str]:
         return [name for name in self.pass_env if name not in ORDINARY_VARIABLES]
 
+    @property
+    def runner(self) -> Preset:
+        """The preset that is named, or that `test` plainly is, or else an empty one."""
+        if self.preset:
+            return presets()[self.preset]
+        return next((each for each in presets().values() if each.end_in(self.test)), Preset())
+
+    def uses(self, placeholder: str) -> bool:
+        return placeholder in _PLACEHOLDER.findall(" ".join(self.test))
+
     def is_test_file(self, path: str) -> bool:
-        return self._test_files.match_file(path)
+        return matches(self.test_files, path)
 
-    def is_test_module(self, path: str) -> bool:
-        return self.is_test_file(path) and self._test_modules.match_file(path)
+    def modules_among(self, test_files: Sequence[str]) -> list[str]:
+        patterns = self.test_modules or self.runner.test_modules
+        modules = [path for path in test_files if matches(patterns, path)]
+        return modules if modules or self.test_modules else list(test_files)
 
-    @cached_property
-    def _test_files(self) -> GitIgnoreSpec:
-        return GitIgnoreSpec.from_lines(self.test_files)
+    def asking_for_a_report(self) -> list[str]:
+        """`test`, with the arguments for a report. Its placeholders are still to be filled."""
+        runner = self.runner
+        if self.uses("junit"):
+            return self.test
+        command = [word for word in self.test if word not in runner.without]
+        end = runner.end_in(command)
+        if runner.replaces:
+            return (
+                [*command[: end - runner.replaces], *runner.asks, *command[end:]]
+                if end
+                else command
+            )
+        if not self.uses("tests"):
+            end = end or len(command)
+            return [*command[:end], *runner.asks, *command[end:]]
+        # Late, so that they win over the command's own options.
+        return filled(command, [*runner.asks, *runner.before_modules, _TESTS_AGAIN])
 
-    @cached_property
-    def _test_modules(self) -> GitIgnoreSpec:
-        return GitIgnoreSpec.from_lines(self.test_modules or self.test_files)
+
+_TESTS_AGAIN = "{{tests}}"
 
 
-def with_tests(command: Sequence[str], modules: Sequence[str]) -> list[str]:
-    """Fill in {{tests}}: as arguments where it stands alone, else quoted for a shell."""
-    # A file's name comes from the history, and must not read as an option.
-    names = [f"./{name}" if name.startswith(("-", "@", "+")) else name for name in modules]
-    filled = []
-    for argument in command:
-        if _TESTS.fullmatch(argument):
-            filled += names
-        else:
-            filled.append(shlex.join(names).join(_TESTS.split(argument)))
-    return filled
+def filled(command: Sequence[str], tests: Sequence[str], junit: str = "{{junit}}") -> list[str]:
+    """{{tests}} becomes arguments where it stands alone, and is else quoted for a shell."""
+    quoted = " ".join(word if word == _TESTS_AGAIN else shlex.quote(word) for word in tests)
+    words: list[str] = []
+    for word in command:
+        is_alone = fill(word, tests="") == "" != word
+        words += tests if is_alone else [fill(word, tests=quoted, junit=junit)]
+    return words

@@ -1,6 +1,7 @@
 """The runs of a tool under trial."""
 
 from collections.abc import Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -10,8 +11,10 @@ from sqlmodel import Session, col, select, update
 from db.tables.case_texts import text_of
 from db.tables.runs import Attempt, Run
 from db.tables.trials import TrialCase
-from trial.repos.checkout import RepoCase, checkout
+from trial.graders.check import Checker
+from trial.repos.checkout import checkout
 from trial.repos.git import RepoError
+from trial.repos.history import RepoCase
 from trial.runs import answers
 from trial.runs.leases import CallTable, Traces
 from trial.runs.work import Job, Work
@@ -64,9 +67,11 @@ class ToolRuns(Work[RunJob, Reply]):
         settings = await finish_in_thread(lambda: self._toolbox.repo_as_locked(name, locked))
         case, reply = RepoCase(settings, job.commit, job.fix_commit), Reply("")
         try:
-            async with checkout(case, self._toolbox.secrets) as workspace:
+            secrets, scrubber = self._toolbox.secrets, self._toolbox.scrubber
+            async with checkout(case, secrets, scrubber) as workspace:
                 reply = await tool.work_in(workspace, job.input)
-                check = await workspace.check()
+            async with aclosing(Checker(secrets, scrubber)) as checker:
+                check = await checker.check(case, await checker.baseline(case), reply.patch or "")
         except RepoError as error:
             fault = failures.NO_CHECKOUT.error(str(error))
             raise replace(fault, writes=reply.writes, usage=reply.usage) from None

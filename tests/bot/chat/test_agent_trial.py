@@ -7,7 +7,7 @@ import pytest
 
 from tests.bot.harness import BEN, MISS, OWNER, PASS
 from tests.repos import Repo
-from trial.repos.mining import Miner
+from trial.cases.mining import Miner
 
 # It mends one bug, hides a second from its test, and deletes the test of the third.
 AGENT = """

@@ -1,11 +1,9 @@
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from trial.repos import diffs, logs
-from trial.repos.settings import with_tests
+from trial.repos.settings import Preset, filled
 from trial.text import excerpts
 
 
@@ -59,16 +57,8 @@ def test_two_runs_print_the_same_addresses_and_a_value_stays():
 
     runs = [("0x7f9630ed5f50", "0x7f9630ba9990"), ("0x7fe1c2a01b10", "0x10a2b3c40")]
 
-    numbered = {logs.with_addresses_numbered(log.format(*addresses)) for addresses in runs}
+    numbered = {logs.steady(log.format(*addresses), "report") for addresses in runs}
     assert numbered == {log.format("0x1", "0x2")}
-
-
-def test_only_the_clones_own_path_is_hidden():
-    log = "/app/.venv/x.py file:///app/y.js src/app/z.py /app-env/z.py"
-
-    hidden = logs.without_the_clone(log, Path("/app"))
-
-    assert hidden == "<clone>/.venv/x.py file://<clone>/y.js src/app/z.py /app-env/z.py"
 
 
 @pytest.mark.parametrize(
@@ -120,7 +110,7 @@ def test_a_shortened_diff_names_every_file(sizes, room):
 
 
 def test_a_test_files_name_is_never_an_option_or_a_shell_command():
-    modules = ["-p evil.py", "a; touch b.py"]
+    modules = Preset().naming(["-p evil.py", "a; touch b.py"])
 
-    assert with_tests(["run", "{{tests}}"], modules) == ["run", "./-p evil.py", "a; touch b.py"]
-    assert with_tests(["sh", "run {{tests}}"], modules)[1] == "run './-p evil.py' 'a; touch b.py'"
+    assert filled(["run", "{{tests}}"], modules) == ["run", "./-p evil.py", "a; touch b.py"]
+    assert filled(["sh", "run {{tests}}"], modules)[1] == "run './-p evil.py' 'a; touch b.py'"

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.repos import Repo
+from tests.repos import SCRUBBER, Repo
 from trial.repos.checkout import checkout
 from trial.tools import Remedy, ToolError
 
@@ -18,7 +18,7 @@ def work(configure, tmp_path):
         settings = configure("command", command=["sh", "-c", script, "sh", *arguments], **keys)
         tool = settings.with_default_prompt("Write no files.").open({"PATH": os.environ["PATH"]})
         try:
-            async with checkout(repo.case(fix), {}) as workspace:
+            async with checkout(repo.case(fix), {}, SCRUBBER) as workspace:
                 return await tool.work_in(workspace, "2 + 3 gave -1")
         except ToolError as error:
             return error

@@ -3,32 +3,44 @@
 import asyncio
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import date, tzinfo
 from functools import partial
+from itertools import chain
 
 from sqlmodel import Session, col, select
 
 from db.engine import Database
-from db.tables.repos import Candidate, DropReason, MinedCommit
+from db.tables.cases import Case
+from db.tables.repos import Candidate, DropReason, MinedCommit, Origin
 from trial import words
 from trial.cases import candidates, store
 from trial.errors import Refused
-from trial.repos import history, offers
-from trial.repos.copies import RunSeries
-from trial.repos.git import RepoError
+from trial.repos import diffs, history, logs
+from trial.repos.git import CannotStart, RepoError
 from trial.repos.history import Description, Fix
 from trial.repos.settings import RepoSettings
-from trial.repos.trying import Try, try_fix
+from trial.repos.trying import Try, open_suite, try_fix
 from trial.rubric.model import MinedBuckets
 from trial.secrets import Scrubber
 from trial.text import clean, excerpts
 from trial.workspace.folders import finish_in_thread
 
+INPUT_LIMIT = 30_000  # characters, which most models can read beside a prompt
+OUTCOME_DIFF_LIMIT = 20_000
 DROPPED_LOG_LIMIT = 20_000
+
+_MESSAGE_LIMIT = 4_000
+_MOST_FAILURES = 20  # whose messages a candidate keeps
+_NOTHING_BROKEN = (
+    "Nothing is broken, and nothing needs to change. This run passed: the lines that look like "
+    "errors are printed by tests that pass."
+)
+_NUMBERS = re.compile(r"0x[0-9a-f]+|\d+")
 
 
 @dataclass
@@ -37,7 +49,7 @@ class Tally:
     dropped: Counter[DropReason] = field(default_factory=Counter)
     false_alarms: int = 0  # candidates made of passing runs; they are no part of `found`
     tried_before: int = 0  # passed over, since an earlier run tried them
-    first_dropped: MinedCommit | None = None
+    errors: Counter[tuple[DropReason, str]] = field(default_factory=Counter)  # the runner's own
 
     @property
     def tried(self) -> int:
@@ -82,9 +94,9 @@ class Miner:
         waiting, storing = iter(fixes), asyncio.Lock()
 
         async def work() -> None:
-            async with aclosing(RunSeries(self.settings, self.secrets)) as runs:
+            async with aclosing(await open_suite(self.settings, self.secrets)) as suite:
                 for fix in waiting:
-                    tried = await try_fix(runs, fix)
+                    tried = await try_fix(suite, fix)
                     async with storing:
                         on_tried(await finish_in_thread(partial(self._store, tried)))
 
@@ -98,48 +110,110 @@ class Miner:
     def _store(self, tried: Try) -> MinedCommit:
         try:
             about = history.describe(self.settings, tried.fix)
+        except CannotStart:
+            raise
         except RepoError as error:  # a partial clone has the commit, but not its files
-            about, tried = (
-                Description("", "", ""),
-                Try(tried.fix, DropReason.UNREADABLE, str(error)),
-            )
-        row, failure = self._row(tried, about), None
-        if not tried.dropped:
-            failure = offers.failure(tried, about, self.buckets, self.scrubber)
-        false_alarm = offers.false_alarm(tried, about, self.buckets, self.scrubber)
+            about, tried = Description(), Try(tried.fix, DropReason.UNREADABLE, str(error))
+        row, cause = self._row(tried, about)
+        failure = None if tried.dropped else self._failure(tried, about)
+        false_alarm = self._false_alarm(tried, about)
         with self.database.write() as session:
             if failure:
-                offers.tell_apart(failure, candidates.with_input(session, failure.input))
-            if failure and not self._offer(session, failure):
+                _tell_apart(failure, candidates.with_input(session, failure.input))
+            if failure and not candidates.offer(session, failure):
                 row.dropped, row.log = DropReason.DUPLICATE, failure.input
-            has_false_alarm = false_alarm is not None and self._offer(session, false_alarm)
+            has_false_alarm = false_alarm is not None and candidates.offer(session, false_alarm)
             _remember(session, row)
         if row.dropped:
             self.tally.dropped[row.dropped] += 1
-            if row.dropped != DropReason.DUPLICATE:  # whose log explains nothing
-                self.tally.first_dropped = self.tally.first_dropped or row
+            if cause:
+                self.tally.errors[row.dropped, cause] += 1
         else:
             self.tally.found += 1
-        if has_false_alarm:
-            self.tally.false_alarms += 1
+        self.tally.false_alarms += has_false_alarm
         return row
 
-    def _offer(self, session: Session, candidate: Candidate) -> bool:
-        candidate.repo = self.name
-        return candidates.offer(session, candidate)
+    def _scrubbed(self, *texts: str) -> list[str]:
+        """Whole, since a cut could part a secret from the name that gives it away."""
+        return self.scrubber.for_output.scrub_together(*map(clean, texts))
 
-    def _row(self, tried: Try, about: Description) -> MinedCommit:
+    def _row(self, tried: Try, about: Description) -> tuple[MinedCommit, str]:
+        """With the runner's own error, if one dropped the commit."""
         log = tried.log if tried.dropped else ""
-        subject, log = self.scrubber.scrub_together(clean(about.subject), clean(log))
-        return MinedCommit(
+        message, log, error = self._scrubbed(about.message, log, tried.error)
+        row = MinedCommit(
             repo=self.name,
             fix_commit=tried.fix.hash,
             date=tried.fix.date,
-            subject=words.shorten(subject, store.MAX_TITLE),
+            subject=words.shorten(message.partition("\n")[0], store.MAX_TITLE),
             settings_hash=_settings_hash(self.settings),
             dropped=tried.dropped,
             log=excerpts.shortened(log, DROPPED_LOG_LIMIT),
         )
+        return row, logs.first_error(error)
+
+    def _failure(self, tried: Try, about: Description) -> Candidate:
+        failures = list(tried.failures.items())[:_MOST_FAILURES]
+        log = logs.without_the_fix(tried.log, tried.fix.hash, about.message.partition("\n")[0])
+        # Far more than is kept, so that what is kept was scrubbed among its neighbours.
+        diff = diffs.for_judges(about.diff, 20 * OUTCOME_DIFF_LIMIT)
+        log, message, diff, *said = self._scrubbed(log, about.message, diff, *chain(*failures))
+        outcome = f"{message[:_MESSAGE_LIMIT]}\n\n{diffs.shortened(diff, OUTCOME_DIFF_LIMIT)}"
+        title = message.partition("\n")[0]
+        candidate = self._candidate(Origin.FIX, tried.fix, title, log, outcome.strip("\n"))
+        candidate.commit, candidate.fingerprint = tried.fix.parent, about.fingerprint
+        candidate.failures = [
+            {"test": test, "message": logs.first_error(text)}
+            for test, text in zip(said[::2], said[1::2], strict=True)
+        ]
+        candidate.diff_shape = diffs.shape(about.diff)
+        if self.buckets:
+            is_named = logs.names_fixed_file(candidate.input, candidate.outcome)
+            candidate.bucket = self.buckets.file_named if is_named else self.buckets.file_unnamed
+        return candidate
+
+    def _false_alarm(self, tried: Try, about: Description) -> Candidate | None:
+        """Only where the passing run really holds error-like lines."""
+        if not any(logs.alarming_lines(tried.passing_log)):
+            return None
+        subject = about.message.partition("\n")[0]
+        [log] = self._scrubbed(logs.without_the_fix(tried.passing_log, tried.fix.hash, subject))
+        candidate = self._candidate(Origin.PASSING_RUN, tried.fix, "", log, _NOTHING_BROKEN)
+        alarms = list(logs.alarming_lines(candidate.input))
+        if not alarms:
+            return None
+        candidate.commit, candidate.title = tried.fix.hash, f"Passing run: {alarms[0].strip()}"
+        # A test prints the same lines at every later commit, and they make one case, not twenty.
+        shapes = sorted({_NUMBERS.sub("0", line.strip()) for line in alarms})
+        candidate.fingerprint = hashlib.sha256("\n".join(shapes).encode()).hexdigest()
+        candidate.bucket = self.buckets.passing if self.buckets else None
+        return candidate
+
+    def _candidate(self, origin: Origin, fix: Fix, title: str, log: str, outcome: str) -> Candidate:
+        return Candidate(
+            origin=origin,
+            title=title,
+            input=excerpts.shortened(log, INPUT_LIMIT),
+            outcome=outcome,
+            date=fix.date,
+            repo=self.name,
+            fix_commit=fix.hash,
+        )
+
+
+def _tell_apart(failure: Candidate, twins: Sequence[Case | Candidate]) -> None:
+    """Two bugs can print the same, such as a bare "Segmentation fault", but no two cases may.
+
+    A fix that was ported to another branch, with small changes, stays a repeat.
+    """
+    if twins and not any(_is_same_fix(failure, twin) for twin in twins):
+        failure.input += f"\n[failure {str(failure.fingerprint)[:6]}]"
+
+
+def _is_same_fix(failure: Candidate, twin: Case | Candidate) -> bool:
+    same_files = diffs.changed_paths(twin.outcome) == diffs.changed_paths(failure.outcome)
+    same_title = twin.title == words.shorten(failure.title, store.MAX_TITLE)
+    return twin.fix_commit == failure.fix_commit or (same_title and same_files)
 
 
 def dropped_commits(session: Session, repo: str) -> Sequence[tuple[str, date, DropReason, str]]:

@@ -1,0 +1,210 @@
+"""Secrets taken out of an agent's copy and its patch, and put back when the patch is applied."""
+
+import codecs
+import glob
+import os
+import re
+import threading
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from trial.errors import Refused
+from trial.repos import diffs
+from trial.repos.copies import LARGE, folders_of, send
+from trial.repos.git import Files, Git, contents, fields
+from trial.repos.history import RepoCase, Versions
+from trial.repos.settings import matches
+from trial.secrets import Scrubber
+from trial.secrets.repeats import is_never_a_name
+from trial.secrets.spans import PLACEHOLDER, Kind
+
+PATCH_LIMIT = 32 * 2**20
+
+_scanned: WeakKeyDictionary[Scrubber, dict[str, list["_Secret"]]] = WeakKeyDictionary()
+_scanning = threading.Lock()  # the runs of a case start together, and one scan serves them all
+
+
+class _Secret(NamedTuple):
+    start: int
+    text: str
+    kind: Kind
+
+
+@dataclass
+class CommittedSecrets:
+    """A placeholder's number comes from where its secret first stands, so it needs no storing."""
+
+    placeholders: dict[str, str] = field(default_factory=dict)  # by secret
+    in_files: dict[str, list[_Secret]] = field(default_factory=dict)  # to be replaced, by path
+
+    def replaced(self, files: Files, into: Git) -> Files:
+        result = dict(files)
+        for path, secrets in self.in_files.items():
+            [(_, text)] = _texts({path: files[path]})
+            text = _with_placeholders(text, secrets, self.placeholders)
+            result[path] = into.store(text.encode(errors="surrogateescape"), files[path].mode)
+        return result
+
+
+def committed_secrets(case: RepoCase, files: Files, scrubber: Scrubber) -> CommittedSecrets:
+    """Slow the first time: each content is read once in a process."""
+    with _scanning:
+        scanned = _scanned.setdefault(scrubber, {})
+        new = {path: file for path, file in files.items() if file.hash not in scanned}
+        for name, text in _texts(new):
+            # An address is no key to anything, and tests are full of them.
+            scanned[name] = [s for s in _secrets_in(text, scrubber) if s.kind is not Kind.EMAIL]
+        scanned |= {file.hash: [] for file in new.values() if file.hash not in scanned}
+    found, kinds = CommittedSecrets(), {}
+    for path in sorted(files):
+        for start, text, kind in scanned[files[path].hash]:
+            number = zlib.crc32(os.fsencode(f"{path}:{start}")) % 10**9
+            found.placeholders.setdefault(text, f"[{kind.name}_{number}]")
+            if is_never_a_name(text) and not matches(case.settings.not_secret or [], path):
+                kinds[text] = kind
+    # A password is as good where no label gives it away.
+    repeats = {
+        name: [
+            _Secret(match.start(), secret, kind)
+            for secret, kind in kinds.items()
+            if secret in text
+            for match in re.finditer(re.escape(secret), text)
+        ]
+        for name, text in _texts(files if kinds else {})
+    }
+    for path, file in files.items():
+        secrets = scanned[file.hash] + repeats.get(file.hash, [])
+        if secrets and not matches(case.settings.not_secret or [], path):
+            found.in_files[path] = sorted(secrets, key=lambda secret: secret.start)
+    return found
+
+
+def files_with_secrets(case: RepoCase, scrubber: Scrubber) -> list[str]:
+    """Those that an agent gets with placeholders."""
+    return sorted(committed_secrets(case, Versions.of(case).broken, scrubber).in_files)
+
+
+def storable(diff: bytes | str, scrubber: Scrubber, known: dict[str, str] | None = None) -> str:
+    """A diff without its secrets, which `apply` can still apply. `known` gives placeholders."""
+    raw = diff if isinstance(diff, bytes) else diff.encode(errors="replace")
+    if len(raw) > 2 * PATCH_LIMIT:
+        raise Refused(
+            f"This diff is over {2 * PATCH_LIMIT // 2**20} MB. Leave out generated files."
+        )
+    patch, secrets = diffs.as_text(raw), []
+    placeholders = dict(known or {})
+    for start, text, kind in _secrets_in(patch, scrubber):
+        line_start = patch.rfind("\n", 0, start) + 1
+        if start == line_start:  # the sign of a line is no part of a secret
+            start, text = start + 1, text[1:]
+        is_old = patch[line_start] in " -@" and not patch.startswith("--- ", line_start)
+        # Only the repository could give an address back, so one that a fix adds has to stay.
+        if text and (kind is not Kind.EMAIL or is_old):
+            secrets.append(_Secret(start, text, kind))
+            placeholders.setdefault(text, f"[{kind.name}_{len(placeholders) + 10**8}]")
+    return _with_placeholders(patch, secrets, placeholders)
+
+
+def apply(
+    patch: str,
+    files: Files,
+    git: Git,
+    is_test_file: Callable[[str], bool],
+    find_secrets: Callable[[], CommittedSecrets],
+) -> tuple[Files, list[str]] | None:
+    """The files with the patch, and the paths at which it was ignored. None if it does not fit.
+
+    `git` is an empty repository, which gets the new contents.
+    """
+    if not patch.strip():
+        return files, []
+    raw = diffs.as_bytes(
+        _restored(patch if patch.endswith("\n") else f"{patch}\n", files, find_secrets)
+    )
+    # People's diffs often miscount their lines, or have lost a line's ending on the way.
+    for leniency in ([], ["--recount", "--ignore-whitespace"]):
+        command = ["apply", "--cached", "--whitespace=nowarn", *leniency]
+        listings = (
+            git.run(*command, "--numstat", "-z", *way, stdin=raw, must_succeed=False)
+            for way in ([], ["--reverse"])  # which names the old path of a renamed file
+        )
+        paths = {row.split("\t", 2)[-1] for listing in listings for row in fields(listing)}
+        if not paths:
+            continue
+        ignored = _in_the_way_of_tests(paths, files, is_test_file)
+        before = {path: files[path] for path in paths if path in files}
+        send(before.values(), git)
+        git.stage(before)
+        command += (f"--exclude={glob.escape(path)}" for path in ignored)
+        if ignored == paths or git.succeeds(*command, "--check", stdin=raw):
+            git.run(*command, stdin=raw, must_succeed=ignored != paths)
+            after = {path: file for path, file in git.staged().items() if path not in ignored}
+            kept = {p: file for p, file in files.items() if p not in paths or p in ignored}
+            return kept | after, sorted(ignored)
+    return None
+
+
+def _in_the_way_of_tests(
+    paths: set[str], files: Files, is_test_file: Callable[[str], bool]
+) -> set[str]:
+    """Test files, and a link or a file in the place of their folder."""
+    folders = paths & folders_of(files)
+    tests = folders_of(filter(is_test_file, files)) if folders else set()
+    return {path for path in paths if is_test_file(path) or path in tests}
+
+
+def _restored(patch: str, files: Files, find_secrets: Callable[[], CommittedSecrets]) -> str:
+    """With the real values. A line that the patch quotes gives them by its place in its file."""
+    if not PLACEHOLDER.search(patch):
+        return patch
+    lines, values = patch.split("\n"), dict[str, str]()
+    real: list[str] = []
+    at = 0
+    for index, line in enumerate(lines):
+        if named := re.fullmatch(r'--- (?:"?a/(.*?)"?\t?|/dev/null)', line):
+            path = os.fsdecode(codecs.escape_decode(diffs.as_bytes(named[1] or ""))[0])
+            old = contents(filter(None, [files.get(path)]), LARGE)
+            real = "".join(diffs.as_text(data) for _, data in old).split("\n")
+        elif hunk := diffs.HUNK.match(f"{line}\n"):
+            at = int(hunk[1]) - 1
+        elif line.startswith((" ", "-")):
+            if names := [found[0] for found in PLACEHOLDER.finditer(line)]:
+                pieces = PLACEHOLDER.sub("\0", line[1:]).split("\0")
+                shape = re.compile("(.+?)".join(map(re.escape, pieces)))
+                if found := next(filter(None, map(shape.fullmatch, real[at:] + real[:at])), None):
+                    lines[index] = line[0] + found[0]
+                    values.update(zip(names, found.groups(), strict=True))
+            at += 1
+    added = [index for index, line in enumerate(lines) if line.startswith("+")]
+    if any(f[0] not in values for index in added for f in PLACEHOLDER.finditer(lines[index])):
+        values = {name: secret for secret, name in find_secrets().placeholders.items()} | values
+    for index in added:
+        lines[index] = PLACEHOLDER.sub(lambda found: values.get(found[0], found[0]), lines[index])
+    return "\n".join(lines)
+
+
+def _texts(files: Files) -> Iterator[tuple[str, str]]:
+    """By hash, those that are not binary."""
+    for name, data in contents(files.values(), LARGE):
+        if data.count(b"\0") <= len(data) // 1000 + 1:
+            yield name, data.decode(errors="surrogateescape")
+
+
+def _secrets_in(text: str, scrubber: Scrubber) -> Iterator[_Secret]:
+    """Line by line, so that every line keeps its number."""
+    for span in scrubber.for_output.find(re.sub("[\udc80-\udcff]", "\ufffd", text)):
+        for piece in re.finditer(r"[^\r\n]+", text[span.start : span.end]):
+            if not PLACEHOLDER.search(piece[0]):
+                yield _Secret(span.start + piece.start(), piece[0], span.kind)
+
+
+def _with_placeholders(text: str, secrets: Iterable[_Secret], placeholders: dict[str, str]) -> str:
+    parts, done = [], 0
+    for start, secret, _ in secrets:
+        if start >= done:
+            parts += [text[done:start], placeholders[secret]]
+            done = start + len(secret)
+    return "".join([*parts, text[done:]])

@@ -1,0 +1,250 @@
+"""Running a repository's tests: the one way that mining, `doctor` and the check share."""
+
+import errno
+import os
+import re
+import secrets as chance
+import shlex
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from trial.repos import logs, results
+from trial.repos.copies import Copy
+from trial.repos.dependencies import INSTALLED, Dependencies
+from trial.repos.git import CannotStart, Files, RepoError
+from trial.repos.history import Versions
+from trial.repos.results import Scope, Status, TestRun
+from trial.repos.settings import RepoSettings, fill, filled, matches
+from trial.text import clean
+from trial.workspace import process, seal
+from trial.workspace.base import SEALED_HOME, Mount, Site
+from trial.workspace.folders import finish_in_thread, remove_tree, temporary_folder
+from trial.workspace.variables import ORDINARY_VARIABLES
+
+REPORT_LIMIT = 64 * 2**20
+
+_REPORT = "blindtrial-report"
+_CACHE = Path("/sealed/cache")
+_ABSOLUTE_FOLDERS = re.compile(r"(?<!\S)/\S*/")
+_INTO_FILE = ("sh", "-c", 'exec "$@" >"$0" 2>&1')  # a log is cut, and a report must be whole
+
+
+@contextmanager
+def machine_faults() -> Iterator[None]:
+    try:
+        yield
+    except seal.NoSeal as error:
+        raise CannotStart(str(error)) from None
+    except OSError as error:
+        if error.errno == errno.E2BIG:
+            raise CannotStart("There are too many test modules to name. Set other_tests.") from None
+        raise CannotStart(
+            f"The temporary folder cannot be written ({error.strerror}). Free space or set TMPDIR."
+        ) from None
+
+
+class Suite:
+    """Runs, one after another, in a copy that keeps nothing from one to the next."""
+
+    copy: Copy
+    versions: Versions
+
+    def __init__(self, settings: RepoSettings, secrets: Mapping[str, str]) -> None:
+        for name in settings.secret_names():
+            if name not in secrets:
+                raise CannotStart(f"pass_env names {name}, which is not set. Put it in .env.")
+        self.settings, self._secrets = settings.hiding([settings.path]), secrets
+        self._runner, self._inside = settings.runner, settings.path.resolve()
+        self._removal = AsyncExitStack()
+
+    async def aclose(self) -> None:
+        await self._removal.aclose()
+
+    async def turn_to(self, versions: Versions) -> None:
+        """Call it before the runs of a case."""
+        with machine_faults():
+            if not hasattr(self, "copy"):
+                root = await self._removal.enter_async_context(temporary_folder())
+                self.copy = await finish_in_thread(lambda: Copy(root, versions.fixed))
+            self.versions = versions
+            self._installed = await finish_in_thread(lambda: Dependencies(self.settings, versions))
+            await finish_in_thread(lambda: remove_tree(self.copy.root / "guest-cache"))
+
+    async def set_up(self, files: Files, *, trusted: bool = True, canary: str = "") -> TestRun:
+        """Write the files and run `setup`. What an agent's code caches ends with its check."""
+        run = TestRun()
+        with machine_faults():
+            self._cache = self.copy.root / ("cache" if trusted else "guest-cache")
+            await finish_in_thread(lambda: self._write(files, canary))
+            if self.settings.setup:
+                command = filled(self.settings.setup, self._runner.naming(self.versions.modules))
+                ending = await self._start(command)
+                if ending.code or ending.timed_out:
+                    self._record(run, command, ending, ending.output)
+                    run.setup_failed = True
+        return run
+
+    async def run(self, files: Files, scope: Scope, *, trusted: bool = True) -> TestRun:
+        canary = f"t{chance.token_hex(6)}" if scope is Scope.CANARY else ""
+        run = await self.set_up(files, trusted=trusted, canary=canary)
+        run.canary = canary if self._runner.canary else ""
+        with machine_faults():
+            for modules in [] if run.setup_failed else self._batches(scope):
+                await self._test(run, modules)
+        return run
+
+    def site(self) -> Site:
+        """Where an agent can run the tests as we do."""
+        settings, copy, installed = self.settings, self.copy, self._installed
+        objects = copy.git.folder / "objects"
+        mounts = [Mount(objects, objects), *installed.mounts(copy)]
+        top = self._inside if settings.sandbox else copy.folder
+        programs = [
+            str(top / folder / name)
+            for folder in installed.folders
+            for name in ("bin", ".bin")
+            if "/" not in folder and (self._inside / folder / name).is_dir()
+        ]
+        usual = self._secrets.get("PATH") or os.environ.get("PATH", os.defpath)
+        env = {"PATH": os.pathsep.join([*programs, usual])}
+        if settings.sandbox and not settings.hosts:
+            env |= self._runner.offline
+        scratch = copy.root / "scratch"
+        return Site(copy.folder, scratch, self._inside, mounts, env | settings.env, installed.needs)
+
+    def neutral(self, text: str) -> str:
+        """Without the names of this machine's folders, and those that differ from run to run."""
+        scratch, through = self.copy.root / "scratch", self.copy.root / "through/installed"
+        for installed in (INSTALLED, through):
+            text = text.replace(f"{installed}/", "")
+        # Test runners make a temporary folder of their own, under a random name.
+        text = re.sub(rf"{re.escape(str(scratch))}(/[\w.-]+(?=/)|/tmp\w+)?", "<tmp>", text)
+        text = Site(self.copy.folder, scratch, self._inside).neutral(text)
+        return re.sub(r"(?<![\w.])/tmp/tmp\w{8}\b", "<tmp>", text)
+
+    @property
+    def has_report(self) -> bool:
+        return self.settings.asking_for_a_report() != self.settings.test or self.settings.uses(
+            "junit"
+        )
+
+    def _write(self, files: Files, canary: str) -> None:
+        self.copy.write(files)
+        self._installed.lay_into(self.copy)
+        remove_tree(self.copy.root / "scratch")
+        (self.copy.root / "scratch").mkdir()
+        (self.copy.root / "cache").mkdir(exist_ok=True)
+        if not self._cache.exists():
+            shutil.copytree(self.copy.root / "cache", self._cache, symlinks=True)
+        for number, module in enumerate(self.versions.modules if canary else []):
+            path = self.copy.folder / module
+            if path.resolve() == path and path.is_file():
+                # A bare unknown name fails in nearly every language.
+                test = fill(self._runner.canary or "\n{{name}}\n", name=f"{canary}_{number}")
+                with path.open("a", encoding="utf-8") as file:
+                    file.write(test)
+
+    def _batches(self, scope: Scope) -> list[list[str] | None]:
+        """The modules of each command. None stands for the runner's own idea of all."""
+        modules, others = self.versions.modules, self.settings.other_tests
+        if scope in (Scope.ALL, Scope.APART):
+            every = self.versions.all_modules
+            modules = [m for m in every if others is None or m in modules or matches(others, m)]
+        if not self.settings.uses("tests"):
+            return [None]
+        if scope is Scope.APART or not self.has_report:
+            return [[module] for module in modules]
+        if scope is Scope.ALL and others is None and self._runner.everything is not None:
+            return [None]
+        return [modules]
+
+    async def _test(self, run: TestRun, modules: list[str] | None) -> None:
+        runner, settings = self._runner, self.settings
+        names = runner.naming(modules) if modules else runner.everything or []
+        place = "" if settings.uses("junit") else runner.report
+        home = SEALED_HOME if settings.sandbox else self.copy.root / "scratch"
+        command = filled(settings.asking_for_a_report(), names)
+        command = [fill(word, junit=str(home / _REPORT)) for word in command]
+        for stale in self._reports(place):
+            stale.unlink()
+        if place == "output":
+            self._require(command[0])
+            command = [*_INTO_FILE, str(home / _REPORT), *command]
+        ending = await self._start(command)
+
+        def read() -> None:
+            output, reader = ending.output, "junit" if settings.uses("junit") else runner.reader
+            for file in self._reports(place):
+                with file.open("rb") as opened:
+                    report = self.neutral(opened.read(REPORT_LIMIT).decode(errors="replace"))
+                report = report.replace("<tmp>", "[tmp]")  # which would be a tag in XML
+                run.read(reader, clean(report) if place == "output" else report)
+                if place == "output":
+                    output += results.as_log(reader, report)
+            output = self._record(run, filled(settings.test, names, "report.xml"), ending, output)
+            if not self.has_report:
+                name = modules[0] if modules else "the test command"
+                failed = ending.code or ending.timed_out
+                run.add(name, Status.FAILED if failed else Status.PASSED, output)
+                run.last_lines[name] = output.rpartition("\n")[2]
+
+        await finish_in_thread(read)
+
+    def _reports(self, place: str) -> list[Path]:
+        """Plain files only: a link could lead out of the seal, and a pipe would block."""
+        paths = [self.copy.root / "scratch" / _REPORT]
+        if place not in ("", "output"):
+            paths = sorted(self.copy.folder.glob(place))
+        return [path for path in paths if os.path.realpath(path) == str(path) and path.is_file()]
+
+    def _require(self, program: str) -> None:
+        if os.sep not in program and not shutil.which(program, path=self.site().env["PATH"]):
+            raise CannotStart(
+                f"{program} is not found or not executable. Install it, or correct it."
+            )
+
+    async def _start(self, command: Sequence[str]) -> process.Ending:
+        settings, site = self.settings, self.site()
+        # Tests are other people's code, so they get no secret that the settings do not name.
+        names = ORDINARY_VARIABLES.union(settings.pass_env).intersection(self._secrets)
+        env = {name: self._secrets[name] for name in names} | dict(site.env)
+        if self._runner.cache:
+            env.setdefault(self._runner.cache, str(_CACHE if settings.sandbox else self._cache))
+            site = replace(site, mounts=[*site.mounts, Mount(self._cache, _CACHE, writable=True)])
+        try:
+            return await seal.run(
+                command, site, settings, env, settings.timeout, as_log=True, variables=self._secrets
+            )
+        except (FileNotFoundError, PermissionError) as error:
+            name = str(error.filename)
+            if os.sep in name and not Path(name).is_absolute():
+                raise RepoError(
+                    f"This commit has no executable {name}. A relative path starts in the "
+                    "repository; for a program outside it, write the whole path."
+                ) from None
+            raise CannotStart(
+                f"{name} is not found or not executable. Install it, or correct the settings."
+            ) from None
+
+    def _record(
+        self, run: TestRun, command: Sequence[str], ending: process.Ending, output: str
+    ) -> str:
+        """Add a command to the run's log, and give its output as it stands there."""
+        output = logs.steady(self.neutral(clean(output)), _REPORT)
+        if ending.timed_out:
+            end = f"[stopped after {self.settings.timeout:g} s]"
+        elif ending.code < 0:
+            end = f"[ended by signal {-ending.code}]"
+        else:
+            end = f"[exit code {ending.code}]" if ending.code else ""
+        # It tells an agent how to run the tests, without the folders of this machine.
+        typed = clean(f"$ {shlex.join(_ABSOLUTE_FOLDERS.sub('', word) for word in command)}")
+        run.log = "\n".join(filter(None, (run.log, typed, output, end)))
+        run.exit_code, run.timed_out = (
+            run.exit_code or ending.code,
+            run.timed_out or ending.timed_out,
+        )
+        return output
