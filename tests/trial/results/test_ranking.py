@@ -1,5 +1,6 @@
 import pytest
 
+from bot.report import advice
 from tests.trial.results.scripted import (
     GUESS,
     PASS,
@@ -69,3 +70,46 @@ def test_each_tool_is_compared_with_its_namesake_or_its_one_stand_in(old, new, w
 def test_tools_that_cannot_be_paired_are_not_guessed():
     with pytest.raises(Refused, match="none is in both"):
         matching_tools(plan_with("a", "b"), plan_with("c", "d"))
+
+
+def of_forty(name, right, cost=None):
+    cases = [twice(PASS if n in right else GUESS, run={"cost": cost}) for n in range(40)]
+    return figures_of(cases, planned=tool(name), bar=50)
+
+
+def test_a_tool_behind_by_more_than_noise_is_not_adopted_though_it_passes():
+    tools = ranking.ranked([of_forty("slow", range(30)), of_forty("best", range(36))])
+
+    assert names(ranking.shortlist(tools).tools) == ["best"]
+    assert advice.recommendation(tools[1]).startswith("Prefer best")
+
+
+def test_with_more_tools_a_gap_must_be_wider_to_count():
+    """Six cases to none has p = 0.031, which Holm's correction doubles."""
+    tools = [of_forty("best", range(36)), of_forty("b", range(30)), of_forty("c", range(35))]
+
+    assert names(ranking.shortlist(tools).tools) == ["best", "c", "b"]
+
+
+def test_a_tool_that_fails_changes_nothing_among_those_that_pass():
+    tools = [of_forty("best", range(36)), of_forty("b", range(30)), of_forty("c", range(19))]
+
+    assert names(ranking.shortlist(tools).tools) == ["best"]
+
+
+def test_the_cheapest_is_by_correct_case_and_needs_two_known_costs():
+    best = of_forty("best", range(36), cost=1.05)
+
+    def cheapest(cost):
+        found = ranking.shortlist([best, of_forty("b", range(32), cost)]).cheapest
+        return found and found.tool.name
+
+    assert [cheapest(cost) for cost in (1, 0.9, None)] == ["best", "b", None]
+
+
+def test_a_tool_never_tried_on_a_bucket_gets_no_plain_adopt():
+    others = [twice(PASS, "tricky_log"), twice(PASS, "no_bug")]
+    whole, narrow = (figures_of([twice(PASS)] * 38 + more) for more in (others, others[:1]))
+
+    assert advice.recommendation(whole).startswith("Adopt; it clears")
+    assert advice.recommendation(narrow).startswith("Adopt with care; it was never tried on neg")

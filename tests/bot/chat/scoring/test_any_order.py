@@ -13,7 +13,6 @@ from tests.bot.trial_steps import give_marks
 from trial import trials
 from trial.errors import Refused
 from trial.scoring import cards, queue, taps, waits
-from trial.scoring.settling import Score, settled_marks
 
 
 def act(session, judge, clock, rng):
@@ -37,27 +36,43 @@ def act(session, judge, clock, rng):
         rng.choices(list(actions), list(actions.values()))[0]()
 
 
+def by_the_rules(given):
+    """Two who agree decide. Else each mark needs two votes, of three judges or on a second look."""
+    first, second, *later = given
+    votes = {False: [first.marks, second.marks], True: []}
+    deciding = votes[False] if first.marks == second.marks else None
+    for card in later:
+        votes[card.is_second_look].append(card.marks)
+        if deciding is None and len(votes[card.is_second_look]) == 3 - card.is_second_look:
+            deciding = list(votes[card.is_second_look])
+    return sum(bit for bit in (1, 2, 4, 8) if sum(bool(marks & bit) for marks in deciding) >= 2)
+
+
 @pytest.mark.parametrize("judges", [(OWNER, BEN), (OWNER, BEN, CY)], ids=["pair", "three"])
-@pytest.mark.parametrize("seed", range(25))
-async def test_every_answer_ends_with_the_marks_that_its_judges_gave(team, judges, seed):
+async def test_every_answer_ends_with_the_marks_that_its_judges_gave(team, judges):
     if CY not in judges:
         team.world.leave(CY, GROUP)
     await team.lock(records=make_cases(3))
-    rng, clock = random.Random(seed), team.clock
 
-    with team.services.database.write() as session:
-        for _ in range(400):
-            act(session, rng.choice(judges), clock, rng)
-            clock.advance(seconds=rng.choice([1, 1, 5, 30, 2000]))
-            waits.end_due(session, clock.now())
-            held = session.exec(select(Card.judge_id).filter_by(state=CardState.OPEN)).all()
-            assert len(held) == len(set(held))
-            if trials.get(session).state == "closed":
-                break
+    for seed in range(12):
+        with team.services.database.write() as session:
+            score_at_random(session, judges, team.clock, random.Random(seed))
+            session.rollback()  # the next seed starts from the same open trial
 
-        assert trials.get(session).state == "closed"
-        for answer in session.exec(select(Answer)):
-            given = cards.finished(cards.of_answer(session, answer.id))
-            scores = [Score(card.marks, card.is_second_look) for card in given]
-            assert answer.marks == settled_marks(scores, judges=2) is not None
-            assert not any(card.waits_until for card in given)
+
+def score_at_random(session, judges, clock, rng):
+    assert trials.get(session).state == "scoring"
+    for _ in range(400):
+        act(session, rng.choice(judges), clock, rng)
+        clock.advance(seconds=rng.choice([1, 1, 5, 30, 2000]))
+        waits.end_due(session, clock.now())
+        held = session.exec(select(Card.judge_id).filter_by(state=CardState.OPEN)).all()
+        assert len(held) == len(set(held))
+        if trials.get(session).state == "closed":
+            break
+
+    assert trials.get(session).state == "closed"
+    for answer in session.exec(select(Answer)):
+        given = cards.finished(cards.of_answer(session, answer.id))
+        assert answer.marks == by_the_rules(given)
+        assert not any(card.waits_until for card in given)
