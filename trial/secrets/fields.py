@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from trial.secrets import sentences, values
-from trial.secrets.names import RUSSIAN_STEMS, STEMS, Field, Meaning, holds_secret, meaning_of
+from trial.secrets.names import NON_ASCII_STEMS, STEMS, Field, Meaning, holds_secret, meaning_of
 from trial.secrets.spans import Kind, Span
 from trial.secrets.view import REACH, Value, View, finish, read
 
@@ -12,25 +12,41 @@ _NAME_REST = re.compile(r"\w{0,60}+(?:[.-]\w{1,30}+){0,6}")
 _NAME_BACKWARDS = re.compile(r"\w*+(?:[.-]\w++)*+")
 _WORD_BEFORE = re.compile(r"\b[A-Za-z]{3,} $")
 _QUOTE = r"""\\{0,7}["'`”»]"""
+_ABOUT_IT = r"(?:type|description|sensitive)[ ]{0,20}[=:][^\n]{1,200}\s{1,120}"
 # One example of each:  pair  "password", "value": x    typed  password: str = "x"
 # form  name="password" (blank line) x    compared  password == x    sign  password: x
 # tag  <password>x    cell  password | x    call  setPassword("x")    space  --password x
+# listed  - --password (new line) - x
 _SEPARATOR = re.compile(
     rf"""(?x) (?:\[\d{{0,4}}\])? (?P<quote>{_QUOTE})? (?:\]|\*\*)? (?:
-      (?P<pair> (?:[\s,{{]{{1,60}}|</\w{{1,20}}>\s{{0,60}}<) (?:{_QUOTE})?
-        (?i:(?:parameter)?value|default|string|content) (?:{_QUOTE})? \ ?[=:>][ ]{{0,20}} )
-    | (?P<typed> (?::\ ?|\ )[&A-Za-z][\w\[\]<>|.' ]{{1,30}}?\ =\ (?=[br]?["']) )
+      (?P<pair> (?:(?::(?=\r?\n))?[\s,{{]{{1,120}}(?:{_ABOUT_IT}){{0,3}}
+        | </\w{{1,20}}>\s{{0,60}}<) (?:{_QUOTE})?
+        (?i:(?:parameter|\w{{1,9}}:)?value|default|string|content) (?:{_QUOTE})?
+        \ {{0,9}}[=:>][ ]{{0,20}} )
+    | (?P<typed> (?::\ ?|\ )[&A-Za-z][\w\[\]<>|.' ]{{1,30}}?\ =\s{{1,120}}(?=[br]?["']) )
     | (?P<form> (?<=")\r?\n\r?\n )
     | (?P<compared> \ ?[=!]==?\ ? )
     | (?P<sign> [ \t]{{0,40}} (?:\.{{3,60}}(?:\ ?:)?|:-(?=\w)|[:?]=|=>|(?:->|<-)(?=\ )
         |[=：→]|:(?!:)) (?:\*\*(?=\ ))? [ \t]{{0,40}} )
     | (?P<tag> (?:\ [\w:]{{1,30}}="[^"\n]{{0,200}}"){{0,3}} > (?:<!\[CDATA\[)? \s{{0,60}} )
     | (?P<cell> [ \t]{{0,40}}[|│][ \t]{{1,40}} )
-    | (?P<call> \)?(?:\(|,\ ?|>>,\ ?<<|\.[a-z]\w{{1,12}}\() (?=[br]?{_QUOTE}) )
+    | (?P<listed> ,?\r?\n[ \t]{{0,120}}(?:-\ |(?=["'])) )
+    | (?P<call> (?:\]["'])?\)?(?:\(|,|>>,\ ?<<|\.[a-z]\w{{1,12}}\() \s{{0,120}} (?=[br]?{_QUOTE}) )
     | (?P<space> [ \t]{{1,40}} ) )"""
 )
 _CLOSING_TAG = re.compile(r"\s{0,60}(?:</|\]\]>)")
-_BLOCK = re.compile(r"(?P<yaml>[|>][-+]?)?[ \t]{0,9}\\?\r?\n(?P<indent>[ \t]{0,60})")
+_BLOCK = re.compile(
+    r"""(?x) (?:(?P<opened>[|>][-+]?|\(|\\|\"\"\"|<<[-~]?[A-Z]+)|\[)? [ \t]{0,9}
+    (?:(?:\#|//)\ [^\n]{0,200})? \r?\n [ \t]{0,120}"""
+)
+_STATEMENT_END = re.compile(r"""["'`,;)\]} +\\]*(?:(?:#|//) .*|\.\w+\(.*)?""")
+_STATEMENT_GOES_ON = re.compile(
+    r"""(?x) (?: [^;,\n]{0,80} (?:[=(|?+\\]|<-|\ or|(?:Bearer|Basic|Token)\ ["']) \r?\n ){1,2}
+      [ \t]{0,120} (?:\+\ )? (?=b?["'])
+    | \r?\n [ \t]{1,120} =\ (?=["'])"""
+)
+_NEXT_LITERAL = re.compile(r"""["'] ?[+\\]?\r?\n[ \t]{0,120}(?:\+ )?(?=["'])""")
+_VALUE_ABOVE = re.compile(r"""(?:- |\{\s{0,120})"?value"?: (?P<value>[^\n]+)\n\s+"?name"?: "?$""")
 # What a language prints around a value, such as Some("x"), [x] or string(8) "x".
 _WRAPPER = re.compile(
     r"""(?x) (?:new\ )?(?:Some|Secret\w{0,9}|String|str|Optional|Value|String::from)[(\[](?=["'])
@@ -38,6 +54,7 @@ _WRAPPER = re.compile(
     | \[(?=[^\s\]]{1,200}\]|[A-Z][a-z]+\ )
     | \{(?=[^\s}]{0,40}[^\w\s}.\[\]'"!:(){][^\s}]{0,40}\};) | string\(\d+\)[ ]
     | \{(?=\w{0,40}\d\d?\w{0,40}\};) | 0x[0-9a-f]{1,16}\ (?=")
+    | &[a-z][\w-]{0,40}\ (?=\S)
     | [\w.]{1,60}\ (?:\|\||\?\?|or)\ (?=["'])"""
 )
 _SCHEME = re.compile(
@@ -50,7 +67,7 @@ _USER = re.compile(r"[a-z][a-z0-9_.-]*:(?=.{6})")
 
 def find(view: View) -> Iterator[Span]:
     text, done = view.text, 0
-    stems = STEMS if text.isascii() else STEMS + RUSSIAN_STEMS
+    stems = STEMS if text.isascii() else STEMS + NON_ASCII_STEMS
     for hit in sorted(view.hits(*stems)):
         if hit < done:
             continue
@@ -66,9 +83,7 @@ def find(view: View) -> Iterator[Span]:
             meaning = meaning_of(word[0] + name)  # "API Key", "public key"
         if meaning and values.is_random(name, 20):
             continue  # a token that happens to end in "pw"
-        spans = list(_field(view, start, name, meaning)) if meaning else []
-        if meaning and not spans:
-            spans = _column(view, start, done, meaning) or _inserted(view, start, meaning)
+        spans = _named(view, start, name, meaning) if meaning else []
         if not spans:
             spans = sentences.find(view, start, name, meaning)
         for span in spans:
@@ -78,20 +93,76 @@ def find(view: View) -> Iterator[Span]:
             done = max(done, spans[0].end)
 
 
+def _named(view: View, start: int, name: str, meaning: Meaning) -> list[Span]:
+    end = start + len(name)
+    spans = [*_field(view, start, name, meaning)] or _column(view, start, end, meaning)
+    spans = spans or _inserted(view, start, meaning)
+    line_end = view.text.find("\n", end, end + REACH)
+    if not spans and line_end > 0 and view.has_margin(line_end + 1):
+        view = view.without_margins
+        below = [*_field(view, start, name, meaning)] or _column(view, start, end, meaning)
+        spans = [span for span in below if span.start > line_end]
+    return spans or _below(view, end, meaning) or _above(view, start, meaning)
+
+
+def _below(view: View, name_end: int, meaning: Meaning) -> list[Span]:
+    """Whatever the language, a statement that goes on to a literal on a line of its own."""
+    if meaning is not Meaning.KEY and (rest := _STATEMENT_GOES_ON.match(view.text, name_end)):
+        value = read(view.text, rest.end())
+        is_password = meaning is Meaning.PASSWORD and values.is_chosen(value.text)
+        is_alone = value.quoted and _STATEMENT_END.fullmatch(view.after(value.end))
+        is_drawn = values.is_random(value.text, 20) and re.search(r"\d|[a-z][A-Z]", value.text)
+        if is_alone and (is_password or is_drawn):
+            return [Span(value.start, value.end, _kind(meaning))]
+    return []
+
+
+def _above(view: View, start: int, meaning: Meaning) -> list[Span]:
+    """Tools that sort keys, or people, may put a pair's value before its name."""
+    if meaning not in (Meaning.PASSWORD, Meaning.SECRET) or "name" not in view.before(start, 10):
+        return []
+    if pair := _VALUE_ABOVE.search(view.without_margins.text, max(0, start - 2 * REACH), start):
+        value = read(view.text, pair.start("value"))
+        if values.is_chosen(value.text) or values.is_random(value.text):
+            return [Span(value.start, value.end, _kind(meaning))]
+    return []
+
+
+def _kind(meaning: Meaning) -> Kind:
+    passwords = (Meaning.PASSWORD, Meaning.MAYBE_PASSWORD, Meaning.PIN)
+    return Kind.PASSWORD if meaning in passwords else Kind.TOKEN
+
+
 def _field(view: View, start: int, name: str, meaning: Meaning) -> Iterator[Span]:
-    text = view.text
-    separator = _SEPARATOR.match(text, start + len(name))
+    separator = _SEPARATOR.match(view.text, start + len(name))
     if not separator:
         return
     before = view.before(start, 80)
     if not _is_field(separator, before):
         return
-    assigned = _assigns(separator, before, name)
     at = separator.end()
-    block = _BLOCK.match(text, at) if separator["sign"] else None
-    if block:
-        at = block.end()
-        assigned = bool(block["yaml"])
+    block = _BLOCK.match(view.text, at) if separator["sign"] else None
+    at = block.end() if block else at
+    yield from _value(view, before, name, meaning, separator, block, at)
+    if block or "\n" in separator[0]:
+        # A diff gives the old value and then the new one, each after the same words.
+        lead, below = view.before(at), at + len(view.text[at : at + REACH].partition("\n")[0]) + 1
+        if view.text.startswith(lead, below) and view.is_added(below):
+            yield from _value(view, before, name, meaning, separator, block, below + len(lead))
+
+
+def _value(
+    view: View,
+    before: str,
+    name: str,
+    meaning: Meaning,
+    separator: re.Match[str],
+    block: re.Match[str] | None,
+    at: int,
+) -> Iterator[Span]:
+    text, assigned = view.text, _assigns(separator, before, name)
+    if block and not block["opened"]:  # the next line may be about something else
+        assigned = assigned and "=" in separator[0] and text.startswith(("'", '"'), at)
     if wrapper := _WRAPPER.match(text, at):
         at = wrapper.end()
     value = read(text, at)
@@ -100,7 +171,7 @@ def _field(view: View, start: int, name: str, meaning: Meaning) -> Iterator[Span
         header and _HEADER_SCHEME.match(text, value.start)
     ):
         value, meaning = read(text, scheme.end()), Meaning.TOKEN
-    if not value.text or (block and view.after(value.end).strip("\"',")):
+    if not value.text or (block and not _STATEMENT_END.fullmatch(view.after(value.end))):
         return
     if separator["tag"] and ("<" in value.text or not _CLOSING_TAG.match(text, value.end)):
         value = _element(view, value)
@@ -118,9 +189,14 @@ def _field(view: View, start: int, name: str, meaning: Meaning) -> Iterator[Span
         in_backticks=value.quoted and text[value.start - 1] == "`",
     )
     if holds_secret(field):
-        passwords = (Meaning.PASSWORD, Meaning.MAYBE_PASSWORD, Meaning.PIN)
-        kind = Kind.PASSWORD if meaning in passwords else Kind.TOKEN
-        yield Span(value.start, _end(view, before, meaning, value, finish(text, value)), kind)
+        end = _end(view, before, meaning, value, finish(text, value))
+        yield Span(value.start, end, _kind(meaning))
+        # A long literal goes on in the next lines.
+        while value.quoted and (joint := _NEXT_LITERAL.match(text, value.end)):
+            value = read(text, joint.end())
+            if not values.is_random(value.text, 8) or value.text.isupper():
+                break
+            yield Span(value.start, value.end, _kind(meaning))
 
 
 def _element(view: View, value: Value) -> Value:
@@ -134,6 +210,8 @@ def _is_field(separator: re.Match[str], before: str) -> bool:
     match separator.lastgroup:
         case "sign":  # not in a path, a URL's user or a resource's name
             return not re.search(r"/(?:etc|bin|secrets)/$|://$|arn:\S*$", before)
+        case "listed":
+            return before.endswith("-")
         case "form":
             return before.endswith('name="')
         case "tag":
@@ -148,7 +226,7 @@ def _assigns(separator: re.Match[str], before: str, name: str) -> bool:
     match separator.lastgroup:
         case "sign" if separator["quote"]:  # the name is all that the quotes hold
             return before.rstrip("-:").endswith((separator["quote"][-1], "“", "«"))
-        case "pair" | "typed" | "sign" | "form" | "tag":
+        case "pair" | "typed" | "sign" | "form" | "tag" | "listed":
             return True
         case "call" if "," in separator["call"]:  # a flag in a list of arguments
             return before.endswith("-")

@@ -27,12 +27,18 @@ class Meaning(Enum):
 STEMS = (
     *("pass", "pw", "psw", "psk", "secret", "token", "key", "auth", "cred", "sig", "sess", "sid"),
     *("cookie", "bearer", "jwt", "pin", "otp", "salt", "pepper", "hmac", "_pat", "community"),
-    *("mnemonic", "phrase", "code", "csrf", "kennwort", "contrase", "senha"),
+    *("mnemonic", "phrase", "code", "csrf", "kennwort", "contrase", "senha", "wachtwoord"),
+    *("salasana", "heslo", "haslo"),
 )
-RUSSIAN_STEMS = ("парол", "токен", "ключ", "секрет", "пасс", "кред")
+FOREIGN_PASSWORDS = (
+    *("пароль", "contraseña", "hasło", "lösenord", "şifre", "jelszó", "mật khẩu"),
+    *("密码", "密碼", "パスワード", "비밀번호"),
+)
+NON_ASCII_STEMS = ("парол", "токен", "ключ", "секрет", "пасс", "кред", *FOREIGN_PASSWORDS)
 
 _PASSWORD = re.compile(
-    r".*(?:passw(?:or)?d|passphrase|passwort|kennwort|contraseña|senha|пароль|pwd|pswd|psw|psk)"
+    r".*(?:passw(?:or)?d|passphrase|passwort|kennwort|senha|пароль|pwd|pswd|psw|psk|storepass"
+    r"|contrase[nñ]a|wachtwoord|salasana|heslo|haslo|authtok)"
     r"|(?:db|store|key|require|ssh|root|admin|user|smtp|ftp|my|pg|sql|bind|mail|proxy)(?:pass|pw)"
     r"|masterauth|mnemonic"
 )
@@ -75,6 +81,8 @@ _PLAIN_TOKENS = vocabulary("""
 @functools.lru_cache(maxsize=4096)
 def meaning_of(name: str) -> Meaning | None:
     """English names end in what they are, so the last word that counts decides."""
+    if name.lower().endswith((*FOREIGN_PASSWORDS, "de_passe", "depasse")):
+        return Meaning.PASSWORD
     words = [word for word in pieces(name) if not word.isdigit()]
     while len(words) > 1 and words[-1] in _VARIANT:
         words.pop()

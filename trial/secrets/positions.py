@@ -1,4 +1,4 @@
-"""Secrets that only their position gives away: in a URL, a call, a cookie or a command line."""
+"""Secrets that only their position gives away: in a URL, a login, a cookie or a command line."""
 
 import base64
 import re
@@ -18,6 +18,7 @@ _URL = re.compile(
     re.VERBOSE,
 )
 _BEFORE_AT = re.compile(r"(?:^|[\s=\"'(:])[A-Za-z_][\w.-]{0,40}([:/])([^\s:/]{4,80})$")
+_AFTER_ADDRESS = re.compile(r"[a-z0-9.-]+\.[a-z]{2,6}:(?=[A-Za-z0-9][^\s/.]{7,}(?:\s|$))")
 _STRING = r"""(?:"[^"\n]{0,100}"|'[^'\n]{0,100}'|[\w.]{1,40})"""
 # Where a word stands, the password follows what its pattern matches. Unless that is certain, the
 # value has to be spelled like one too.
@@ -43,12 +44,21 @@ _LEADS = [
         ((":5432:",), r":5432:[\w*-]{1,60}:[\w*-]{1,60}:", True),
     )
 ]  # fmt: skip
-# Calls that take a password after an address or a user, known by their name or by the address.
-_CONNECTING_WORDS = (
-    *("connect", "login", "bind", "begin(", "pdo", "mysqli", "sequelize"),
-    *("jdbc:", "odbc:", ":host="),
-)
-_CALL_ARGUMENT = re.compile(r""" ?("[^"]*"|'[^']*'|(?:[^,()"']|\([^()]*\))+)(?:,|(?=\)))""")
+# The same for a token, which has to be random, but may look like a hash.
+_TOKEN_LEADS = [
+    (words, re.compile(pattern))
+    for words, pattern in (
+        (("login", "auth "), r"(?i)(?<![a-z])(?:login|auth)(?:=|: | )"),
+        (("appid=",), r"(?<=[?&])appid=(?![0-9a-f]{8}-)"),
+        (("codecov",), r"codecov[^\n]{0,100}? -t "),
+        (("bundle",), r"""BUNDLE_\w+__\w+[=:] ?["']?(?:[\w.-]+:)?"""),
+        (
+            ("bundle config",),
+            r"[^\n]{1,60}\.[a-z]+ (?:[\w.-]+:)?",
+        ),
+        (("http-basic.", "-oauth."), r"\S+ (?:\S{1,30} )?"),
+    )
+]
 _ECHO = re.compile(
     r"""(?:echo|printf) (?:-n |['"]%s['"] )?(?=[^\n|]{1,200}(?:\||\n)[^\n]{0,200}?"""
     r"(?:-stdin|--stdin|chpasswd|sudo -S|--with-token|kinit|passphrase-fd))"
@@ -62,7 +72,7 @@ _ENTRY = re.compile(r"""(\r?\n[ \t]{1,40}| ?)"?[\w.-]{1,80}"?: ?""")
 
 
 def find(view: View) -> Iterator[Span]:
-    for finder in (_urls, _leads, _connections, _cookies, _kubernetes, _commands):
+    for finder in (_urls, _leads, _tokens, _cookies, _kubernetes, _commands):
         yield from finder(view)
 
 
@@ -79,6 +89,10 @@ def _urls(view: View) -> Iterator[Span]:
         # No scheme, as in Go's user:password@tcp(host) and Oracle's user/password@host.
         login = _BEFORE_AT.search(view.before(at, 120)) if view.text[at - 1] != " " else None
         host = view.after(at + 1, 70)
+        if account := _AFTER_ADDRESS.match(host):  # someone@example.com:password
+            value = read(view.text, at + 1 + account.end())
+            if values.is_chosen(value.text) and not values.is_name(value.text):
+                yield Span(value.start, value.end, Kind.PASSWORD)
         if not login or not values.could_be_password(login[2]):
             continue
         certain = host.startswith(("tcp(", "unix(")) or "jdbc:" in view.before(at)
@@ -96,7 +110,8 @@ def _leads(view: View) -> Iterator[Span]:
             if match := lead.match(view.text, hit):
                 value = read(view.text, match.end())
                 possible = values.could_be_password(value.text) and not values.is_status(value.text)
-                if (certain and possible) or (values.is_chosen(value.text) and not _is_name(value)):
+                is_likely = values.is_chosen(value.text) and not values.is_name(value.text)
+                if (certain and possible) or is_likely:
                     yield Span(value.start, finish(view.text, value), Kind.PASSWORD)
     if any(True for _ in view.hits("stdin", "chpasswd", "sudo -s", "-token", "kinit", "se-fd")):
         for match in _ECHO.finditer(view.text):
@@ -107,36 +122,14 @@ def _leads(view: View) -> Iterator[Span]:
                 yield Span(value.start + (user.end() if user else 0), value.end, Kind.PASSWORD)
 
 
-def _connections(view: View) -> Iterator[Span]:
-    """A later argument that is spelled like a password, in source code or in a stack frame."""
-    for hit in view.hits(*_CONNECTING_WORDS):
-        by_name = re.match(r"[\w>:.-]{0,30}\(", view.after(hit))
-        by_address = re.search(r"""(?<=\()["']\w{0,12}$""", view.before(hit))
-        if by_name:
-            start = hit + by_name.end()
-        elif by_address:
-            start = hit - len(by_address[0])
-        else:
-            continue
-        for at in list(_argument_starts(view.text, start))[1:]:
-            value = read(view.text, at)
-            if value.quoted and values.is_chosen(value.text) and not _is_name(value):
-                yield Span(value.start, value.end, Kind.PASSWORD)
-
-
-def _argument_starts(text: str, start: int) -> Iterator[int]:
-    limit = start + 2 * REACH
-    while argument := _CALL_ARGUMENT.match(text, start, limit):
-        yield argument.start(1)
-        start = argument.end()
-
-
-def _is_name(value: Value) -> bool:
-    """A branch, a host, a test or a hash, which also have letters and digits."""
-    if re.fullmatch(r"[a-z]{4,}-[a-z]{4,}-\d\d+", value.text):
-        return False  # how password managers and people join words
-    named = re.fullmatch(r"[a-z0-9]+(?:[-.][a-z0-9]+)+|\w+_v\d+|(?i:test)\w+|.*[/:].*", value.text)
-    return bool(named) or values.is_hex(value.text)
+def _tokens(view: View) -> Iterator[Span]:
+    for words, lead in _TOKEN_LEADS:
+        for hit in view.hits(*words):
+            if match := lead.match(view.text, hit, hit + REACH):
+                value = read(view.text, match.end())
+                is_one_word = value.text.isalnum()  # a UUID here is a user's or a request's
+                if is_one_word and values.is_random(value.text):
+                    yield Span(value.start, finish(view.text, value), Kind.TOKEN)
 
 
 def _cookies(view: View) -> Iterator[Span]:
@@ -154,9 +147,10 @@ def _cookies(view: View) -> Iterator[Span]:
 
 def _kubernetes(view: View) -> Iterator[Span]:
     """Every value under a Secret's data is one, whatever it is called."""
-    text = view.text
-    if not _SECRET_KIND.search(text):
+    if not _SECRET_KIND.search(view.text):
         return
+    view = view.without_margins
+    text = view.text
     at = 0
     while data := _DATA.search(text, at):
         at = data.end()
@@ -187,12 +181,17 @@ def _is_base64(text: str) -> bool:
 _PASSWORD_FLAGS = {
     r"mysql\w*|mariadb[\w-]*|7za?|7zz|unrar|rar": r"-p(?=\S)",
     r"sshpass|mongo\w*|(?:docker|podman|buildah|skopeo|oc|az|cf|registry|nerdctl|oras) login"
-    r"|cqlsh|twine|wskcli|jfrog|useradd|usermod|vncpasswd": r"-p ?",
+    r"|cqlsh|twine|wskcli|jfrog|certutil|useradd|usermod|vncpasswd": r"-p ?",
     r"ipmitool|sqlcmd|bcp|osql|isql|zip|unzip|mosquitto_\w+": r"-P ?",
     r"(?:redis|valkey|keydb)-cli": r"-a ",
     r"ldap(?:search|add|modify|delete|whoami|passwd)|security add-\w+-password": r"-w ?",
     r"snmp\w+": r"-[cAX] ?",
     r"openssl": r"-k ",
+    r"security [a-z-]+-keychain|security import": r"-[pP] ",
+    r"security set-key-partition-list": r"-k ",
+    r"create secret generic|vault kv (?:put|patch)": r"(?:--from-literal=)?"
+    r"(?!-|[\w.-]*(?i:user|name|host|port))[\w.-]+=",
+    r"schtasks": r"/r?p ",
     r"ssh-keygen": r"-[NP] ",
     r"smbclient|rpcclient|smbget": r"-U ?\S{1,60}?%",
     r"lftp": r"-u \S{1,60}?,",
@@ -206,21 +205,23 @@ _PASSWORD_FLAGS = {
     r"secret set": r"(?:-b|--body|--value)[ =]",
     r"vault login": r"(?=\S{16})",
     # Whatever the program, -p after a user's name is a password, unless it is a port.
-    r"(?:-[uU] |--user(?:name)?[ =])[A-Za-z][\w.@-]*": r"-[pP] (?=[A-Za-z][^\s/:]*[\d!#])",
+    r"(?:-[uU] |--user(?:name)?[ =])[A-Za-z][\w.@-]*": r"-[pP] (?=\d*[A-Za-z][^\s/:]*[\d!#])",
     r"mc alias set": r"\S+ \S+ \S+ ",
 }
 # A line is tried against those patterns only if it holds one of these.
 _PROGRAMS = (
     *("mysql", "mariadb", "7z", "rar ", "sshpass", "mongo", " login", "cqlsh", "twine", "jfrog"),
     *("useradd", "usermod", "ipmitool", "sql", "bcp ", "zip ", "mosquitto_", "-cli", "ldap"),
-    *("security add", "snmp", "openssl", "ssh-keygen", "client ", "lftp", "curl", "http ", "wget"),
+    *("security ", "snmp", "openssl", "ssh-keygen", "client ", "lftp", "curl", "http ", "wget"),
     *("etcdctl", "htpasswd", "rabbitmqctl", "pdp ", "net use", "xfreerdp", "cmdkey", "psexec"),
-    *("signtool", "secret set", "mc alias", " -u ", " --user"),
+    *("signtool", "secret set", "mc alias", " -u ", " --user", "schtasks", "create secret"),
+    *("vault kv", "certutil"),
 )
 _COMMANDS = [
-    (re.compile(rf"(?<![\w-])(?:{program})(?:\.exe)?(?= )"), re.compile(rf"(?<= ){flag}"))
+    (re.compile(rf" (?:{program})(?:\.exe)?(?= )"), re.compile(rf" (?:{flag})"))
     for program, flag in _PASSWORD_FLAGS.items()
 ]
+_BEFORE_A_PROGRAM = re.compile(r"""[\t/\\"'`(\[$>;&|:]|(?<!-user)(?<!-username)=""")
 _ARGUMENT_COMMA = re.compile(r"""["'], ?["']""")
 
 
@@ -231,6 +232,8 @@ def _commands(view: View) -> Iterator[Span]:
             continue
         start = hit - len(view.before(hit, 20))
         line = view.text[start : hit + 4 * REACH]
+        if line.partition("\n")[0].rstrip().endswith("\\"):
+            line = view.without_margins.text[start : hit + 4 * REACH]
         # Same length, so offsets hold: a continued line or a list of arguments reads as a command.
         line = re.sub(r"\\\r?\n", lambda match: " " * len(match[0]), line).partition("\n")[0]
         done = start + (len(line) if len(line) < 4 * REACH else 2 * REACH)
@@ -247,11 +250,13 @@ def _commands(view: View) -> Iterator[Span]:
 
 
 def _password_offsets(line: str) -> Iterator[int]:
+    # A pattern that opens with a space is searched for many times faster than a word's edge.
+    spaced = " " + _BEFORE_A_PROGRAM.sub(" ", line)
     for program, flag in _COMMANDS:
-        for command in program.finditer(line):
-            stop = re.search(r" (?:&&|\|\|?|;) | ssh | scp ", line[command.end() :])
-            end = command.end() + stop.start() if stop else len(line)
-            for match in flag.finditer(line, command.end(), end):
+        for command in program.finditer(spaced):
+            start = command.end() - 1
+            stop = re.search(r" (?:&&|\|\|?|;) | ssh | scp ", line[start:])
+            for match in flag.finditer(line, start, start + stop.start() if stop else len(line)):
                 if match.end() < len(line):
                     yield match.end()
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from trial.errors import Refused
-from trial.secrets import fields, positions, private_keys, repeats, seams, shapes, values
+from trial.secrets import fields, nearby, positions, private_keys, repeats, seams, shapes, values
 from trial.secrets.memory import Hashes, Known, Memory
 from trial.secrets.repeats import Repeats
 from trial.secrets.seams import Joined, Piece
@@ -246,7 +246,7 @@ class Scrubber:
         return [*spans, *self._configured(text)] if view.plain != text else spans
 
     def _read(self, view: View) -> Iterator[Span]:
-        for rules in (private_keys, shapes, fields, positions):
+        for rules in (private_keys, shapes, fields, positions, nearby):
             yield from rules.find(view)
         if self._emails:
             yield from shapes.emails(view)

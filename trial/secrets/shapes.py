@@ -189,6 +189,12 @@ _NOT_MAIL = re.compile(
 _LOGIN = re.compile(
     r"(?:://[^\s/]*|\b(?:ssh|scp|sftp|rsync|ssh-copy-id)(?: -\w+(?: [^\s-]\S*)?)* )$"
 )
+_USUAL_ENDINGS = values.vocabulary("""
+    com org net edu gov io co info biz dev ai me eu us uk de fr ru ua nl ch pl br jp cn au ca
+    example test invalid
+""")
+_EXPRESSION_BEFORE = re.compile(r"(?:[ \w][-+*/]?= |\breturn |[\w)\]] [-+*/] |[\w ]\()$")
+_EXPRESSION_AFTER = re.compile(r" [-+*/@] [\w(]|[\[@]")
 # Names of SSH algorithms end in these.
 _ALGORITHMS = ("@openssh.com", "@libssh.org")
 
@@ -203,5 +209,16 @@ def emails(view: View) -> Iterator[Span]:
         name = local[0][::-1].lstrip(".+-")
         start = at - len(name)
         login = _LOGIN.search(view.before(start, 80))
-        if name and name != "git" and not login:
+        if name and name != "git" and not login and not _is_product(view, start, domain):
             yield Span(start, domain.end(), Kind.EMAIL)
+
+
+def _is_product(view: View, start: int, domain: re.Match[str]) -> bool:
+    """Python multiplies matrices with "@", so x@layer.weight is spelled like an address."""
+    if domain[0].startswith(("@self.", "@cls.", "@this.")) and domain[1] not in ("com", "org"):
+        return True
+    before = view.before(start, 40)
+    if domain[1].lower() in _USUAL_ENDINGS or "mail" in before.lower() or "-" in domain[0]:
+        return False
+    after = _EXPRESSION_AFTER.match(view.text, domain.end())
+    return bool(after or _EXPRESSION_BEFORE.search(before))

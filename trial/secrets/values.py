@@ -48,6 +48,7 @@ _INERT = re.compile(
     | [a-z][a-z0-9+]*:// | (?:arn|urn|vault|file|env|ref\+\w+):                 # where it is kept
     | [\w./-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|pfx|jks|env|conf|cfg|ini|log|py|[jt]s|go|rs|java
         |png|jpg|gz|zip|csv|pdf|html|toml|xml|sh|gpg|pub|md|rb|php|s?v|c|h|cc|cpp)(?::\d+)*$
+    | [a-z][a-z0-9_.-]+/[\w./=-]+\.[a-z][a-z0-9]{1,7}$                           # any other file
     | 0x[0-9a-fA-F]{1,16}$ | \d*'s?[bhdo][0-9a-fA-FxzXZ_]+$                     # pointer, literal
     | \d{4}-\d\d-\d\d(?:$|[T\ _]) | \d\d?:\d\d | v?\d+(?:\.\d+)+(?:[-+][\w.]+)?$
     | \d+(?:\.\d+)?-?(?:[mnµu]?s|[mhd]|[kKMG]i?B|%|bits?|bytes?|chars?|characters?|digits?|days?)$
@@ -79,6 +80,7 @@ _CAPITAL_AND_DIGIT = re.compile(r"(?P<start>[A-Z][A-Za-z]*\d+)[A-Za-z0-9]*")
 _OBJECT_ID = re.compile(
     r"(?i:sha\d+[:-]|md5:|h1:)|[a-z]{2,8}_[A-Za-z0-9]+$|AAAA[BCE]|(?:[0-9a-fA-F]{2}:){5}"
     r"|(?:[A-Za-z0-9]+[-_:/.])+[0-9a-f]{7,}$|[0-7][0-9A-HJKMNP-TV-Z]{25}$"
+    r"|[a-z][a-z0-9_-]{2,}/[a-z0-9_.=-]{2,}/|.*[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-"  # a key in a store
 )
 _HEX = re.compile(r"(?:0x)?[0-9a-fA-F-]+")
 
@@ -146,6 +148,14 @@ def is_compound(value: str) -> bool:
     """A name put together from words and numbers in one case: job_1700_0007, AXI4_LEN_W8."""
     one_case = value.islower() or value.isupper()
     return one_case and bool(_COMPOUND.fullmatch(value.lower()))
+
+
+def is_name(value: str) -> bool:
+    """A branch, a host, a test or a hash, which also have letters and digits."""
+    if re.fullmatch(r"[a-z]{4,}-[a-z]{4,}-\d\d+", value):
+        return False  # how password managers and people join words
+    named = re.fullmatch(r"[a-z0-9]+(?:[-.][a-z0-9]+)+|\w+_v\d+|(?i:test)\w+|.*[/:].*", value)
+    return bool(named) or is_hex(value)
 
 
 def is_random(value: str, shortest: int = 16) -> bool:

@@ -1,9 +1,11 @@
 """A text as the rules read it: escapes undone, placeholders masked, and where each value ends."""
 
+import copy
 import html
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from trial.secrets.spans import PLACEHOLDER, Span
@@ -15,6 +17,17 @@ _ESCAPE = re.compile(
     r"|&(?:amp|quot|apos|lt|gt|#3[49]|#x2[27]);"
 )
 _PERCENT = re.compile(r"%(?:25)?([02-7][0-9A-Fa-f])")
+# What a diff, a quotation, a listing or a log puts before each line of another text: a time, a
+# line's number, who logged it, a level or a mark.
+_MARGIN = re.compile(
+    r"""(?mx) ^ (?: \ {0,20}+ (?:
+        \[? (?:\d{4}-\d\d-\d\d[T\ ]|[A-Z][a-z]{2}\ [\ \d]\d\ )? \d\d:\d\d:\d\d [\d.,:+Z-]{0,20}+ \]?
+        (?: \ std(?:out|err)\ F | \ [\w.-]{1,60}+\ [\w.-]{1,60}+\[\d+\]: )?
+      | (?:[\w./-]{1,200}?\.[a-z]{1,10}[:-])? \d{1,6} (?:[\t→:-]|\ {1,4}[|│]|(?=\ [\ +-]))
+      | [\w.-]{1,60}+ \ {1,30}\|(?=\ ) | \[[\w./: -]{1,60}\](?=\ ) | \#\d+\ [\d.]+ | remote:
+      | (?:DEBUG|INFO|WARN(?:ING)?|ERROR|E|<|~):?(?=\ ) | // | [>\#|│+] | -(?=\ \ |\t|-\ )
+    ) ){1,4}"""
+)
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "/": "/"}
 # How far any rule looks along a line, which keeps one endless line linear.
 REACH = 200
@@ -54,6 +67,13 @@ class View:
         # The one letter whose lower case is longer would shift every offset.
         self.lower = self.text.replace("İ", "I").lower()
 
+    @cached_property
+    def without_margins(self) -> "View":
+        """For rules that read on into the next line. Margins become spaces, so offsets hold."""
+        view = copy.copy(self)
+        view.text = _MARGIN.sub(lambda margin: " " * len(margin[0]), self.text)
+        return view
+
     def percent_decoded(self) -> Iterator[tuple[int, "View"]]:
         """Each URL-encoded stretch as a view of its own, with its offset in this one.
 
@@ -88,6 +108,13 @@ class View:
     def after(self, index: int, reach: int = REACH) -> str:
         """The line from here on, within reach."""
         return self.text[index : index + reach].partition("\n")[0].rstrip()
+
+    def has_margin(self, line_start: int) -> bool:
+        return bool(_MARGIN.match(self.text, line_start))
+
+    def is_added(self, line_start: int) -> bool:
+        """Whether a diff adds the line."""
+        return self.plain.startswith("+", line_start)
 
     def line_end(self, index: int) -> int:
         end = self.text.find("\n", index)

@@ -47,6 +47,12 @@ BEGIN, END = (f"-----{edge} RSA PRIVATE " + "KEY-----" for edge in ("BEGIN", "EN
         "INSERT INTO users (name, password) VALUES ('bob', '§');",
         "I changed the password to § yesterday",
         "пароль от стенда: §",
+        "密码：§",
+        "le mot de passe est §",
+        "security create-keychain -p § ci.keychain",
+        "sometool sync -x § --all",
+        'User.objects.create_superuser("admin", "", "§")',
+        "smtp.example.net:587 git@example.net:§",
     ],
 )
 def test_a_password_goes_and_the_syntax_around_it_stays(scrubber, line):
