@@ -11,27 +11,30 @@ from functools import partial
 from telegram import Bot, BotCommandScopeAllGroupChats, BotCommandScopeDefault
 from telegram.error import InvalidToken, TelegramError
 
-from bot.chat import exchanges, pruning
-from bot.chat.api import BAD_TOKEN, make_bot, wait_after
-from bot.chat.handlers.help import in_order
-from bot.chat.handlers.start import CLAIM
-from bot.chat.inbound.dispatcher import Dispatcher
-from bot.chat.inbound.poller import Poller
+from bot.chat import exchanges
+from bot.chat.help import in_order
 from bot.chat.relay import Relay
+from bot.chat.team import CLAIM
 from bot.http.routes import http_routes
 from bot.http.server import serving
 from bot.jobs import Job, scheduled
 from bot.services import Services
 from bot.settings import api_token
+from bot.telegram import inbox
+from bot.telegram.api import BAD_TOKEN, make_bot, wait_after
+from bot.telegram.dispatcher import Dispatcher
+from bot.telegram.poller import Poller
 from bot.telegram.route import declared
 from bot.telegram.sender import Sender
 from db.locks import sole_server
 from db.tables.chat import Outgoing
 from trial import team
+from trial.cases import drafts
 from trial.errors import Refused
 from trial.runs.runner import Runner
 from trial.scoring import waits
 from trial.scoring.masking import mask
+from trial.secrets import redaction
 
 log = logging.getLogger(__name__)
 
@@ -140,7 +143,9 @@ class App:
     def _prune(self) -> None:
         services, now = self.services, self.services.clock.now()
         with services.database.write() as session:
-            pruning.prune(session, now, timedelta(days=services.settings.usher.retention_days))
+            for prune in (inbox.prune, drafts.prune, redaction.prune_requests):
+                prune(session, now)
+            exchanges.prune(session, now - timedelta(days=services.settings.usher.retention_days))
         with services.usher_guard():
             services.usher.prune()
 

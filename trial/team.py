@@ -16,7 +16,7 @@ _GROUPS = select(Group).filter_by(present=True).order_by(col(Group.id))
 class Role(StrEnum):
     OWNER = "owner"
     MEMBER = "member"
-    REMOVED = "remove"  # as the buttons on people's phones spell it
+    REMOVED = "removed"
     STRANGER = "stranger"
 
     @property

@@ -11,18 +11,14 @@ from trial.secrets import Scrubber
 
 
 def as_candidate(
-    session: Session, wrong: Exchange, correction: str, carry: str, scrubber: Scrubber, today: date
+    session: Session, wrong: Exchange, correction: str, scrubber: Scrubber, today: date
 ) -> Candidate | None:
     """None if the tool gave no answer, or its question is not known. Slow for a long log."""
     questions = _questions_up_to(session, wrong)
     if not (wrong.answer and questions):
         return None
-    (asked, outcome), carry = scrubber.scrub_remembering(
-        f"{wrong.carry} {carry}".strip(), "\n\n".join(questions), correction
-    )
-    return Candidate(
-        origin=Origin.CORRECTION, input=asked, outcome=outcome, date=today, carry=carry
-    )
+    asked, outcome = scrubber.scrub_together("\n\n".join(questions), correction)
+    return Candidate(origin=Origin.CORRECTION, input=asked, outcome=outcome, date=today)
 
 
 def offer(session: Session, candidate: Candidate) -> bool:
@@ -35,7 +31,6 @@ def offer(session: Session, candidate: Candidate) -> bool:
     first = session.exec(same_question).first()
     if first and candidate.outcome not in first.outcome:
         first.outcome += f"\n\n{candidate.outcome}"
-        first.carry = f"{first.carry} {candidate.carry}".strip()
         first.revision += 1
     return first is not None
 

@@ -3,13 +3,13 @@
 from enum import StrEnum
 
 from bot.report import in_chat
-from bot.telegram import html
+from bot.telegram import html, intake
 from bot.telegram.html import Button, Keyboard, button
 from bot.telegram.turn import Turn
 from db.tables.cases import Case
-from db.tables.drafts import Draft, DraftStep
+from db.tables.chat import Draft, DraftStep
 from trial import words
-from trial.cases import draft_steps, draft_text, drafts, quality, store
+from trial.cases import draft_text, drafts, quality, store
 from usher.topics import Topic
 
 EXAMPLE = (
@@ -38,7 +38,6 @@ class DraftAction(StrEnum):
     RESUME = "resume"
     BACK = "back"
     REPLACE_INPUT = "replace"
-    ADD_REPLIED = "add_replied"
     IN_BUCKET = "in_bucket"
     IS_OUTCOME = "is_outcome"
     IS_INPUT = "is_input"
@@ -67,7 +66,7 @@ def step_buttons(turn: Turn, draft: Draft) -> Keyboard:
     """Those that act on the text as it was shown carry the draft's revision."""
     discard = draft_button(draft, "Discard", DraftAction.DISCARD)
     back = draft_button(draft, "Back", DraftAction.BACK)
-    way_out = back if draft_steps.is_changing_a_field(draft) else discard
+    way_out = back if drafts.is_changing_a_field(draft) else discard
     if draft.step == DraftStep.INPUT:
         return [[draft_button(draft, "Done", DraftAction.DONE), discard]]
     if draft.step == DraftStep.OUTCOME_OR_INPUT:
@@ -146,8 +145,8 @@ def _gathered(turn: Turn, draft: Draft, *, in_group: bool) -> list[str | None]:
         return [f"{have} {more}, or tap Done."]
     ask = html.lines(
         html.bold(("New input" if draft.outcome else "New case") + bucket),
-        "Send the log or the question: text or files, in as many messages as it takes. "
-        "Then tap Done.",
+        f"{'Reply to this with' if in_group else 'Send'} the log or the question: text or files, "
+        "in as many messages as it takes. Then tap Done.",
     )
     if draft.outcome or in_group:
         return [ask]
@@ -161,10 +160,7 @@ def _preview(turn: Turn, draft: Draft, to: Topic) -> list[str | None]:
     found = store.scrubbed(case)
     notes = [f"🔐 Scrubbed: {words.tally(found)}." if found else "Nothing was scrubbed."]
     if draft.was_split:
-        notes.append(
-            "⚠️ Telegram split your paste, and I joined its parts. White space at the joins may "
-            "differ; a file would be exact."
-        )
+        notes.append(f"⚠️ {intake.JOINED}")
     if twin := store.duplicate_of(turn.reader, case):
         notes.append(f"⚠️ This is a duplicate: case {twin.id} already has the same input.")
     elif near := store.nearly_like(turn.reader, case.sketch, besides=case.id):

@@ -36,7 +36,7 @@ def tool_to_ask(services: Services, parent: Exchange | None) -> str | None:
     return services.settings.usher.tool or next(own, None)
 
 
-def add(turn: Turn, text: str, carry: str, parent: Exchange | None, tool: str | None) -> Exchange:
+def add(turn: Turn, text: str, parent: Exchange | None, tool: str | None) -> Exchange:
     """Store a person's scrubbed turn. With a `tool`, the relay then puts it to that."""
     waiting = (
         select(func.count()).select_from(Exchange).filter_by(pending=True, user_id=turn.user_id)
@@ -54,7 +54,6 @@ def add(turn: Turn, text: str, carry: str, parent: Exchange | None, tool: str | 
         asked_at=turn.now,
         parent_id=parent.id if parent else None,
         question=text,
-        carry=carry,
     )
     turn.session.add(exchange)
     turn.session.flush()

@@ -14,10 +14,10 @@ from sqlalchemy.exc import DBAPIError
 from telegram import Bot
 
 from bot.chat import exchanges
-from bot.chat.api import shown_typing
 from bot.report import in_chat
 from bot.services import Services
 from bot.telegram import html, outbox
+from bot.telegram.api import shown_typing
 from bot.telegram.outbox import Lane
 from bot.telegram.sender import Sender
 from db.tables.chat import Exchange, Outgoing
@@ -122,19 +122,15 @@ class Relay:
             async with aclosing(self._services.toolbox.open(exchange.tool)) as tool:
                 reply = await tool.ask(conversation.question, conversation.history)
         except (ToolError, Refused) as error:
-            [cause] = await self._scrub(exchange, str(error))
+            [cause] = await self._scrub(str(error))
             again = "Reply to try again: it gets your question and that reply."
             return Answer("", [f"⚠️ {exchange.tool} gave no answer. {cause}\n{again}"])
-        text, actions = await self._scrub(exchange, reply.text, reply.actions)
+        text, actions = await self._scrub(reply.text, reply.actions)
         return Answer(text, _notices(reply), actions)
 
-    async def _scrub(self, exchange: Exchange, *texts: str) -> list[str]:
-        def scrub() -> list[str]:
-            scrubber = self._services.scrubber
-            scrubbed, _ = scrubber.scrub_remembering(exchange.carry, *map(clean, texts))
-            return [text.strip() for text in scrubbed]
-
-        return await asyncio.to_thread(scrub)
+    async def _scrub(self, *texts: str) -> list[str]:
+        scrub = self._services.scrubber.for_output.scrub_together
+        return [text.strip() for text in await asyncio.to_thread(scrub, *map(clean, texts))]
 
     def _finish(self, exchange: Exchange, asked: exchanges.Conversation, answer: Answer) -> None:
         """If the question was redacted meanwhile, it stays open: the answer may repeat the text."""

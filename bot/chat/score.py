@@ -7,9 +7,8 @@ from datetime import timedelta
 
 from markupsafe import Markup
 
-from bot.chat import intake
 from bot.report.card import INPUT, Layout, layout, whole_card
-from bot.telegram import html
+from bot.telegram import html, intake
 from bot.telegram.html import Button, Keyboard, button
 from bot.telegram.route import Route
 from bot.telegram.turn import Turn
@@ -143,8 +142,7 @@ def bad_case(turn: Turn) -> None:
 
 def note(turn: Turn) -> None:
     """A reply to any message of a card, also after it is scored."""
-    carry = notes.known_secrets(turn.reader, turn.word(0))
-    text = intake.receive(turn, quoted=False, carry=carry).text
+    text = intake.receive(turn, quoted=False)
     with _own_card(turn) as card:
         notes.add_note(turn.session, card, text, turn.now)
         if turn.session.get_one(Trial, card.trial_id).state == TrialState.CLOSED:
@@ -295,4 +293,4 @@ BUTTONS = {
     "badcase": Route(bad_case, where="private"),
     "mark": Route(mark, where="private"),
 }
-MESSAGES = {_NOTE_ROUTE: Route(note, where="private")}
+REPLIES = {_NOTE_ROUTE: Route(note, where="private")}

@@ -5,7 +5,6 @@ import logging
 from sqlmodel import Session, select
 
 from bot import next_steps
-from bot.chat.news import places
 from bot.chat.plan import locked, tag_of
 from bot.chat.report import report_messages
 from bot.report.plan import corrected_since
@@ -143,7 +142,7 @@ def announce_states(services: Services, bot_name: str) -> None:
         changed = trials.unannounced(session)
     for trial in changed:
         with services.database.read() as session:
-            to = places.home(session, trial)
+            to = outbox.home(session, trial)
             if to is None and trial.state in trials.OPEN:
                 continue  # until there is a group to tell
             messages = _messages(services, bot_name, session, trial, to) if to else []
@@ -164,7 +163,7 @@ def announce_pauses(services: Services, _: str) -> None:
             held = trials.pauses(session, seen.trial_id)
             if alike := [pause for pause in held if pause.reason == seen.reason and not pause.told]:
                 trial = trials.get(session, seen.trial_id)
-                for to in places.home_and_owners(session, trial, services.settings.owners):
+                for to in outbox.home_and_owners(session, trial, services.settings.owners):
                     outbox.queue(session, _pause_messages(session, trial, alike, to))
                 for pause in alike:
                     pause.told = True
@@ -262,14 +261,14 @@ def remind(services: Services, _: str) -> None:
             if work is Work.SCORING:
                 invite_to_score(session, user_id, "Answers are waiting for your score.")
             else:
-                outbox.queue(session, outbox.messages(places.private(user_id), _BRING_ANSWERS))
+                outbox.queue(session, outbox.messages(outbox.private(user_id), _BRING_ANSWERS))
 
 
 def invite_to_score(session: Session, user_id: int, text: str) -> None:
     """Decided in the transaction, or it could land under a card that was dealt meanwhile."""
     if not queue.open_card(session, user_id):
         start = html.button("Start scoring", "score")
-        outbox.queue(session, outbox.messages(places.private(user_id), text, buttons=[[start]]))
+        outbox.queue(session, outbox.messages(outbox.private(user_id), text, buttons=[[start]]))
 
 
 COMMANDS = {

@@ -3,7 +3,6 @@
 from sqlmodel import Session
 
 from bot import next_steps, planning
-from bot.chat.news import places
 from bot.report import in_chat
 from bot.report.gate import gate_sections, gate_warnings, headline
 from bot.report.watch import schedule_in_words, stopped_in_words
@@ -102,7 +101,7 @@ def _start_rerun(services: Services, seen: Trial) -> None:
         with services.database.write() as session:
             source = trials.get(session, seen.id)
             watch.postpone(source, now)
-            for to in places.home_and_owners(session, source, services.settings.owners):
+            for to in outbox.home_and_owners(session, source, services.settings.owners):
                 outbox.queue(session, outbox.messages(to, text))
 
 
@@ -143,7 +142,7 @@ def _speak_up(services: Services, session: Session, result: GateResult) -> None:
         title = f"🔔 The served model has changed for the set of trial {source.id}."
     blocks = [html.bold(title), *in_chat.sections(gate_sections(result, _CASES_SHOWN))]
     rerun = html.button("Re-run, scored by people", "rerun", source.id)
-    for to in places.home_and_owners(session, source, services.settings.owners):
+    for to in outbox.home_and_owners(session, source, services.settings.owners):
         outbox.queue(session, outbox.messages(to, *blocks, buttons=[[rerun]]))
 
 

@@ -10,12 +10,12 @@ from typing import Literal
 from telegram import Bot, ChatMember
 from telegram.error import InvalidToken, TelegramError
 
-from bot.chat.api import BAD_TOKEN, is_in, make_bot
 from bot.cli.repos import check_repository
 from bot.cli.shell import wired
 from bot.report.precision import HIDDEN
 from bot.services import Services
 from bot.settings import api_token
+from bot.telegram.api import BAD_TOKEN, is_in, make_bot
 from db.tables.team import Group
 from trial import team, words
 from trial.errors import Refused

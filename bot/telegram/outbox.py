@@ -1,7 +1,7 @@
 """Messages wait in the database, so that one is sent if and only if its change was saved."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -10,7 +10,10 @@ from sqlmodel import Session, col, delete, func, insert, or_, select, update
 
 from bot.telegram import html
 from bot.telegram.html import Keyboard
+from db.tables.base import GENERAL_TOPIC
 from db.tables.chat import Action, Outgoing, SentMessage
+from db.tables.trials import Trial
+from trial import team
 from usher.topics import Topic
 
 _SET_ASIDE = timedelta(minutes=5)
@@ -37,6 +40,26 @@ class Lane(NamedTuple):
 
     chat_id: int
     user_id: int
+
+
+def home(session: Session, trial: Trial) -> Topic | None:
+    """Where a trial was locked, or else the team's first group."""
+    groups = [group.chat_id for group in team.groups(session)]
+    if trial.chat_id and trial.chat_id in groups:
+        return Topic(trial.chat_id, trial.topic_id)
+    return Topic(groups[0], GENERAL_TOPIC) if groups else None
+
+
+def private(user_id: int) -> Topic:
+    return Topic(user_id, GENERAL_TOPIC)
+
+
+def home_and_owners(session: Session, trial: Trial, configured: Collection[int]) -> list[Topic]:
+    """For trouble: the group should know of it, and an owner has to act."""
+    owners = team.owners(session, configured)
+    in_private = [private(m.user_id) for m in team.judges(session) if m.user_id in owners]
+    group = home(session, trial)
+    return [group, *in_private] if group else in_private
 
 
 def messages(
@@ -122,6 +145,11 @@ def on_reply_to(session: Session, chat_id: int, message_id: int) -> str | None:
     """What was asked for when that message of the bot's was queued."""
     sent = session.get(SentMessage, (chat_id, message_id))
     return sent.on_reply if sent else None
+
+
+def first_sent(session: Session, chat_id: int, on_reply: str) -> int | None:
+    ids = select(func.min(SentMessage.message_id)).filter_by(chat_id=chat_id, on_reply=on_reply)
+    return session.exec(ids).one()
 
 
 def _times(now: datetime) -> dict[str, datetime]:

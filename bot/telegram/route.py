@@ -5,6 +5,9 @@ BUTTONS    by the first word of a button's data
 QUESTIONS  what takes a person's messages while `Turn.ask` holds that question open
 REPLIES    what takes a reply to a message that was sent with `on_reply`, at any time
 NEWS       what the feature says unasked
+FILES      what may claim a file by its content, whichever question is open
+STRAYS     what may claim a message when no question is open
+LISTENERS  what hears a group's talk, after it has been handled
 """
 
 import importlib
@@ -12,14 +15,15 @@ import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from bot import chat
 from bot.services import Services
+from bot.telegram.incoming import Incoming
 from bot.telegram.turn import Turn
 from trial.errors import Refused
 
 Handler = Callable[[Turn], None]
+Claim = Callable[[Turn], bool]  # says whether it took the message
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,14 @@ class Route:
     owner: bool = False
     example: str = ""  # for `/help COMMAND`
     more_help: Callable[[Turn], str] | None = None  # what goes below the example
+    for_anyone: Callable[[Incoming], bool] | None = None  # when it lets a stranger in
     queue: str = ""  # a person's updates wait only for their earlier ones in the same queue
     secret_text: bool = False  # the text is a secret that the scrubber cannot tell
+    quotable: bool = False  # what it replies to is content, such as a tool's answer, and no prompt
+    # The rest is for a question that gathers several messages.
+    on_edit: Claim | None = None
+    on_cancel: Handler | None = None  # for /cancel; it closes the question and says so
+    set_aside: str = ""  # said when another question takes its place
 
     def check_role(self, turn: Turn) -> None:
         if self.owner and not turn.owner:
@@ -49,21 +59,42 @@ class News(NamedTuple):
 class Declared(NamedTuple):
     commands: dict[str, Route]
     buttons: dict[str, Route]
-    messages: dict[str, Route]
+    questions: dict[str, Route]
+    replies: dict[str, Route]
     news: list[News]
+    files: list[Claim]
+    strays: list[Claim]
+    listeners: list[Callable[[Services, Incoming, int], None]]  # also get the bot's id
 
 
 @cache
 def declared() -> Declared:
-    found = pkgutil.walk_packages(chat.__path__, f"{chat.__name__}.")
+    found = pkgutil.walk_packages(importlib.import_module("bot.chat").__path__, "bot.chat.")
     modules = [importlib.import_module(module.name) for module in found]
+
+    def listed(attribute: str) -> list[Any]:
+        return [item for each in modules for item in getattr(each, attribute, ())]
 
     def named(attribute: str) -> dict[str, Route]:
         return {name: r for each in modules for name, r in getattr(each, attribute, {}).items()}
 
-    messages = named("MESSAGES") | named("QUESTIONS") | named("REPLIES")
-    news = [news for each in modules for news in getattr(each, "NEWS", ())]
-    return Declared(named("COMMANDS"), named("BUTTONS"), messages, news)
+    routes = map(named, ("COMMANDS", "BUTTONS", "QUESTIONS", "REPLIES"))
+    return Declared._make([*routes, *map(listed, ("NEWS", "FILES", "STRAYS", "LISTENERS"))])
+
+
+def name_in(data: str) -> str:
+    return data.partition(":")[0]
+
+
+def route_of(incoming: Incoming) -> Route | None:
+    """That of a command or a button."""
+    if incoming.query_id:
+        return declared().buttons.get(name_in(incoming.data))
+    return declared().commands.get(incoming.command or "")
+
+
+def is_command(incoming: Incoming) -> bool:
+    return incoming.command in declared().commands
 
 
 def opens_by_link(command: str) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -14,12 +14,12 @@ from sqlmodel import Session
 from telegram import Bot
 from telegram.error import ChatMigrated, Forbidden, RetryAfter, TelegramError
 
-from bot.chat.api import is_passing, wait_after
-from bot.chat.inbound import membership
 from bot.services import Services
-from bot.telegram import outbox, telegram_calls
+from bot.telegram import members, outbox
+from bot.telegram.api import deliver, is_passing, wait_after
 from bot.telegram.outbox import Lane
-from db.tables.chat import Outgoing
+from db.tables.chat import Action, Outgoing
+from trial import team
 from usher.topics import Topic
 
 log = logging.getLogger(__name__)
@@ -29,6 +29,11 @@ T = TypeVar("T")
 _TRIES_IN_A_ROW = 4
 _REST = timedelta(seconds=5)  # of a chat after those tries, unless someone there is answered
 _HELD_UP = "⚠️ Telegram keeps refusing one of my replies. I will go on trying, so it may come late."
+_REFUSED = (
+    "⚠️ The group did not take the following from me ({}), so you get it here. Check that I am in "
+    "the group, may write there, and that its topic is open."
+)
+_RECORD_SECONDS = 2
 
 
 class Sender:
@@ -36,13 +41,15 @@ class Sender:
 
     def __init__(self, services: Services, bot: Bot, on_sent: Callable[[Outgoing], None]) -> None:
         self._database, self._clock = services.database, services.clock
-        self._bot, self._on_sent = bot, on_sent
+        self._bot, self._on_sent, self._owners = bot, on_sent, services.settings.owners
         self.lanes: dict[Lane, asyncio.Task[None]] = {}
         self._woken: set[Lane] = set()
         self._behind: set[Lane] = set()  # those that may be waiting for another lane of their chat
         self._failures: Counter[Lane] = Counter()  # since the lane's last delivery
         self._notices: dict[Lane, int] = {}  # the message that says that the lane is held up
         self._resting_since: dict[int, datetime] = {}  # by chat
+        self._on_their_way: dict[Lane, asyncio.Future[None]] = {}
+        self._refused_batch: dict[Lane, str] = {}  # the last that went to the owners instead
 
     async def sweep(self) -> None:
         """Pick up what waits: news, what has failed, and what a crash left."""
@@ -58,6 +65,13 @@ class Sender:
             self._woken.add(lane)
             if lane not in self.lanes:
                 self.lanes[lane] = asyncio.create_task(self._drain(lane))
+
+    async def wait_for_record(self, chat_id: int) -> None:
+        """A person may answer a message before its id is stored, which the inbox needs."""
+        if sending := [
+            task for lane, task in self._on_their_way.items() if lane.chat_id == chat_id
+        ]:
+            await asyncio.wait(sending, timeout=_RECORD_SECONDS)
 
     async def send_now(self, message: Outgoing) -> int:
         """Deliver past the outbox and give the message's id, or raise TelegramError."""
@@ -101,9 +115,8 @@ class Sender:
 
     async def _try(self, lane: Lane, message: Outgoing) -> bool:
         """False if the lane should rest."""
-        sent_id = None
         try:
-            sent_id = await self._deliver(message)
+            await self._send_and_record(lane, message)
         except RetryAfter as error:
             await self._clock.sleep(wait_after(error, 0))
             return True
@@ -112,13 +125,37 @@ class Sender:
             if is_passing(error):
                 return await self._after_failure(lane, message, error)
             if isinstance(error, Forbidden) or "chat not found" in error.message.lower():
-                await self._write(partial(membership.note_unreachable, chat_id=message.chat_id))
-        await self._take_out(message, sent_id)
+                await self._write(partial(members.note_unreachable, chat_id=message.chat_id))
+            await self._take_out(message, None, await self._for_owners(lane, message, error))
         if notice_id := self._notices.pop(lane, None):
             with suppress(TelegramError):
                 await self._bot.delete_message(message.chat_id, notice_id)
         self._move_on(lane)
         return True
+
+    async def _send_and_record(self, lane: Lane, message: Outgoing) -> None:
+        done = self._on_their_way[lane] = asyncio.Future()
+        try:
+            await self._take_out(message, await self._deliver(message))
+        finally:
+            done.set_result(None)
+            del self._on_their_way[lane]
+
+    async def _for_owners(
+        self, lane: Lane, message: Outgoing, error: TelegramError
+    ) -> list[Outgoing]:
+        """What a group refuses goes to the owners in private, and to whoever asked for it."""
+        if message.chat_id > 0 or (message.action == Action.DELETE and message.message_id):
+            return []
+        people = await self._read(partial(_owners_and_asker, self._owners, message))
+        is_first = self._refused_batch.get(lane) != message.batch
+        self._refused_batch[lane] = message.batch
+        content = message.model_dump(include={"action", "text", "buttons", "file_name", "file"})
+        copies = []
+        for to in map(outbox.private, people):
+            copies += outbox.messages(to, _REFUSED.format(error.message)) if is_first else []
+            copies.append(Outgoing(**to._asdict(), **content))
+        return copies
 
     async def _after_failure(self, lane: Lane, message: Outgoing, error: TelegramError) -> bool:
         """Only proof that Telegram takes other messages lets later ones pass a failing one."""
@@ -150,26 +187,31 @@ class Sender:
 
     async def _deliver(self, message: Outgoing) -> int:
         try:
-            return await telegram_calls.deliver(self._bot, message)
+            return await deliver(self._bot, message)
         except ChatMigrated as moved:
             old, new = message.chat_id, moved.new_chat_id
-            await self._write(partial(membership.move_group, old=old, new=new))
+            await self._write(partial(members.move_group, old=old, new=new))
             message.chat_id, message.message_id, message.reply_to = new, None, None
-            return await telegram_calls.deliver(self._bot, message)
+            return await deliver(self._bot, message)
 
-    async def _take_out(self, message: Outgoing, sent_id: int | None) -> None:
+    async def _take_out(
+        self, message: Outgoing, sent_id: int | None, instead: Sequence[Outgoing] = ()
+    ) -> None:
         """Kept up until it works, or a full disk would have the same message sent forever."""
+
+        def replace(session: Session) -> None:
+            outbox.take_out(session, message, sent_id, self._clock.now())
+            outbox.queue(session, instead)
+
         while True:
             try:
-                now = self._clock.now()
-                await self._write(
-                    partial(outbox.take_out, message=message, sent_id=sent_id, now=now)
-                )
+                await self._write(replace)
             except DBAPIError as error:
                 log.warning("Cannot clear a sent message: %s", error.orig)
                 await self._clock.sleep(2)
             else:
                 self._on_sent(message)
+                self.wake(outbox.lanes_of(instead))
                 return
 
     async def _read(self, query: Callable[[Session], T]) -> T:
@@ -185,3 +227,11 @@ class Sender:
                 change(session)
 
         await asyncio.to_thread(write)
+
+
+def _owners_and_asker(configured: Collection[int], message: Outgoing, session: Session) -> set[int]:
+    """A group that is not the team's gets only refusals, which concern nobody else."""
+    if team.group(session, message.chat_id) is None:
+        return set()
+    askers = {member.user_id for member in team.judges(session)} & {message.user_id}
+    return team.owners(session, configured) | askers

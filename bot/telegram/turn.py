@@ -2,40 +2,41 @@
 
 import re
 import secrets
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from datetime import timedelta
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import Protocol
 
 from sqlalchemy import event
-from sqlmodel import Session, delete
+from sqlmodel import Session, select
 
-from bot.chat.inbound.incoming import File, Incoming
 from bot.services import Services
 from bot.telegram import html, outbox
+from bot.telegram.api import ThreadBot
 from bot.telegram.html import Button, Keyboard
+from bot.telegram.incoming import Incoming
 from db.tables.base import GENERAL_TOPIC
-from db.tables.chat import Action, Expectation, Outgoing
+from db.tables.chat import Action, Outgoing, Question
 from trial.errors import Refused
 from usher.topics import Topic
 
 STALE = "That button is out of date. Send the command again."
+USE = "use"  # the route of the buttons of `Turn.offer`
 
 FollowUp = Callable[[], Sequence[str] | None]
 
 
-class BotFacts(Protocol):
-    """What a handler may ask of Telegram. Ask before touching `Turn.session`."""
+class QuestionGone(Exception):
+    def __init__(self, question: str, refusal: Refused) -> None:
+        self.question, self.refusal = question, refusal
 
-    username: str
-    id: int
 
-    def download(self, file: File) -> bytes: ...
-
-    def has_fetched(self, file: File) -> bool: ...
-
-    def sees_all(self, chat_id: int) -> bool | None: ...
+@contextmanager
+def or_close(question: str) -> Iterator[None]:
+    """Around the look-up of what a question is about: if that is refused, the question ends."""
+    try:
+        yield
+    except Refused as refusal:
+        raise QuestionGone(question, refusal) from None
 
 
 class Turn:
@@ -45,7 +46,7 @@ class Turn:
     """
 
     def __init__(
-        self, services: Services, bot: BotFacts, incoming: Incoming, owner: bool, stack: ExitStack
+        self, services: Services, bot: ThreadBot, incoming: Incoming, owner: bool, stack: ExitStack
     ) -> None:
         self.services, self.bot, self.incoming, self.owner = services, bot, incoming, owner
         self.user_id, self.private, self.here = incoming.user_id, incoming.private, incoming.topic
@@ -59,16 +60,22 @@ class Turn:
         self.taken = False  # into a case, or refused: the usher does not hear it
         self.refused = False
         self.found_secret = False
-        self.carry = ""  # the secrets that the scrubber has come to know
         self.used_attachments = False  # or the person is told that they were not
         self.follow_ups: list[FollowUp] = []
-        self._expects = False
+        self.is_confirmed = False  # the person has tapped to say that the message is for this
+        self.rest_goes_to = ""  # the question that takes later parts of the same paste
+        self.opened: list[tuple[Topic, str, str]] = []  # where, which question, in place of which
         self._stack = stack
 
     @cached_property
     def reader(self) -> Session:
         """For looking only: it holds up nobody."""
         return self._stack.enter_context(self.services.database.read())
+
+    @cached_property
+    def question(self) -> Question | None:
+        """The one that was open in this chat when the update came."""
+        return self.reader.get(Question, (self.user_id, self.here.chat_id))
 
     @cached_property
     def session(self) -> Session:
@@ -104,7 +111,7 @@ class Turn:
         on_reply: str | None = None,
         as_reply: bool = False,
     ) -> None:
-        """A reply to what is said goes to the `MESSAGES` route that `on_reply` names.
+        """A reply to what is said goes to the `REPLIES` route that `on_reply` names.
 
         With `as_reply` it is itself a reply, so that its buttons can read the person's message.
         """
@@ -116,14 +123,18 @@ class Turn:
         self.outgoing += parts
 
     def show(
-        self, *blocks: str | None, buttons: Keyboard | None = None, on_reply: str | None = None
+        self,
+        *blocks: str | None,
+        buttons: Keyboard | None = None,
+        on_reply: str | None = None,
+        as_reply: bool = False,
     ) -> None:
         """Like `say`, but after a press it takes the place of the message with the button."""
-        parts = outbox.messages(self.here, *blocks, buttons=buttons, on_reply=on_reply)
-        if self.incoming.query_id:
-            first, pressed = parts[0], self.incoming.content.message_id
+        is_press, said = self.incoming.query_id is not None, len(self.outgoing)
+        self.say(*blocks, buttons=buttons, on_reply=on_reply, as_reply=as_reply and not is_press)
+        if is_press:
+            first, pressed = self.outgoing[said], self.incoming.content.message_id
             first.action, first.message_id, first.subject = Action.EDIT, pressed, f"edit:{pressed}"
-        self.outgoing += parts
 
     def attach(
         self,
@@ -145,41 +156,41 @@ class Turn:
 
     def ask(self, question: str, *blocks: str | None, buttons: Keyboard | None = None) -> None:
         """Open a question and say its prompt, with Cancel unless it has buttons of its own."""
-        cancel = self.expect(question)
+        cancel = html.button("Cancel", "cancel", self.open_question(question).token)
         self.say(*blocks, buttons=buttons or [[cancel]], on_reply=question)
 
-    def open_question(self, question: str) -> None:
-        """`question` is the name of a `QUESTIONS` route with its arguments, as in a button."""
-        self.expect(question)
+    def open_question(self, question: str, where: Topic | None = None) -> Question:
+        """`question` is the name of a `QUESTIONS` route with its arguments, as in a button.
+
+        It takes the person's messages in that chat until it is closed, or another is opened.
+        """
+        where = where or self.here
+        earlier = self.session.get(Question, (self.user_id, where.chat_id))
+        self.opened.append((where, question, earlier.data if earlier else ""))
+        token = earlier.token if earlier and earlier.data == question else secrets.token_hex(4)
+        opened = Question(user_id=self.user_id, **where._asdict(), data=question, token=token)
+        return self.session.merge(opened)
 
     def close_question(self, question: str) -> None:
-        """Only if the open one is that, or begins with it."""
-        expected = self.session.get(Expectation, self.user_id)
-        if expected and f"{expected.data}:".startswith(f"{question}:"):
-            self.session.delete(expected)
+        """In whichever chat the open one is that, or begins with it."""
+        for each in self.session.exec(select(Question).filter_by(user_id=self.user_id)).all():
+            if f"{each.data}:".startswith(f"{question}:"):
+                self.session.delete(each)
+        self.session.flush()
 
-    def expect(self, route: str, *arguments: object, minutes: float = 10) -> Button:
-        """Claim their next plain message in private for a `MESSAGES` route. Gives its Cancel."""
-        token, self._expects = secrets.token_hex(4), True
-        expires_at = self.now + timedelta(minutes=minutes)
-        data = html.data(route, *arguments)
-        self.session.merge(
-            Expectation(user_id=self.user_id, data=data, token=token, expires_at=expires_at)
+    def was_shown(self, question: str) -> bool:
+        """Whether the person can have seen a prompt of that question before they wrote."""
+        first = outbox.first_sent(self.reader, self.here.chat_id, question)
+        return self.is_confirmed or (first is not None and first < self.incoming.content.message_id)
+
+    def offer(self, text: str, questions: dict[str, str], on_reply: str | None = None) -> None:
+        """Say that the message was not used, with a button for each question it may be for."""
+        buttons = [[html.button(label, USE, question)] for label, question in questions.items()]
+        self.used_attachments, self.rest_goes_to = True, ""
+        # A message with a secret is deleted, and then no button can read it.
+        self.say(
+            text, buttons=None if self.found_secret else buttons, on_reply=on_reply, as_reply=True
         )
-        return html.button("Cancel", "cancel", token)
-
-    def stop_expecting(self) -> bool:
-        """False if no message was expected."""
-        expected = self.reader.get(Expectation, self.user_id)
-        if expected is None and not self._expects:
-            return False
-        self.session.exec(delete(Expectation).filter_by(user_id=self.user_id))
-        return True
-
-    def move_on(self) -> None:
-        """An open question ends as soon as the person does anything else in private."""
-        if self.private and not self._expects:
-            self.stop_expecting()
 
     def after_commit(self, work: FollowUp) -> None:
         """Run `work` once the turn is saved, with no session open, and say what it returns."""

@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import UniqueConstraint
+from sqlalchemy import JSON, UniqueConstraint
 from sqlmodel import Field
 
 from db.tables.base import NEVER_REUSE_IDS, Row, telegram_id
@@ -20,12 +20,13 @@ class Deal(Row, table=True):
     """A manual tool's run that was dealt to a member. It goes when the trial's runs have ended."""
 
     __table_args__ = (UniqueConstraint("run_id", "user_id"), NEVER_REUSE_IDS)
-    __structural__ = ("state", "carry")
+    __structural__ = ("state", "parts")
 
     run_id: int = Field(foreign_key="run.id")
     user_id: int = telegram_id()
     state: str = DealState.OPEN
     at: datetime  # when it came into its state
     revision: int = 0  # goes up with each save, so that an old Undo takes back no newer reply
-    carry: str = ""  # what the scrubber has learnt
-    text: str = ""  # the reply as it was saved, for a later part to be joined to
+    text: str = ""  # the reply so far, scrubbed; once saved, kept for a later part to be joined to
+    # For each message of it: its id (0 if an edit cannot replace it) and its first line.
+    parts: list[list[int]] = Field(default=[], sa_type=JSON)

@@ -1,5 +1,6 @@
-"""What makes the chat survive a restart."""
+"""What makes the chat survive a restart. All text is scrubbed before it gets here."""
 
+from datetime import date as Date
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -8,6 +9,10 @@ from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
 
 from db.tables.base import GENERAL_TOPIC, NEVER_REUSE_IDS, Row, telegram_id
+
+
+def _key() -> Any:
+    return telegram_id(primary_key=True, sa_column_kwargs={"autoincrement": False})
 
 
 class Handled(SQLModel, table=True):
@@ -27,13 +32,12 @@ class Handled(SQLModel, table=True):
 class StoredUpdate(Row, table=True):
     """An update that is slow to handle, kept until it is done. Its text is scrubbed."""
 
-    __structural__ = ("key", "carry")
+    __structural__ = ("key",)
 
     key: str = Field(unique=True)
     data: dict[str, Any] = Field(sa_type=JSON)  # who sent it and where, and its files' ids
     text: str
     quoted: str  # the text of the message that it replies to
-    carry: str
 
 
 class Action(StrEnum):
@@ -71,26 +75,48 @@ class SentMessage(SQLModel, table=True):
 
     __structural__ = ("on_reply",)
 
-    chat_id: int = telegram_id(primary_key=True, sa_column_kwargs={"autoincrement": False})
-    message_id: int = telegram_id(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    chat_id: int = _key()
+    message_id: int = _key()
     on_reply: str = Field(index=True)
     at: datetime
 
 
-class Expectation(SQLModel, table=True):
-    """A question that a member's next plain message in private answers."""
+class Question(SQLModel, table=True):
+    """What a person's messages in a chat are for, until they finish it or open another."""
 
-    user_id: int = telegram_id(primary_key=True, sa_column_kwargs={"autoincrement": False})
-    data: str  # the route that gets the message, with its arguments
+    __structural__ = ("data", "token")
+
+    user_id: int = _key()
+    chat_id: int = _key()
+    topic_id: int
+    data: str  # the route that gets the messages, with its arguments
     token: str  # ties a Cancel button to this question
-    expires_at: datetime
+    has_offered: bool = False  # in a group: they know that their talk is left alone
+
+
+class PasteEnd(SQLModel, table=True):
+    """A person's last message in a chat, if it may be a part of a paste or album."""
+
+    __tablename__ = "paste_end"
+    __structural__ = ("best_break", "album", "goes_to")
+
+    user_id: int = _key()
+    chat_id: int = _key()
+    topic_id: int
+    message_id: int = telegram_id()
+    replied_id: int | None = telegram_id(default=None)
+    at: datetime
+    length: int
+    best_break: str  # that the client passed over, which shows at which kind it cut
+    album: str | None = None
+    goes_to: str = ""  # the route that takes the rest, with its arguments
 
 
 class Exchange(Row, table=True):
     """A question put to a tool with /ask, and its answer."""
 
     __table_args__ = NEVER_REUSE_IDS
-    __structural__ = ("tool", "carry")
+    __structural__ = ("tool",)
 
     chat_id: int = telegram_id()
     topic_id: int
@@ -105,4 +131,41 @@ class Exchange(Row, table=True):
     unheard: bool = Field(default=False, index=True)  # answered, and the usher is yet to be told
     question: str
     answer: str | None = None
-    carry: str = ""  # what the scrubber knows of the conversation's secrets
+
+
+class DraftStep(StrEnum):
+    """What a draft is waiting for."""
+
+    INPUT = "input"
+    OUTCOME_OR_INPUT = "doubt"  # which of the two an "Outcome:" line belongs to
+    BUCKET = "bucket"
+    OUTCOME = "outcome"
+    TITLE = "title"
+    DATE = "date"
+    PREVIEW = "preview"
+
+
+class Draft(Row, table=True):
+    """A case that is still being written."""
+
+    __table_args__ = NEVER_REUSE_IDS
+    __structural__ = ("album", "case_version", "parts", "outcome_source", "last_source")
+
+    user_id: int = telegram_id(index=True)
+    album: str | None = None  # files of one album belong together, whichever has the caption
+    chat_id: int = telegram_id()  # where it gathers text
+    topic_id: int
+    touched_at: datetime
+    revision: int = 0  # a button that was shown under an earlier one may be out of date
+    step: str = DraftStep.INPUT
+    case_id: int | None = None  # set when it edits a saved case
+    case_version: str | None = None  # shows whether someone else has changed that case since
+    bucket: str | None = None
+    title: str | None = None
+    date: Date | None = None
+    outcome: str | None = None
+    outcome_source: str | None = None  # the message that gave the outcome
+    last_source: str | None = None  # the newest message, whose rest may still come
+    input: str = ""
+    parts: list[Any] = Field(default=[], sa_type=JSON)  # which message gave which of its lines
+    was_split: bool = False  # the client cut a paste, so white space may differ

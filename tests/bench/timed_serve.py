@@ -4,10 +4,10 @@ import re
 import time
 from pathlib import Path
 
-from bot.chat.inbound import transaction
 from bot.cli import main
+from bot.telegram import handling
 
-run = transaction.run
+run = handling.transact
 
 
 def timed(services, bot, handler, incoming, role):
@@ -20,5 +20,5 @@ def timed(services, bot, handler, incoming, role):
 
 
 if __name__ == "__main__":
-    transaction.run = timed
+    handling.transact = timed
     main()

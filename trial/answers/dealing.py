@@ -1,22 +1,24 @@
 """Share a manual tool's runs out among members, one at a time."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from sqlmodel import Session, case, col, delete, select, update
 
 from db.tables.answers import Deal, DealState
-from db.tables.cases import Case
 from db.tables.runs import Run, RunState
 from db.tables.trials import Trial, TrialCase
 from trial import trials
 from trial.answers import storing, waiting
 from trial.answers.waiting import ManualTool
 from trial.errors import Refused
-from trial.secrets import Scrubbed
+from trial.files import MAX_CASE_BYTES
+from trial.secrets import Piece, Scrubber
 
 HELD = timedelta(minutes=30)  # then a run goes to whoever asks next, and a saved reply stands
+_ANSWERED = "That run has its answer already, and keeps it. Yours was not used."
 
 
 @dataclass(frozen=True)
@@ -27,23 +29,21 @@ class Task:
     case_number: int
     run_number: int
     input: str = field(repr=False)
-    carry: str  # a secret of the case goes from its answer too, should the tool know the original
 
     @property
     def question(self) -> str:
         return "\n\n".join(filter(None, (self.tool.prompt, self.input)))
 
-    def is_repeated_by(self, text: str) -> bool:
-        """When copying the reply fails, the clipboard still holds what was put to the tool."""
-        return text.split() in (self.question.split(), self.input.split())
+    @property
+    def name(self) -> str:
+        return f"case {self.case_number}, run {self.run_number}"
 
 
 def task_of(session: Session, deal: Deal) -> Task:
     run = session.get_one(Run, deal.run_id)
     tool = waiting.manual_tool(session.get_one(Trial, run.trial_id), run.tool)
     locked = session.get_one(TrialCase, run.case_id)
-    carry = deal.carry or session.exec(select(Case.carry).filter_by(id=locked.case_id)).first()
-    return Task(tool, locked.case_id, run.number, locked.input, carry or "")
+    return Task(tool, locked.case_id, run.number, locked.input)
 
 
 def open_deal(session: Session, user_id: int) -> Deal | None:
@@ -90,39 +90,104 @@ def hand_back(session: Session, user_id: int) -> None:
     session.exec(theirs.values(state=DealState.LEFT))
 
 
-def skip(deal: Deal, now: datetime) -> None:
-    deal.state, deal.at = DealState.SKIPPED, now
+def leave(deal: Deal, state: DealState, now: datetime) -> None:
+    """Skipped or handed back, without what was gathered."""
+    deal.state, deal.at = state, now
+    clear(deal)
+
+
+def last_saved(session: Session, user_id: int) -> Deal | None:
+    saved = select(Deal).filter_by(user_id=user_id, state=DealState.SAVED).where(Deal.text != "")
+    return session.exec(saved.order_by(col(Deal.at).desc(), col(Deal.id).desc()).limit(1)).first()
+
+
+def repeated(session: Session, deal: Deal, text: str) -> str | None:
+    """What `text` repeats word for word. When copying fails, the clipboard keeps what it had."""
+    task, said = task_of(session, deal), text.split()
+    if said in (task.question.split(), task.input.split()):
+        return "the question"
+    last = last_saved(session, deal.user_id)
+    if last and last.id != deal.id and said in (last.text.split(), last_part(last).split()):
+        return f"what you sent for {task_of(session, last).name}"
+    return None
+
+
+def last_part(deal: Deal) -> str:
+    return "\n".join(deal.text.split("\n")[deal.parts[-1][1] if deal.parts else 0 :])
+
+
+def add(
+    deal: Deal, pieces: Sequence[Piece], message_id: int, scrubber: Scrubber, *, is_rest: bool
+) -> bool:
+    """Gather one more message, and say whether it held a secret. `is_rest` of a split paste."""
+    if is_rest and deal.parts:
+        whole = scrubber.join(deal.text, pieces)
+        parts = [*deal.parts[:-1], [0, deal.parts[-1][1]]]
+    else:  # nothing was cut in two, so its first word is not the rest of a secret
+        before = f"{deal.text}\n\n" if deal.text else ""
+        whole = scrubber.join("", [Piece(before + pieces[0].text.lstrip("\n")), *pieces[1:]])
+        parts = [*deal.parts, [message_id, before.count("\n")]]
+    if len(whole.text.encode()) > MAX_CASE_BYTES:
+        raise Refused(
+            f"With that, the reply is over {MAX_CASE_BYTES // 2**20} MB. It was left out."
+        )
+    deal.text, deal.parts = whole.text.rstrip(), parts
+    return whole.held_secret
+
+
+def replace(deal: Deal, message_id: int, text: str, scrubber: Scrubber) -> bool:
+    """Follow the edit of one of its messages, and say whether that held a secret."""
+    lines, parts, held_secret = deal.text.split("\n"), deal.parts, False
+    ends = [start for _, start in parts[1:]] + [len(lines)]
+    clear(deal)
+    for (source, start), end in zip(parts, ends, strict=True):
+        part = text if source == message_id else "\n".join(lines[start:end])
+        held_secret |= add(deal, [Piece(part)], source, scrubber, is_rest=False)
+    return held_secret
+
+
+def clear(deal: Deal) -> None:
+    deal.text, deal.parts = "", []
+
+
+def keep(session: Session, gathered: Deal, now: datetime) -> Deal:
+    """Store what was gathered. The run is then theirs, and held anew."""
+    deal = session.merge(gathered)
+    _open(session, deal, now)
+    return deal
 
 
 def get(session: Session, deal_id: int, user_id: int) -> Deal:
     deal = session.get(Deal, deal_id)
     if deal is None or deal.user_id != user_id:
         raise Refused("That trial takes no more answers, so nothing was changed.")
+    run = session.get_one(Run, deal.run_id)
+    waiting.require_running(session.get_one(Trial, run.trial_id))
+    if deal.state != DealState.SAVED and run.state != RunState.WAITING:
+        raise Refused(f"{_ANSWERED} Send /answer for the next.")
     return deal
 
 
 def save(
     session: Session,
     deal: Deal,
-    text: Scrubbed,
     supplied: storing.Supplied | None,
     now: datetime,
     rng: random.Random,
 ) -> int:
-    """End the run with `supplied`, which was made of `text`. Gives the deal's new revision."""
+    """End the run with `supplied`, made of the deal's text. Gives the deal's new revision."""
     run = _locked_run(session, deal)
     if run.state != RunState.WAITING:
-        raise Refused("That run has its answer already, and keeps it. Yours was not used.")
+        raise Refused(_ANSWERED)
     revision = deal.revision + 1
     deal.state, deal.at, deal.revision = DealState.SAVED, now, revision
-    deal.text, deal.carry = text.text, text.carry
     storing.end_run(session, run, supplied, deal.user_id, now, rng)
     _forget_ended(session)
     return revision
 
 
 def take_back(session: Session, deal: Deal, now: datetime) -> None:
-    """Let a member mend a slip. The run is then theirs again."""
+    """Let a member mend a slip. The run waits again, until the deal is saved anew."""
     run = _locked_run(session, deal)
     if deal.state != DealState.SAVED:
         raise Refused("That reply was taken back, so nothing was changed.")
@@ -131,8 +196,6 @@ def take_back(session: Session, deal: Deal, now: datetime) -> None:
     ):
         raise Refused("It is too late to change that reply, so it stays as it was saved.")
     storing.reopen(session, run)
-    deal.text = ""
-    _open(session, deal, now)
 
 
 def _open(session: Session, deal: Deal, now: datetime) -> None:

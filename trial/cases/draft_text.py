@@ -10,14 +10,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from db.tables.drafts import Draft
+from db.tables.chat import Draft
 from trial import words
 from trial.cases import store
-from trial.cases.pieces import Piece, count_secrets, join
 from trial.cases.quality import OUTCOME_LABEL, is_bare_status
 from trial.errors import Refused
 from trial.files import MAX_CASE_BYTES
-from trial.secrets import Scrubbed, Scrubber
+from trial.secrets import Piece, Scrubber, count_secrets
 
 TOO_LONG = (
     f"That would take the case past {MAX_CASE_BYTES // 2**20} MB, so it was left out. "
@@ -132,11 +131,6 @@ def settle_doubt(draft: Draft, *, is_outcome: bool) -> None:
     _store(draft, parts)
 
 
-def learn_secrets(draft: Draft, pieces: Sequence[Piece], scrubber: Scrubber) -> bool:
-    """From a message that the draft does not take."""
-    return _scrub_field(draft, "", pieces, scrubber)[1]
-
-
 def _reads_like_status(said: str) -> bool:
     first_line = said.partition("\n")[0]
     return bool(_STATUS.match(first_line)) or (len(first_line) > 1 and is_bare_status(first_line))
@@ -167,7 +161,7 @@ def _fill(
         part.in_doubt = len(closing) if said else 0
     _store(draft, parts, scrubber)
     if index < len(parts) - 1:  # the edit may show that something after it is a secret
-        [draft.input], draft.carry = scrubber.scrub_remembering(draft.carry, draft.input)
+        draft.input = scrubber.scrub(draft.input)
     return Typed(held_secret, is_outcome, part.in_doubt > 0)
 
 
@@ -184,11 +178,11 @@ def _scrub_into(
 ) -> bool:
     """Add pieces to the end of one part, in the light of all that stands before them."""
     _check_size(_text(parts), pieces)
-    whole = join(scrubber, Scrubbed(_text(parts[: index + 1]), draft.carry), pieces)
+    whole = scrubber.join(_text(parts[: index + 1]), pieces)
     lines = whole.text.split("\n") if whole.text else []
     for part in parts[:index]:
         part.lines, lines = lines[: len(part.lines)], lines[len(part.lines) :]
-    parts[index].lines, draft.carry = lines, whole.carry
+    parts[index].lines = lines
     return whole.held_secret
 
 
@@ -196,11 +190,9 @@ def _scrub_field(
     draft: Draft, earlier: str, pieces: Sequence[Piece], scrubber: Scrubber
 ) -> tuple[str, bool]:
     """A secret that it shows is taken out of the other fields too."""
-    whole = join(scrubber, Scrubbed(earlier, draft.carry), pieces)
+    whole = scrubber.join(earlier, pieces)
     fields = (whole.text, draft.input, draft.outcome or "", draft.title or "")
-    (text, draft.input, outcome, title), draft.carry = scrubber.scrub_remembering(
-        whole.carry, *fields
-    )
+    text, draft.input, outcome, title = scrubber.scrub_together(*fields)
     draft.outcome, draft.title = outcome or None, title or None
     return text.strip(), whole.held_secret or count_secrets(text) > count_secrets(whole.text)
 
@@ -228,8 +220,7 @@ def _store(draft: Draft, parts: list[_Part], scrubber: Scrubber | None = None) -
     draft.input = _text(parts)
     draft.parts = [[part.source, len(part.lines), part.in_doubt] for part in parts]
     if scrubber and (draft.outcome or draft.title):
-        fields = (draft.outcome or "", draft.title or "")
-        (outcome, title), draft.carry = scrubber.scrub_remembering(draft.carry, *fields)
+        outcome, title = scrubber.scrub_together(draft.outcome or "", draft.title or "")
         draft.outcome, draft.title = outcome or None, title or None
 
 

@@ -1,20 +1,23 @@
-"""A case in the making: whose it is, keeping it, and saving it."""
+"""A case in the making: what it is waiting for, keeping it, and saving it."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 from sqlmodel import Session, col, delete, select
 
 from db.tables.cases import Case
-from db.tables.drafts import Draft, DraftStep
-from trial.cases import store
+from db.tables.chat import Draft, DraftStep
+from trial.cases import draft_text, quality, store
 from trial.errors import Refused
 from trial.files import CaseRecord
 from trial.plan import hash_of
+from trial.rubric.library import Rubrics
 from trial.secrets import Scrubber
 
 KEPT = timedelta(days=30)
 _EDITED = ("bucket", "title", "date", "outcome", "input")
+CHANGEABLE = (DraftStep.OUTCOME, DraftStep.BUCKET, DraftStep.TITLE, DraftStep.DATE, DraftStep.INPUT)
 
 
 def of(session: Session, user_id: int) -> Sequence[Draft]:
@@ -23,28 +26,13 @@ def of(session: Session, user_id: int) -> Sequence[Draft]:
     return session.exec(mine.order_by(col(Draft.touched_at).desc())).all()
 
 
-def active(session: Session, user_id: int) -> Draft | None:
-    return session.exec(select(Draft).filter_by(user_id=user_id, active=True)).first()
-
-
-def carry_of(session: Session, user_id: int) -> str:
-    """The secrets that a member's drafts have shown."""
-    return merged(*session.exec(select(Draft.carry).filter_by(user_id=user_id)))
-
-
-def merged(*carries: str) -> str:
-    """One carry that knows the secrets of all."""
-    return " ".join(dict.fromkeys(" ".join(carries).split()))
-
-
 def keep(session: Session, draft: Draft, now: datetime) -> Draft:
-    """Store a draft as the active one. Others are set aside, never lost, unless they are empty."""
+    """Earlier drafts in its chat are set aside, never lost, unless they are empty."""
     for other in of(session, draft.user_id):
-        if other.id != draft.id:
-            other.active = False
-            if not (other.input or other.outcome):
-                session.delete(other)
-    draft.active, draft.touched_at, draft.revision = True, now, draft.revision + 1
+        is_empty = not (other.input or other.outcome)
+        if other.id != draft.id and other.chat_id == draft.chat_id and is_empty:
+            session.delete(other)
+    draft.touched_at, draft.revision = now, draft.revision + 1
     stored = session.merge(draft)
     session.flush()
     return stored
@@ -58,6 +46,52 @@ def prune(session: Session, now: datetime) -> None:
     session.exec(delete(Draft).where(col(Draft.touched_at) < now - KEPT))
 
 
+def advance(draft: Draft) -> None:
+    """Go to the first thing still missing."""
+    if not draft.input.strip():
+        draft.step = DraftStep.INPUT
+    elif draft_text.lines_in_doubt(draft):
+        draft.step = DraftStep.OUTCOME_OR_INPUT
+    elif draft.bucket is None:
+        draft.step = DraftStep.BUCKET
+    elif not draft.outcome:
+        draft.step = DraftStep.OUTCOME
+    else:
+        draft.step = DraftStep.PREVIEW
+
+
+def is_changing_a_field(draft: Draft) -> bool:
+    """Whether it has left its preview for one question, which may stay unanswered."""
+    is_whole = bool(draft.input.strip() and draft.bucket and draft.outcome)
+    return is_whole and draft.step in CHANGEABLE and draft.step != DraftStep.INPUT
+
+
+def takes_as_outcome(draft: Draft, text: str) -> bool:
+    """A draft that waits for a button still takes an outcome that is labelled as one."""
+    waits_for_button = draft.step in (DraftStep.BUCKET, DraftStep.PREVIEW)
+    is_labelled = quality.OUTCOME_LABEL.match(text) is not None
+    return draft.step == DraftStep.OUTCOME or (waits_for_button and is_labelled)
+
+
+def leading_bucket(text: str, rubrics: Rubrics) -> tuple[str | None, int]:
+    """The bucket that a text begins with, and how many words it takes.
+
+    Another name for a bucket counts only as a bare line: "Logs:" is the heading of a log.
+    """
+    line = text.partition("\n")[0].strip()
+    key = rubrics.parse_bucket(line)
+    if key and line[-1].isalnum():
+        return key, len(line.split())
+    for bucket in rubrics.buckets.values():
+        for name in (bucket.key, bucket.label):
+            # A name of one word may just as well begin a sentence, unless a colon follows it.
+            spelt = re.split(r"[\W_]+", name)
+            ending = r":?(?:\s|$)" if len(spelt) > 1 else r":(?:\s|$)"
+            if found := re.match("[_ -]".join(map(re.escape, spelt)) + ending, line, re.IGNORECASE):
+                return bucket.key, len(found[0].split())
+    return None, 0
+
+
 def as_case(draft: Draft, scrubber: Scrubber, today: date) -> Case:
     """What saving would store. The whole is scrubbed once more, now that all parts are known."""
     if not (draft.bucket and draft.outcome and draft.input.strip()):
@@ -69,7 +103,7 @@ def as_case(draft: Draft, scrubber: Scrubber, today: date) -> Case:
         title=draft.title,
         date=draft.date,
     )
-    case = store.prepare(record, scrubber, today, draft.carry)
+    case = store.prepare(record, scrubber, today)
     if draft.case_id is not None:
         case.id = draft.case_id
     return case
@@ -77,7 +111,7 @@ def as_case(draft: Draft, scrubber: Scrubber, today: date) -> Case:
 
 def fill_from(draft: Draft, case: Case) -> None:
     draft.case_id, draft.case_version, draft.step = case.id, _version(case), DraftStep.PREVIEW
-    for name in (*_EDITED, "carry"):
+    for name in _EDITED:
         setattr(draft, name, getattr(case, name))
 
 
@@ -90,7 +124,7 @@ def save(session: Session, draft: Draft, case: Case) -> Case:
         session.add(saved)
     else:
         saved = _edited_case(session, draft)
-        for name in (*_EDITED, "carry"):
+        for name in _EDITED:
             setattr(saved, name, getattr(case, name))
         store.describe(saved)
     discard(session, draft)

@@ -8,7 +8,18 @@ from openpyxl import load_workbook
 
 from db.tables.answers import Deal
 from db.tables.runs import Answer, Run
-from tests.bot.harness import BEN, CY, GROUP, MISS, OWNER, PASS, labels, made_up, make_cases
+from tests.bot.harness import (
+    BEN,
+    CY,
+    GROUP,
+    MISS,
+    OWNER,
+    PASS,
+    data_of,
+    labels,
+    made_up,
+    make_cases,
+)
 from trial.files import CaseRecord
 
 MANUAL = {"kind": "manual", "model": "Quokka", "prompt": "Find the cause."}
@@ -39,6 +50,11 @@ def replies(team):
     return [texts.get(run.answer_id) for run in runs]
 
 
+async def bring(team, text, member=BEN, **more):
+    """Send a reply and tap Done. Gives the next question."""
+    return await team.tap(await team.send(text, member, **more), "Done")
+
+
 def saved_note(team, member):
     return [message for message in team.from_bot(member) if "Undo" in labels(message)][-1]
 
@@ -49,7 +65,7 @@ async def test_a_manual_tool_meets_an_api_tool_in_one_blind_queue_and_gets_a_ver
 
     question = await team.send("/answer", BEN)
     for run in range(4):
-        question = await team.send(f"Quokka thinks job {dealt(question)} is fine ({run})", BEN)
+        question = await bring(team, f"Quokka thinks job {dealt(question)} is fine ({run})")
     await team.settle("news")
 
     def decide(card):
@@ -91,7 +107,7 @@ async def test_runs_are_shared_out_and_come_back_after_half_an_hour(team):
     await team.pass_time(minutes=31)
     assert dealt(await team.send("/answer", OWNER)) == 1
 
-    await team.send("The owner's reply", OWNER)
+    await bring(team, "The owner's reply", OWNER)
     assert "Yours was not used" in (await team.send("Ben's late reply", BEN)).text
     assert replies(team) == ["The owner's reply", None]
 
@@ -109,7 +125,7 @@ async def test_a_skipped_run_comes_back_last(waiting):
     question, order = await waiting.tap(await waiting.send("/answer", BEN), "Skip"), []
     for _ in range(3):
         order.append(dealt(question))
-        question = await waiting.send("A reply", BEN)
+        question = await bring(waiting, f"Reply {order[-1]}")
 
     assert order == [2, 3, 1]
     assert "last run" in waiting.heard(BEN) and waiting.json()["state"] == "scoring"
@@ -130,26 +146,48 @@ async def test_a_long_reply_is_stored_whole_by_every_route(waiting, route):
     else:
         waiting.world.paste(BEN, BEN, f"/answer {LONG}" if route == "command" else LONG)
     await waiting.settle()
+    await waiting.tap(waiting.last(BEN), "Done")
 
     assert replies(waiting) == [LONG, None, None]
 
 
-async def test_a_message_sent_before_the_next_run_was_shown_is_not_its_reply(waiting):
+async def test_a_reply_is_gathered_until_done_past_commands_restarts_and_days(waiting):
     await waiting.send("/answer", BEN)
+    await waiting.send("The disk is full.", BEN)
+    await waiting.send("/help", BEN)
+    await waiting.start()
+    waiting.clock.advance(days=3)
 
-    waiting.world.say(BEN, BEN, "The disk is full.")
-    await waiting.send("Free some space.", BEN)
+    following = await bring(waiting, "Free some space.")
 
     assert replies(waiting) == ["The disk is full.\n\nFree some space.", None, None]
-    assert dealt(waiting.last(BEN)) == 2
+    assert dealt(following) == 2
 
 
-async def test_the_late_rest_of_a_paste_joins_its_beginning(waiting):
+async def test_a_message_that_done_overtook_is_asked_about(waiting):
+    await waiting.send("/answer", BEN)
+    status = await waiting.send("The disk is full.", BEN)
+
+    waiting.world.press(BEN, BEN, status.id, data_of(status, "Done"))
+    waiting.world.say(CY, CY, "/help")  # ids are shared between chats
+    offer = await waiting.send("Free some space.", BEN)
+    assert labels(offer) == ["Case 1, run 1", "Case 2, run 1"]
+    choice = data_of(offer, "Case 1")
+    await waiting.press(offer, choice)
+    assert "already" in await waiting.press(offer, choice)
+    await bring(waiting, "The second reply")
+
+    assert replies(waiting) == ["The disk is full.\n\nFree some space.", "The second reply", None]
+
+
+async def test_the_late_rest_of_a_paste_joins_its_beginning_also_after_a_restart(waiting):
     await waiting.send("/answer", BEN)
     cut = LONG.rindex("\n", 0, 4096)
-
     await waiting.send(LONG[:cut], BEN)
-    await waiting.send(LONG[cut + 1 : 6000], BEN)
+    await waiting.start()
+    waiting.clock.advance(minutes=5)
+
+    await bring(waiting, LONG[cut + 1 : 6000])
 
     assert replies(waiting) == [LONG[:6000].strip(), None, None]
 
@@ -158,17 +196,75 @@ async def test_two_long_replies_in_quick_succession_each_go_to_their_own_run(wai
     await waiting.send("/answer", BEN)
     first, second = LONG[:3000].strip(), LONG[3000:6000].strip()
 
-    await waiting.send(first, BEN)
-    await waiting.send(second, BEN)
+    await bring(waiting, first)
+    await bring(waiting, second)
 
-    assert replies(waiting) == [first, second, None]
-    assert "If it was the rest of the one before" in waiting.heard(BEN)
-    assert "I joined" not in waiting.heard(BEN)
+    assert replies(waiting) == [first, second, None] and "I joined" not in waiting.heard(BEN)
+
+
+@pytest.mark.parametrize(
+    "stale", ["One\n\nTwo", "Two", "Find the cause.\n\njob 2 stopped in <module>"]
+)
+@pytest.mark.parametrize("is_meant", [False, True])
+async def test_a_stale_clipboard_is_queried(waiting, stale, is_meant):
+    await waiting.send("/answer", BEN)
+    await waiting.send("One", BEN)
+    question = await bring(waiting, "Two")
+
+    assert "identical to" in (await waiting.send(stale, BEN)).text
+    query = await waiting.tap(question, "Done")
+    assert replies(waiting)[1] is None
+    await (waiting.tap(query, "Save it anyway") if is_meant else bring(waiting, "Three"))
+
+    assert replies(waiting)[1] == (stale if is_meant else "Three")
+
+
+async def test_a_part_that_is_pasted_twice_is_added_only_on_request(waiting):
+    await waiting.send("/answer", BEN)
+    await waiting.send("Retry.", BEN)
+    await waiting.send("Retry.", BEN)
+
+    status = await waiting.tap(await waiting.send("Retry.", BEN), "Add it anyway")
+    await waiting.tap(status, "Done")
+
+    assert replies(waiting)[0] == "Retry.\n\nRetry."
+
+
+async def test_a_reply_follows_edits_and_can_be_started_again(waiting):
+    await waiting.send("/answer", BEN)
+    await waiting.tap(await waiting.send("wrong window", BEN), "Start again")
+    parts = [waiting.world.say(BEN, BEN, text) for text in ("One", "Tow", "Three")]
+
+    waiting.world.edit(BEN, parts[1].id, "Two,\n  indented")
+    await bring(waiting, "Four")
+
+    assert replies(waiting)[0] == "One\n\nTwo,\n  indented\n\nThree\n\nFour"
+
+
+async def test_a_run_that_another_question_set_aside_keeps_its_text(waiting):
+    await waiting.send("/answer", BEN)
+    await waiting.send("One", BEN)
+    await waiting.send("/case no bug\nanother log\nOutcome: y", BEN)
+    await waiting.save_draft(BEN)
+
+    status = await waiting.tap(await waiting.send("Two", BEN), "Yes, add it")
+    await waiting.tap(status, "Done")
+
+    assert "run is set aside" in waiting.heard(BEN) and replies(waiting)[0] == "One\n\nTwo"
+
+
+async def test_the_question_ends_with_its_trial(waiting):
+    await waiting.send("/answer", BEN)
+    await waiting.tap(await waiting.send("/abandon"), "Yes")
+
+    await waiting.send("Too late", BEN)
+
+    assert "no question open" in (await waiting.send("A log", BEN)).text
 
 
 async def test_a_reply_to_the_confirmation_adds_to_the_answer(waiting):
     await waiting.send("/answer", BEN)
-    await waiting.send("One", BEN)
+    await bring(waiting, "One")
 
     await waiting.send("Two", BEN, reply_to=saved_note(waiting, BEN).id)
 
@@ -177,13 +273,13 @@ async def test_a_reply_to_the_confirmation_adds_to_the_answer(waiting):
 
 async def test_undo_takes_back_only_the_reply_that_it_was_shown_under(waiting):
     await waiting.send("/answer", BEN)
-    await waiting.send("thanks", BEN)
+    await bring(waiting, "thanks")
     note = saved_note(waiting, BEN)
     undo = note.buttons[0][0].data
 
     assert dealt(await waiting.tap(note, "Undo")) == 1
     assert waiting.rows(Answer) == []
-    await waiting.send("The real reply", BEN)
+    await bring(waiting, "The real reply")
 
     assert "out of date" in await waiting.press(note, undo)
     assert replies(waiting) == ["The real reply", None, None]
@@ -192,11 +288,11 @@ async def test_undo_takes_back_only_the_reply_that_it_was_shown_under(waiting):
 @pytest.mark.parametrize("since", ["scoring opened", "half an hour passed"])
 async def test_a_reply_cannot_be_taken_back_for_ever(waiting, since):
     await waiting.send("/answer", BEN)
-    await waiting.send("First", BEN)
+    await bring(waiting, "First")
     note = saved_note(waiting, BEN)
     if since == "scoring opened":
-        await waiting.send("Second", BEN)
-        await waiting.send("Third", BEN)
+        await bring(waiting, "Second")
+        await bring(waiting, "Third")
     else:
         await waiting.pass_time(minutes=31)
 
@@ -213,23 +309,13 @@ async def test_a_run_without_an_answer_counts_as_an_error(waiting):
     assert dealt(waiting.last(BEN)) == 2
 
 
-async def test_the_question_pasted_back_is_not_taken_for_the_reply(waiting):
-    await waiting.send("/answer", BEN)
-
-    refusal = await waiting.send("Find the cause.\n\njob 1 stopped in <module>", BEN)
-    await waiting.send("The reply", BEN)
-
-    assert "That is the question" in refusal.text
-    assert replies(waiting) == ["The reply", None, None]
-
-
 async def test_a_reply_loses_its_secrets_those_of_its_case_and_its_reasoning(team):
     password, token = made_up(length=12), made_up("ghp_")
     case = CaseRecord("fixed_bug", f"job 1\nDB_PASSWORD={password}", "A cause")
     await team.lock("/trial plugin", [case])
     await team.send("/answer", BEN)
 
-    await team.send(f"<think>hm</think>It still used {password} and {token}", BEN)
+    await bring(team, f"<think>hm</think>It still used {password} and {token}")
 
     assert replies(team)[0] == "It still used [PASSWORD_1] and [TOKEN_1]"
     assert password.encode() not in team.stored() and token.encode() not in team.stored()
@@ -240,7 +326,7 @@ async def test_a_reply_loses_its_secrets_those_of_its_case_and_its_reasoning(tea
 async def test_a_caption_stays_out_of_the_reply(waiting):
     await waiting.send("/answer", BEN)
 
-    await waiting.send("from the plug-in", BEN, file=("r.txt", b"The disk is full."))
+    await bring(waiting, "from the plug-in", file=("r.txt", b"The disk is full."))
 
     assert replies(waiting)[0] == "The disk is full."
     assert "did not use the text that came with it" in waiting.heard(BEN)
@@ -262,7 +348,7 @@ async def test_a_second_run_is_dealt_only_after_the_plans_gap(team):
     await team.lock("/trial plugin gap=60", make_cases(1))
     await team.send("/answer", BEN)
 
-    assert "puts 1 of those runs later" in (await team.send("First", BEN)).text
+    assert "puts 1 of those runs later" in (await bring(team, "First")).text
     await team.pass_time(minutes=61)
     assert "run 2" in (await team.send("/answer", BEN)).text
 
@@ -326,7 +412,7 @@ async def test_a_redacted_text_does_not_come_back_with_a_later_reply(team):
     await team.lock("/trial plugin")
     await team.send("/answer", BEN)
 
-    await team.send("It logged in with lanternmoss42q, as it should.", BEN)
+    await bring(team, "It logged in with lanternmoss42q, as it should.")
 
     assert b"in with [REDACTED]" in team.stored() and b"lanternmoss42q" not in team.stored()
 
@@ -335,7 +421,7 @@ async def test_the_first_word_of_an_added_part_is_no_rest_of_a_secret(team):
     await team.start(tools={"plugin": {"kind": "manual"}})
     await team.lock("/trial plugin", make_cases(1))
     await team.send("/answer", BEN)
-    await team.send(f"Run export DB_PASSWORD={made_up(length=13)}", BEN)
+    await bring(team, f"Run export DB_PASSWORD={made_up(length=13)}")
     saved = next(message for message in team.from_bot(BEN) if message.text.startswith("✅"))
 
     await team.send("sha256sum then shows the mismatch", BEN, reply_to=saved.id)

@@ -78,10 +78,24 @@ async def test_a_secret_of_the_question_is_known_in_the_follow_up(team):
     assert asked(team)[-1] == "it is [PASSWORD_1], really" and secret.encode() not in team.stored()
 
 
-async def test_the_rest_of_a_paste_that_comes_too_late_is_named(team):
+async def test_the_rest_of_a_paste_that_comes_late_reaches_the_tool_with_its_beginning(team):
     await team.post("/ask " + "why " * 1000, BEN)
 
-    assert "too late" in (await team.post("and " * 200, BEN)).text
+    await team.start()
+
+    await team.post("and " * 200, BEN)
+
+    assert asked(team)[-1].split() == ["why"] * 1000 + ["and"] * 200
+
+
+async def test_a_bare_command_asks_for_the_question_and_takes_only_a_reply(team):
+    prompt = await team.post("/ask", BEN)
+    await team.post("lunch?", BEN)
+
+    await team.post("why does the build hang?", BEN, reply_to=prompt.id)
+    again = await team.post("and then?", BEN, reply_to=prompt.id)
+
+    assert asked(team) == ["why does the build hang?"] and "closed" in again.text
 
 
 async def test_a_file_sent_with_a_command_that_takes_none_is_named(team):

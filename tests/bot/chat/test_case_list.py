@@ -2,7 +2,7 @@
 
 from sqlalchemy import event
 
-from tests.bot.harness import BEN, labels, make_cases
+from tests.bot.harness import BEN, OWNER, data_of, labels, make_cases
 from trial.files import CaseRecord
 
 
@@ -12,10 +12,33 @@ async def test_a_search_takes_a_long_line_and_any_capitals(team):
     await team.tap(team.last(BEN), "Save")
     team.load(make_cases(2))
 
-    for asked in (line, "ошибка REFUSED"):
+    for asked in (f"{line} " * 3, "ошибка REFUSED"):
         assert (await team.send(f"/cases {asked}", BEN)).text.startswith("1 case with")
 
     assert team.heard(BEN).count("a part of it") == 1
+
+
+async def test_a_search_is_neither_echoed_nor_stored_and_can_be_paged(team):
+    team.load(make_cases(10))
+    await team.send("/cases plum-otter", BEN)
+
+    older = await team.tap(await team.send("/cases stopped", BEN), "Older")
+
+    assert older.text.startswith("10 cases with") and "1. Title 1 · Fixed bug" in labels(older)
+    assert "plum-otter" not in team.heard(BEN) and b"plum-otter" not in team.stored()
+
+
+async def test_a_case_is_deleted_only_by_its_submitter_or_an_owner(team):
+    for person in (OWNER, BEN):
+        await team.send(f"/case no bug\nthe log of {person}\nOutcome: y", person)
+        await team.save_draft(person)
+    view = await team.send("/cases 1", BEN)
+
+    for data in (data_of(view, "Delete"), "delete:1:yes"):
+        assert "Only whoever added" in await team.press(view, data)
+    await team.tap(await team.tap(await team.send("/cases 2", BEN), "Delete"), "Yes")
+
+    assert [case.input for case in team.cases()] == [f"the log of {OWNER}"]
 
 
 async def test_the_list_and_the_check_for_duplicates_read_no_log(team):

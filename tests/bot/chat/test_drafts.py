@@ -191,19 +191,16 @@ async def test_a_remark_in_the_group_is_not_added_unasked(team, wanted):
     assert team.cases()[0].input.split("\n") == ["ValueError: x", *remark, "exit 1"]
 
 
-async def test_a_log_and_an_outcome_are_still_taken_after_a_remark(team):
-    await team.post("/case no bug\nValueError: x", BEN)
-    await team.post("thanks, I will log this one", BEN)
+async def test_talk_that_looks_like_a_log_or_an_outcome_stays_out_of_a_draft_in_the_group(team):
+    status = await team.post("/case no bug\nValueError: x", BEN)
 
     await team.post("one\ntwo\nthree", BEN)
-    status = await team.post("Outcome: harmless", BEN)
+    await team.post(None, BEN, file=("lunch.txt", b"soup"))
+    assert "visible in this group" in (await team.post("Outcome: a draw", BEN)).text
 
-    assert "outcome is visible in this group" in team.heard(GROUP)
     await team.tap(status, "Done", BEN)
-    await team.tap(team.last(BEN), "Save")
-    assert [(c.input, c.outcome) for c in team.cases()] == [
-        ("ValueError: x\none\ntwo\nthree", "harmless")
-    ]
+    await team.tap(await team.send("harmless", BEN), "Save")
+    assert [(c.input, c.outcome) for c in team.cases()] == [("ValueError: x", "harmless")]
 
 
 @pytest.mark.parametrize("as_reply", [False, True])

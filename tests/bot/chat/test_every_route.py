@@ -17,8 +17,7 @@ WORDS = (
     *("/var/log", "12345678901234567890", "0x7ffe", "Logs:", "#7", "50%", "*", "[x]", "it's"),
 )
 NOT_USED = re.compile(
-    r"did not use|not saved|not added|changed nothing|was left out|too long|at most"
-    r"|If it was the rest",
+    r"did not use|not saved|not added|changed nothing|was left out|too long|at most",
     re.IGNORECASE,
 )
 
@@ -126,6 +125,7 @@ class Answer(Door):
         await self.team.send("/answer", BEN)
 
     async def stored(self):
+        await self.tap_newest("Done", BEN)
         return [deal.text for deal in self.team.rows(Deal)]
 
 

@@ -83,9 +83,9 @@ async def test_an_open_drafts_secret_is_known_in_the_next_command(team, command)
 
 async def test_a_refused_file_that_holds_a_secret_is_taken_down(team):
     sheet = f"input,outcome\nexport DB_PASSWORD={made_up(length=13)},the fix\n".encode()
-    await team.post("/case", BEN)
+    prompt = await team.post("/case", BEN)
 
-    sent = team.world.say(BEN, GROUP, file=("set.csv", sheet))
+    sent = team.world.say(BEN, GROUP, file=("set.csv", sheet), reply_to=prompt.id)
     await team.settle()
 
     assert sent not in team.world.messages(GROUP) and "rotate it" in team.heard(GROUP)

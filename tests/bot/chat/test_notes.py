@@ -111,7 +111,7 @@ async def test_only_whoever_asked_to_edit_a_note_gives_its_new_text(team):
 
     refusal = await team.post("why change the frontend note?", BEN, reply_to=question.id)
 
-    assert "unchanged" in refusal.text
+    assert "put to someone else" in refusal.text
     assert "built with pnpm" in (await team.post("/note 1")).text
 
 

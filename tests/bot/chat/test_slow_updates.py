@@ -7,8 +7,8 @@ import threading
 
 import pytest
 
-from bot.chat.inbound import dispatcher, poller
 from bot.report.data import usher_json
+from bot.telegram import dispatcher, poller
 from db.tables.chat import StoredUpdate
 from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, made_up, make_cases
@@ -92,14 +92,14 @@ async def test_help_answers_behind_a_backlog_that_is_both_long_and_stuck(team, m
 
 async def test_help_answers_while_an_update_waits_to_be_scrubbed(team, monkeypatch):
     is_warm, is_waiting = threading.Event(), threading.Semaphore(0)
-    extend = team.services.scrubber.extend
+    join = team.services.scrubber.join
 
     def cold(*arguments):
         is_waiting.release()
         is_warm.wait(40)
-        return extend(*arguments)
+        return join(*arguments)
 
-    monkeypatch.setattr(team.services.scrubber, "extend", cold)
+    monkeypatch.setattr(team.services.scrubber, "join", cold)
     team.world.say(BEN, BEN, "/case a log")
     for _ in ("handling", "storing"):
         await asyncio.to_thread(is_waiting.acquire)
@@ -185,8 +185,8 @@ async def test_the_text_of_a_redaction_is_not_stored_while_the_files_are_cleaned
     team.load(make_cases(1))
     await team.send("/redact 1")
     cleaned = threading.Event()
-    monkeypatch.setattr("bot.redacting.clean_files", lambda _: cleaned.wait(40) and None)
-    monkeypatch.setattr("bot.chat.inbound.poller.PATIENCE", 2)  # until it has been handled
+    monkeypatch.setattr("bot.redacting.clean_files", lambda *_: cleaned.wait(40) and None)
+    monkeypatch.setattr("bot.telegram.poller.PATIENCE", 2)  # until it has been handled
 
     team.world.say(OWNER, OWNER, "stopped in")
     await team.until(lambda: not team.world.pending)

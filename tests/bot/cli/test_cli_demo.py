@@ -167,6 +167,7 @@ async def test_a_manual_tool_meets_another_and_both_get_a_verdict(demo):
     await demo.follow("/answer")
     await expect(demo.hint).to_contain_text("paste its answer")
     await demo.send("The job ran out of memory.")
+    await demo.tap("Done")
     await expect(demo.hint).to_contain_text("Score them")
     await demo.page.get_by_text("Member B").first.click()  # who did not supply the answer
     await demo.follow("/score")

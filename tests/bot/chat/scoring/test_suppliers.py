@@ -12,7 +12,7 @@ async def supply(team, judges):
     await team.start(tools={"plugin": {"kind": "manual"}, "local": team.tool_settings("tool")})
     await team.lock(f"/trial plugin local runs=1 judges={judges}", make_cases(1))
     await team.send("/answer", BEN)
-    await team.send(SUPPLIED, BEN)
+    await team.tap(await team.send(SUPPLIED, BEN), "Done")
     await team.pass_time(minutes=5)
 
 

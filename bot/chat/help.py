@@ -1,9 +1,9 @@
-"""/help: all commands, or one with an example."""
+"""/help and /cancel: finding one's way, and the way out of an open question."""
 
 from bot.report import precision
 from bot.telegram import html
 from bot.telegram.route import Route, declared
-from bot.telegram.turn import Turn
+from bot.telegram.turn import STALE, Turn
 from trial.errors import Refused
 
 # In the order in which a team needs them. A command that is not named here comes last.
@@ -52,4 +52,25 @@ def _explain(turn: Turn, name: str) -> None:
     )
 
 
-COMMANDS = {"help": Route(show_help, "What I can do", example="/help case", queue="help")}
+def cancel(turn: Turn) -> None:
+    """The button cancels only the question that it was shown under."""
+    question = turn.question
+    if turn.incoming.query_id and not (question and [question.token] == turn.arguments):
+        raise Refused(STALE)
+    if question is None:
+        turn.say("There is nothing to cancel here.")
+        return
+    name, *turn.arguments = question.data.split(":")
+    route = declared().questions.get(name)
+    if route and route.on_cancel:
+        route.on_cancel(turn)
+    else:
+        turn.close_question(question.data)
+        turn.show("Cancelled.")
+
+
+COMMANDS = {
+    "help": Route(show_help, "What I can do", example="/help case", queue="help"),
+    "cancel": Route(cancel, "Drop my open question, or discard your draft", example="/cancel"),
+}
+BUTTONS = {"cancel": Route(cancel)}

@@ -1,17 +1,21 @@
 """/review: candidates for cases, one at a time, to keep, edit or drop."""
 
+from markupsafe import Markup
 from sqlmodel import Session
 
 from bot import review_wording
-from bot.chat import candidate_card, intake
-from bot.telegram import html
+from bot.report import in_chat
+from bot.telegram import html, intake
+from bot.telegram.html import Button, Keyboard
 from bot.telegram.route import Route
-from bot.telegram.turn import STALE, Turn
+from bot.telegram.turn import STALE, Turn, or_close
 from db.tables.repos import Candidate, Decision
+from trial import words
 from trial.cases import candidates
 from trial.cases.candidates import Part
 from trial.errors import Refused
 from trial.repos import diffs
+from trial.text import excerpts
 
 _WHERE_FROM = (
     "Candidates come from a repository's history, with `blindtrial cases mine REPO`, and from "
@@ -27,6 +31,8 @@ _ASK_FOR = {
     Part.INPUT: "Send the whole new input, as text or a file. The file above has the present one.",
     Part.OUTCOME: "Send the new known outcome: what a right answer has to tell.",
 }
+# Characters. With the lines around them they fit one message.
+_INPUT, _MESSAGE, _DIFF = 900, 400, 700
 
 
 def review(turn: Turn) -> None:
@@ -82,11 +88,11 @@ def send_text(turn: Turn) -> None:
 
 def choose_part(turn: Turn) -> None:
     candidate = _pressed(turn, turn.reader)
-    parts = [candidate_card.button(part.capitalize(), "part", candidate, part) for part in Part]
+    parts = [_button(part.capitalize(), "part", candidate, part) for part in Part]
     turn.show(
         html.bold(f"Candidate {candidate.id}: {candidate.title}"),
         "Which part do you want to replace?",
-        buttons=[parts, [candidate_card.button("Back", "back", candidate)]],
+        buttons=[parts, [_button("Back", "back", candidate)]],
     )
 
 
@@ -96,26 +102,32 @@ def back(turn: Turn) -> None:
 
 def ask_for_part(turn: Turn) -> None:
     candidate, part = _pressed(turn, turn.reader), _part(turn)
-    turn.expect("review_part", candidate.id, candidate.revision, part, minutes=30)
+    asked = html.data("review_part", candidate.id, candidate.revision, part)
+    turn.open_question(asked)
     question = _ASK_FOR[part]
     if part is Part.OUTCOME and diffs.changed_paths(candidate.outcome):
         question += " The diff of the fix stays below it."
-    keys = [[candidate_card.button("Back", "back", candidate)]]
+    keys = [[_button("Back", "back", candidate)]]
     if part is Part.INPUT:
         turn.show(html.bold(f"Candidate {candidate.id}: {candidate.title}"))
         turn.attach("input.txt", candidate.input.encode())
-        turn.say(question, buttons=keys)
+        turn.say(question, buttons=keys, on_reply=asked)
     else:
-        turn.show(html.bold(f"Candidate {candidate.id}: {candidate.title}"), question, buttons=keys)
+        turn.show(
+            html.bold(f"Candidate {candidate.id}: {candidate.title}"),
+            question,
+            buttons=keys,
+            on_reply=asked,
+        )
 
 
 def replace_part(turn: Turn) -> None:
-    seen, part = _pressed(turn, turn.reader), _part(turn)
-    received = intake.receive(turn, quoted=False, carry=seen.carry)
-    text = received.text
+    with or_close("review_part"):
+        seen, part = _pressed(turn, turn.reader), _part(turn)
+    text = intake.receive(turn, quoted=False)
     if part is Part.OUTCOME and text and not diffs.changed_paths(text):
         text = f"{text}\n\n{diffs.split_outcome(seen.outcome)[1]}"
-    changed = candidates.edited(seen, part, text, turn.services.scrubber, received.carry)
+    changed = candidates.edited(seen, part, text, turn.services.scrubber)
     _deal_this(turn, candidates.save_edit(turn.session, seen, changed))
 
 
@@ -137,7 +149,7 @@ def _part(turn: Turn) -> Part:
 
 def _close_card(turn: Turn, candidate: Candidate, receipt: str) -> None:
     """The next card is a new message, so that a double tap cannot decide it unseen."""
-    turn.show(receipt, buttons=[[candidate_card.button("Undo", "undo", candidate)]])
+    turn.show(receipt, buttons=[[_button("Undo", "undo", candidate)]])
     _deal_next(turn)
 
 
@@ -154,8 +166,94 @@ def _deal_next(turn: Turn) -> None:
 
 def _deal_this(turn: Turn, candidate: Candidate, *, in_place: bool = True) -> None:
     candidates.hold(turn.session, candidate, turn.user_id, turn.now)
+    turn.close_question("review_part")
     reply = turn.show if in_place else turn.say
-    reply(*candidate_card.blocks(turn, candidate), buttons=candidate_card.buttons(turn, candidate))
+    reply(*_blocks(turn, candidate), buttons=_buttons(turn, candidate))
+
+
+def _button(label: str, action: str, candidate: Candidate, *arguments: object) -> Button:
+    """It carries the revision, so it can act only on the text that was shown."""
+    return html.button(label, f"review_{action}", candidate.id, candidate.revision, *arguments)
+
+
+def _blocks(turn: Turn, candidate: Candidate) -> list[str | None]:
+    services, session = turn.services, turn.session
+    scrubbed = review_wording.scrubbed(candidate)
+    warnings = review_wording.warnings(session, candidate, services.today())
+    waiting = words.count(candidates.waiting_count(session), "candidate")
+    return [
+        html.lines(
+            html.bold(f"Candidate {candidate.id}: {candidate.title}"),
+            review_wording.source(candidate),
+        ),
+        _input(candidate),
+        *_outcome(candidate),
+        html.lines(
+            f"🔐 {scrubbed}" if scrubbed else None,
+            *(f"⚠️ {warning}" for warning in warnings),
+            review_wording.suggestion(candidate, services.rubrics),
+        ),
+        html.italic(f"{waiting} left. {review_wording.still_lacking(session, services.rubrics)}"),
+    ]
+
+
+def _buttons(turn: Turn, candidate: Candidate) -> Keyboard:
+    buckets = turn.services.rubrics.buckets
+    suggested = [
+        [_button(f"★ Keep: {bucket.label}", "keep", candidate, key)]
+        for key, bucket in buckets.items()
+        if key == candidate.bucket
+    ]
+    others = [
+        _button(f"Keep: {bucket.label}", "keep", candidate, key)
+        for key, bucket in buckets.items()
+        if key != candidate.bucket
+    ]
+    drops = [
+        [_button("Drop: not a bug", "drop", candidate, Decision.NOT_A_BUG)],
+        [_button("Drop: gives itself away", "drop", candidate, Decision.GIVES_ITSELF_AWAY)],
+    ]
+    more = [_button("Edit", "edit", candidate), _button("Skip", "skip", candidate)]
+    if not _is_whole(candidate):
+        more.insert(0, _button("Whole text", "text", candidate))
+    return [*suggested, *html.rows(others), *drops, more]
+
+
+def _input(candidate: Candidate) -> Markup:
+    if len(candidate.input) > _INPUT:
+        log = excerpts.Log.of(candidate.input)
+        excerpt = excerpts.numbered(log, excerpts.key_lines(log.lines, candidate.outcome), _INPUT)
+        return html.lines(html.bold("Input, shortened"), in_chat.code(excerpt))
+    return html.lines(html.bold("Input"), in_chat.code(candidate.input))
+
+
+def _outcome(candidate: Candidate) -> list[Markup]:
+    message, diff = diffs.split_outcome(candidate.outcome)
+    said, changed = _short_outcome(candidate)
+    blocks = [html.lines(_heading("Known outcome", said == message), html.quote(said))]
+    if diff:
+        blocks.append(
+            html.lines(_heading("The fix", changed == diff), in_chat.code(changed, "diff"))
+        )
+    return blocks
+
+
+def _short_outcome(candidate: Candidate) -> tuple[str, str]:
+    """Its words and its diff, each cut to its room."""
+    message, diff = diffs.split_outcome(candidate.outcome)
+    room = _MESSAGE if diff else _MESSAGE + _DIFF
+    if len(message) > room:
+        message = f"{message[:room]}…"
+    return message, diffs.shortened(diff, _DIFF)
+
+
+def _is_whole(candidate: Candidate) -> bool:
+    whole_outcome = diffs.split_outcome(candidate.outcome)
+    return len(candidate.input) <= _INPUT and _short_outcome(candidate) == whole_outcome
+
+
+def _heading(title: str, is_whole: bool) -> Markup:
+    return html.bold(title if is_whole else f"{title}, shortened")
 
 
 COMMANDS = {
@@ -178,4 +276,4 @@ BUTTONS = {
     "review_part": Route(ask_for_part, where="private"),
     "review_back": Route(back, where="private"),
 }
-MESSAGES = {"review_part": Route(replace_part, where="private")}
+QUESTIONS = {"review_part": Route(replace_part)}

@@ -5,16 +5,17 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sqlalchemy.exc import DBAPIError
 from telegram import Bot, Update
 
-from bot.chat.inbound import listening, membership, pastes, routes, stored
-from bot.chat.inbound.handling import Handling, Outcome
-from bot.chat.inbound.incoming import Incoming, from_message, from_press
 from bot.services import Services
+from bot.telegram import members, pastes, stored
+from bot.telegram.handling import Handling, Outcome
+from bot.telegram.incoming import Incoming, from_message, from_press
+from bot.telegram.route import declared, route_of
 from bot.telegram.sender import Sender
 from db.backup import flush_log
 
@@ -64,7 +65,6 @@ class Dispatcher:
         self._one_closed = asyncio.Event()
         self._newest: dict[Queue, Arrival] = {}
         self._newest_in_group: dict[int, Arrival] = {}
-        self._unfinished_paste: dict[Queue, Incoming] = {}  # handled, though more may come
         self._recent = pastes.RecentPastes()
         self._storing = asyncio.Lock()
         self._being_stored: list[Arrival] = []
@@ -82,7 +82,7 @@ class Dispatcher:
     async def start(self, update: Update) -> Arrival | None:
         """Begin work on an update. None if there is no more to do."""
         incoming = None
-        if change := membership.change_in(update, self._bot.id):
+        if change := members.change_in(update, self._bot.id):
             await self._handling.change_team(change)  # at once: later updates depend on it
         elif update.callback_query:
             incoming = from_press(update.callback_query)
@@ -126,7 +126,8 @@ class Dispatcher:
         name = stored.name_of(incoming)
         if name in self._open:  # Telegram has sent it again
             return self._open[name]
-        queue = Queue(incoming.user_id, incoming.chat_id, routes.queue_name(incoming))
+        route = route_of(incoming)
+        queue = Queue(incoming.user_id, incoming.chat_id, route.queue if route else "")
         arrival = self._open[name] = Arrival(incoming, queue, is_stored)
         earlier, self._newest[queue] = self._newest.get(queue), arrival
         if earlier:
@@ -156,61 +157,29 @@ class Dispatcher:
         if incoming.content.bot_name is not None:  # a bot is never obeyed or answered
             outcome = Outcome(for_usher=True)
         elif not arrival.joined:
-            incoming = self._with_context(await self._gather(arrival), arrival.queue)
+            incoming = self._recent.note(await self._gather(arrival))
             outcome = await self._handling.handle(incoming, arrival.fetched)
         arrival.handled.set_result(None)
         if earlier_in_group:
             await _until_heard(earlier_in_group)
         if outcome.for_usher and not (incoming.private or incoming.query_id):
-            unhandled = incoming.edited or incoming.content.bot_name is not None
-            incoming = replace(incoming, carry=outcome.carry or incoming.carry)
-            await asyncio.to_thread(
-                listening.hear, self._services, incoming, self._bot.id, edited=unhandled
-            )
+            for hear in declared().listeners:
+                await asyncio.to_thread(hear, self._services, incoming, self._bot.id)
         await self._forget(arrival)
         if outcome.found_secret:  # earlier parts were written before it was known to be one
             await asyncio.to_thread(flush_log, self._services.database)
 
     async def _gather(self, first: Arrival) -> Incoming:
-        """An update with the later ones that the client split off from it."""
+        """An update with the parts that come right after it. The inbox places any later ones."""
         incoming, last = first.incoming, first
-        earlier = self._unfinished_paste.get(first.queue)
-        if earlier and _is_next_part(earlier, incoming):
-            incoming = pastes.as_next_part(earlier, incoming)
-            incoming = replace(incoming, follows=earlier.content.parts[-1])
-        elif earlier and pastes.same_album(earlier, incoming):
-            if incoming.command and not earlier.command and not incoming.private:
-                incoming = pastes.joined(incoming, earlier)  # its files were not ours until now
-            else:
-                incoming = replace(incoming, follows=earlier.content.parts[-1])
-        while pastes.may_go_on(incoming):
+        while pastes.end_of(incoming):
             if last.next is None:
                 await self._services.clock.sleep(_NEXT_PART_SECONDS)
-            if last.next and pastes.same_album(incoming, last.next.incoming):
-                rest = last.next.incoming
-            elif last.next and _is_next_part(incoming, last.next.incoming):
-                rest = pastes.as_next_part(incoming, last.next.incoming)
-            else:
+            if last.next is None or not (whole := pastes.joined(incoming, last.next.incoming)):
                 break
-            last = last.next
+            incoming, last = whole, last.next
             last.joined = True
-            incoming = pastes.joined(incoming, rest)
         return incoming
-
-    def _with_context(self, incoming: Incoming, queue: Queue) -> Incoming:
-        """Remember a paste for the messages to come, and fill in the one that this replies to."""
-        chat_id, content = incoming.chat_id, incoming.content
-        earlier = self._unfinished_paste.pop(queue, None)
-        whole = pastes.joined(earlier, incoming) if earlier and incoming.follows else incoming
-        if pastes.may_go_on(whole):
-            self._unfinished_paste[queue] = whole
-        if incoming.edited:
-            self._recent.note_edit(chat_id, content)
-        elif len(whole.content.parts) > 1:
-            self._recent.add(chat_id, whole.content)
-        if incoming.replied is None:
-            return incoming
-        return replace(incoming, replied=self._recent.whole(chat_id, incoming.replied))
 
     async def _forget(self, arrival: Arrival) -> None:
         """Left behind, a stored update is run again at the next start, and does nothing."""
@@ -226,10 +195,6 @@ class Dispatcher:
             except DBAPIError as error:
                 log.warning("Cannot clear the updates that are done: %s", error.orig)
                 self._done_with += names
-
-
-def _is_next_part(earlier: Incoming, later: Incoming) -> bool:
-    return pastes.continues(earlier, later) and not routes.is_command(later)
 
 
 async def _until_heard(earlier: Arrival) -> None:

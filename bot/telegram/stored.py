@@ -12,13 +12,14 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 from sqlmodel import Session, col, delete, select
 
-from bot.chat.inbound import pastes, routes
-from bot.chat.inbound.incoming import Content, Incoming
 from bot.services import Services
+from bot.telegram import inbox, pastes
+from bot.telegram.incoming import Content, Incoming
+from bot.telegram.route import is_command
+from db.tables.answers import Deal, DealState
 from db.tables.chat import Handled, StoredUpdate
 from trial.cases import drafts
-from trial.cases.pieces import count_secrets
-from trial.secrets import Scrubbed, Scrubber
+from trial.secrets import Piece, Scrubber, count_secrets
 from trial.text import clean
 
 _INCOMING = TypeAdapter(Incoming)
@@ -51,7 +52,7 @@ def save(services: Services, queues: Iterable[Backlog]) -> None:
 def load(services: Services) -> list[Incoming]:
     with services.database.read() as session:
         rows = session.exec(select(StoredUpdate).order_by(col(StoredUpdate.id))).all()
-    return [_with_texts(_INCOMING.validate_python(r.data), r.text, r.quoted, r.carry) for r in rows]
+    return [_with_texts(_INCOMING.validate_python(r.data), r.text, r.quoted) for r in rows]
 
 
 def forget(services: Services, names: Sequence[str]) -> None:
@@ -62,14 +63,14 @@ def forget(services: Services, names: Sequence[str]) -> None:
 def _rows(session: Session, scrubber: Scrubber, backlog: Backlog) -> list[StoredUpdate]:
     """A person's messages are scrubbed as one text, since a secret may run on through several."""
     # In this order: the question for a secret text ends in the commit that handles the text.
-    takes_secret_text = routes.takes_secret_text(session, [*backlog.stored, *backlog.new])
+    takes_secret_text = inbox.may_be_secret_text(session, [*backlog.stored, *backlog.new])
     new = _still_to_do(session, backlog.new)
     if takes_secret_text or not new:
         lost = [replace(each, text_lost=bool(each.content.text)) for each in new]
-        return [_row(_without_names(each), "", "", "") for each in lost]
-    texts, carry = _scrub_in_turn(scrubber, _said_before(session, backlog), new)
+        return [_row(_without_names(each), "", "") for each in lost]
+    texts = _scrub_in_turn(scrubber, _said_before(session, backlog), new)
     quotes = [clean(each.replied.text) if each.replied else "" for each in new]
-    quotes, carry = scrubber.scrub_remembering(carry, *quotes)
+    quotes = scrubber.scrub_together(*quotes)
     scrub_name = cache(lambda name: scrubber.scrub(clean(name)))
     rows = []
     for incoming, text, quoted in zip(new, texts, quotes, strict=True):
@@ -80,7 +81,7 @@ def _rows(session: Session, scrubber: Scrubber, backlog: Backlog) -> list[Stored
             content=_checked(scrubber, incoming.content, text),
             replied=incoming.replied and _checked(scrubber, incoming.replied, quoted),
         )
-        rows.append(_row(safe, text, quoted, carry))
+        rows.append(_row(safe, text, quoted))
     return rows
 
 
@@ -92,37 +93,35 @@ def _still_to_do(session: Session, updates: list[Incoming]) -> list[Incoming]:
     return [each for each in updates if each.edited or each.key not in done]
 
 
-def _said_before(session: Session, backlog: Backlog) -> Scrubbed:
-    """The end of the person's draft and of their stored messages, and the secrets of both."""
+def _said_before(session: Session, backlog: Backlog) -> str:
+    """The end of the person's newest draft or answer, and of their stored messages."""
     names = [name_of(each) for each in backlog.stored[-_CONTEXT_MESSAGES:]]
-    newest = select(StoredUpdate).where(col(StoredUpdate.key).in_(names))
-    rows = session.exec(newest.order_by(col(StoredUpdate.id))).all()
-    # Read second: a stored message that is handled meanwhile has by then reached the draft.
+    newest = select(StoredUpdate.text).where(col(StoredUpdate.key).in_(names))
+    waiting = session.exec(newest.order_by(col(StoredUpdate.id))).all()
+    # Read second: a stored message that is handled meanwhile has by then reached its place.
     user_id = backlog.new[0].user_id
-    draft = drafts.active(session, user_id)
-    texts = [draft.input if draft else "", *(row.text for row in rows)]
-    carries = [drafts.carry_of(session, user_id), *(row.carry for row in rows)]
-    return Scrubbed("\n".join(filter(None, texts))[-_CONTEXT:], drafts.merged(*carries))
+    deals = session.exec(select(Deal).filter_by(user_id=user_id, state=DealState.OPEN))
+    gathered = [(deal.at, deal.text) for deal in deals]
+    gathered += [(draft.touched_at, draft.input) for draft in drafts.of(session, user_id)]
+    texts = [max(gathered)[1] if gathered else "", *waiting]
+    return "\n".join(filter(None, texts))[-_CONTEXT:]
 
 
-def _scrub_in_turn(
-    scrubber: Scrubber, earlier: Scrubbed, queue: list[Incoming]
-) -> tuple[list[str], str]:
+def _scrub_in_turn(scrubber: Scrubber, earlier: str, queue: list[Incoming]) -> list[str]:
     texts = [clean(each.content.text) for each in queue]
     whole, run = earlier, list[str]()
     for incoming, text in zip(queue, texts, strict=True):
-        if text:
-            run.append(text)
+        run += filter(None, [text.strip("\n")])
         # Only where a paste may have been cut does the scrubber need to look at the seam.
         if run and (pastes.may_be_cut(incoming.content.parts[0]) or incoming is queue[-1]):
-            whole, run = scrubber.extend(whole, "\n".join(run)), []
-    lines = whole.text.split("\n")
-    scrubbed = []
+            whole, run = scrubber.join(whole, [Piece("\n".join(run))]).text, []
+    lines, scrubbed = whole.split("\n"), []
     for text in reversed(texts):
-        start = len(lines) - len(text.split("\n")) if text else len(lines)
-        scrubbed.append("\n".join(lines[start:]))
+        body = text.strip("\n")
+        start = len(lines) - len(body.split("\n")) if body else len(lines)
+        scrubbed.append(text.replace(body, "\n".join(lines[start:]), 1))
         del lines[start:]
-    return scrubbed[::-1], whole.carry
+    return scrubbed[::-1]
 
 
 def _checked(scrubber: Scrubber, content: Content, scrubbed: str) -> Content:
@@ -132,21 +131,19 @@ def _checked(scrubber: Scrubber, content: Content, scrubbed: str) -> Content:
 
 
 def _without_names(incoming: Incoming) -> Incoming:
-    if not routes.is_command(incoming):  # a secret may begin with a slash
+    if not is_command(incoming):  # a secret may begin with a slash
         incoming = replace(incoming, command=None, typed_command="")
     return replace(incoming, content=replace(incoming.content, files=()), replied=None)
 
 
-def _row(incoming: Incoming, text: str, quoted: str, carry: str) -> StoredUpdate:
-    data = _INCOMING.dump_python(_with_texts(incoming, "", "", ""), mode="json")
-    return StoredUpdate(key=name_of(incoming), data=data, text=text, quoted=quoted, carry=carry)
+def _row(incoming: Incoming, text: str, quoted: str) -> StoredUpdate:
+    data = _INCOMING.dump_python(_with_texts(incoming, "", ""), mode="json")
+    return StoredUpdate(key=name_of(incoming), data=data, text=text, quoted=quoted)
 
 
-def _with_texts(incoming: Incoming, text: str, quoted: str, carry: str) -> Incoming:
+def _with_texts(incoming: Incoming, text: str, quoted: str) -> Incoming:
     def with_text(content: Content, text: str) -> Content:
         return replace(content, parts=(replace(content.parts[0], text=text),))
 
     replied = incoming.replied and with_text(incoming.replied, quoted)
-    return replace(
-        incoming, content=with_text(incoming.content, text), replied=replied, carry=carry
-    )
+    return replace(incoming, content=with_text(incoming.content, text), replied=replied)

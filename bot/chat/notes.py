@@ -4,12 +4,11 @@ import re
 
 from sqlmodel import Session
 
-from bot.chat import intake
-from bot.chat.usher_views import PAGE, paging, require_on, when
-from bot.telegram import html
+from bot.chat.signals import PAGE, paging, require_on, when
+from bot.telegram import html, intake
 from bot.telegram.html import Keyboard, button
 from bot.telegram.route import Route
-from bot.telegram.turn import Turn
+from bot.telegram.turn import Turn, or_close
 from db.tables.usher import Note
 from trial import words
 from trial.errors import Refused
@@ -35,8 +34,8 @@ def note(turn: Turn) -> None:
         _show(turn, _get(turn.reader, int(number[1])))
     elif turn.text.strip().lower() == "list":
         _list(turn, 0)
-    elif (received := intake.receive(turn, quoted=_quotes(turn, turn.text))).text.strip():
-        _add(turn, received.text)
+    elif (text := intake.receive(turn, quoted=_quotes(turn, turn.text))).strip():
+        _add(turn, text)
     else:
         _list(turn, 0)
 
@@ -54,9 +53,9 @@ def ask_for_text(turn: Turn) -> None:
 
 
 def take_text(turn: Turn) -> None:
-    if turn.arguments[1:] not in ([], [str(turn.user_id)]):
-        raise Refused(f"Note {turn.number(0)} is unchanged: I asked someone else for its text.")
-    _edit(turn, turn.number(0), intake.receive(turn, quoted=False).text)
+    with or_close("note"):
+        edited = _get(turn.reader, turn.number(0))
+    _edit(turn, edited.id, intake.receive(turn, quoted=False))
 
 
 def delete(turn: Turn) -> None:
@@ -89,11 +88,9 @@ def _obey(turn: Turn, order: re.Match[str]) -> None:
         raise Refused(f"Give the note's number, as in /note {verb} 3. /note lists them.")
     number = int(order["number"])
     if verb in _EDIT:
-        received = intake.receive(
-            turn, after_words=len(order[0].split()), quoted=_quotes(turn, rest)
-        )
-        if received.text.strip():
-            _edit(turn, number, received.text)
+        text = intake.receive(turn, after_words=len(order[0].split()), quoted=_quotes(turn, rest))
+        if text.strip():
+            _edit(turn, number, text)
         else:
             _ask_for_text(turn, _get(turn.reader, number))
     elif rest:
@@ -127,6 +124,7 @@ def _add(turn: Turn, text: str) -> None:
 def _edit(turn: Turn, number: int, text: str) -> None:
     edited = _get(turn.session, number)
     before = edited.text
+    turn.close_question(html.data("note", number))
     notes.edit_note(turn.session, edited, text, turn.here, turn.now)
     turn.taken = True  # a note is no talk of the group, also when it comes as a plain reply
     _say_when_it_fires(
@@ -150,12 +148,11 @@ def _say_when_it_fires(turn: Turn, saved: Note, said: str) -> None:
 
 
 def _ask_for_text(turn: Turn, old: Note) -> None:
-    cancel = [[turn.expect("note", old.id)]] if turn.private else None
-    turn.say(
+    how = "Send" if turn.private else "Reply to this with"
+    turn.ask(
+        html.data("note", old.id),
         html.code(old.text),
-        f"Reply to this with the whole new text of note {old.id}. A tap on the old one copies it.",
-        buttons=cancel,
-        on_reply=html.data("note", old.id, turn.user_id),
+        f"{how} the whole new text of note {old.id}. A tap on the old one copies it.",
     )
 
 
@@ -225,7 +222,7 @@ COMMANDS = {
         ),
     ),
 }
-MESSAGES = {"note": Route(take_text)}
+QUESTIONS = {"note": Route(take_text)}
 BUTTONS = {
     "notes": Route(turn_page),
     "note": Route(view),

@@ -4,19 +4,20 @@ import re
 from typing import NamedTuple
 
 from bot import case_wording
-from bot.chat import intake
 from bot.chat.case_views import case_blocks
-from bot.telegram import html
+from bot.telegram import html, intake
 from bot.telegram.html import Button, Keyboard, button
 from bot.telegram.route import Route
 from bot.telegram.turn import Turn
 from db.tables.cases import Case
 from trial import words
 from trial.cases import candidates, store
+from trial.errors import Refused
 from trial.secrets import redaction
+from trial.text import clean
 
 _PAGE = 8
-_MAX_SEARCH_BYTES = 36  # what is left of the 64 that a button can carry
+_MOST_WORDS = 20  # of a search
 
 
 class Place(NamedTuple):
@@ -28,25 +29,25 @@ class Place(NamedTuple):
 
     @property
     def arguments(self) -> tuple[object, ...]:
+        """A search may be for a secret, so a press reads it from the message replied to."""
         if self.bucket:
             return (self.start, "in", self.bucket)
-        return (self.start, "with", self.search) if self.search else (self.start,)
+        return (self.start, "found") if self.search else (self.start,)
 
 
 def show_cases(turn: Turn) -> None:
-    if not turn.private:
+    if turn.text:
         intake.take_down_if_secret(turn)
+    if not turn.private:
         turn.say(_progress(turn), buttons=[[turn.link("View and search in private", "cases")]])
     elif _names_a_case(turn):
         view(turn)
     elif bucket := turn.services.rubrics.parse_bucket(turn.text):
         _show_page(turn, Place(bucket=bucket))
     else:
-        asked = intake.receive(turn, quoted=False).text.split() if turn.text else []
-        search = _longest_that_fit(asked)
-        if search.split() != list(dict.fromkeys(asked)):
+        if len(turn.arguments) > _MOST_WORDS:
             turn.say("That is long, so I searched for a part of it.")
-        _show_page(turn, Place(search=search))
+        _show_page(turn, Place(search=_search(turn.arguments)))
 
 
 def _names_a_case(turn: Turn) -> bool:
@@ -79,6 +80,8 @@ def view(turn: Turn) -> None:
 
 def remove(turn: Turn) -> None:
     case, place = store.get(turn.reader, turn.number(0)), _place(turn, 2)
+    if not (turn.owner or case.submitted_by == turn.user_id):
+        raise Refused(f"Only whoever added case {case.id}, or an owner, can delete it.")
     if turn.arguments[1:2] == ["yes"]:
         turn.session.delete(store.get(turn.session, case.id))
         turn.show(f"Case {case.id} is deleted.", buttons=[[_to("Back", place)]])
@@ -112,9 +115,11 @@ def _show_page(turn: Turn, place: Place) -> None:
         paging.append(_to("Older ›", place._replace(start=place.start + _PAGE)))
     keys += html.rows(paging)
     if place.bucket or place.search:
-        which = f"in “{label(place.bucket)}”" if place.bucket else f"with “{place.search}”"
+        which = f"in “{label(place.bucket)}”" if place.bucket else "with those words"
         heading = html.bold(f"{words.count(total, 'case')} {which}")
-        turn.show(heading, buttons=[*keys, [_to("All cases", Place())]])
+        turn.show(
+            heading, buttons=[*keys, [_to("All cases", Place())]], as_reply=bool(place.search)
+        )
     else:
         turn.show(
             _progress(turn),
@@ -123,12 +128,8 @@ def _show_page(turn: Turn, place: Place) -> None:
         )
 
 
-def _longest_that_fit(asked: list[str]) -> str:
-    kept = sorted(asked, key=len, reverse=True)[:_MAX_SEARCH_BYTES]
-    while len(kept) > 1 and len(" ".join(kept).encode()) > _MAX_SEARCH_BYTES:
-        kept.pop()
-    search = " ".join(word for word in dict.fromkeys(asked) if word in kept)
-    return search.encode()[:_MAX_SEARCH_BYTES].decode(errors="ignore").strip()
+def _search(asked: list[str]) -> str:
+    return clean(" ".join(asked[:_MOST_WORDS]))
 
 
 def _entry(number: int, bucket: str, title: str) -> str:
@@ -158,8 +159,9 @@ def _to(label: str, place: Place) -> Button:
 def _place(turn: Turn, first: int) -> Place:
     """Read from a button's arguments, from that one on."""
     start, kind = turn.optional_number(first) or 0, turn.arguments[first + 1 : first + 2]
-    value = ":".join(turn.arguments[first + 2 :])
-    return Place(start, bucket=value) if kind == ["in"] else Place(start, search=value)
+    if kind == ["found"] and turn.incoming.replied:
+        return Place(start, search=_search(turn.incoming.replied.text.split()[1:]))
+    return Place(start, bucket=turn.word(first + 2)) if kind == ["in"] else Place(start)
 
 
 COMMANDS = {

@@ -14,9 +14,9 @@ from typing import Any
 from telegram import Bot, Update
 from telegram.error import Conflict, InvalidToken, TelegramError
 
-from bot.chat.api import BAD_TOKEN, wait_after
-from bot.chat.inbound.dispatcher import Arrival, Dispatcher
 from bot.services import Services
+from bot.telegram.api import BAD_TOKEN, wait_after
+from bot.telegram.dispatcher import Arrival, Dispatcher
 from trial.errors import Refused
 
 log = logging.getLogger(__name__)

@@ -10,19 +10,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.chat import exchanges
-from bot.chat.inbound import pastes
-from bot.chat.inbound.incoming import Content, File
-from bot.telegram import html, outbox
+from bot.telegram import html, outbox, pastes
+from bot.telegram.incoming import Content, File
+from bot.telegram.route import declared, name_in
 from bot.telegram.turn import Turn
 from db.tables.chat import Handled
 from trial import words
 from trial.answers.reading import all_text
-from trial.cases import drafts
-from trial.cases.pieces import Piece, count_secrets, join
 from trial.errors import Refused
 from trial.files import MAX_CASE_BYTES, Source
-from trial.secrets import Scrubbed
+from trial.secrets import Piece, count_secrets
 from trial.text import clean, decode
 
 _TOO_LONG = (
@@ -36,6 +33,10 @@ _ONE_PART = (
 _SECRET = (
     "🔐 That held a secret, which I did not store. I will delete the message, with all its files, "
     "but Telegram has seen it, so rotate it. `blindtrial cases import` keeps logs out of Telegram."
+)
+JOINED = (
+    "Telegram split that paste, and I joined its parts. White space at the joins may differ; a "
+    "file would be exact."
 )
 
 
@@ -56,51 +57,39 @@ class Raw:
         return any(part.seam is not None for part in self.content.parts)
 
 
-@dataclass(frozen=True)
-class Received:
-    """All of it scrubbed."""
+def receive(turn: Turn, *, after_words: int = 0, quoted: bool = True) -> str:
+    """The scrubbed text of the message replied to, of the person's own, and of their files.
 
-    quoted: str  # the text of the message replied to
-    typed: str
-    attached: str  # the text of the files, of both messages
-    carry: str  # what the scrubber has learnt, for text that is added later
-
-    @property
-    def text(self) -> str:
-        return "\n\n".join(filter(None, (self.quoted, self.typed, self.attached)))
-
-
-def receive(turn: Turn, *, after_words: int = 0, quoted: bool = True, carry: str = "") -> Received:
-    """`after_words` leaves out a command's own arguments, and `quoted` the message replied to."""
-    sources = collect(turn, after_words=after_words, quoted=quoted)
-    scrubber, carry = turn.services.scrubber, carry_with(turn, carry)
-    texts, held_secret = [], []
-    for source in sources:
-        whole = join(scrubber, Scrubbed("", carry), source.pieces)
-        texts += [whole.text, clean(source.attached)]
-        carry = whole.carry
-        held_secret.append(whole.held_secret)
+    `after_words` leaves out a command's own arguments, and `quoted` the message replied to.
+    """
+    sources, scrubber = (
+        collect(turn, after_words=after_words, quoted=quoted),
+        turn.services.scrubber,
+    )
+    typed = [scrubber.join("", source.pieces) for source in sources]
+    texts = [*(each.text for each in typed), *(clean(source.attached) for source in sources)]
     # Once more as one, since a secret that a file shows may stand bare in the question.
-    scrubbed, carry = scrubber.scrub_remembering(carry, *texts)
+    scrubbed = scrubber.scrub_together(*texts)
     for number, source in enumerate(sources):
-        its = slice(2 * number, 2 * number + 2)
-        if held_secret[number] or count_secrets(*scrubbed[its]) > count_secrets(*texts[its]):
+        its = slice(number, None, len(sources))
+        if typed[number].held_secret or count_secrets(*scrubbed[its]) > count_secrets(*texts[its]):
             take_down(turn, source.content)
-    _warn_of_seams(turn, sources)
-    turn.carry = carry
-    typed, attached = [_trimmed(t) for t in scrubbed[::2]], [_trimmed(t) for t in scrubbed[1::2]]
-    return Received("".join(typed[:-1]), typed[-1], "\n".join(filter(None, attached)), carry)
+    if any(source.was_split for source in sources):
+        turn.say(JOINED)
+    trimmed = [text.lstrip("\n").rstrip() for text in scrubbed]  # indentation stays
+    attached = "\n".join(filter(None, trimmed[len(sources) :]))
+    return "\n\n".join(filter(None, (*trimmed[: len(sources)], attached)))
 
 
 def collect(turn: Turn, *, after_words: int = 0, quoted: bool = True) -> list[Raw]:
     """The message replied to, if it counts, and then the person's own. For those who scrub it."""
-    own, replied = turn.incoming.content, _replied(turn) if quoted else None
+    own, replied = turn.incoming.content, _quoted(turn) if quoted else None
     contents = [replied, own] if replied else [own]
     turn.used_attachments = True
     sizes = (file.size or 0 for content in contents for file in content.files)
     if sum(sizes) > 2 * MAX_CASE_BYTES:  # in UTF-16, a text is twice the size
         raise Refused(_TOO_LONG)
-    downloads = [_download(turn, content.files) for content in contents]
+    downloads = [[(f.name, turn.bot.download(f)) for f in each.files] for each in contents]
     sources = [
         Raw(content, _pieces(content, after_words if content is own else 0), _read(files))
         for content, files in zip(contents, downloads, strict=True)
@@ -121,20 +110,6 @@ def collect(turn: Turn, *, after_words: int = 0, quoted: bool = True) -> list[Ra
     return sources
 
 
-def download(turn: Turn) -> list[tuple[str, bytes]]:
-    """The name and bytes of each file of the message or album, or else of the one replied to."""
-    turn.used_attachments = True
-    content = with_files(turn)
-    if content.files and content.unreadable:
-        turn.say(f"⚠️ {cannot_read(list(content.unreadable))}")
-    return _download(turn, content.files)
-
-
-def with_files(turn: Turn) -> Content:
-    own, replied = turn.incoming.content, turn.incoming.replied
-    return replied if replied and replied.files and not own.files else own
-
-
 def take_down(turn: Turn, content: Content | None = None) -> None:
     """Delete every part of a message that holds a secret, and say what to do about it."""
     if not turn.found_secret:
@@ -149,14 +124,9 @@ def take_down_if_secret(turn: Turn) -> None:
     """For a message that is not going to be stored, with its files."""
     content = turn.incoming.content
     pieces = [*_pieces(content, 0), *map(Piece, _readable_texts(turn, content.files))]
-    scrubbed = join(turn.services.scrubber, Scrubbed("", carry_with(turn, "")), pieces)
+    scrubbed = turn.services.scrubber.join("", pieces)
     if content.held_secret or scrubbed.held_secret:
         take_down(turn, content)
-
-
-def carry_with(turn: Turn, carry: str) -> str:
-    """`carry`, with the secrets of the person's drafts and those learnt before a restart."""
-    return drafts.merged(drafts.carry_of(turn.reader, turn.user_id), turn.incoming.carry, carry)
 
 
 def cannot_read(kinds: list[str]) -> str:
@@ -173,16 +143,25 @@ def after(word_count: int, text: str) -> str:
     return re.sub(rf"\A(?:\s*\S+){{0,{word_count}}}[ \t]*", "", text) if word_count else text
 
 
-def _replied(turn: Turn) -> Content | None:
-    """A reply to one of the bot's own questions is an answer, and quotes nothing."""
+def prompt_replied_to(turn: Turn) -> str | None:
+    """The `on_reply` of the bot's message that the person replies to."""
     replied = turn.incoming.replied
     if replied is None or replied.sender_id != turn.bot.id:
-        return replied
-    chat_id, message_id = turn.here.chat_id, replied.message_id
-    is_question = outbox.on_reply_to(turn.reader, chat_id, message_id) is not None
-    if is_question and not exchanges.answered_in(turn.reader, chat_id, message_id):
         return None
-    return replied
+    return outbox.on_reply_to(turn.reader, turn.here.chat_id, replied.message_id)
+
+
+def lacks_parts(turn: Turn, replied: Content) -> bool:
+    """The other parts are known only to a bot that saw them, and has not been restarted since."""
+    seen = turn.reader.get(Handled, turn.incoming.key_of(replied.parts[0]))
+    return seen is not None and seen.part_count > len(replied.parts)
+
+
+def _quoted(turn: Turn) -> Content | None:
+    """A reply to one of the bot's own questions is an answer, and quotes nothing."""
+    prompt = prompt_replied_to(turn)
+    route = declared().replies.get(name_in(prompt or ""))
+    return turn.incoming.replied if prompt is None or (route and route.quotable) else None
 
 
 def _pieces(content: Content, after_words: int) -> list[Piece]:
@@ -194,10 +173,6 @@ def _pieces(content: Content, after_words: int) -> list[Piece]:
     if pieces:
         pieces[0] = pieces[0]._replace(text=after(after_words, pieces[0].text))
     return pieces
-
-
-def _download(turn: Turn, files: tuple[File, ...]) -> list[tuple[str, bytes]]:
-    return [(file.name, turn.bot.download(file)) for file in files]
 
 
 def _read(files: list[tuple[str, bytes]]) -> str:
@@ -218,24 +193,11 @@ def _readable_texts(turn: Turn, files: tuple[File, ...]) -> Iterator[str]:
                 yield all_text(Source(file.name, turn.bot.download(file)))
 
 
-def _trimmed(text: str) -> str:
-    """The first line keeps its indentation."""
-    return text.lstrip("\n").rstrip()
-
-
-def _warn_of_seams(turn: Turn, sources: list[Raw]) -> None:
-    if any(source.was_split for source in sources):
-        turn.say(
-            "Telegram split that paste, and I joined its parts. White space at the joins may "
-            "differ; a file would be exact."
-        )
-
-
 def _warn_if_rest_is_hidden(turn: Turn) -> None:
     """In privacy mode Telegram hands over only the message that has the command."""
     incoming = turn.incoming
-    stands_alone = len(incoming.content.parts) == 1 and not (incoming.private or incoming.follows)
-    if stands_alone and pastes.may_go_on(incoming) and turn.bot.sees_all(incoming.chat_id) is False:
+    stands_alone = len(incoming.content.parts) == 1 and not (incoming.private or incoming.is_rest)
+    if stands_alone and pastes.end_of(incoming) and turn.bot.sees_all(incoming.chat_id) is False:
         turn.say(
             "⚠️ If that was the first of several messages, I have only that one: Telegram hides "
             "the others until I am an admin of this group. One file would arrive whole."
@@ -243,14 +205,12 @@ def _warn_if_rest_is_hidden(turn: Turn) -> None:
 
 
 def _warn_of_missing_parts(turn: Turn, replied: Content) -> None:
-    """The other parts are known only to a bot that saw them, and has not been restarted since."""
     if replied.is_quote or len(replied.parts) > 1:
         return
     [part] = replied.parts
-    seen = turn.reader.get(Handled, turn.incoming.key_of(part))
     if replied.album:
         turn.say("⚠️ The file you replied to is one of several, and I have only that one.")
-    elif seen and seen.part_count > 1:
+    elif lacks_parts(turn, replied):
         turn.say(_ONE_PART.format("is"))
-    elif pastes.may_be_cut(part) and not seen:
+    elif pastes.may_be_cut(part) and not turn.reader.get(Handled, turn.incoming.key_of(part)):
         turn.say(_ONE_PART.format("may be"))

@@ -1,31 +1,44 @@
-"""/import: many cases from a file, with buttons for what the file leaves open."""
+"""Files of cases or answers that are sent to the bot: /import, and a manual tool's sheet."""
 
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import PurePath
 
 from sqlmodel import col, delete
 
-from bot import case_wording
-from bot.chat import intake, sent_files
-from bot.chat.inbound.incoming import File
-from bot.telegram import html
+from bot import answer_wording, case_wording
+from bot.telegram import html, intake
+from bot.telegram.incoming import Content, File
 from bot.telegram.route import Route
 from bot.telegram.turn import STALE, Turn
 from db.tables.cases import Case, SentFile
+from db.tables.chat import Draft
 from trial import words
+from trial.answers import importing as answer_importing
+from trial.answers import matching, reading, waiting
+from trial.answers.importing import Prepared
+from trial.answers.reading import all_text
+from trial.answers.records import AnswerFile
+from trial.answers.waiting import ManualTool
 from trial.cases import importing
 from trial.errors import Refused
 from trial.files import (
+    MAX_CASE_BYTES,
+    SUFFIXES,
     CaseFile,
     DateOrder,
     FileRefused,
     Need,
     ReadOptions,
     Source,
+    holds_cases,
     read_cases,
 )
 from trial.files.columns import is_name_like
+from trial.secrets import count_secrets
+from trial.text import clean
 
 _KEPT = timedelta(days=1)  # how long the buttons under an import work
 _MOST_BUTTONS = 90  # Telegram takes 100
@@ -39,12 +52,84 @@ _QUESTIONS = {
     "title": "Which column is the title?",
 }
 _AS_ONE_LOG = "If this file is one log, send it with /case as its caption."
+_NONE_WAITS = (
+    "That looks like a tool's answers, but no run waits for one, so I did not use it. "
+    "If it holds cases, send it with /import as its caption."
+)
 
 
 @dataclass(frozen=True)
 class _Read:
     file: CaseFile
     prepared: list[Case]
+
+
+def claim_file(turn: Turn) -> bool:
+    """Take a file that came without a command, if it lists answers or cases."""
+    is_readable = any(reading.is_readable(file.name) for file in turn.incoming.content.files)
+    if turn.private and is_readable and any(map(reading.holds_answers, sources(turn))):
+        take_answers(turn)
+    elif not _lists_cases(turn):
+        return False
+    elif turn.private:
+        import_file(turn)
+    else:
+        raise Refused(
+            "That looks like a file of cases, so I left it out. Send it to me in private."
+        )
+    return True
+
+
+def _lists_cases(turn: Turn) -> bool:
+    """A log may be JSON or CSV too, so where one is likely the file's content decides."""
+    files = turn.incoming.content.files
+    readable = [file for file in files if PurePath(file.name).suffix.lower() in SUFFIXES]
+    if len(readable) == len(files):
+        name, _, number = (turn.question.data if turn.question else "").partition(":")
+        draft = turn.reader.get(Draft, int(number)) if name == "draft" else None
+        has_table = any(reading.is_table(file.name) for file in files)
+        if turn.question is None or (has_table and not (draft and draft.input)):
+            return True
+    found = (Source(file.name, turn.bot.download(file)) for file in readable)
+    return any(holds_cases(source, turn.services.rubrics) for source in found)
+
+
+def sources(turn: Turn) -> list[Source]:
+    """Those of the message or album, or else of the one replied to."""
+    return [Source(file.name, turn.bot.download(file)) for file in _with_files(turn).files]
+
+
+def _used_sources(turn: Turn) -> list[Source]:
+    turn.used_attachments, content = True, _with_files(turn)
+    if content.files and content.unreadable:
+        turn.say(f"⚠️ {intake.cannot_read(list(content.unreadable))}")
+    return sources(turn)
+
+
+def _with_files(turn: Turn) -> Content:
+    own, replied = turn.incoming.content, turn.incoming.replied
+    return replied if replied and replied.files and not own.files else own
+
+
+def _shown_name(turn: Turn, name: str) -> str:
+    """Without its suffix the scrubber reads it as text, and not as the path of a secret."""
+    path = PurePath(name)
+    return words.shorten(turn.services.scrubber.scrub(path.stem), 60) + path.suffix[:10]
+
+
+def take_down_if_secret(turn: Turn) -> None:
+    """The whole file counts, since its ignored columns and refused rows are in the chat too."""
+    content, scrub = _with_files(turn), turn.services.scrubber.scrub
+    intake.take_down_if_secret(turn)
+    is_small = sum(file.size or 0 for file in content.files) <= MAX_CASE_BYTES
+    if content is turn.incoming.content and (is_small or turn.found_secret):
+        return  # `intake` has looked through these, or taken them down with their caption
+    for file in content.files:
+        with suppress(Refused):  # what cannot be fetched or read cannot be looked through
+            text = clean(all_text(Source(file.name, turn.bot.download(file))))
+            if count_secrets(scrub(text)) > count_secrets(text):
+                intake.take_down(turn, content)
+                return
 
 
 def send_template(turn: Turn) -> None:
@@ -58,14 +143,14 @@ def send_template(turn: Turn) -> None:
 
 def import_file(turn: Turn) -> None:
     """Each file on its own. The caption may give a bucket, and the order of dates."""
-    content = intake.with_files(turn)
+    content = _with_files(turn)
     if not content.files:
         send_template(turn)
         return
-    sources = [Source(name, data) for name, data in intake.download(turn)]
+    given = _used_sources(turn)
     sent = [_remember(turn, file) for file in content.files]
-    results = [_read(turn, *pair) for pair in zip(sent, sources, strict=True)]
-    sent_files.take_down_if_secret(turn)
+    results = [_read(turn, *pair) for pair in zip(sent, given, strict=True)]
+    take_down_if_secret(turn)
     turn.session.exec(delete(SentFile).where(col(SentFile.sent_at) < turn.now - _KEPT))
     turn.session.add_all(sent)
     turn.session.flush()
@@ -89,7 +174,7 @@ def _remember(turn: Turn, file: File) -> SentFile:
     return SentFile(
         user_id=turn.user_id,
         file_id=file.id,
-        name=sent_files.shown_name(turn, file.name),
+        name=_shown_name(turn, file.name),
         sent_at=turn.now,
         bucket=bucket,
         dates=dates,
@@ -218,6 +303,72 @@ def _short_key(name: str) -> str:
     return f"{zlib.crc32(name.encode()):x}"
 
 
+def send_sheet(turn: Turn, tool: ManualTool) -> None:
+    rows = waiting.as_rows(turn.reader, tool, turn.now)
+    if not rows:
+        left = waiting.left(turn.reader, tool, turn.now)
+        raise Refused(answer_wording.still_waiting(tool, left, turn.services.settings.timezone))
+    turn.attach(
+        f"trial-{tool.trial_id}-{tool.name}.xlsx",
+        waiting.write_rows(rows, ".xlsx"),
+        f"{answer_wording.HOW_TO_FILL} Send it back as a reply to this, in part or whole.",
+        on_reply=html.data("answer_sheet", *tool.key),
+    )
+
+
+def take_answers(turn: Turn, tools: list[ManualTool] | None = None) -> None:
+    """`tools` are those that the files may be for. No guess is made, since none can be undone."""
+    tools = waiting.all_waiting(turn.reader, turn.now) if tools is None else tools
+    given = _used_sources(turn)
+    take_down_if_secret(turn)
+    if not tools:
+        turn.say(_NONE_WAITS)
+    elif len(tools) > 1:
+        captions = (html.code(f"/answer {tool.trial_id} {tool.name}") for tool in tools)
+        question = "Whose answers are these? Send the file again, with one of these as its caption:"
+        turn.say(html.lines(question, *captions))
+    else:
+        results = [_prepare(turn, tools[0], source) for source in given]
+        for source, result in zip(given, results, strict=True):
+            name = html.bold(_shown_name(turn, source.name))
+            if isinstance(result, str):
+                turn.say(html.lines(name, "Nothing was imported.", result))
+            else:
+                _import_answers(turn, tools[0], name, *result)
+
+
+def _prepare(turn: Turn, tool: ManualTool, source: Source) -> tuple[AnswerFile, Prepared] | str:
+    """The slow part. A refusal is returned, so that the other files and a take-down go on."""
+    scrubber = turn.services.scrubber
+    try:
+        file = reading.read_answers(source, turn.services.rubrics)
+        file = reading.of_one_provider(file, None, tool)
+    except reading.SeveralProviders as refusal:
+        return scrubber.scrub(f"{refusal} Send those of {tool.name} alone.")
+    except FileRefused as refusal:
+        return f"{refusal} Its first row should name one column “case” and one “answer”."
+    except Refused as refusal:
+        return scrubber.scrub(str(refusal))
+    cases = matching.cases_of(turn.reader, tool.trial_id)
+    return file, answer_importing.prepare(file, tool, cases, scrubber)
+
+
+def _import_answers(
+    turn: Turn, tool: ManualTool, name: str, file: AnswerFile, prepared: Prepared
+) -> None:
+    services = turn.services
+    done = answer_importing.import_answers(
+        turn.session, tool, prepared, turn.now, services.rng, by=turn.user_id
+    )
+    turn.wakes |= {"runs", "news"}
+    turn.say(
+        html.lines(name, *answer_wording.summary(file, prepared, done)),
+        services.scrubber.scrub("\n".join(answer_wording.how_it_was_read(file))),
+        html.lines(*answer_wording.problems(prepared)),
+        answer_wording.still_waiting(tool, done.left, services.settings.timezone),
+    )
+
+
 COMMANDS = {
     "import": Route(
         import_file,
@@ -228,3 +379,4 @@ COMMANDS = {
     ),
 }
 BUTTONS = {"template": Route(send_template), "import": Route(press)}
+FILES = [claim_file]

@@ -1,4 +1,4 @@
-"""The connection to Telegram, and the calls that are not messages."""
+"""The connection to Telegram, and every call to it but polling."""
 
 import asyncio
 import os
@@ -6,9 +6,17 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from typing import Any
 
 import httpx
-from telegram import Bot, ChatMember
+from telegram import (
+    Bot,
+    ChatMember,
+    InlineKeyboardButton,
+    InlineKeyboardMarkup,
+    LinkPreviewOptions,
+    ReplyParameters,
+)
 from telegram.constants import ChatAction
 from telegram.error import (
     BadRequest,
@@ -20,9 +28,11 @@ from telegram.error import (
 )
 from telegram.request import HTTPXRequest
 
-from bot.chat.inbound.incoming import File
 from bot.settings import TELEGRAM_TOKEN, Settings
+from bot.telegram import html
+from bot.telegram.incoming import File
 from db.tables.base import GENERAL_TOPIC
+from db.tables.chat import Action, Outgoing
 from trial.clock import Clock
 from trial.errors import Refused
 from trial.network import client_options
@@ -34,10 +44,10 @@ _TOO_BIG = (
     "Telegram lets bots fetch files of up to 20 MB. Send a smaller one, or use "
     "`blindtrial cases import`."
 )
-
 _DOWNLOAD_TRIES = 30  # a quarter of an hour or more
 _DOWNLOAD_SILENCE = 60  # seconds without a byte
 _TYPING_SECONDS = 4  # Telegram shows "typing" for five
+_UPLOAD_SECONDS = 120
 
 # The library's coming default; without it, reading `retry_after` warns.
 os.environ.setdefault("PTB_TIMEDELTA", "1")
@@ -133,7 +143,7 @@ class FileNeeded(Exception):
 
 
 class ThreadBot:
-    """The few calls that one update's handler makes, from its thread."""
+    """What one update's handler may ask of Telegram. Ask before touching `Turn.session`."""
 
     def __init__(self, bot: Bot) -> None:
         self._bot, self._loop = bot, asyncio.get_running_loop()
@@ -159,3 +169,65 @@ class ThreadBot:
             return asking.result()
         except TelegramError:
             return None
+
+
+async def deliver(bot: Bot, message: Outgoing) -> int:
+    """Give the message's id. If Telegram refuses it, `message` is changed to the next best one."""
+    while True:
+        try:
+            return await _call(bot, message)
+        except BadRequest as error:
+            if "not modified" in error.message.lower():  # a double tap
+                return message.message_id or 0
+            if not _mend(message, error.message.lower()):
+                raise
+
+
+async def _call(bot: Bot, message: Outgoing) -> int:
+    if message.action == Action.DELETE and message.message_id:
+        await bot.delete_message(message.chat_id, message.message_id)
+        return message.message_id
+    keys = [
+        [InlineKeyboardButton(label, callback_data=data, url=url) for label, data, url in row]
+        for row in message.buttons
+    ]
+    options: dict[str, Any] = {
+        "chat_id": message.chat_id,
+        "parse_mode": "HTML",
+        "reply_markup": InlineKeyboardMarkup(keys) if keys else None,
+    }
+    if message.file is None:
+        # A preview would make Telegram fetch whatever address a log or an answer holds.
+        options |= {"link_preview_options": LinkPreviewOptions(is_disabled=True)}
+    if message.action == Action.EDIT and message.message_id:
+        await bot.edit_message_text(message.text, message_id=message.message_id, **options)
+        return message.message_id
+    if message.topic_id != GENERAL_TOPIC:
+        options["message_thread_id"] = message.topic_id
+    if message.reply_to:
+        options["reply_parameters"] = ReplyParameters(
+            message.reply_to, allow_sending_without_reply=True
+        )
+    if message.file is None:
+        return (await bot.send_message(text=message.text, **options)).id
+    options |= {"caption": message.text or None, "filename": message.file_name}
+    options |= {"write_timeout": _UPLOAD_SECONDS, "read_timeout": _UPLOAD_SECONDS}
+    if message.action == Action.PHOTO:
+        return (await bot.send_photo(photo=message.file, **options)).id
+    return (await bot.send_document(document=message.file, **options)).id
+
+
+def _mend(message: Outgoing, fault: str) -> bool:
+    """Change a refused message into the next best one. False if there is none."""
+    topic_is_gone = message.topic_id != GENERAL_TOPIC and ("thread" in fault or "topic" in fault)
+    if message.action in (Action.EDIT, Action.DELETE) and message.message_id:
+        if message.action == Action.DELETE and "not found" in fault:
+            return False
+        message.message_id = None  # without it, the text goes out as a new message
+    elif topic_is_gone and message.id:  # one that is not from the outbox has a caller to tell
+        message.topic_id, message.reply_to = GENERAL_TOPIC, None
+    elif "entities" in fault and "<" in message.text:
+        message.text = str(html.lines(html.visible(message.text)))
+    else:
+        return False
+    return True

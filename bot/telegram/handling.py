@@ -1,27 +1,34 @@
-"""Handling one update exactly once, through failures of Telegram and of the database."""
+"""Handling one update exactly once, through failures of Telegram and of the database.
+
+A handler's change, its replies and the fact that the update was handled are saved as one.
+"""
 
 import asyncio
 import logging
+import zlib
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from sqlalchemy.exc import OperationalError
+from sqlmodel import col, delete
 from telegram import Bot
 from telegram.error import TelegramError
 
-from bot.chat.api import FileNeeded, ThreadBot, fetch_file, is_passing, shown_typing, wait_after
-from bot.chat.inbound import membership, routes, transaction
-from bot.chat.inbound.gate import Gate
-from bot.chat.inbound.incoming import Incoming
-from bot.chat.pruning import HANDLED_KEPT
+from bot.next_steps import in_chat
 from bot.services import Services
-from bot.telegram import outbox
+from bot.telegram import html, inbox, members, outbox
+from bot.telegram.api import FileNeeded, ThreadBot, fetch_file, is_passing, shown_typing, wait_after
+from bot.telegram.incoming import Incoming
+from bot.telegram.route import Handler, is_command
 from bot.telegram.sender import Sender
-from bot.telegram.turn import Turn
+from bot.telegram.turn import QuestionGone, Turn
 from db.tables.chat import Handled
+from trial import words
+from trial.errors import Refused
+from trial.team import Role
 from usher.topics import Topic
 
 log = logging.getLogger(__name__)
@@ -32,13 +39,13 @@ _DATABASE_TRIES = 3
 _QUICK_DOWNLOAD = 1  # seconds
 _NO_DATABASE = "Not saved: I cannot write to my database. Tell an owner, and try again later."
 _BUG = "Not saved: something went wrong on my side. The log has it; please tell an owner."
+_MAX_TOAST = 200
 
 
 @dataclass(frozen=True)
 class Outcome:
     for_usher: bool = False
     found_secret: bool = False
-    carry: str = ""  # the secrets that the handler came to know
 
 
 class _GaveUp(Exception):
@@ -50,7 +57,7 @@ class Handling:
         self, services: Services, bot: Bot, sender: Sender, wake: Callable[[str], None]
     ) -> None:
         self._services, self._bot, self._sender, self._wake = services, bot, sender, wake
-        self._gate = Gate(services, bot)
+        self._doorkeeper = members.Doorkeeper(services, bot)
         self.tasks: set[asyncio.Task[None]] = set()  # answers that nothing waits for
 
     async def handle(self, incoming: Incoming, fetched: float) -> Outcome:
@@ -63,7 +70,7 @@ class Handling:
                 self._spawn(self._apologise(incoming, str(reason)))
             return Outcome()
 
-    async def change_team(self, change: membership.Change) -> None:
+    async def change_team(self, change: members.Change) -> None:
         def apply() -> None:
             with self._services.database.write() as session:
                 change(session)
@@ -93,8 +100,8 @@ class Handling:
             await self._services.clock.sleep(wait)
 
     async def _try(self, incoming: Incoming, fetched: float, thread_bot: ThreadBot) -> Outcome:
-        standing = await asyncio.to_thread(self._gate.standing, incoming)
-        role = await self._gate.role(incoming, standing, fetched)
+        standing = await asyncio.to_thread(self._doorkeeper.standing, incoming)
+        role = await self._doorkeeper.role(incoming, standing, fetched)
         in_team_chat = incoming.private or incoming.chat_id in standing.groups
         from_team = in_team_chat and role.is_on_team
         handled = standing.handled
@@ -102,8 +109,14 @@ class Handling:
             return Outcome()
         if handled and not incoming.edited:
             return Outcome(for_usher=from_team and handled.heard)
-        handler = routes.choose(incoming, role, in_team_chat)
-        run = partial(transaction.run, self._services, thread_bot, handler, incoming, role)
+        if not (incoming.query_id or is_command(incoming)) and (
+            incoming.private or incoming.replied
+        ):
+            await self._sender.wait_for_record(incoming.chat_id)
+        handler = inbox.choose(incoming, role, in_team_chat, self._bot.id)
+        # An anonymous admin can use nothing, but their secret is the team's like anyone's.
+        guarded = role.is_on_team or (incoming.anonymous and in_team_chat)
+        run = partial(transact, self._services, thread_bot, handler, incoming, role, guarded)
         turn = await self._with_files(run, thread_bot, incoming.topic)
         self._sender.wake(outbox.lanes_of(turn.outgoing))
         if incoming.query_id:
@@ -111,13 +124,13 @@ class Handling:
         for job in turn.wakes:
             self._wake(job)
         await self._follow_up(turn)
-        return Outcome(from_team and not turn.taken, turn.found_secret, turn.carry)
+        return Outcome(from_team and not turn.taken, turn.found_secret)
 
     def _edit_matters(self, incoming: Incoming, handled: Handled | None) -> bool:
         """Telegram also tells of edits that leave the text as it was."""
         if handled and handled.was_used:
             return handled.checksum != incoming.content.parts[0].checksum
-        return self._services.clock.now() - incoming.content.at < HANDLED_KEPT
+        return self._services.clock.now() - incoming.content.at < inbox.HANDLED_KEPT
 
     async def _with_files(
         self, run: Callable[[], Turn], thread_bot: ThreadBot, topic: Topic
@@ -156,3 +169,87 @@ class Handling:
             await self._toast(incoming.query_id, text, alert=True)
         with suppress(TelegramError):
             await self._sender.send_now(outbox.messages(incoming.topic, text)[0])
+
+
+def transact(
+    services: Services,
+    bot: ThreadBot,
+    handler: Handler,
+    incoming: Incoming,
+    role: Role,
+    guarded: bool,
+) -> Turn:
+    """A refusal undoes all that the handler did, and is told in a turn of its own.
+
+    If the sender is `guarded`, a refused message that holds a secret is taken down.
+    """
+
+    def attempt(handler: Handler) -> Turn:
+        with ExitStack() as stack:
+            turn = Turn(services, bot, incoming, role is Role.OWNER, stack)
+            handler(turn)
+            _name_unused(turn)
+            _save(turn, incoming)
+        return turn
+
+    try:
+        turn = attempt(handler)
+    except Refused as refusal:
+        turn = attempt(partial(_refuse, refusal, guarded))
+    except QuestionGone as gone:
+        turn = attempt(partial(_refuse, gone.refusal, guarded, closing=gone.question))
+    if is_command(incoming):
+        log.info("/%s from user %d in chat %d", incoming.command, turn.user_id, incoming.chat_id)
+    return turn
+
+
+def _refuse(refusal: Refused, guarded: bool, turn: Turn, closing: str = "") -> None:
+    if guarded and not turn.incoming.query_id:
+        inbox.take_down_refused(turn)
+    text = turn.services.scrubber.scrub(in_chat(refusal))
+    turn.taken = turn.refused = True
+    if closing:
+        turn.close_question(closing)
+    if turn.incoming.query_id and len(text) <= _MAX_TOAST:
+        turn.toast = text
+    else:
+        turn.say(html.prose(text), subject=f"refusal:{turn.user_id}:{zlib.crc32(text.encode())}")
+
+
+def _name_unused(turn: Turn) -> None:
+    content = turn.incoming.content
+    if turn.outgoing and not (turn.used_attachments or turn.refused or turn.incoming.edited):
+        unused = [file.name for file in content.files if not turn.bot.has_fetched(file)]
+        unused += [f"the {kind}" for kind in content.unreadable]
+        if unused:
+            listed = turn.services.scrubber.scrub(words.listing(unused))
+            turn.say(f"⚠️ I did not use {listed}: this command takes no attachment.")
+
+
+def _save(turn: Turn, incoming: Incoming) -> None:
+    parts = incoming.content.parts
+    was_used = bool(turn.outgoing or turn.wakes or turn.taken or turn.toast)
+    if not was_used and len(parts) == 1:
+        return
+    if was_used:
+        inbox.finish(turn, incoming)
+    for message in turn.outgoing:
+        # In a group each person has a lane, so one who floods it delays only themselves.
+        message.user_id = turn.user_id if message.chat_id < 0 else 0
+    outbox.queue(turn.session, turn.outgoing)
+    if incoming.edited and (handled := turn.session.get(Handled, incoming.key)):
+        handled.checksum = parts[0].checksum
+        return
+    rows = [
+        Handled(
+            key=incoming.key if incoming.query_id else incoming.key_of(part),
+            at=turn.now,
+            heard=not turn.taken,
+            checksum=part.checksum if was_used else None,
+            part_count=len(parts),
+        )
+        for part in parts
+    ]
+    if len(rows) > 1:  # an album's first files may have been noted before its command came
+        turn.session.exec(delete(Handled).where(col(Handled.key).in_([row.key for row in rows])))
+    turn.session.add_all(rows)

@@ -2,13 +2,12 @@
 
 import re
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from telegram import CallbackQuery, Message
+from telegram import CallbackQuery, Message, MessageEntity
 from telegram.constants import ChatType
 
-from bot.chat.inbound.message_text import text_of, visible_length
 from db.tables.base import GENERAL_TOPIC
 from usher.topics import Topic
 
@@ -25,6 +24,15 @@ _UNREADABLE = {
     "contact": "contact",
     "location": "location",
 }
+# Clients take these marks out of pasted text, so that `__init__` arrives as an italic "init".
+_MARKS: dict[str, str] = {
+    MessageEntity.BOLD: "**",
+    MessageEntity.ITALIC: "__",
+    MessageEntity.STRIKETHROUGH: "~~",
+    MessageEntity.SPOILER: "||",
+}
+_RICH_PARTS = ("summary", "text", "expression", "blocks", "items", "cells", "caption", "credit")
+_UTF_16 = "utf-16-le"  # entities count in its units, of two bytes each
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,12 @@ class Content:
         return self.parts[0].message_id
 
     @property
+    def editable_id(self) -> int:
+        """The message that has all the text. 0 for a split paste, where no edit can be placed."""
+        typed = [part for part in self.parts if part.text] or self.parts[:1]
+        return typed[0].message_id if len(typed) == 1 and not self.is_quote else 0
+
+    @property
     def at(self) -> datetime:
         return self.parts[0].at
 
@@ -92,8 +106,7 @@ class Incoming:
     replied: Content | None = None  # for a press, what the message with the button replies to
     query_id: str | None = None
     data: str = ""
-    follows: Part | None = None  # it is the rest of this part, which has been handled without it
-    carry: str = ""  # what the scrubber learnt when the update was stored
+    is_rest: bool = False  # of a paste or album whose earlier parts were handled without it
     text_lost: bool = False  # it was stored without its text
 
     @property
@@ -109,6 +122,13 @@ class Incoming:
 
     def key_of(self, part: Part) -> str:
         return f"message:{self.chat_id}:{part.message_id}:{part.at.timestamp():.0f}"
+
+    def as_plain_text(self) -> "Incoming":
+        """For a message that only begins like a command, as `/data 100% used` in a log does."""
+        first, *rest = self.content.parts
+        parts = (replace(first, text=self.typed_command + first.text), *rest)
+        content = replace(self.content, parts=parts)
+        return replace(self, content=content, command=None, typed_command="", addressed=False)
 
 
 def from_message(message: Message, bot_name: str, *, edited: bool = False) -> Incoming | None:
@@ -210,3 +230,49 @@ def _replied(message: Message) -> Content | None:
         bot_name=(author.username or "").lower() if author and author.is_bot else None,
         is_quote=True,
     )
+
+
+def text_of(message: Message) -> str:
+    """As the person typed it, with what the client turned into formatting put back."""
+    text = message.text or message.caption
+    if not text:
+        return _flatten(message.api_kwargs.get("rich_message"), "\n").strip()
+    units = text.encode(_UTF_16, "surrogatepass")
+    insertions = []
+    for entity in (*message.entities, *message.caption_entities):
+        start, end = 2 * entity.offset, 2 * (entity.offset + entity.length)
+        if mark := _MARKS.get(entity.type):
+            insertions += [(start, mark), (end, mark)]
+        elif entity.url:
+            insertions.append(
+                (end, _address(entity.url, units[start:end].decode(_UTF_16, "replace")))
+            )
+    for place, inserted in sorted(insertions, reverse=True):
+        units = units[:place] + inserted.encode(_UTF_16, "replace") + units[place:]
+    return units.decode(_UTF_16, "replace")
+
+
+def visible_length(message: Message) -> int:
+    """Of a plain text message, which is the only kind that clients split."""
+    return len((message.text or "").encode(_UTF_16, "surrogatepass")) // 2
+
+
+def _address(url: str, label: str) -> str:
+    """What goes after a link's label, so that the address is not lost with the formatting."""
+    return "" if url.rstrip("/") == label.rstrip("/") else f" ({url})"
+
+
+def _flatten(rich: object, between: str) -> str:
+    """Rich text is a string, a list or an object, to any depth. Blocks go on their own lines."""
+    if isinstance(rich, list):
+        return between.join(
+            _flatten(item, "\t" if isinstance(item, list) and between else between) for item in rich
+        )
+    if isinstance(rich, dict):
+        text = "\n".join(
+            _flatten(rich[key], "\n" if key in ("blocks", "items", "cells") else "")
+            for key in _RICH_PARTS
+            if key in rich
+        )
+        return text + _address(rich["url"], text) if isinstance(rich.get("url"), str) else text
+    return rich if isinstance(rich, str) else ""

@@ -1,1 +1,0 @@
-"""From Telegram's updates to a handler."""

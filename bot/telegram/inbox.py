@@ -1,0 +1,262 @@
+"""Where an update goes. Commands and buttons name their handler; this decides for the rest.
+
+A person has one open question in a chat at most. In private it gets every message, and in a group
+the replies to its prompt and the parts of the same paste. Where that leaves doubt, the bot asks.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from sqlmodel import Session, col, delete, select
+
+from bot.telegram import intake, outbox, pastes
+from bot.telegram.incoming import Incoming
+from bot.telegram.route import (
+    Handler,
+    Route,
+    declared,
+    is_command,
+    name_in,
+    opens_by_link,
+    route_of,
+)
+from bot.telegram.turn import STALE, USE, Turn
+from db.tables.chat import Handled, PasteEnd, Question, SentMessage
+from trial.errors import Refused
+from trial.team import Role
+
+HANDLED_KEPT = timedelta(days=2)  # Telegram keeps an update for one
+_REPLIES_TAKEN = timedelta(days=90)
+_TEXT_LOST = (
+    "I was restarted before I could use that message, and I keep no copy of what may be a secret. "
+    "Please send it again."
+)
+_TOO_LATE = (
+    "That came too late to be joined to your last message, so I did not use it. If it was the "
+    "rest of a paste or an album, send the whole again, best as one file."
+)
+_CLOSED = (
+    "I did not use that: the question that it replies to is closed, or was put to someone else. "
+    "Send its command again."
+)
+_LEFT_ALONE = (
+    "I did not use that, and will leave your other messages here alone too. In a group I take "
+    "only replies to my messages, such as this one."
+)
+
+
+def choose(incoming: Incoming, role: Role, in_team_chat: bool, bot_id: int) -> Handler:
+    """`in_team_chat` says that the chat is private, or a group of the team."""
+    route = route_of(incoming)
+    if route and route.for_anyone and route.for_anyone(incoming):
+        return route.handler
+    # In a group, plain talk and other bots' commands are none of our business.
+    to_us = incoming.replied is not None and incoming.replied.sender_id == bot_id
+    meant = incoming.private or incoming.query_id or incoming.addressed or route or to_us
+    refusal = _refusal(incoming, role, in_team_chat) or (incoming.text_lost and _TEXT_LOST)
+    if refusal:
+        return partial(_refuse, refusal) if meant else lambda _: None
+    if incoming.edited:
+        return _take_edit
+    if route:
+        return partial(_run, route)
+    if incoming.query_id:
+        return _use_offered if name_in(incoming.data) == USE else partial(_refuse, STALE)
+    return _take_message
+
+
+def finish(turn: Turn, incoming: Incoming) -> None:
+    """Tell of a question that was set aside, and note whether more of the message may come."""
+    for where, question, earlier in turn.opened:
+        route = declared().questions.get(name_in(earlier))
+        if route and route.set_aside and name_in(earlier) != name_in(question):
+            turn.outgoing[:0] = outbox.messages(where, route.set_aside)
+    if incoming.edited or (is_command(incoming) and not (turn.used_attachments or turn.opened)):
+        return  # it may stand between two parts
+    turn.session.exec(delete(PasteEnd).filter_by(user_id=turn.user_id, chat_id=incoming.chat_id))
+    if end := pastes.end_of(incoming):
+        end.goes_to = turn.rest_goes_to
+        turn.session.add(end)
+
+
+def take_down_refused(turn: Turn) -> None:
+    """A message that was not used must not stay in the chat with a secret in it."""
+    route = route_of(turn.incoming)
+    if route and route.secret_text and not turn.text.strip().removeprefix("#").isdecimal():
+        if turn.text.strip():
+            turn.delete(turn.incoming.content.message_id)
+    else:
+        intake.take_down_if_secret(turn)
+
+
+def prune(session: Session, now: datetime) -> None:
+    session.exec(delete(Handled).where(col(Handled.at) < now - HANDLED_KEPT))
+    session.exec(delete(PasteEnd).where(col(PasteEnd.at) < now - HANDLED_KEPT))
+    session.exec(delete(SentMessage).where(col(SentMessage.at) < now - _REPLIES_TAKEN))
+
+
+def _take_message(turn: Turn) -> None:
+    if _take_rest(turn):
+        return
+    question, replied_to = _open_here(turn), intake.prompt_replied_to(turn)
+    if turn.incoming.command:
+        if turn.incoming.addressed or (turn.private and not (question and turn.text.strip())):
+            raise Refused("I do not know that command. See /help.")
+        if not (turn.private or replied_to):
+            return
+        _become(turn, turn.incoming.as_plain_text())
+    goes_to = replied_to or (question.data if question and turn.private else None)
+    if replied_to and name_in(replied_to) not in declared().questions:
+        _hand_over(turn, replied_to)
+    elif (goes_to or turn.private) and _is_claimed_file(turn):
+        pass
+    elif goes_to:
+        _hand_over(turn, goes_to)
+    elif any(claim(turn) for claim in declared().strays):
+        pass
+    elif question and not (question.has_offered or turn.incoming.replied):
+        intake.take_down_if_secret(turn)
+        turn.session.get_one(Question, (turn.user_id, question.chat_id)).has_offered = True
+        turn.offer(_LEFT_ALONE, {"Add it after all": question.data}, on_reply=question.data)
+
+
+def _open_here(turn: Turn) -> Question | None:
+    question = turn.question
+    if question is None or not (turn.private or question.topic_id == turn.here.topic_id):
+        return None
+    # A file is never the text to redact.
+    return None if _takes_secret_text(question) and turn.incoming.content.files else question
+
+
+def _take_rest(turn: Turn) -> bool:
+    """A later part of a paste or album follows the earlier ones. False if it is none."""
+    end = turn.reader.get(PasteEnd, (turn.user_id, turn.here.chat_id))
+    if end is None or not pastes.may_continue(end, turn.incoming):
+        return False
+    is_live, is_certain = _is_live(turn, end.goes_to), pastes.came_at_once(end, turn.incoming)
+    is_open = turn.private and turn.question is not None and turn.question.data == end.goes_to
+    if not (is_live or is_certain) or (turn.private and not (is_certain or is_open)):
+        return False
+    _become(turn, replace(pastes.as_next_part(end, turn.incoming), is_rest=True))
+    if turn.private and _is_claimed_file(turn):
+        return True
+    if not is_live:
+        raise Refused(_TOO_LATE)
+    if is_certain or is_open:
+        _hand_over(turn, end.goes_to)
+    else:
+        intake.take_down_if_secret(turn)
+        question = "I did not use that. Is it the rest of your last message?"
+        turn.offer(question, {"Add it": end.goes_to})
+    return True
+
+
+def _take_edit(turn: Turn) -> None:
+    """An edit is no new order, but an open question follows it."""
+    for question in turn.reader.exec(select(Question).filter_by(user_id=turn.user_id)).all():
+        name, *turn.arguments = question.data.split(":")
+        route = declared().questions.get(name)
+        if route and route.on_edit and route.on_edit(turn):
+            return
+    handled = turn.reader.get(Handled, turn.incoming.key)
+    if handled and handled.was_used:
+        raise Refused(
+            "Your edit changed nothing here: I had already answered that message as it was. "
+            "If the change matters, send it as a new message."
+        )
+    if is_command(turn.incoming):
+        raise Refused(f"An edit starts nothing. Send /{turn.incoming.command} as a new message.")
+
+
+def _use_offered(turn: Turn) -> None:
+    """The button is under a reply to the person's message, so nothing was stored meanwhile."""
+    press, message = turn.incoming, turn.incoming.replied
+    if message and message.sender_id != turn.user_id:
+        raise Refused("That is someone else's message.")
+    if message is None or intake.lacks_parts(turn, message):
+        raise Refused("I no longer have all of that message. Send it again.")
+    key = f"used:{press.chat_id}:{message.message_id}"
+    if turn.reader.get(Handled, key):
+        raise Refused("I have used that message already.")
+    turn.show("I take that message after all.")
+    _become(turn, replace(press, content=message, replied=None, query_id=None, data=""))
+    turn.is_confirmed = True
+    _hand_over(turn, press.data.removeprefix(f"{USE}:"))
+    turn.session.add(Handled(key=key, at=turn.now, heard=False))
+
+
+def _hand_over(turn: Turn, data: str) -> None:
+    if not _is_live(turn, data):
+        raise Refused(_CLOSED)
+    name, *turn.arguments = data.split(":")
+    route = declared().replies.get(name) or declared().questions[name]
+    route.check_role(turn)
+    turn.rest_goes_to = data
+    route.handler(turn)
+
+
+def _is_live(turn: Turn, data: str) -> bool:
+    is_open = turn.question is not None and turn.question.data == data
+    return name_in(data) in declared().replies or (
+        is_open and name_in(data) in declared().questions
+    )
+
+
+def _is_claimed_file(turn: Turn) -> bool:
+    return bool(turn.incoming.content.files) and any(claim(turn) for claim in declared().files)
+
+
+def _become(turn: Turn, incoming: Incoming) -> None:
+    turn.incoming, turn.text = incoming, incoming.content.text
+
+
+def _takes_secret_text(question: Question) -> bool:
+    route = declared().questions.get(name_in(question.data))
+    return bool(route and route.secret_text)
+
+
+def may_be_secret_text(session: Session, waiting: Sequence[Incoming]) -> bool:
+    """Whether any of one person's waiting messages may be a secret that is to be redacted."""
+    question = session.get(Question, (waiting[0].user_id, waiting[0].chat_id))
+    by_command = any(route and route.secret_text for route in map(route_of, waiting))
+    return by_command or bool(question and _takes_secret_text(question))
+
+
+def _refusal(incoming: Incoming, role: Role, in_team_chat: bool) -> str | None:
+    if incoming.anonymous:
+        return "I cannot tell who sent that. Turn off “Remain anonymous” and send it as yourself."
+    if not in_team_chat and not (incoming.command == "setup" and role is Role.OWNER):
+        return "This group is not set up. Only an owner of this bot can do that, with /setup."
+    if role is Role.REMOVED:
+        return (
+            "This bot is only for members of its team, and an owner has removed you. "
+            "An owner can take you back with /team."
+        )
+    if role is Role.STRANGER:
+        return (
+            "This bot is only for members of its team. Join the team's group, then send /start "
+            f"again. Your Telegram id is {incoming.user_id}."
+        )
+    return None
+
+
+def _run(route: Route, turn: Turn) -> None:
+    command = turn.incoming.command
+    route.check_role(turn)
+    if route.where in (None, "private" if turn.private else "group"):
+        route.handler(turn)
+    elif command is None:
+        raise Refused(STALE)
+    elif turn.private:
+        raise Refused(f"/{command} works in the team's group. Send it there.")
+    else:
+        take_down_refused(turn)
+        turn.used_attachments = True
+        opener = turn.link("Open private chat", command if opens_by_link(command) else "join")
+        turn.say(f"/{command} works in private chat only.", buttons=[[opener]])
+
+
+def _refuse(reason: str, _turn: Turn) -> None:
+    raise Refused(reason)
