@@ -21,6 +21,7 @@ BROKEN = "def add(a, b):\n    return a - b\n"
 MENDED = "def add(a, b):\n    return a + b\n"
 TEST = "from calc import add\n\nassert add(2, 3) == 5, f'2 + 3 gave {add(2, 3)}'\n"
 MEND = "sed -i 's/a - b/a + b/' src/calc.py"
+UNITTEST = [sys.executable, "-S", "-m", "unittest", "{{tests}}"]
 SCRUBBER = Scrubber()
 HAS_SEAL = seal.obstacle() is None
 
@@ -86,6 +87,12 @@ class Repo:
 
     def case(self, fix, **changes):
         return RepoCase(self.settings(**changes), self.git("rev-parse", f"{fix}^"), fix)
+
+
+def unit_tests(**lines):
+    """A test module for src/calc.py, with one test for each line."""
+    tests = "".join(f"    def test_{name}(self):\n        {line}\n" for name, line in lines.items())
+    return f"import unittest\nimport calc\n\nclass T(unittest.TestCase):\n{tests}"
 
 
 async def shell(workspace, case, line):

@@ -9,9 +9,10 @@ from datetime import timedelta
 import pytest
 from sqlmodel import select
 
-from db.tables.repos import MinedCommit
+from db.tables.repos import Candidate, MinedCommit
 from tests.bot.harness import made_up
-from tests.repos import BROKEN, MENDED, TEST, Repo, configure, state_of
+from tests.repos import BROKEN, MENDED, TEST, UNITTEST, Repo, configure, state_of, unit_tests
+from trial.workspace import seal
 
 
 @pytest.fixture
@@ -86,7 +87,7 @@ def test_the_input_does_not_lead_an_agent_to_the_clone(repo, mine, waiting):
 
     mine()
 
-    assert "\n<clone>/.venv/runner.py <object object at 0x1>\n" in waiting()[0]["input"]
+    assert "\n.venv/runner.py <object object at 0x1>\n" in waiting()[0]["input"]
 
 
 def test_a_variable_that_the_tests_are_passed_is_a_secret(repo, mine, waiting, monkeypatch):
@@ -112,7 +113,7 @@ def test_each_dropped_commit_has_its_reason_its_log_and_advice(repo, mine, cli, 
     repo.commit("Add a race", {"src/b.py": "", "tests/test_b.py": fails_once})
 
     dropped = {"fails_with_fix": 1, "passes_without_fix": 1, "flaky": 1}
-    assert counts(mine("--jobs", 2)) == (4, 1, dropped)
+    assert counts(mine("--jobs", 2, sandbox=False)) == (4, 1, dropped)
 
     assert "1 dropped, fails with its fix. This is mostly the environment" in mine.said
     assert "installed copy" not in mine.said
@@ -130,7 +131,7 @@ def test_a_test_that_hangs_is_stopped_and_the_others_are_still_tried(repo, mine)
 def test_tests_that_import_an_installed_copy_are_named_as_the_cause(repo, mine):
     repo.bug_and_fix("calc")
 
-    mined = mine(env={"PYTHONPATH": str(repo.path / "src")})
+    mined = mine(env={"PYTHONPATH": str(repo.path / "src")}, sandbox=False)
 
     assert counts(mined) == (1, 0, {"passes_without_fix": 1})
     assert "probably importing an installed copy" in mine.said
@@ -150,10 +151,42 @@ def test_a_dropped_commit_is_tried_again_on_request_or_under_new_settings(repo, 
     repo.bug_and_fix("calc")
 
     assert counts(mine(env={})) == (1, 0, {"fails_with_fix": 1})
-    assert "    ModuleNotFoundError: No module named 'calc'" in mine.said
     assert mine(env={})["tried"] == 0
     assert mine("--retry", env={})["tried"] == 1
     assert counts(mine()) == (1, 1, {})
+
+
+def test_the_runners_own_error_is_quoted_once_for_the_commits_that_share_it(repo, mine):
+    for name in ("one", "two"):
+        repo.bug_and_fix(name, prints="import absent\n")
+
+    assert counts(mine(test=UNITTEST)) == (2, 0, {"fails_with_fix": 2})
+    assert mine.said.count("absent") == 1
+    assert "\n    2 commits: ModuleNotFoundError: No module named 'absent'\n" in mine.said
+
+
+def test_a_fix_is_kept_beside_a_test_that_always_fails(repo, mine, database):
+    repo.commit("Start", {"src/calc.py": BROKEN})
+    test = unit_tests(sum="self.assertEqual(calc.add(2, 3), 5)", date="self.fail('not today')")
+    repo.commit("Mend it", {"src/calc.py": MENDED, "tests/test_calc.py": test})
+
+    assert counts(mine(test=UNITTEST)) == (1, 1, {})
+
+    with database.read() as session:
+        found = session.exec(select(Candidate)).one()
+    assert found.input.endswith("fails in any case: tests/test_calc.py::T::test_date]")
+    assert found.failures == [
+        {"test": "tests/test_calc.py::T::test_sum", "message": "AssertionError: -1 != 5"}
+    ]
+    assert found.diff_shape == {"files": 1, "new_files": 0, "added": 1, "removed": 1}
+
+
+def test_mining_goes_unsealed_where_no_seal_can_be_had(repo, mine, monkeypatch):
+    repo.bug_and_fix("calc")
+    monkeypatch.setattr(seal, "obstacle", lambda: "The seal needs bubblewrap.")
+    monkeypatch.setattr(seal, "_bubblewrap", None)
+
+    assert counts(mine(sandbox=True)) == (1, 1, {})
 
 
 def test_since_leaves_out_older_commits(repo, mine, waiting):
@@ -295,7 +328,7 @@ async def test_ctrl_c_keeps_what_is_found_and_leaves_nothing_behind(repo, shell,
     waits = f"import os, time\nprint(os.getpid(), file=open('{started}', 'w'), flush=True)\n"
     repo.bug_and_fix("slow", prints=f"{waits}time.sleep(600)\n")
     quick = repo.bug_and_fix("quick")
-    configure(shell.folder, repo.table())
+    configure(shell.folder, repo.table(sandbox=False))
     temporary.mkdir()
     shell.environment["TMPDIR"] = str(temporary)
 
