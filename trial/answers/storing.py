@@ -12,14 +12,13 @@ from trial import trials
 from trial.answers import waiting
 from trial.plan import Plan
 from trial.runs import answers
-from trial.runs.scrubbing import scrubbed_reply
 from trial.secrets import Scrubber
 from trial.tools import Reply
 from trial.tools.reasoning import split_reasoning
 
 _NO_ANSWER = "no answer"  # the cause that the report counts such a run under
 _FACTS = ("seconds", "response_id", "finish_reason", "reasoning")
-_USED = ("served_model", "cost", "input_tokens", "output_tokens")
+_USED = ("served_model", "cost", "input_tokens", "cached_tokens", "output_tokens")
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Supplied:
 def prepare(reply: Reply, case_input: str, scrubber: Scrubber) -> Supplied:
     """Slow, so it belongs before the transaction. Reasoning is set apart as in any answer."""
     text, reasoning = split_reasoning(reply.text, case_input)
-    return Supplied(scrubbed_reply(replace(reply, text=text, reasoning=reasoning), scrubber))
+    return Supplied(answers.scrubbed_reply(replace(reply, text=text, reasoning=reasoning), scrubber))
 
 
 def end_run(
@@ -49,10 +48,11 @@ def end_run(
     if supplied is None:
         run.state, run.error = RunState.FAILED, _NO_ANSWER
     else:
-        [answer_id] = answers.add(session, trial.id, [(run.case_id, supplied.reply)], rng)
+        [answer_id] = answers.add(session, trial.id, run.tool, [(run.case_id, supplied.reply)], rng)
         run.state, run.answer_id, run.cached = RunState.ANSWERED, answer_id, supplied.reply.cached
         run.sqlmodel_update({name: getattr(supplied.reply, name) for name in _FACTS})
         run.sqlmodel_update({name: getattr(supplied.reply.usage, name) for name in _USED})
+        run.served_models = list(supplied.reply.usage.served_models)
     run.ended_at, run.supplied_by = now, by
     session.flush()
     answers.start_gap(session, Plan.of(trial), run.case_id, run.tool, now)
@@ -67,7 +67,7 @@ def can_reopen(session: Session, trial: Trial) -> bool:
 def reopen(session: Session, run: Run) -> None:
     ending = ("answer_id", "ended_at", "supplied_by", "error")
     run.sqlmodel_update(dict.fromkeys([*_FACTS, *_USED, *ending]))
-    run.state = RunState.WAITING
+    run.state, run.served_models = RunState.WAITING, []
     session.flush()
     answers.delete_unused(session, run.trial_id)
     if Plan.of(session.get_one(Trial, run.trial_id)).gap:  # it starts when this run ends again

@@ -2,17 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Executable, Row, bindparam, insert, select, update
 from sqlmodel import Session, SQLModel, col
 
-from db.tables.runs import AttemptRow, LeasedRow, Pause, RunState
+from db.tables.runs import AttemptRow, LeasedRow, Pause, RunState, UsageFields
 from db.tables.trials import Trial, TrialCase
+from trial.tools.base import AgentStep, Usage
 
 LEASE = timedelta(seconds=15)
+ANSWER = "answer"  # an attempt's result
+_REDACTIONS = select(col(Trial.redactions)).filter_by(id=TrialCase.trial_id).scalar_subquery()
+# For calls about an answer, which a redaction may change while it leaves the case as it was.
+ANSWER_REVISION = (col(TrialCase.revision) + _REDACTIONS).label("revision")
 AnyRow = Row[*tuple[Any, ...]]
 
 
@@ -59,19 +64,20 @@ class CallTable:
         self.add_attempt = insert(self.attempts)
         attempt = self.attempts.c
         self.traces = (
-            select(attempt[call_key], attempt.actions, attempt.cost)
+            select(self.attempts, attempt[call_key].label("call_id"))
             .where(attempt[call_key].in_(bindparam("rows", expanding=True)))
-            .where((attempt.actions != "") | attempt.cost.is_not(None))
+            .where(attempt.result != ANSWER)
             .order_by(attempt.id)
         )
 
 
 @dataclass
 class Traces:
-    """What all the attempts at one call left behind."""
+    """What the attempts at one call that gave no answer left behind."""
 
-    writes: list[str]
-    cost: float | None = None
+    writes: list[str] = field(default_factory=list)
+    steps: list[list[AgentStep]] = field(default_factory=list)
+    usages: list[Usage] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -100,19 +106,26 @@ class Leases:
         held = session.connection().execute(self.table.held, {"me": self.worker})
         return dict(held.all())
 
-    def revision_of(self, session: Session, row_id: int) -> int:
-        return int(self.query(session, self.table.revision, row=row_id)[0][0])
+    def revision_of(self, session: Session, row_id: int) -> int | None:
+        """None if the call is gone: a check goes when a person takes its answer back."""
+        found = self.query(session, self.table.revision, row=row_id)
+        return int(found[0][0]) if found else None
 
     def let_go(self, session: Session, row_id: int, **values: object) -> None:
         execute_all(session, self.table.set_one, [{"row": row_id, "worker": None, **values}])
 
     def traces(self, session: Session, row_ids: Sequence[int]) -> dict[int, Traces]:
-        traces: dict[int, Traces] = defaultdict(lambda: Traces([]))
-        for row_id, actions, cost in self.query(session, self.table.traces, rows=row_ids):
-            if actions:
-                traces[row_id].writes.append(actions)
-            if cost is not None:
-                traces[row_id].cost = (traces[row_id].cost or 0) + cost
+        traces: dict[int, Traces] = defaultdict(Traces)
+        for attempt in self.query(session, self.table.traces, rows=row_ids):
+            left = traces[attempt.call_id]
+            if attempt.actions:
+                left.writes.append(attempt.actions)
+            if attempt.steps:
+                left.steps.append([AgentStep(**step) for step in attempt.steps])
+            # One that never reached a model must not make the whole run's cost unknown.
+            if attempt.cost is not None or attempt.input_tokens or attempt.output_tokens:
+                used = {name: getattr(attempt, name) for name in UsageFields.model_fields}
+                left.usages.append(Usage(**used))
         return traces
 
     def any_due(self, session: Session, now: datetime) -> bool:

@@ -14,7 +14,7 @@ from db.tables.runs import AssistantAttempt, AssistantMark
 from db.tables.trials import Trial, TrialCase
 from trial.graders.assistant import CheckGrader, Grader, ModelGrader, instructions
 from trial.plan import Plan, PlannedTool
-from trial.runs.leases import CallTable, Traces
+from trial.runs.leases import ANSWER_REVISION, CallTable, Traces
 from trial.runs.work import Job, Work
 from trial.scoring.blind import BlindAnswer, blind_answer
 from trial.tools import Reply, Usage
@@ -23,9 +23,6 @@ from trial.tools.toolbox import Toolbox
 
 REASON_LIMIT = 2000
 _STORED_RESULTS_AT_ONCE = 8
-
-# A redaction may change an answer and leave its case as it was.
-_REDACTIONS = select(Trial.redactions).where(Trial.id == TrialCase.trial_id).scalar_subquery()
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Marking(Work[MarkJob, MarkedReply]):
         AssistantMark,
         AssistantAttempt,
         "mark_id",
-        revision=(col(TrialCase.revision) + _REDACTIONS).label("revision"),
+        revision=ANSWER_REVISION,
         columns=(AssistantMark.answer_id,),
     )
 
@@ -64,9 +61,11 @@ class Marking(Work[MarkJob, MarkedReply]):
 
     async def prepare(self, toolbox: Toolbox) -> int:
         if self._assistant.is_check:
+            self.is_free = True
             return _STORED_RESULTS_AT_ONCE
         prompt = self.plan.assistant_prompt or instructions(self.plan.rubric)
         settings = await toolbox.assistant_as_locked(self._assistant, prompt)
+        self.is_free = settings.is_free
         preface = "" if settings.takes_prompt else prompt
 
         async def ask(question: str) -> Reply:

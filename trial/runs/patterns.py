@@ -15,11 +15,10 @@ from db.tables.case_texts import text_of
 from db.tables.runs import RunState
 from db.tables.trials import TrialCase
 from trial.plan import Plan
-from trial.runs.leases import AnyRow, Leases
+from trial.runs.leases import ANSWER, AnyRow, Leases
 from trial.tools import failures
 
-ANSWER = "answer"  # an attempt's result
-OUTAGE = "outage"  # that of the attempt which led to a pause
+OUTAGE = "outage"  # the result of the attempt which led to a pause
 
 FEWEST_CASES, ENOUGH_CASES = 3, 5
 

@@ -14,8 +14,8 @@ from db.engine import Database
 from trial.clock import Clock
 from trial.runs.leases import LEASE
 from trial.runs.pace import Pace
-from trial.runs.scrubbing import is_short, scrubbed_error, scrubbed_reply
-from trial.runs.work import AnyJob, AnyReply, Call, Work
+from trial.runs.answers import AnyReply, is_short, scrubbed_error, scrubbed_reply
+from trial.runs.work import AnyJob, Call, Work
 from trial.tools import Remedy, ToolError, failures
 from trial.tools.base import Interrupted
 from trial.tools.toolbox import Toolbox
@@ -28,7 +28,7 @@ LOOK_AGAIN = 1.0  # seconds until a pool renews its leases and looks for retries
 
 
 @dataclass(frozen=True)
-class Workshop:
+class Worker:
     """What the pools of one process share.
 
     With `alone`, nothing else needs the event loop, so database work stays on it, which is faster.
@@ -60,9 +60,9 @@ class Pool(Generic[AnyJob, AnyReply]):
     So a crash repeats no more calls than were under way.
     """
 
-    def __init__(self, shop: Workshop, work: Work[AnyJob, AnyReply], pace: Pace) -> None:
-        self._shop, self._work, self._pace, self._clock = shop, work, pace, shop.clock
-        self._toolbox = shop.toolbox()
+    def __init__(self, worker: Worker, work: Work[AnyJob, AnyReply], pace: Pace) -> None:
+        self._worker, self._work, self._pace, self._clock = worker, work, pace, worker.clock
+        self._toolbox = worker.toolbox()
         self._under_way: set[asyncio.Task[Call[AnyJob, AnyReply]]] = set()
         self._unstored: list[Call[AnyJob, AnyReply]] = []
         self._renewed = self._clock.now()
@@ -74,7 +74,7 @@ class Pool(Generic[AnyJob, AnyReply]):
             concurrency = await self._work.prepare(self._toolbox)
         except ToolError as error:
             reason = await asyncio.to_thread(scrubbed_error, error, self._toolbox.scrubber)
-            await self._shop.store(lambda: self._pause(str(reason)))
+            await self._worker.store(lambda: self._pause(str(reason)))
             return
         try:
             await self._call_all(concurrency)
@@ -84,13 +84,13 @@ class Pool(Generic[AnyJob, AnyReply]):
             ended = await asyncio.gather(*self._under_way, return_exceptions=True)
             self._unstored += [call for call in ended if isinstance(call, Call)]
             await self._work.aclose()
-            await self._shop.store(self._leave)
+            await self._worker.store(self._leave)
 
     async def _call_all(self, concurrency: int) -> None:
         while True:
             try:
                 free = self._free_slots(concurrency)
-                jobs = await self._shop.store(lambda: self._store_and_claim(free))  # noqa: B023
+                jobs = await self._worker.store(lambda: self._store_and_claim(free))  # noqa: B023
             except DBAPIError as error:
                 log.warning("Answers wait in memory, as the database failed: %s", error.orig)
                 await self._clock.sleep(LOOK_AGAIN)
@@ -110,7 +110,7 @@ class Pool(Generic[AnyJob, AnyReply]):
         return allowed - len(self._under_way)
 
     def _is_outdated(self) -> bool:
-        current = self._shop.toolbox()
+        current = self._worker.toolbox()
         return current is not self._toolbox and current != self._toolbox
 
     async def _call(self, job: AnyJob) -> Call[AnyJob, AnyReply]:
@@ -126,9 +126,9 @@ class Pool(Generic[AnyJob, AnyReply]):
         except Exception as error:
             result = self._our_fault(error)
         call = Call(job, result, time.perf_counter() - started)
-        if self._shop.alone and self._has_scrubbed and is_short(result):
+        if self._worker.alone and self._has_scrubbed and is_short(result):
             return self._scrubbed(call)  # handing it to a thread would take longer
-        scrubbing = asyncio.wrap_future(self._shop.scrubbing.submit(self._scrubbed, call))
+        scrubbing = asyncio.wrap_future(self._worker.scrubbing.submit(self._scrubbed, call))
         try:
             return await asyncio.shield(scrubbing)
         except asyncio.CancelledError:
@@ -160,12 +160,12 @@ class Pool(Generic[AnyJob, AnyReply]):
             return replace(call, result=self._our_fault(error))
 
     def _our_fault(self, error: Exception) -> ToolError:
-        log.error("A call to %s broke", self._work.tool, exc_info=error)
+        log.error("A call to %s broke", self._work.name, exc_info=error)
         return failures.INTERNAL.error(f"It was a {type(error).__name__}.")
 
     def _store_and_claim(self, free: int) -> Sequence[AnyJob]:
         work, calls = self._work, self._unstored
-        with self._shop.database.write(row_locks=True) as session:
+        with self._worker.database.write(row_locks=True) as session:
             now = self._clock.now()
             is_renewing = abs(now - self._renewed) > LEASE / 5
             if is_renewing:
@@ -183,9 +183,9 @@ class Pool(Generic[AnyJob, AnyReply]):
     def _leave(self) -> None:
         if self._unstored:
             self._store_and_claim(0)
-        with self._shop.database.write(row_locks=True) as session:
+        with self._worker.database.write(row_locks=True) as session:
             self._work.leases.release(session, self._clock.now())
 
     def _pause(self, reason: str) -> None:
-        with self._shop.database.write() as session:
+        with self._worker.database.write() as session:
             self._work.pause(session, reason)

@@ -16,9 +16,10 @@ from trial import trials
 from trial.clock import Clock
 from trial.graders import marks
 from trial.plan import Plan
+from trial.runs.checking import Checking, Turns
 from trial.runs.marking import Marking
 from trial.runs.pace import Pace
-from trial.runs.pool import Pool, Workshop
+from trial.runs.pool import Pool, Worker
 from trial.runs.tool_runs import ToolRuns
 from trial.runs.work import Work
 from trial.tools.toolbox import Toolbox
@@ -44,18 +45,19 @@ class Runner:
         *,
         alone: bool = False,
     ) -> None:
-        self._shop = Workshop(database, toolbox, clock, alone)
+        self._worker = Worker(database, toolbox, clock, alone)
         self._database, self._clock, self._rng = database, clock, rng
         self._only, self._trial_ids = only, trial_ids
         self._paces: dict[str, Pace] = defaultdict(Pace)
+        self._turns = Turns()
         self.pools: dict[str, asyncio.Task[None]] = {}
 
     async def tick(self) -> None:
         """Move on the trials whose calls have ended, and start a pool for each tool with work."""
-        for work in await self._shop.store(self._find_work):
-            if work.tool not in self.pools:
-                pool = self.pools[work.tool] = asyncio.create_task(self._work_off(work))
-                pool.add_done_callback(functools.partial(self._ended, work.tool))
+        for work in await self._worker.store(self._find_work):
+            if work.name not in self.pools:
+                pool = self.pools[work.name] = asyncio.create_task(self._work_off(work))
+                pool.add_done_callback(functools.partial(self._ended, work.name))
 
     def has_work(self) -> bool:
         """False when only paused, manual or later-scheduled calls remain."""
@@ -89,8 +91,8 @@ class Runner:
                 trials.advance(session, session.get_one(Trial, trial_id), self._clock.now())
 
     async def _work_off(self, work: Work[Any, Any]) -> None:
-        await Pool(self._shop, work, self._paces[work.tool]).run()
-        await self._shop.store(self.advance)
+        await Pool(self._worker, work, self._paces[work.name]).run()
+        await self._worker.store(self.advance)
 
     def _find_work(self) -> list[Work[Any, Any]]:
         self.advance()
@@ -99,33 +101,35 @@ class Runner:
             return [
                 work
                 for work in self._mine(session)
-                if work.tool not in self.pools
-                and not self._paces[work.tool].is_held(now)
+                if work.name not in self.pools
+                and not self._paces[work.name].is_held(now)
                 and work.leases.any_due(session, now)
             ]
 
     def _mine(self, session: Session) -> Iterator[Work[Any, Any]]:
         for trial in trials.being_called(session, self._trial_ids):
-            plan = Plan.of(trial)
-            works: list[Work[Any, Any]] = [
-                ToolRuns(trial.id, plan, tool.name, self._rng)
-                for tool in plan.tools
-                if not tool.is_manual
-            ]
-            if plan.assistant:
-                works.append(Marking(trial.id, plan, plan.assistant, self._rng, self._database))
             paused = [pause.tool for pause in trials.pauses(session, trial.id)]
-            yield from (w for w in works if w.tool not in paused and self._calls(w.tool))
+            yield from (work for work in self._work_in(trial) if work.tool not in paused)
+
+    def _work_in(self, trial: Trial) -> Iterator[Work[Any, Any]]:
+        plan, rng, database = Plan.of(trial), self._rng, self._database
+        for tool in plan.tools:
+            if self._calls(tool.name) and not tool.is_manual:
+                yield ToolRuns(trial.id, plan, tool.name, rng)
+            if self._calls(tool.name) and plan.repos:
+                yield Checking(trial.id, plan, tool.name, rng, database, self._turns)
+        if plan.assistant and (plan.assistant.is_check or self._calls(plan.assistant.name)):
+            yield Marking(trial.id, plan, plan.assistant, rng, database)
 
     def _calls(self, tool: str) -> bool:
         if self._only:
             return tool in self._only
         if self._trial_ids:
             return True  # no other worker takes these trials
-        settings = self._shop.toolbox().settings.get(tool)
+        settings = self._worker.toolbox().settings.get(tool)
         return settings is None or not settings.remote
 
-    def _ended(self, tool: str, pool: asyncio.Task[None]) -> None:
-        del self.pools[tool]
+    def _ended(self, name: str, pool: asyncio.Task[None]) -> None:
+        del self.pools[name]
         if not pool.cancelled() and (error := pool.exception()):
-            log.error("The calls to %s stopped, and will be taken up again", tool, exc_info=error)
+            log.error("The calls to %s stopped, and will be taken up again", name, exc_info=error)

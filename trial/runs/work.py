@@ -10,22 +10,36 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, ClassVar, Generic, TypeVar
 
-from sqlalchemy import update
-from sqlmodel import Session
+from sqlalchemy import bindparam, select, update
+from sqlmodel import Session, col
 
 from db.tables.runs import RunState
 from db.tables.trials import Trial
 from trial import trials
 from trial.plan import Plan
-from trial.runs.leases import CallTable, Leases, Traces, execute_all
-from trial.runs.patterns import ANSWER, OUTAGE, Patterns
-from trial.tools import Remedy, Reply, Tool, ToolError, ToolSettings
+from trial.repos.history import RepoCase
+from trial.runs.answers import AnyReply
+from trial.runs.leases import ANSWER, AnyRow, CallTable, Leases, Traces, execute_all
+from trial.runs.patterns import OUTAGE, Patterns
+from trial.tools import Remedy, Reply, Tool, ToolError, ToolSettings, Usage
 from trial.tools.toolbox import Toolbox
+from trial.workspace.folders import finish_in_thread
 
 LONGEST_BACKOFF = 60  # seconds
 LEASE_LOST = "lease lost"
 REDACTED = "case redacted"
 UNSEEN_WRITES = "It wrote files. They are not shown, since the case was redacted meanwhile."
+UNKNOWN_COST = (
+    "What it costs is unknown, so the trial's budget cannot be kept. Give it input_price and "
+    "output_price in blindtrial.toml (0 if it is free), or lift the budget: "
+    "`blindtrial run --no-budget`."
+)
+
+_THE_TRIAL = col(Trial.id) == bindparam("trial")
+_BUDGET = select(col(Trial.budget), col(Trial.spent)).where(
+    _THE_TRIAL, col(Trial.budget).is_not(None)
+)
+_SPEND = update(Trial).where(_THE_TRIAL).values(spent=col(Trial.spent) + bindparam("cost"))
 
 
 @dataclass(frozen=True)
@@ -39,7 +53,6 @@ class Job:
 
 
 AnyJob = TypeVar("AnyJob", bound=Job)
-AnyReply = TypeVar("AnyReply", bound=Reply)
 
 
 @dataclass(frozen=True)
@@ -54,12 +67,18 @@ class Call(Generic[AnyJob, AnyReply]):
 class Work(ABC, Generic[AnyJob, AnyReply]):
     table: ClassVar[CallTable]
     job_type: type[AnyJob]  # its fields are the columns of `table.due`
+    is_free = False  # whether no budget holds it back
 
     def __init__(self, trial_id: int, plan: Plan, tool: str, rng: random.Random) -> None:
         self.trial_id, self.plan, self.tool, self.rng = trial_id, plan, tool, rng
         self.leases = Leases(self.table, trial_id, tool, worker=uuid.uuid4().hex)
         self._patterns = Patterns(self.leases, plan)
         self._idle: list[Tool] = []
+
+    @property
+    def name(self) -> str:
+        """A process calls each name in one pool at a time, and at one pace."""
+        return self.tool
 
     @abstractmethod
     async def prepare(self, toolbox: Toolbox) -> int:
@@ -83,6 +102,12 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
         finally:
             self._idle.append(tool)
 
+    async def repo_case(self, toolbox: Toolbox, repo: str, commit: str, fix: str) -> RepoCase:
+        """Raises ToolError unless the repository's settings are as locked."""
+        locked = self.plan.repos.get(repo)
+        settings = await finish_in_thread(lambda: toolbox.repo_as_locked(repo, locked))
+        return RepoCase(settings, commit, fix)
+
     async def aclose(self) -> None:
         await asyncio.gather(*(tool.aclose() for tool in self._idle))
 
@@ -97,6 +122,11 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
         )
 
     def claim(self, session: Session, most: int, now: datetime) -> list[AnyJob]:
+        limit = self._budget(session)
+        if limit and limit.spent >= limit.budget:
+            if self.leases.any_due(session, now):
+                self.pause(session, _over_budget(limit.budget))
+            return []
         return [self.job_type(*row) for row in self.leases.claim(session, most, now)]
 
     def record(
@@ -110,11 +140,15 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
         nearly_failed: ToolError | None = None
         for call in calls:
             job, result = call.job, call.result
-            detail, writes = None, result.writes
+            detail, writes, steps = None, result.writes, result.steps
             if held.get(job.id) != job.revision:
                 outcome = REDACTED if job.id in held else LEASE_LOST
-                if writes and self.leases.revision_of(session, job.id) != job.revision:
-                    writes = UNSEEN_WRITES  # like the reply, they may quote what was redacted
+                revision = self.leases.revision_of(session, job.id)
+                if revision is None:
+                    continue
+                if revision != job.revision:
+                    # Like the reply, they may quote what was redacted.
+                    writes, steps = writes and UNSEEN_WRITES, ()
                 if job.id in held:
                     self.leases.let_go(session, job.id, due_at=now)
             elif isinstance(result, ToolError):
@@ -126,19 +160,16 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
                     if result.remedy is Remedy.RETRY and job.failures + 2 == self.plan.attempts:
                         nearly_failed = result
             else:
-                outcome, writes = ANSWER, ""
+                outcome, writes, steps = ANSWER, "", ()
                 replies.append((job, result, call.seconds))
             attempts.append(
                 {self.table.call_key: job.id, "at": now, "seconds": call.seconds}
-                | {
-                    "result": outcome,
-                    "detail": detail,
-                    "actions": writes,
-                    "cost": result.usage.cost,
-                }
+                | {"result": outcome, "detail": detail, "actions": writes}
+                | {"steps": [vars(step) for step in steps], **vars(result.usage)}
             )
         execute_all(session, self.table.add_attempt, attempts)
         self._end(session, replies, failed, now)
+        self._count_cost(session, calls)
         if nearly_failed and self._patterns.is_outage(session):
             self._note_outage(session, self._patterns.newest_attempt(session, nearly_failed.cause))
             said = str(nearly_failed).rstrip(".")
@@ -196,22 +227,38 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
         traces = self.leases.traces(session, ids)
         for job, error in failed:
             ending = {"state": RunState.FAILED, "error": error.cause, "ended_at": now}
-            cost = traces[job.id].cost
-            self.leases.let_go(session, job.id, failures=job.failures + 1, cost=cost, **ending)
+            used = self._usage_columns(traces[job.id].usages)
+            self.leases.let_go(session, job.id, failures=job.failures + 1, **ending, **used)
             self._after_failing(session, job, traces[job.id], now)
         own_columns = self._store_replies(
             session, [(job, reply, traces[job.id]) for job, reply, _ in replies], now
         )
         rows = [
             {"row": job.id, "worker": None, "state": RunState.ANSWERED, "ended_at": now}
-            | {
-                "seconds": seconds,
-                "cost": traces[job.id].cost,
-                "served_model": reply.usage.served_model,
-            }
-            | {"input_tokens": reply.usage.input_tokens}
-            | {"output_tokens": reply.usage.output_tokens}
+            | {"seconds": seconds, **self._usage_columns([reply.usage, *traces[job.id].usages])}
             | own
             for (job, reply, seconds), own in zip(replies, own_columns, strict=True)
         ]
         execute_all(session, self.table.set_one, rows)
+
+    def _usage_columns(self, attempts: Sequence[Usage]) -> dict[str, Any]:
+        total = Usage.total(attempts)
+        return vars(total) | {"served_model": total.served_model}
+
+    def _count_cost(self, session: Session, calls: Sequence[Call[AnyJob, AnyReply]]) -> None:
+        if cost := sum(call.result.usage.cost or 0 for call in calls):
+            session.connection().execute(_SPEND, {"trial": self.trial_id, "cost": cost})
+        answered = (call.result for call in calls if isinstance(call.result, Reply))
+        if any(reply.usage.cost is None for reply in answered) and self._budget(session):
+            self.pause(session, UNKNOWN_COST)
+
+    def _budget(self, session: Session) -> AnyRow | None:
+        """The trial's `budget` and `spent`, where it has one that these calls count against."""
+        return None if self.is_free else next(iter(self.leases.query(session, _BUDGET)), None)
+
+
+def _over_budget(budget: float) -> str:
+    return (
+        f"The trial has spent its budget of {budget:g}. Raise it with "
+        "`blindtrial run --budget AMOUNT`, or in chat with /resume budget=AMOUNT."
+    )

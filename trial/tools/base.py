@@ -71,7 +71,8 @@ class Reply:
     diff: str = ""  # what it changed in a repository
     patch: str | None = None  # the same for a check, scrubbed by the checkout. None without one
     edits_approved: bool = False
-    check_passed: bool | None = None
+    check_result: str | None = None  # where the check has run already
+    check_tests: Mapping[str, Sequence[str]] = field(default_factory=dict)  # names, by result
     check_log: str = ""
     # Set where the call also took time that was not the tool's.
     seconds: float | None = field(default=None, compare=False)
@@ -158,6 +159,10 @@ class ToolSettings(BaseModel, ABC):
     @property
     def takes_prompt(self) -> bool:
         return True
+
+    @property
+    def is_free(self) -> bool:
+        return self.kind == "baseline" or self.input_price == self.output_price == 0
 
     def obstacle(self) -> str | None:
         """Why it cannot be called from this machine, with the way out. It may start a program."""
