@@ -2,37 +2,58 @@
 
 import asyncio
 import logging
+import math
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Annotated
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TaskID
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskID,
+    TextColumn,
+    TimeRemainingColumn,
+)
 from sqlalchemy.exc import OperationalError
-from sqlmodel import Session
+from sqlmodel import Session, func, select
 from typer import Option
 
 from bot.cli.shell import until_stopped, wired
+from bot.report.document import plain
+from bot.report.summary import next_step, spending, summary
 from bot.services import Services
+from bot.settings import Settings
+from db.tables.runs import Run, RunState
 from db.tables.trials import Trial, TrialState
 from trial import trials, words
 from trial.errors import Refused
 from trial.graders import marks
-from trial.plan import Plan
-from trial.runs import tally
+from trial.results.report import Report, report
+from trial.runs import checking
 from trial.runs.runner import Runner
 from trial.secrets import preload
 
 log = logging.getLogger(__name__)
 
-_TICK = 0.25
+_TICK = 0.25  # seconds
+_REDRAW = 1.0
 
 
 def run(
     follow: Annotated[bool, Option("--follow", help="Stay, and take new runs too.")] = False,
     tool: Annotated[list[str] | None, Option(help="Call only this tool.")] = None,
+    budget: Annotated[
+        float | None, Option(metavar="AMOUNT", help="Raise the trial's budget to this.")
+    ] = None,
+    no_budget: Annotated[bool, Option("--no-budget", help="Lift the trial's budget.")] = False,
 ) -> None:
+    if budget is not None and no_budget:
+        raise Refused("Choose one of --budget and --no-budget.")
     preload()
     only = tool or []
     with wired(logging.INFO if follow else logging.WARNING) as services:
@@ -40,6 +61,8 @@ def run(
             services.toolbox.get(name)
         with services.database.read() as session:
             numbers = [trial.id for trial in trials.in_state(session, *trials.CALLING)]
+        if budget is not None or no_budget:
+            _set_budget(services, budget)
         runner = _runner(services, only=only)
         if follow:
             until_stopped(_work(services, runner, shown=[], follow=True))
@@ -47,12 +70,22 @@ def run(
         finished = until_stopped(_work(services, runner, shown=numbers))
         with services.database.read() as session:
             for number in numbers:
-                _tell(session, trials.get(session, number), finished)
+                found = report(session, trials.get(session, number))
+                _tell(session, found, services.settings, finished)
             is_any_paused = bool(trials.in_state(session, TrialState.PAUSED))
         if not numbers:
             print("No trial has runs waiting. `blindtrial trial start` locks one.")
         if is_any_paused or not finished:
             sys.exit(1)
+
+
+def _set_budget(services: Services, amount: float | None) -> None:
+    """For one trial only, or one figure would allow several times as much."""
+    with services.database.write() as session:
+        calling = trials.in_state(session, *trials.CALLING)
+        held = [trial for trial in calling if trial.is_over_budget]
+        for trial in (held or calling)[-1:]:
+            trials.set_budget(trial, amount)
 
 
 def work_off(services: Services, trial_ids: Sequence[int]) -> bool:
@@ -118,65 +151,78 @@ class _SettingsFiles:
 
 
 class _Bars:
-    """One bar for each trial's runs, and one for its assistant once that has work."""
+    """A bar for each trial's runs, checks and marks, once it has any, and what they cost."""
 
     def __init__(self, services: Services, progress: Progress, trial_ids: Sequence[int]) -> None:
-        self._database, self._progress, self._trial_ids = services.database, progress, trial_ids
+        self._services, self._progress, self._trial_ids = services, progress, trial_ids
         self._bars: dict[str, TaskID] = {}
+        self._drawn = -math.inf
 
     def draw_on_a_terminal(self) -> None:
-        if self._progress.console.is_terminal:
+        if self._progress.console.is_terminal and time.monotonic() - self._drawn >= _REDRAW:
+            self._drawn = time.monotonic()
             self.draw()
 
     def draw(self) -> None:
-        with self._database.read() as session:
+        with self._services.database.read() as session:
             for trial_id in self._trial_ids:
-                title = session.get_one(Trial, trial_id).title
-                self._set(f"{title}, runs", tally.of_runs(session, trial_id))
-                self._set(f"{title}, marks", marks.progress(session, trial_id))
+                trial = session.get_one(Trial, trial_id)
+                done = trials.progress(session, trial)
+                spent = spending(replace(done, unpriced=[]), self._services.settings.currency)
+                self._set(f"{trial.title}, runs", done.runs_done, done.runs, spent)
+                self._set(f"{trial.title}, checks", *checking.progress(session, trial_id))
+                self._set(f"{trial.title}, marks", *marks.progress(session, trial_id))
         self._progress.refresh()
 
-    def _set(self, label: str, counts: tuple[int, int]) -> None:
-        done, total = counts
+    def _set(self, label: str, done: int, total: int, note: str | None = None) -> None:
         if not total:
             return
         if label not in self._bars:
-            self._bars[label] = self._progress.add_task(label)
-        self._progress.update(self._bars[label], completed=done, total=total)
+            self._bars[label] = self._progress.add_task(label, note="")
+        self._progress.update(self._bars[label], completed=done, total=total, note=note or "")
 
 
 @contextmanager
 def _progress_bars(services: Services, trial_ids: Sequence[int]) -> Iterator[_Bars]:
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    note = TextColumn("{task.fields[note]}", markup=False)
+    columns = ("{task.description}", BarColumn(12), MofNCompleteColumn(), TimeRemainingColumn())
     with Progress(
-        *columns, console=Console(stderr=True), auto_refresh=False, disable=not trial_ids
+        *columns, note, console=Console(stderr=True), auto_refresh=False, disable=not trial_ids
     ) as progress:
         bars = _Bars(services, progress, trial_ids)
         yield bars
         bars.draw()
 
 
-def _tell(session: Session, trial: Trial, finished: bool) -> None:
+def _tell(session: Session, found: Report, settings: Settings, finished: bool) -> None:
     """Say where the trial stands, and who has the next step."""
-    done = trials.progress(session, trial)
+    trial, done = found.trial, found.progress
+    if trial.state == TrialState.CLOSED:
+        print(plain(summary(found, settings, in_shell=True)))
+        return
     print(
         f"Trial {trial.id} is {trial.state}: {done.runs_done:,} of {done.runs:,} runs done, "
         f"{words.count(done.run_errors, 'error')}."
     )
+    if spent := spending(done, settings.currency, trial.budget):
+        print(spent)
     marked, to_mark = marks.progress(session, trial.id)
     if to_mark:
         print(f"The assistant has been through {marked:,} of {words.count(to_mark, 'answer')}.")
-    for pause in trials.pauses(session, trial.id):
-        print(f"{pause.tool}: {pause.reason} Then run this again.", file=sys.stderr)
-    if trial.state == TrialState.SCORING:
-        print("Judges score it with /score, while `blindtrial serve` runs.")
-    elif trial.state in trials.CALLING:
-        _tell_what_is_left(session, trial, finished)
+    for reason in dict.fromkeys(found.pauses.values()):
+        tools = [tool for tool, its_reason in found.pauses.items() if its_reason == reason]
+        print(f"{words.listing(tools)}: {reason}", file=sys.stderr)
+    if trial.state in trials.CALLING:
+        _tell_what_is_left(session, found, finished)
+    if trial.state != TrialState.RUNNING and (step := next_step(found, in_shell=True)):
+        print(step)
 
 
-def _tell_what_is_left(session: Session, trial: Trial, finished: bool) -> None:
-    waiting = tally.waiting_by_tool(session, trial.id)
-    for_people = {tool: waiting[tool] for tool in Plan.of(trial).manual_tools if tool in waiting}
+def _tell_what_is_left(session: Session, found: Report, finished: bool) -> None:
+    trial = found.trial
+    by_tool = select(Run.tool, func.count()).filter_by(trial_id=trial.id, state=RunState.WAITING)
+    waiting = dict(session.exec(by_tool.group_by(Run.tool)).all())
+    for_people = {tool: waiting[tool] for tool in found.plan.manual_tools if tool in waiting}
     for tool, runs in for_people.items():
         print(
             f"{tool} is a manual tool, and lacks {words.count(runs, 'answer')}. Members bring "

@@ -31,7 +31,9 @@ class Supplied:
 def prepare(reply: Reply, case_input: str, scrubber: Scrubber) -> Supplied:
     """Slow, so it belongs before the transaction. Reasoning is set apart as in any answer."""
     text, reasoning = split_reasoning(reply.text, case_input)
-    return Supplied(answers.scrubbed_reply(replace(reply, text=text, reasoning=reasoning), scrubber))
+    return Supplied(
+        answers.scrubbed_reply(replace(reply, text=text, reasoning=reasoning), scrubber)
+    )
 
 
 def end_run(

@@ -29,7 +29,6 @@ _SHOWN = ("text", "actions", "cut_off", "refused", "diff", "edits_approved")
 _NO_ANSWER = AgentStep("This attempt ended with no answer")
 
 _answer = SQLModel.metadata.tables["answer"]
-_INSERT = {"sqlite": sqlite.insert, "postgresql": postgresql.insert}
 _OF_CASES = select(_answer.c.case_id, _answer.c.digest, _answer.c.id).where(
     _answer.c.case_id.in_(bindparam("cases", expanding=True))
 )
@@ -162,7 +161,8 @@ def add_unless_there(
 
 @functools.cache
 def _insert(table: type[SQLModel], dialect: str) -> Any:
-    return _INSERT[dialect](table).on_conflict_do_nothing()
+    insert = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    return insert.on_conflict_do_nothing()
 
 
 def start_gap(session: Session, plan: Plan, case_id: int, tool: str, now: datetime) -> None:

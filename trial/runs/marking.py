@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from db.engine import Database
 from db.tables.runs import AssistantAttempt, AssistantMark
-from db.tables.trials import Trial, TrialCase
 from trial.graders.assistant import CheckGrader, Grader, ModelGrader, instructions
 from trial.plan import Plan, PlannedTool
 from trial.runs.leases import ANSWER_REVISION, CallTable, Traces

@@ -12,9 +12,9 @@ from sqlalchemy.exc import DBAPIError
 
 from db.engine import Database
 from trial.clock import Clock
+from trial.runs.answers import AnyReply, is_short, scrubbed_error, scrubbed_reply
 from trial.runs.leases import LEASE
 from trial.runs.pace import Pace
-from trial.runs.answers import AnyReply, is_short, scrubbed_error, scrubbed_reply
 from trial.runs.work import AnyJob, Call, Work
 from trial.tools import Remedy, ToolError, failures
 from trial.tools.base import Interrupted

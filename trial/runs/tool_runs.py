@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -12,14 +12,13 @@ from sqlmodel import Session, col, func, select, update
 from db.tables.case_texts import text_of
 from db.tables.runs import Attempt, Run
 from db.tables.trials import TrialCase
-from trial.repos.checkout import RepoCase, checkout
+from trial.repos.checkout import checkout
 from trial.repos.git import RepoError
 from trial.runs import answers
 from trial.runs.leases import CallTable, Leases, Traces
 from trial.runs.work import Call, Job, Work
 from trial.tools import Reply, Tool, failures
 from trial.tools.toolbox import Toolbox
-from trial.workspace.folders import finish_in_thread
 
 FROM_A_CACHE = (
     "Two runs of a case came with the same reply id, so a cache answered in place of the model. "

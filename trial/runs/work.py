@@ -125,7 +125,7 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
         limit = self._budget(session)
         if limit and limit.spent >= limit.budget:
             if self.leases.any_due(session, now):
-                self.pause(session, _over_budget(limit.budget))
+                self.pause(session, f"The trial has spent its budget of {limit.budget:g}.")
             return []
         return [self.job_type(*row) for row in self.leases.claim(session, most, now)]
 
@@ -255,10 +255,3 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
     def _budget(self, session: Session) -> AnyRow | None:
         """The trial's `budget` and `spent`, where it has one that these calls count against."""
         return None if self.is_free else next(iter(self.leases.query(session, _BUDGET)), None)
-
-
-def _over_budget(budget: float) -> str:
-    return (
-        f"The trial has spent its budget of {budget:g}. Raise it with "
-        "`blindtrial run --budget AMOUNT`, or in chat with /resume budget=AMOUNT."
-    )

@@ -10,11 +10,15 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from trial.text import excerpts
 from trial.tools.fields import paragraphs
 from trial.workspace.base import Workspace
 from trial.workspace.variables import VariableName
 
 History = Sequence[tuple[str, str]]  # earlier questions with their answers
+
+STEP_READ = 6000  # characters of a step's result that go to the scrubber
+STEP_KEPT = 600
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,10 @@ class AgentStep:
 
     action: str
     result: str = ""
+
+    def shortened(self) -> "AgentStep":
+        """What is stored. Scrub first: the scrubber would not know half of a secret."""
+        return AgentStep(excerpts.cut(self.action, STEP_READ), excerpts.cut(self.result, STEP_KEPT))
 
 
 @dataclass(frozen=True)

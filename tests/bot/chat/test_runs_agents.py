@@ -5,7 +5,7 @@ import os
 import pytest
 
 from bot.report.dossier import dossier
-from db.tables.runs import Answer, Run, RunState
+from db.tables.runs import Answer, Attempt, Run, RunState
 from tests.bot.harness import GROUP, OWNER, RISKY, make_cases
 from tests.repos import Repo
 from trial import trials
@@ -126,9 +126,13 @@ async def test_a_check_that_cannot_start_pauses_until_it_is_mended(team, agent, 
     await team.pass_time(hours=1)
 
     assert "is paused" in team.last(GROUP).text and "run-tests" in team.last(GROUP).text
-    assert {run.state for run in team.rows(Run)} == {RunState.WAITING}
+    assert {run.state for run in team.rows(Run)} == {RunState.ANSWERED}
+    assert [(answer.check_passed, "a + b" in answer.patch) for answer in team.rows(Answer)] == [
+        (None, True)
+    ]
     program.chmod(0o755)
     await team.post("/resume")
+    assert len(team.rows(Attempt)) == 2, "the agent is not called again"
     assert [answer.check_passed for answer in team.rows(Answer)] == [True]
 
 
