@@ -148,7 +148,6 @@ class CaseBaseline(SQLModel, table=True):
     """What the tests make of a case's real fix, found at the case's first check."""
 
     __tablename__ = "case_baseline"
-    __structural__ = ("baseline",)
 
     case_id: int = Field(foreign_key="trial_case.id", primary_key=True)
     baseline: dict[str, Any] = Field(sa_type=JSON)

@@ -19,6 +19,7 @@ Search = Callable[[str, bool], list[Secret]]  # takes the same, and gives the se
 # What only one person has seen so far, and the column that names them.
 _PRIVATE_TO = {
     "draft": "user_id",
+    "deal": "user_id",
     "outgoing": "chat_id",
 }
 _CASE_TABLES = ("team_case", "trial_case")
@@ -194,6 +195,8 @@ def _rewritten(table: str, row: Mapping[str, Any], name: str, rewrite: Rewrite) 
             return rewrite(value, True)
         case "outgoing", "buttons":  # only the label is words; the rest says what a tap does
             return [[[rewrite(label, False), *rest] for label, *rest in keys] for keys in value]
+        case _, "steps":  # here an "action" is an agent's own command
+            return [{key: _in_json(part, rewrite) for key, part in step.items()} for step in value]
         case "usher_signal", "ref" if row["source"] != "outside":  # the watcher's own pointer
             return value
     if isinstance(value, bytes):

@@ -274,3 +274,16 @@ async def test_a_forgotten_redaction_takes_no_later_message(team, moved_on):
     await team.send("job 1 stopped")
 
     assert "job 1 stopped" in (await team.send("/cases 1")).text
+
+
+@pytest.mark.parametrize("command", ["/redact", "/redact 1"])
+@pytest.mark.parametrize("digits", ["48151623", "4815", "004815162342108"])
+async def test_a_secret_of_digits_is_not_taken_for_a_cases_number(team, command, digits):
+    await save(team, f"job 1 typed {digits} and stopped")
+
+    said = await team.send(f"{command} {digits}")
+    if said.buttons:
+        await team.tap(said, "Redact")
+
+    assert not is_stored(team, f"typed {digits}")
+    assert not any(digits in (message.text or "") for message in team.world.messages(OWNER))

@@ -56,6 +56,8 @@ def test_a_row_in_every_table_loses_the_secret_from_every_column(database):
 def secret_for(column):
     if column.name == "buttons":
         return [[[SECRET, "case:1", None]]]
+    if column.name == "steps":
+        return [{"action": f"login {SECRET}", "result": SECRET}]
     if isinstance(column.type, JSON):
         return {"texts": [SECRET]}
     return SECRET.encode() if isinstance(column.type, LargeBinary) else f"with {SECRET}"
