@@ -6,11 +6,14 @@ import json
 import random
 import string
 import sys
+import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
+from db.schema import open_database
 from trial.secrets import Piece, Scrubber
+from trial.secrets.memory import Memory
 
 MB = 1_000_000
 # Each is repeated to fill one line; "#" becomes a different random string every time.
@@ -113,6 +116,33 @@ def speed(scrubber, texts, dense):
     print(f"  {'a short message':<32}{cost:.2f} ms")
 
 
+def remembering(texts, count=10_000, rounds=7):
+    """Half are random, and half open with a word of the cases, which is the harder kind."""
+    rng, logs = random.Random(0), "\n".join(texts)
+    words = sorted({word for word in logs.split() if word.isalpha() and word.isascii()})
+    secrets = [
+        "".join(rng.choices(string.ascii_letters + string.digits, k=rng.randrange(12, 41)))
+        if number % 2
+        else f"{rng.choice(words).title()}!{rng.choice(words)}{rng.randrange(100, 9999)}"
+        for number in range(count)
+    ]
+    samples = {"cases": [logs], "short messages": logs.split("\n")[:2000]}
+    with tempfile.TemporaryDirectory() as folder:
+        databases = (open_database(f"sqlite:///{folder}/{name}.db") for name in ("none", "full"))
+        memories = [Memory(database, "a key for the bench") for database in databases]
+        empty, full = (Scrubber(memory=memory) for memory in memories)
+        full.scrub_rows([f"DB_PASSWORD={secret}"] for secret in secrets)
+        memories[1].save()
+        print(f"With {len(memories[1].up_to_date().known)} remembered, against none: best times")
+        for label, sample in samples.items():
+            times = [
+                [sum(seconds(scrubber, text) for text in sample) for scrubber in (empty, full)]
+                for _ in range(rounds)
+            ]
+            without, known = map(min, zip(*times, strict=True))
+            print(f"  {label:<32}{without:.2f} s  {known:.2f} s  {known / without:.2f} times")
+
+
 def linearity(scrubber):
     print("One line: seconds for 0.25 MB and 1 MB, and their ratio (4 is linear, 16 quadratic)")
     rng, alphabet = random.Random(0), string.ascii_letters + string.digits
@@ -142,6 +172,7 @@ def main():
     split_secrets(scrubber, corpus, seeds)
     real_cases(scrubber, texts)
     speed(scrubber, texts, [item.text for seed in seeds for item in corpus.positives(seed)])
+    remembering(texts)
     linearity(scrubber)
 
 

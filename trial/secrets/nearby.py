@@ -54,11 +54,11 @@ def find(view: View) -> Iterator[Span]:
         if _is_to_a_policy(word) and _needs_no_cue(word, view.before(start, 40)):
             yield Span(start, start + len(word), Kind.PASSWORD)
     for flag in _FLAG.finditer(text):
-        if (word := _WORD.match(text, flag.end())) and _is_drawn(word[0]):
+        if (value := _WORD.match(text, flag.end())) and _is_drawn(value[0]):
             if flag[0][2] in "pPw":
-                yield Span(*word.span(), Kind.PASSWORD)
-            elif len(word[0]) >= 20:
-                yield Span(*word.span(), Kind.TOKEN)
+                yield Span(*value.span(), Kind.PASSWORD)
+            elif len(value[0]) >= 20:
+                yield Span(*value.span(), Kind.TOKEN)
     named = _PASSWORD if text.isascii() else _PASSWORD + FOREIGN_PASSWORDS
     for start, word in _words_near(view, view.hits(*named, *_OF_PASSWORDS)):
         before, after = view.before(start, 40), view.after(start + len(word), 40)

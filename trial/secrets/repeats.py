@@ -12,8 +12,9 @@ from trial.secrets import values
 from trial.secrets.spans import Kind, Span
 
 SHORTEST = 5
-# An odd number moved up by three bytes, so that a product depends on five bytes of the eight.
-_MULTIPLIER = 0x9E3779B97F << 24
+# Passwords often open with a common word, so an opening is eight bytes where there are as many.
+# For the others the odd number is moved up by three bytes, and a product depends on five.
+_OF_EIGHT, _OF_FIVE = 0x9E3779B97F4A7C15, 0x9E3779B97F << 24
 _DEFAULTS = values.vocabulary("""
     postgres postgresql mysql mariadb redis mongo mongodb rabbitmq minio minioadmin grafana elastic
     jenkins airflow keycloak docker ubuntu localhost gitlab clickhouse elasticsearch kubernetes
@@ -73,27 +74,34 @@ class Openings:
         self._shift = 64 - bits
         self._is_used = numpy.zeros(2**bits, dtype=bool)
         self._lengths: defaultdict[int, frozenset[int]] = defaultdict(frozenset)
+        self._multipliers: frozenset[int] = frozenset()
 
     @staticmethod
     def hash_of(secret: str) -> int:
-        opening = bytes(ord(letter) % 256 for letter in secret[:SHORTEST])
-        return int.from_bytes(opening, "little") * _MULTIPLIER % 2**64 >> 32
+        opening = bytes(ord(letter) % 256 for letter in secret[:8])
+        return int.from_bytes(opening, "little") * _multiplier(len(secret)) % 2**64 >> 32
 
     def add(self, opening: int, length: int) -> None:
         self._lengths[opening] |= {length}  # a new set, since another thread may be reading it
         self._is_used[opening >> (self._shift - 32)] = True
+        self._multipliers |= {_multiplier(length)}
 
     def candidates(self, text: str) -> Iterator[tuple[int, int]]:
         """The start and end of each stretch that opens as one of them does, and is as long."""
         import numpy
 
         data = _low_bytes(text) + bytes(8)
-        hashes = numpy.ndarray(len(text), "<u8", data, strides=(1,)) * numpy.uint64(_MULTIPLIER)
-        starts = self._is_used[(hashes >> self._shift).view("i8")].nonzero()[0]
-        for start, full in zip(starts.tolist(), hashes[starts].tolist(), strict=True):
-            for length in self._lengths.get(full >> 32, ()):
-                if start + length <= len(text):
-                    yield start, start + length
+        for multiplier in self._multipliers:
+            hashes = numpy.ndarray(len(text), "<u8", data, strides=(1,)) * numpy.uint64(multiplier)
+            starts = self._is_used[(hashes >> self._shift).view("i8")].nonzero()[0]
+            for start, full in zip(starts.tolist(), hashes[starts].tolist(), strict=True):
+                for length in self._lengths.get(full >> 32, ()):
+                    if start + length <= len(text):
+                        yield start, start + length
+
+
+def _multiplier(length: int) -> int:
+    return _OF_EIGHT if length >= 8 else _OF_FIVE
 
 
 def _low_bytes(text: str) -> bytes:
