@@ -7,6 +7,7 @@ from bot.settings import load_secrets, load_settings
 from db.backup import backup
 from db.engine import Database
 from trial.errors import Refused
+from trial.secrets.memory import KEY_FILE
 
 
 def back_up(file: Path) -> None:
@@ -15,4 +16,4 @@ def back_up(file: Path) -> None:
         if database.path and not database.path.is_file():
             raise Refused(f"There is no database at {database.path.resolve()}. Check database_url.")
         backup(database, file)
-    print(f"Wrote the backup to {file}.")
+    print(f"Wrote the backup to {file}. To restore it, you also need {KEY_FILE}: keep that apart.")

@@ -20,7 +20,6 @@ class Case(CaseFields, table=True):
     former_digest: str | None = Field(default=None, index=True)
     gives_away: bool = False  # the outcome stands in the input
     sketch: bytes = b""  # finds cases that are nearly the same
-    carry: str = ""  # what the scrubber learnt, so that an edit cannot bring a secret back
 
     input_text: StoredText = text_behind("Case.input_id")
     outcome_text: StoredText = text_behind("Case.outcome_id")

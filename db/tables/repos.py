@@ -44,7 +44,6 @@ class Candidate(Row, table=True):
     dealt_at: datetime | None = None
     skips: int = 0
     case_id: int | None = None  # the case that it became
-    carry: str = ""  # lets the scrubber know its secrets again in an edit
     # Of a mined fix: each failing "test" with its "message", and the counts of `diffs.shape`.
     failures: list[dict[str, str]] = Field(default=[], sa_type=JSON)
     diff_shape: dict[str, int] = Field(default={}, sa_type=JSON)

@@ -17,7 +17,7 @@ from db.tables.base import NEVER_REUSE_IDS, Row, telegram_id
 # In any table, and as a key inside JSON.
 _NAMES = {
     *("state", "kind", "step", "action", "origin", "source", "bucket", "tool", "repo", "command"),
-    *("key", "token", "digest", "carry", "worker", "commit", "data", "album", "scope", "optional"),
+    *("key", "token", "digest", "worker", "commit", "data", "album", "scope", "optional"),
 }
 _ENDINGS = ("_id", "_digest", "_hash", "_commit")
 

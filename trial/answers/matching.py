@@ -27,7 +27,6 @@ class KnownCase:
     number: int
     input: str = field(repr=False)
     ref: str | None
-    carry: str
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def cases_of(session: Session, trial_id: int) -> list[KnownCase]:
         .where(TrialCase.trial_id == trial_id)
     )
     return [
-        KnownCase(own_id, number, text, case.ref if case else None, case.carry if case else "")
+        KnownCase(own_id, number, text, case.ref if case else None)
         for own_id, number, text, case in session.exec(query)
     ]
 

@@ -145,7 +145,7 @@ def as_case(candidate: Candidate, bucket: str, scrubber: Scrubber) -> Case:
         commit=candidate.commit,
         fix_commit=candidate.fix_commit,
     )
-    return store.prepare(record, scrubber, candidate.date, candidate.carry)
+    return store.prepare(record, scrubber, candidate.date)
 
 
 def keep(session: Session, seen: Candidate, case: Case, reviewer_id: int | None) -> Case:
@@ -177,9 +177,7 @@ def undo(session: Session, candidate: Candidate) -> None:
     candidate.revision += 1
 
 
-def edited(
-    seen: Candidate, part: Part, text: str, scrubber: Scrubber, carry: str = ""
-) -> Candidate:
+def edited(seen: Candidate, part: Part, text: str, scrubber: Scrubber) -> Candidate:
     """A scrubbed copy with one part replaced, for `save_edit`. Call it outside a transaction."""
     text = clean(text).strip("\n")
     if not text.strip():
@@ -190,16 +188,16 @@ def edited(
             "Give only the part around the failure."
         )
     texts = {each: text if each is part else getattr(seen, each) for each in Part}
-    scrubbed, carry = scrubber.scrub_remembering(carry or seen.carry, *texts.values())
+    scrubbed = scrubber.scrub_together(*texts.values())
     copy = Candidate(**seen.model_dump(warnings=False))
     copy.title, copy.input, copy.outcome = scrubbed
-    copy.title, copy.carry = words.shorten(copy.title, store.MAX_TITLE), carry
+    copy.title = words.shorten(copy.title, store.MAX_TITLE)
     return copy
 
 
 def save_edit(session: Session, seen: Candidate, changed: Candidate) -> Candidate:
     candidate = _unchanged(session, seen)
-    for name in (*Part, "carry"):
+    for name in Part:
         setattr(candidate, name, getattr(changed, name))
     candidate.revision += 1
     return candidate
@@ -220,7 +218,7 @@ def _take_back(session: Session, candidate: Candidate) -> None:
     if session.exec(select(TrialCase.id).filter_by(case_id=case.id).limit(1)).first():
         raise Refused(f"A trial holds case {case.id}, so it stays a case. It can still be deleted.")
     candidate.title, candidate.input, candidate.outcome = case.title, case.input, case.outcome
-    candidate.case_id, candidate.carry = None, case.carry
+    candidate.case_id = None
     session.delete(case)
 
 

@@ -56,7 +56,7 @@ def prepare_all(records: Sequence[CaseRecord], scrubber: Scrubber, today: date) 
     """Scrub a file's cases, and refuse one input that comes with two outcomes."""
     scrubbed = scrubber.scrub_rows(store.texts_of(record) for record in records)
     prepared = [
-        store.scrubbed_case(record, texts, "", today)
+        store.scrubbed_case(record, texts, today)
         for record, texts in zip(records, scrubbed, strict=True)
     ]
     first: dict[str, tuple[Case, str]] = {}
@@ -172,7 +172,7 @@ def _store(session: Session, result: Imported, submitted_by: int | None) -> None
     session.add_all(result.added)
     for number, case in result.updated.items():
         saved = session.get_one(Case, number)
-        saved.bucket, saved.carry = case.bucket, case.carry
+        saved.bucket = case.bucket
         if not _has_outcome_of(saved, case):
             saved.outcome = case.outcome
         if case.repo:

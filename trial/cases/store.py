@@ -28,17 +28,16 @@ def digest(text: str) -> str:
     return hashlib.sha256("\n".join(shape).encode()).hexdigest()
 
 
-def prepare(record: CaseRecord, scrubber: Scrubber, today: date, carry: str = "") -> Case:
+def prepare(record: CaseRecord, scrubber: Scrubber, today: date) -> Case:
     """A scrubbed case, not yet stored. Slow for a long log, so call it outside a transaction."""
-    texts, carry = scrubber.scrub_remembering(carry, *texts_of(record))
-    return scrubbed_case(record, texts, carry, today)
+    return scrubbed_case(record, scrubber.scrub_together(*texts_of(record)), today)
 
 
 def texts_of(record: CaseRecord) -> list[str]:
     return [clean(text or "") for text in (record.input, record.outcome, record.title, record.ref)]
 
 
-def scrubbed_case(record: CaseRecord, scrubbed: Sequence[str], carry: str, today: date) -> Case:
+def scrubbed_case(record: CaseRecord, scrubbed: Sequence[str], today: date) -> Case:
     """`scrubbed` are the `texts_of` the record, as the scrubber gave them back."""
     text, outcome, title, ref = scrubbed
     case = Case(
@@ -49,7 +48,6 @@ def scrubbed_case(record: CaseRecord, scrubbed: Sequence[str], carry: str, today
         repo=record.repo,
         commit=record.commit,
         fix_commit=record.fix_commit,
-        carry=carry,
         digest="",
     )
     case.input, case.outcome = text, outcome

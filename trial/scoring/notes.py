@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from sqlmodel import Session, col, select
 
-from db.tables.cases import Case
 from db.tables.runs import Answer
 from db.tables.scoring import Card, JudgeNote
-from db.tables.trials import Trial, TrialCase, TrialState
+from db.tables.trials import Trial, TrialState
 from trial.errors import Refused
 
 MAX_NOTE = 10_000  # characters
@@ -23,17 +22,6 @@ class Remark(NamedTuple):
     judge_id: int
     bad_case: bool
     note: str  # empty for a flag alone
-
-
-def known_secrets(session: Session, card_token: str) -> str:
-    """The scrubber's memory of the card's case, so that a note cannot bring a secret back."""
-    carry = select(Case.carry).where(
-        Card.token == card_token,
-        Answer.id == Card.answer_id,
-        TrialCase.id == Answer.case_id,
-        Case.id == TrialCase.case_id,
-    )
-    return session.exec(carry).first() or ""
 
 
 def add_note(session: Session, card: Card, scrubbed_text: str, now: datetime) -> None:

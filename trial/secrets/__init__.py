@@ -7,7 +7,7 @@ other places, across two messages and into every later text. `sweep` takes it ou
 rows, and `redaction` does so for one that a person points out, in all its `spellings`.
 """
 
-from trial.secrets.scrubber import Scrubbed, Scrubber, preload
+from trial.secrets.scrubber import Scrubber, preload
 from trial.secrets.seams import Piece
 from trial.secrets.spans import PLACEHOLDER, count_secrets, removed
 from trial.secrets.spellings import hidden_in
@@ -15,7 +15,6 @@ from trial.secrets.spellings import hidden_in
 __all__ = [
     "PLACEHOLDER",
     "Piece",
-    "Scrubbed",
     "Scrubber",
     "count_secrets",
     "hidden_in",

@@ -4,7 +4,6 @@ import copy
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from trial.errors import Refused
@@ -23,12 +22,6 @@ _DUMMY_KEYS = values.vocabulary("ollama lm-studio not-needed no-key unused secre
 _MOST_ROUNDS = 5
 # How much of a draft is read again with its next part: enough for the longest key block.
 _DRAFT_CONTEXT = 32_768
-
-
-@dataclass(frozen=True)
-class Scrubbed:
-    text: str
-    carry: str = ""
 
 
 def preload() -> None:
@@ -155,12 +148,6 @@ class Scrubber:
                 whole = self.scrub(closed)
                 held_secret |= count_secrets(whole) > count_secrets(closed)
         return Joined(whole, held_secret)
-
-    def scrub_remembering(self, carry: str, *texts: str) -> tuple[list[str], str]:
-        return self.scrub_together(*texts), ""
-
-    def extend(self, earlier: Scrubbed, part: str) -> Scrubbed:
-        return Scrubbed(self._extend(earlier.text, part))
 
     def _extend(self, earlier: str, part: str) -> str:
         text = f"{earlier}\n{part}" if earlier else part

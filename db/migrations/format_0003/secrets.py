@@ -39,3 +39,5 @@ def upgrade() -> None:
         for opening, length, digest, mark in _ENTRY.findall(entries)
     }
     op.bulk_insert(known, [row | {"everywhere": True, "by_token": True} for row in hashes.values()])
+    for table in ("team_case", "candidate"):
+        op.drop_column(table, "carry")
