@@ -9,7 +9,7 @@ from datetime import date, datetime
 from functools import cached_property
 
 from bot import logs
-from bot.settings import API_TOKEN, TELEGRAM_TOKEN, Settings, secret_values
+from bot.settings import API_TOKEN, TELEGRAM_TOKEN, Settings, for_calling, secret_values
 from db.engine import Database
 from db.schema import open_database
 from trial.cases import store
@@ -21,6 +21,7 @@ from trial.secrets.stored import Derived
 from trial.secrets.sweep import Sweeper
 from trial.tools import BaselineSettings
 from trial.tools.toolbox import Toolbox
+from trial.workspace.folders import clear_stale
 from usher.usher import Usher
 
 log = logging.getLogger(__name__)
@@ -61,6 +62,7 @@ class Services:
         self._use(self.settings.model_copy(update=changes), {**secrets, **in_use})
 
     def _use(self, settings: Settings, secrets: Mapping[str, str]) -> None:
+        settings = for_calling(settings, secrets, self.database.path)
         tools = {"baseline": BaselineSettings(kind="baseline"), **settings.tools}
         self.settings, self.secrets = settings, secrets
         self.toolbox = Toolbox(tools, secrets, self.scrubber, settings.repos)
@@ -112,6 +114,7 @@ def wire(
     rng: random.Random | None = None,
     read_files: ReadFiles | None = None,
 ) -> Services:
+    clear_stale()
     database = open_database(settings.database_url)
     memory = Memory(database, secrets.get(KEY_VARIABLE, ""), secrets.get(TELEGRAM_TOKEN, ""))
     scrubber = make_scrubber(settings, secrets, memory)

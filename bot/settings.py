@@ -32,9 +32,10 @@ from trial.errors import Refused
 from trial.network import proxy_passwords
 from trial.repos.settings import RepoSettings
 from trial.rubric.library import TeamRubrics
-from trial.secrets.memory import KEY_VARIABLE
+from trial.secrets.memory import KEY_FILE, KEY_VARIABLE
 from trial.text import decode
 from trial.tools import AnyToolSettings
+from trial.workspace.variables import ProgramSettings
 from usher.settings import UsherSettings
 
 PREFIX = "BLINDTRIAL_"
@@ -143,6 +144,22 @@ def read_files_again() -> tuple[Settings, dict[str, str]]:
             line = broken.original.line + text[: -len(text.lstrip())].count("\n")
             raise Refused(f".env: line {line} is not NAME=value. Check its quotes and spaces.")
     return load_settings(secrets), secrets
+
+
+def for_calling(settings: Settings, secrets: Mapping[str, str], database: Path | None) -> Settings:
+    """With each tool and repository told what its seal must hide, and the team's currency."""
+    own = [secrets.get(_CONFIG) or "blindtrial.toml", ".env", KEY_FILE]
+    hidden = [*map(Path, own), *(repo.path for repo in settings.repos.values())]
+    if database:
+        hidden += [database, database.resolve().with_name(KEY_FILE)]
+
+    def hiding(table: BaseModel) -> BaseModel:
+        return table.hiding(hidden) if isinstance(table, ProgramSettings) else table
+
+    currency = settings.currency
+    tools = {name: hiding(tool.priced_in(currency)) for name, tool in settings.tools.items()}
+    repos = {name: hiding(repo) for name, repo in settings.repos.items()}
+    return settings.model_copy(update={"tools": tools, "repos": repos})
 
 
 def api_token(settings: Settings, secrets: Mapping[str, str]) -> str:

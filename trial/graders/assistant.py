@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 from trial.graders.reading import read_verdict
 from trial.rubric.model import Rubric
 from trial.scoring.blind import EDITS_APPROVED, BlindAnswer
-from trial.tools import Reply, ToolError, Usage
+from trial.tools import Reply, ToolError, Usage, failures
 
 _ONCE_MORE = "Be brief, and write nothing before or after the object."
 _CHECK_REASONS = {True: "The check passed.", False: "The check failed.", None: "No check ran."}
@@ -58,9 +58,13 @@ class ModelGrader:
         return second._replace(replies=first.replies + second.replies)
 
     async def _try(self, asked: str, blind: BlindAnswer) -> Grade:
-        reply = await self.ask(asked)
-        if reply.prompt_cut:
-            return Grade(None, "Its server cut the prompt, so it saw only a part.", (reply,))
+        try:
+            reply = await self.ask(asked)
+        except ToolError as error:
+            if error.cause != failures.PROMPT_CUT.cause:
+                raise
+            paid_for = Reply("", usage=error.usage)
+            return Grade(None, "Its server cut the prompt, so it saw only a part.", (paid_for,))
         if reply.cut_off:  # whatever verdict it holds may be a draft
             return Grade(None, f"Its reply was cut off: {reply.text}", (reply,))
         shown = "\n".join(_parts(blind).values())

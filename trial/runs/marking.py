@@ -17,8 +17,9 @@ from trial.runs.leases import ANSWER_REVISION, CallTable, Traces
 from trial.runs.work import Job, Work
 from trial.scoring.blind import BlindAnswer, blind_answer
 from trial.tools import Reply, Usage
-from trial.tools.fields import clip, paragraphs
+from trial.tools.fields import paragraphs
 from trial.tools.toolbox import Toolbox
+from trial.workspace.base import clip
 
 REASON_LIMIT = 2000
 _STORED_RESULTS_AT_ONCE = 8

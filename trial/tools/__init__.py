@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from trial.tools.base import AgentStep, Remedy, Reply, Tool, ToolError, ToolSettings, Usage
 from trial.tools.kinds.anthropic import AnthropicSettings
@@ -11,6 +11,7 @@ from trial.tools.kinds.command import CommandSettings
 from trial.tools.kinds.http import HttpSettings
 from trial.tools.kinds.manual import ManualSettings
 from trial.tools.kinds.openai import OpenAISettings
+from trial.tools.presets import with_preset
 
 AnyToolSettings = Annotated[
     OpenAISettings
@@ -20,6 +21,7 @@ AnyToolSettings = Annotated[
     | ManualSettings
     | BaselineSettings,
     Field(discriminator="kind"),
+    BeforeValidator(with_preset),
 ]
 
 __all__ = [

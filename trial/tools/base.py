@@ -157,8 +157,20 @@ class ToolSettings(BaseModel, ABC):
     concurrency: int = Field(default=4, ge=1, le=256)
     api_key_env: VariableName | None = None
     input_price: float | None = Field(default=None, ge=0)  # per million tokens
+    cached_price: float | None = Field(default=None, ge=0)
     output_price: float | None = Field(default=None, ge=0)
     remote: bool = False  # only `run --tool NAME` calls it
+    _in_dollars: bool = True
+
+    @property
+    def in_dollars(self) -> bool:
+        """Whether the catalogue's prices are in the team's currency."""
+        return self._in_dollars
+
+    def priced_in(self, currency: str) -> Self:
+        copy = self.model_copy()
+        copy._in_dollars = currency.upper() in ("USD", "$", "US$")
+        return copy
 
     @abstractmethod
     def open(self, secrets: Mapping[str, str]) -> Tool:
@@ -185,7 +197,8 @@ class ToolSettings(BaseModel, ABC):
 
     def locked(self) -> dict[str, Any]:
         """What a plan fixes: all that can change an answer. Stored, so it holds no secret."""
-        free = {"timeout", "concurrency", "api_key_env", "input_price", "output_price", "remote"}
+        prices = ("input_price", "cached_price", "output_price")
+        free = {"timeout", "concurrency", "api_key_env", "remote", *prices}
         locked = self.model_dump(mode="json", exclude=free, exclude_none=True)
         return locked if self.takes_prompt else locked | {"prompt": ""}
 

@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 
 from trial.tools import failures
-from trial.tools.base import Reply
+from trial.tools.base import Reply, ToolError
 from trial.tools.fields import paragraphs
 from trial.tools.reasoning import split_reasoning
+from trial.tools.usage import Tokens
 
 _CUT_OFF = {"length", "max_tokens", "model_length", "model_context_window_exceeded", "pause_turn"}
 _REFUSED = {"content_filter", "refusal", "safety", "prohibited_content", "guardrail_intervened"}
@@ -23,10 +24,8 @@ def concluded(reply: Reply, sent: str) -> Reply:
         reply,
         text=answer,
         reasoning=paragraphs(reply.reasoning or "", thought) or None,
-        cut_off=ending in _CUT_OFF or (ending in _REFUSED and bool(answer)),
+        cut_off=reply.cut_off or ending in _CUT_OFF or (ending in _REFUSED and bool(answer)),
         refused=reply.refused or ending in _REFUSED,
-        cached=reply.cached or usage.input_tokens == usage.output_tokens == 0,
-        prompt_cut=_looks_cut(sent, usage.input_tokens),
     )
     if ending in _ABORTED:
         error = failures.ABORTED.error(f"It ended with “{reply.finish_reason}”.")
@@ -34,8 +33,21 @@ def concluded(reply: Reply, sent: str) -> Reply:
     # A model that chooses to say nothing still spends a token on stopping.
     is_blank = not (reply.text or reply.actions or reply.reasoning or reply.refused)
     if is_blank and usage.output_tokens == 0:
-        raise failures.BLANK.error()
+        raise replace(failures.BLANK.error(), usage=usage)
     return reply
+
+
+def false_reply(tokens: Tokens, sent: str, from_a_cache: bool) -> ToolError | None:
+    """The fault, if a reply shows signs that the model did not make it from what was sent."""
+    if from_a_cache:
+        return failures.CACHED.error("Its headers say so.")
+    if tokens.input == tokens.output == 0:
+        return failures.CACHED.error("It counts no tokens, in or out.")
+    if _looks_cut(sent, tokens.input):
+        return failures.PROMPT_CUT.error(
+            f"It read {tokens.input:,} tokens of {len(sent):,} characters."
+        )
+    return None
 
 
 def _looks_cut(sent: str, input_tokens: int | None) -> bool:

@@ -8,8 +8,11 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+import httpx
+
 from trial.tools.base import Remedy, ToolError
-from trial.tools.fields import as_text, dig
+from trial.tools.fields import as_count, as_text, dig, items
+from trial.workspace.base import clip
 
 LONGEST_WAIT = 120.0  # seconds; the cap of OpenAI's own client
 
@@ -100,8 +103,30 @@ BAD_PATH = Fault(
 MISSING_PROGRAM = Fault(
     Remedy.PAUSE,
     "missing program",
-    "The program could not start. Install it, give files in command by their full path, and list "
-    "PATH in pass_env if it starts other programs.",
+    "The program could not start. Install it, give files in command by their full path, and name "
+    "the folder of any other file that it needs in read.",
+)
+NO_SEAL = Fault(Remedy.PAUSE, "no seal", "")
+SEALED_OFF = Fault(Remedy.PAUSE, "sealed off", "The program runs in a seal.")
+SERVER_FEATURE = Fault(
+    Remedy.PAUSE,
+    "bad setting",
+    "The agent's calls let the vendor search or fetch, which could find the real fix, so the "
+    "relay refuses them. Turn that off in the agent's own settings.",
+)
+NOT_RELAYED = Fault(
+    Remedy.PAUSE, "bad setting", "The relay passes only calls of a model, in JSON. Check url."
+)
+CACHED = Fault(
+    Remedy.PAUSE,
+    "cached reply",
+    "The reply came from a gateway's cache, so it is no new run. Turn that cache off for this key.",
+)
+PROMPT_CUT = Fault(
+    Remedy.PAUSE,
+    "prompt cut",
+    "The server cut the prompt, so the model did not see the whole case. Give it a larger context "
+    "(for Ollama, OLLAMA_CONTEXT_LENGTH).",
 )
 NO_FOLDER = Fault(
     Remedy.PAUSE,
@@ -165,7 +190,39 @@ def _says(pattern: re.Pattern[str], complaint: str, sent: str) -> bool:
     return any(phrase not in sent.lower() for phrase in phrases)
 
 
-def classify(
+def of_connection(error: Exception, url: str) -> ToolError:
+    said = clip(str(error) or type(error).__name__, 400)
+    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+        return (BAD_TLS if "SSL" in said else UNREACHABLE).error(f"Tried {url}: {said}")
+    return DROPPED.error(said)
+
+
+def of_response(
+    status: int, headers: Mapping[str, str], error: Any, sent: str, extras: Collection[str] = ()
+) -> ToolError:
+    """Class an error, which may have come inside a success."""
+    if isinstance(error, list) and error:  # Gemini wraps its error in a list
+        error = error[0]
+    error = dig(error, "error") or error
+    inner = as_count(dig(error, "code")) or 0
+    codes = (dig(error, "type"), dig(error, "code"), dig(error, "details", "error_code"))
+    wait = retry_after(headers, error)
+    fault = _classify(
+        inner if status < 300 and 400 <= inner < 600 else status,
+        as_text(error)[:10_000],
+        sent,
+        codes=" ".join(map(as_text, codes)),
+        param=as_text(dig(error, "param")),
+        extras=extras,
+        wait=wait is not None,
+    )
+    if fault is REJECTED and headers.get("x-should-retry") == "true":
+        fault = SERVER_ERROR
+    said = clip(as_text(dig(error, "message") or error).strip(), 400)
+    return fault.error(f"HTTP {status}: {said or 'no text'}", wait)
+
+
+def _classify(
     status: int,
     complaint: str,
     sent: str,
@@ -225,31 +282,42 @@ def classify(
 
 
 _CANNOT_START = re.compile(r"can't open file|no module named|cannot find module")
+_NO_NETWORK = re.compile(
+    r"connection (refused|error)|(could not|couldn't|failed to|unable to) (resolve|connect)"
+    r"|name resolution|network is unreachable|econnrefused|enotfound|eai_again|fetch failed"
+)
 _USAGE = re.compile(r"(unknown|unrecognized|no such) (option|argument|flag)|arguments are required")
 
 
-def classify_exit(code: int, complaint: str, sent: str) -> Fault:
-    """An agent has only its last words to tell a fault of the account from a crash."""
-    if code in (126, 127):
-        return MISSING_PROGRAM
-    for pattern, fault in (
-        (_QUOTA_CODE, NO_CREDIT),
-        (_QUOTA, NO_CREDIT),
-        (_KEY, BAD_KEY),
-        (_LENGTH, TOO_LONG),
-        (_BUSY, RATE_LIMIT),
+_IN_LAST_WORDS = (
+    (_QUOTA_CODE, NO_CREDIT),
+    (_QUOTA, NO_CREDIT),
+    (_KEY, BAD_KEY),
+    (_LENGTH, TOO_LONG),
+    (_BUSY, RATE_LIMIT),
+)
+
+
+def tells_of_no_network(complaint: str, sent: str) -> bool:
+    return _says(_NO_NETWORK, complaint, sent)
+
+
+def of_exit(code: int, complaint: str, sent: str, *, relayed: bool) -> ToolError:
+    """Without a relay, only an agent's last words tell a fault of the account from a crash."""
+    signs = [
+        *(() if relayed else _IN_LAST_WORDS),
         (_CANNOT_START, MISSING_PROGRAM),
         (_USAGE, BAD_SETTING),
-    ):
-        if _says(pattern, complaint, sent):
-            return fault
-    return PROGRAM_FAILED
+    ]
+    fault = next((fault for sign, fault in signs if _says(sign, complaint, sent)), PROGRAM_FAILED)
+    if code in (126, 127):
+        fault = MISSING_PROGRAM
+    return fault.error(f"Exit code {code}: {complaint or 'no output'}")
 
 
 def retry_after(headers: Mapping[str, str], error: Any = None) -> float | None:
     """The seconds that the server asks us to wait, if it names a usable time."""
-    details = dig(error, "details")
-    delays = [dig(part, "retryDelay") for part in details] if isinstance(details, list) else []
+    delays = [dig(part, "retryDelay") for part in items(error, "details")]
     for text, per_second in (
         (headers.get("retry-after-ms", ""), 1000),
         (headers.get("retry-after", ""), 1),

@@ -10,6 +10,11 @@ def dig(value: Any, *keys: str) -> Any:
     return value
 
 
+def items(value: Any, *keys: str) -> list[Any]:
+    found = dig(value, *keys)
+    return found if isinstance(found, list) else []
+
+
 def storable(text: str) -> str:
     """JSON can carry a NUL or half a surrogate pair, which a database refuses."""
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
@@ -43,18 +48,6 @@ def as_amount(value: Any) -> float | None:
     except ValueError:
         return None
     return amount if 0 <= amount < 1e9 else None
-
-
-def clip(text: str, limit: int) -> str:
-    """Cut between words: the scrubber would not know the first half of a secret."""
-    if len(text) <= limit:
-        return text
-    return whole_words(text[: limit + 1]) + " …"
-
-
-def whole_words(text: str) -> str:
-    """Drop the last word of a text that was cut."""
-    return text[: max(text.rfind(" "), text.rfind("\n"), 0)]
 
 
 def proposed_call(name: Any, arguments: Any) -> str:

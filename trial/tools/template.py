@@ -6,7 +6,7 @@ from typing import Any
 
 from trial.tools.base import History
 
-_PLACEHOLDER = re.compile(r"\{\{ *(input|prompt|file|scratch) *\}\}")
+_PLACEHOLDER = re.compile(r"\{\{ *(input|prompt|file|scratch|model|api_url|api_key) *\}\}")
 
 
 def placeholders(template: Any) -> set[str]:

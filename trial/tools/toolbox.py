@@ -12,9 +12,12 @@ from trial.repos.settings import RepoSettings
 from trial.rubric.library import DEBUGGING
 from trial.secrets import Scrubber
 from trial.text import clean
+from trial.tools import failures
 from trial.tools.base import Remedy, Tool, ToolError, ToolSettings
+from trial.workspace.variables import ACCESS_KEYS
 
 CHECK = "check"  # the assistant that marks by a repository's tests
+_SEAL_KEYS = {*ACCESS_KEYS, "pass_env", "api", "url", "not_secret"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Toolbox:
         tools = []
         for name in dict.fromkeys(names):
             settings = await asyncio.to_thread(self.get, name)
+            if not settings.remote and (obstacle := await asyncio.to_thread(settings.obstacle)):
+                raise Refused(f"{name}: {obstacle}")
             try:
                 tools.append(await self._describe(name, settings.with_default_prompt(prompt)))
             except ToolError as error:
@@ -73,6 +78,8 @@ class Toolbox:
             raise _changed("It is no longer in blindtrial.toml. Put it back.")
         settings = self.settings[locked.name].with_default_prompt(prompt)
         settings = settings.with_defaults_of(locked.settings)
+        if obstacle := await asyncio.to_thread(settings.obstacle):
+            raise failures.NO_SEAL.error(obstacle)
         now = settings.locked() | {"version": await settings.find_version(self.secrets)}
         then = locked.settings | {"version": locked.version}
         if keys := await asyncio.to_thread(self._changed_keys, then, now):
@@ -104,10 +111,11 @@ class Toolbox:
 
     def _changed_keys(self, locked: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
         """A plan holds a value scrubbed, or as it is where the scrubber of its day left it so."""
-        if "env" in now:  # a plan holds its names only
-            now = {**now, "env": sorted(now["env"])}
-        pairs = _differing(locked, now).items()
-        return [key for key, (old, new) in pairs if old != self._scrubbed(new, key)]
+        pairs = _differing(locked, now)
+        if "sandbox" in now and "sandbox" not in locked:
+            # The plan is older than the seal, so the keys that a sealed program needs may be added.
+            pairs = {key: pair for key, pair in pairs.items() if key not in _SEAL_KEYS}
+        return [key for key, (old, new) in pairs.items() if old != self._scrubbed(new, key)]
 
     async def _describe(self, name: str, settings: ToolSettings) -> PlannedTool:
         version = await settings.find_version(self.secrets)

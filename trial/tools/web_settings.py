@@ -24,33 +24,33 @@ def _json_table(table: dict[str, Any]) -> dict[str, Any]:
     return table
 
 
+def _plain_address(url: str) -> str:
+    url = url.strip()
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or " " in url or not url.isprintable():
+        raise ValueError("not a web address. Write one like http://127.0.0.1:8089/v1")
+    names = [name for name, _ in parse_qsl(parts.query)]
+    if "@" in parts.netloc or {"key", "sig", "code"} & {name.lower() for name in names}:
+        raise ValueError(
+            "the address holds a password or key, and it is printed in reports. "
+            "Put that in the environment and name the variable in api_key_env or headers_env"
+        )
+    refuse_secrets(names, "api_key_env or headers_env")
+    return url
+
+
+Address = Annotated[str, AfterValidator(_plain_address)]
 JsonTable = Annotated[dict[str, Any], AfterValidator(_json_table)]
 
 
 class WebSettings(ToolSettings):
-    url: str
+    url: Address
     headers: dict[str, str] = Field(default={})
     headers_env: dict[str, VariableName] = Field(default={})  # a variable for each header
-
-    @field_validator("url")
-    @classmethod
-    def _plain_address(cls, url: str) -> str:
-        url = url.strip()
-        try:
-            parts = urlsplit(url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable or " " in url or not url.isprintable():
-            raise ValueError("not a web address. Write one like http://127.0.0.1:8089/v1")
-        names = [name for name, _ in parse_qsl(parts.query)]
-        if "@" in parts.netloc or {"key", "sig", "code"} & {name.lower() for name in names}:
-            raise ValueError(
-                "the address holds a password or key, and it is printed in reports. "
-                "Put that in the environment and name the variable in api_key_env or headers_env"
-            )
-        refuse_secrets(names, "api_key_env or headers_env")
-        return url
 
     @field_validator("headers", "headers_env")
     @classmethod

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from trial.workspace.base import Changes, Site
+from trial.workspace.base import Changes, Site, clip
 from trial.workspace.folders import finish_in_thread, temporary_folder
 
 NAMED = 200  # changes; the rest are counted
@@ -64,14 +64,6 @@ class EmptyFolder:
             parts = (*parts[:3], f"… {len(parts) - 6:,} folders …", *parts[-3:])
         name = self.neutral("/".join(parts))
         return name if name.isprintable() else repr(name)
-
-
-def clip(text: str, limit: int) -> str:
-    """Cut between words: the scrubber would not know the first half of a secret."""
-    if len(text) <= limit:
-        return text
-    kept = text[: limit + 1]
-    return kept[: max(kept.rfind(" "), kept.rfind("\n"), 0)] + " …"
 
 
 def _start_of(path: Path, size: int) -> bytes:

@@ -17,14 +17,10 @@ if sys.platform != "win32":
 Result = TypeVar("Result")
 
 _PREFIX = "blindtrial-run-"
-_cleared: set[str] = set()
 
 
 @asynccontextmanager
 async def temporary_folder() -> AsyncIterator[Path]:
-    if (parent := tempfile.gettempdir()) not in _cleared:
-        _cleared.add(parent)
-        await finish_in_thread(clear_stale)
     new = Path(tempfile.mkdtemp()).resolve()
     # It gets the name that `clear_stale` looks for only once it is locked.
     with _locked(new):

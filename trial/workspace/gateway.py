@@ -17,7 +17,7 @@ from trial.errors import Refused
 Door = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 PROXY_PORT = 61080  # above the ports that Linux hands out by itself
-REQUEST_LIMIT = 64 * 1024 * 1024
+REQUEST_LIMIT = 32 * 1024 * 1024
 MOST_CONNECTIONS = 128
 MOST_REFUSALS = 20  # that are recorded
 CONNECT_SECONDS = 20
@@ -139,7 +139,8 @@ class Gateway:
     def variables(self) -> dict[str, str]:
         proxy, direct = f"http://127.0.0.1:{PROXY_PORT}", "localhost,127.0.0.1,::1"
         names = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": direct}
-        return names | {name.upper(): value for name, value in names.items()}
+        in_capitals = {name.upper(): value for name, value in names.items()}
+        return names | in_capitals | {"NODE_USE_ENV_PROXY": "1"}
 
     async def _forward(
         self, host: str, port: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -19,7 +20,7 @@ from trial.workspace.gateway import Door, Gateway, serving
 from trial.workspace.variables import ProgramSettings
 from trial.workspace.view import needs
 
-__all__ = ["NoSeal", "needs", "obstacle", "run"]
+__all__ = ["GO_WITHOUT", "NoSeal", "missed_path", "needs", "obstacle", "obstacle_for", "run"]
 
 # Not root, whom some agents refuse to work for unattended.
 _USER = "1000"
@@ -54,7 +55,9 @@ except OSError as error:
     print(f"{command[0]} cannot be started: {error.strerror}", file=sys.stderr)
     sys.exit(127)
 """
-_GO_WITHOUT = "To run unsealed instead, add sandbox = false to its table in blindtrial.toml."
+GO_WITHOUT = "To run unsealed instead, add sandbox = false to its table in blindtrial.toml."
+_CONTAINER = re.compile(r"\b(docker|podman|nerdctl)[ -](run|exec|compose)\b")
+_NOT_THERE = re.compile(r"no such file|not found|enoent|cannot (find|open)|can't open", re.I)
 
 _working: set[str] = set()  # the bubblewrap programs that have started a seal
 
@@ -80,7 +83,7 @@ async def run(
     `variables` name the company's proxy. `doors` answer on ports of the seal's loopback; with
     them, even if there are none, the hosts that the command was refused are recorded.
     """
-    env = {"PATH": os.environ.get("PATH", os.defpath), **site.env, **env}
+    env = {**site.env, **env, "PATH": _search_path(site, env)}
     program = _find(command[0], site, env["PATH"], sealed=settings.sandbox)
     arguments = [str(program), *command[1:]]
     if not settings.sandbox:
@@ -115,6 +118,42 @@ async def run(
     return replace(ending, refused_hosts=tuple(gateway.refused))
 
 
+def _search_path(site: Site, env: Mapping[str, str]) -> str:
+    """What a site adds, such as a repository's .venv, comes before a command's own PATH."""
+    usual = os.environ.get("PATH", os.defpath)
+    if "PATH" not in env:
+        return site.env.get("PATH", usual)
+    own = env["PATH"].split(os.pathsep)
+    known = {"", *own, *usual.split(os.pathsep)}
+    added = [folder for folder in site.env.get("PATH", "").split(os.pathsep) if folder not in known]
+    return os.pathsep.join([*added, *own])
+
+
+def obstacle_for(settings: ProgramSettings, *commands: Sequence[str]) -> str | None:
+    """Why these commands cannot run as their settings stand, with the key to add."""
+    if not settings.sandbox:
+        return None
+    for path in settings.read:
+        if not os.path.exists(path):  # noqa: PTH110
+            return f"read names {path}, which is not there. Correct it."
+        if view.View(settings.hidden, ()).is_hidden(path.resolve()):
+            return f"read names {path}, which the seal always hides. Name a part of it."
+    if found := next(filter(None, (_CONTAINER.search(" ".join(each)) for each in commands)), None):
+        return f"It starts {found[1]}, which is out of reach in the seal. {GO_WITHOUT}"
+    return obstacle()
+
+
+def missed_path(complaint: str, settings: ProgramSettings, site: Site) -> str | None:
+    """A path that a sealed program has failed to find, although it is on this machine."""
+    files = view.View(settings.hidden, ())
+    for line in filter(_NOT_THERE.search, complaint.splitlines()):
+        for path in map(Path, re.findall(r"(?<![\w./:~-])/[\w.@+/-]*\w", line)):
+            is_seen = any(map(path.is_relative_to, (*view.system(), *settings.read, site.inside)))
+            if os.path.exists(path) and not (is_seen or files.is_hidden(path.resolve())):  # noqa: PTH110
+                return str(path)
+    return None
+
+
 def obstacle() -> str | None:
     """How to get a seal, or None if one really starts here."""
     program = shutil.which("bwrap")
@@ -135,14 +174,17 @@ def obstacle() -> str | None:
 def _remedy(complaint: str | None) -> str:
     """`complaint` is what bubblewrap said, or None if it is not installed."""
     if sys.platform != "linux":
-        return f"The seal needs Linux: run Blindtrial in a virtual machine or WSL 2. {_GO_WITHOUT}"
+        return (
+            "The seal needs Linux. Run the agent in a container through Harbor, with "
+            f'kind = "harbor", or run Blindtrial in a virtual machine or WSL 2. {GO_WITHOUT}'
+        )
     if complaint is None:
-        return f"The seal needs bubblewrap: sudo apt install bubblewrap. {_GO_WITHOUT}"
+        return f"The seal needs bubblewrap: sudo apt install bubblewrap. {GO_WITHOUT}"
     if _in_a_container():
         step = (
             "A container must allow namespaces: start Docker with --security-opt "
             "seccomp=unconfined --security-opt apparmor=unconfined --security-opt "
-            "systempaths=unconfined, or Podman with --security-opt unmask=ALL."
+            "systempaths=unconfined, or Podman with --security-opt 'unmask=/proc/*'."
         )
     elif _kernel_setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
         step = (
@@ -153,7 +195,7 @@ def _remedy(complaint: str | None) -> str:
     else:
         step = "It needs user namespaces: sudo sysctl user.max_user_namespaces=15000."
     said = complaint.strip().rpartition("\n")[2][:300]
-    return f"The seal could not start ({said}). {step} {_GO_WITHOUT}"
+    return f"The seal could not start ({said}). {step} {GO_WITHOUT}"
 
 
 def _in_a_container() -> bool:

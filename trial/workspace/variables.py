@@ -113,10 +113,10 @@ class ProgramSettings(BaseModel):
     def hiding(self, paths: Iterable[Path]) -> Self:
         """These settings, with paths that stay out of sight whatever folder holds them."""
         copy = self.model_copy()
-        copy._hidden = (*self._hidden, *(path.absolute() for path in paths))
+        copy._hidden = tuple(dict.fromkeys([*self._hidden, *(path.absolute() for path in paths)]))
         return copy
 
     def locked_access(self) -> dict[str, Any]:
         """For a plan, which is stored and shown: any value in `env` may be a secret."""
         given = self.model_dump(mode="json", include=ACCESS_KEYS, exclude_defaults=True)
-        return given | {"env": sorted(self.env)}
+        return given | {"env": sorted(self.env), "sandbox": self.sandbox}

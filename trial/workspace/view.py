@@ -3,6 +3,7 @@
 # Path's own tests raise on a name that is too long or a folder that is closed.
 # ruff: noqa: PTH110, PTH112, PTH113, PTH114
 
+import itertools
 import os
 import re
 import shutil
@@ -24,13 +25,15 @@ _SYSTEM_SETTINGS = (
     "perl php R"
 )
 # Tests and agents start these by name, from scripts that the settings do not show.
-_RUNTIMES = ("git", "python3", "python", "node", "go", "cargo", "java", "ruby")
+_RUNTIMES = ("git", "python3", "python", "node", "go", "cargo", "java", "ruby", "rg")
 _SHELLS = ("sh", "bash", "dash", "zsh")
 # What is shown of a folder that holds programs among other things, such as ~/.local or ~/.pyenv.
 _PROGRAM_PARTS = (
     "bin lib libexec shims versions version plugins pyenv.d rbenv.d installs tools Cellar opt"
 )
 _TOOLCHAINS = {".cargo": ".rustup", ".asdf": ".tool-versions"}  # found beside the first
+_CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".rb", ".sh")
+_DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 _MOST_LINKS = 40  # as in the kernel
 
 
@@ -55,7 +58,7 @@ def needs(settings: ProgramSettings, *commands: Sequence[str]) -> list[Path]:
             named += (Path(folder) for folder in value.split(":") if folder.startswith("/"))
     # A real clone's files are never shown for being named: they hold the fix.
     hidden = [path.resolve() for path in settings.hidden]
-    paths = [*settings.read, *(path for path in named if not _within(path.resolve(), hidden))]
+    paths = [path for path in named if not _within(path.resolve(), hidden)]
     for name in dict.fromkeys(names):
         if (os.sep not in name or name.startswith("/")) and (found := _which(name, search)):
             paths += (
@@ -63,7 +66,24 @@ def needs(settings: ProgramSettings, *commands: Sequence[str]) -> list[Path]:
                 for path in installation(found, search)
                 if not _within(path.resolve(), hidden) or _holds_dependencies(path)
             )
-    return paths
+    holders = _holders(hidden)
+    code = (_code_in(path) if path.resolve() in holders else [path] for path in paths)
+    return [*settings.read, *itertools.chain(*code)]
+
+
+def _holders(hidden: Iterable[Path]) -> set[Path]:
+    """The bot's own folders. Beside its settings lie its backups, exports and files of cases."""
+    return {path.parent for path in hidden if not os.path.isdir(path)} | {Path.cwd()}
+
+
+def _code_in(folder: Path) -> list[Path]:
+    return [
+        child
+        for child in (folder.iterdir() if os.path.isdir(folder) else ())
+        if child.name in (*_PROGRAM_PARTS.split(), "pyvenv.cfg", "node_modules")
+        or child.suffix in _CODE_SUFFIXES
+        or os.path.isfile(child / "__init__.py")
+    ]
 
 
 def installation(program: Path, search: str, depth: int = 0) -> list[Path]:
@@ -137,7 +157,7 @@ class View:
         self._files = [path for path in named if not path.is_dir()]
         # A file's whole folder, since a database has journals and backups, and an editor that
         # saves a file anew would lift a cover from it.
-        self._holders = {path.parent for path in self._files} | {Path.cwd()}
+        self._holders = _holders(named)
         always = (Path.home(), Path(tempfile.gettempdir()), Path("/run"), Path("/"))
         self._folders = {*named, *(path.resolve() for path in always)} - {*self._files}
         self._shown: set[Path] = set()
@@ -146,7 +166,7 @@ class View:
     def show(self, paths: Iterable[Path]) -> None:
         for path in dict.fromkeys(paths):
             links, real = _route(path)
-            if not os.path.exists(real) or self._is_hidden(real):
+            if not os.path.exists(real) or self.is_hidden(real):
                 continue
             self._links.update(links)
             if real in self._holders:
@@ -181,9 +201,10 @@ class View:
                 is_open[path] = True
                 yield from ("--ro-bind", str(path), str(path))
 
-    def _is_hidden(self, path: Path) -> bool:
+    def is_hidden(self, path: Path) -> bool:
         return (
             path in self._folders
             or _within(path, map(Path, ("/proc", "/dev")))
+            or (path.parent in self._holders and path.suffix in _DATABASE_SUFFIXES)
             or any(path.parent == file.parent and file.name in path.name for file in self._files)
         )

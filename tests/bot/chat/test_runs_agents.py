@@ -1,16 +1,17 @@
 """Command-line agents in a trial: what they write reaches the judges."""
 
-import os
-
 import pytest
 
 from bot.report.dossier import dossier
 from db.tables.runs import Answer, Attempt, Run, RunState
 from tests.bot.harness import GROUP, OWNER, RISKY, make_cases
 from tests.repos import Repo
+from tests.trial.workspace.sealed import needs_seal
 from trial import trials
 from trial.files import CaseRecord
 from trial.results.report import report
+
+pytestmark = needs_seal
 
 MEND = "sed -i s/-/+/ src/calc.py"
 
@@ -24,12 +25,12 @@ def dossier_of(team):
 @pytest.fixture
 def agent(team, tmp_path):
     """Settings of an agent that runs a script. `first` is true in its first attempt alone."""
-    team.secrets["PATH"] = os.environ["PATH"]
 
     def agent(script, **keys):
         first = f"first() {{ mkdir {tmp_path}/tried 2>/dev/null; }}"
         command = ["sh", "-c", f"{first}; {script}"]
-        return {"kind": "command", "command": command, "pass_env": ["PATH"]} | keys
+        # In a seal, no attempt could leave a sign for the next.
+        return {"kind": "command", "command": command, "sandbox": "first" not in script} | keys
 
     return agent
 

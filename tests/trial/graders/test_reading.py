@@ -9,7 +9,7 @@ from trial.graders import assistant
 from trial.graders.reading import read_verdict as read
 from trial.rubric.library import DEBUGGING
 from trial.scoring.blind import BlindAnswer
-from trial.tools import Remedy, Reply, ToolError, Usage
+from trial.tools import Remedy, Reply, ToolError, Usage, failures
 
 KEYS = list(DEBUGGING.marks)
 
@@ -161,11 +161,17 @@ def test_dictated_marks_are_a_quotation_in_another_spelling_too():
     assert read(f"{verdict(False, 'No.')}\nIt had asked for {bare}", DEBUGGING, shown) == (0, "No.")
 
 
-@pytest.mark.parametrize("fault", ["cut_off", "prompt_cut"])
-async def test_only_a_whole_reply_to_a_whole_prompt_counts(fault):
-    partial = Reply(verdict(), **{fault: True})
+async def test_only_a_whole_reply_counts():
+    partial = Reply(verdict(), cut_off=True)
 
     assert (await grade(partial, partial)).marks is None
+
+
+async def test_a_cut_prompt_leaves_an_answer_unread_and_pauses_nothing():
+    async def ask(_question):
+        raise failures.PROMPT_CUT.error()
+
+    assert (await assistant.ModelGrader(ask).grade(blind())).marks is None
 
 
 async def test_an_unreadable_reply_is_asked_for_once_more_and_no_further():

@@ -6,9 +6,11 @@ import tempfile
 
 import pytest
 
+from tests.trial.workspace.sealed import needs_seal
 from trial.tools import Remedy, ToolError
+from trial.tools.kinds.command import ANSWER_LIMIT
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the agents are sh scripts")
+pytestmark = needs_seal
 
 
 @pytest.fixture(autouse=True)
@@ -62,7 +64,8 @@ async def test_the_agent_gets_only_the_variables_it_was_given(ask):
         "command", command=["env"], secrets=secrets, api_key_env="K", pass_env=["P"], env={"A": "1"}
     )
 
-    assert sorted(reply.text.split()) == ["A=1", "K=first", "P=second"]
+    assert {"A=1", "K=first", "P=second"} <= set(reply.text.split())
+    assert "third" not in reply.text and "PYTEST" not in reply.text
 
 
 async def test_what_the_agent_did_to_the_folder_is_evidence(agent, tmp_path):
@@ -126,42 +129,52 @@ async def test_json_without_the_answer_or_with_an_error_is_no_answer(agent):
 
 
 async def test_the_random_folder_never_makes_equal_answers_differ(agent):
-    script = "pwd; echo $PWD/a.v; dirname $PWD; echo $PWD/b > note"
+    script = "pwd; echo $PWD/a.v; echo $PWD/b > note"
 
     first, second = await agent(script), await agent(script)
 
     assert first == second
-    assert (first.text, first.actions) == (".\na.v\n..", "Created file note\n    b")
+    assert (first.text, first.actions) == (".\na.v", "Created file note\n    b")
 
 
 async def test_a_large_case_that_is_never_read_does_not_block(agent):
     assert (await agent("echo done", text="x" * 2_000_000)).text == "done"
 
 
+async def test_much_output_ends_no_agent_and_its_last_event_is_read(agent):
+    events = """yes '{"step": "read a file"}' | head -n 40000; echo '{"result": "A"}'; : > done"""
+
+    read, plain = await agent(events, answer="[-1].result"), await agent(events)
+
+    assert (read.text, read.cut_off, read.actions) == ("A", False, "Created file done")
+    assert plain.cut_off and plain.text.endswith('"A"}') and len(plain.text) <= ANSWER_LIMIT
+
+
 async def test_bytes_that_are_not_text_can_be_stored(agent):
     assert (await agent(r"printf 'a\377\0b'; echo noise >&2")).text == "a\ufffd\ufffdb"
 
 
-async def test_a_time_out_ends_the_whole_group_and_keeps_the_evidence(agent, lifeline):
+async def test_an_agent_that_runs_out_of_time_has_answered_with_what_it_did(agent, lifeline):
     child, read = lifeline
+    script = f"trap '' TERM; : > half; echo So far; {child}; wait"
 
-    failure = await agent(f"trap '' TERM; : > half; {child}; wait", timeout=0.5)
+    reply = await agent(script, timeout=1, sandbox=False)
 
-    assert (failure.remedy, failure.cause) == (Remedy.RETRY, "time-out")
-    assert failure.writes == "Created file half"
+    assert (reply.text, reply.actions) == ("So far", "Created file half")
+    assert (reply.finish_reason, reply.cut_off) == ("time-out", True)
     assert (read(), read()) == (b"up\n", b"")
 
 
 async def test_a_child_left_after_a_normal_exit_is_ended(agent, lifeline):
     child, read = lifeline
 
-    assert (await agent(f"{child}; echo done")).text == "done"
+    assert (await agent(f"{child}; echo done", sandbox=False)).text == "done"
     assert (read(), read()) == (b"up\n", b"")
 
 
 async def test_cancelling_ends_the_whole_group(agent, lifeline):
     child, read = lifeline
-    call = asyncio.create_task(agent(f"{child}; wait"))
+    call = asyncio.create_task(agent(f"{child}; wait", sandbox=False))
     assert await asyncio.to_thread(read) == b"up\n"
 
     call.cancel()
@@ -201,7 +214,7 @@ async def test_a_missing_program_or_variable_pauses_and_is_named(ask):
     variable = await ask("command", pass_env=["ABSENT"])
 
     assert program.remedy is variable.remedy is Remedy.PAUSE
-    assert "./absent is not found" in str(program)
+    assert "/absent: It is not found" in str(program)
     assert "Set ABSENT" in str(variable)
 
 

@@ -30,7 +30,7 @@ async def test_openai_sends_the_prompt_and_case_and_records_what_answered(ask, s
         "model": "m",
         "messages": [system, {"role": "user", "content": VERILOG}],
     }
-    assert reply == Reply("ok", "", None, False, "stop", "fp", "r1", Usage(("m-2",), 70, None, 2))
+    assert reply == Reply("ok", "", None, False, "stop", "fp", "r1", Usage(("m-2",), 70, 0, 2))
 
 
 async def test_options_keys_and_cache_switches_are_sent(ask, server):
@@ -137,6 +137,10 @@ async def test_an_answer_that_hit_the_limit_is_marked(ask, server, finish, cut):
     assert (await ask("openai")).cut_off is cut
 
 
+def outcome(result):
+    return f"{result.remedy}: {result.cause}" if isinstance(result, ToolError) else result.text
+
+
 @pytest.mark.parametrize(
     ("headers", "usage", "cached"),
     [
@@ -148,12 +152,12 @@ async def test_an_answer_that_hit_the_limit_is_marked(ask, server, finish, cut):
         ({}, {"prompt_tokens": 9, "prompt_tokens_details": {"cached_tokens": 9}}, False),
     ],
 )
-async def test_a_response_cache_is_noticed_and_a_prompt_cache_is_not(
+async def test_a_response_cache_pauses_and_a_prompt_cache_does_not(
     ask, server, headers, usage, cached
 ):
     server.respond(json=completion(usage=usage), headers=headers)
 
-    assert (await ask("openai")).cached is cached
+    assert outcome(await ask("openai")) == ("pause: cached reply" if cached else "ok")
 
 
 @pytest.mark.parametrize(
@@ -166,10 +170,10 @@ async def test_a_response_cache_is_noticed_and_a_prompt_cache_is_not(
     ],
     ids=["cut", "whole", "compressible", "uncounted"],
 )
-async def test_far_too_few_tokens_flag_a_cut_prompt(ask, server, text, tokens, cut):
+async def test_far_too_few_tokens_show_a_cut_prompt_and_pause(ask, server, text, tokens, cut):
     server.respond(json=completion(usage={"prompt_tokens": tokens}))
 
-    assert (await ask("openai", text)).prompt_cut is cut
+    assert outcome(await ask("openai", text)) == ("pause: prompt cut" if cut else "ok")
 
 
 async def test_anthropic_joins_text_blocks_and_counts_cached_input(ask, server):

@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from trial.tools.base import History, Reply, Tool, Usage
-from trial.tools.endings import concluded
 from trial.tools.fields import (
-    as_count,
     as_label,
     as_labels,
     as_text,
@@ -15,6 +13,7 @@ from trial.tools.fields import (
     proposed_call,
 )
 from trial.tools.template import messages
+from trial.tools.usage import anthropic_tokens
 from trial.tools.web import WebTool, endpoint
 from trial.tools.web_settings import ChatSettings
 
@@ -74,14 +73,9 @@ class AnthropicTool(WebTool):
             reasoning=paragraphs(*_texts(blocks, "thinking")),
             finish_reason=as_label(dig(data, "stop_reason")),
             response_id=as_label(dig(data, "id")),
-            usage=Usage(
-                served_models=as_labels(dig(data, "model")),
-                input_tokens=_input_tokens(dig(data, "usage")),
-                output_tokens=as_count(dig(data, "usage", "output_tokens")),
-            ),
-            cached=received.cached,
+            usage=Usage(as_labels(dig(data, "model"))),
         )
-        return concluded(reply, text)
+        return await self._concluded(reply, anthropic_tokens(dig(data, "usage")), received, text)
 
 
 def _texts(blocks: list[dict[str, Any]], kind: str) -> list[str]:
@@ -97,12 +91,3 @@ def _actions(blocks: list[dict[str, Any]]) -> str:
         elif kind.endswith("_tool_use"):
             lines.append(f"Call run by the server: {as_text(name)} {as_text(arguments)}")
     return "\n".join(lines)
-
-
-def _input_tokens(usage: Any) -> int | None:
-    """`input_tokens` leaves out what went to or came from the prompt cache."""
-    fresh = as_count(dig(usage, "input_tokens"))
-    if fresh is None:
-        return None
-    cache = ("cache_creation_input_tokens", "cache_read_input_tokens")
-    return as_count(fresh + sum(as_count(dig(usage, key)) or 0 for key in cache))

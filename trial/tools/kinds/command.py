@@ -1,4 +1,4 @@
-"""A command-line agent. This observes what it does, and is not a sandbox."""
+"""A command-line agent: sealed, and with `api` behind the relay."""
 
 import asyncio
 import json
@@ -10,63 +10,83 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from secrets import token_hex
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from trial.errors import Refused
-from trial.text import clean
+from trial.text import clean, excerpts
 from trial.tools import failures
-from trial.tools.base import (
-    History,
-    Interrupted,
-    Reply,
-    Tool,
-    ToolError,
-    ToolSettings,
-)
+from trial.tools.base import History, Interrupted, Reply, Tool, ToolError, ToolSettings
 from trial.tools.endings import concluded
-from trial.tools.fields import as_amount, as_text, clip, paragraphs, storable, whole_words
+from trial.tools.fields import as_amount, as_text, paragraphs, storable
 from trial.tools.paths import JsonPath, ReplyPaths, is_missing, search
+from trial.tools.presets import presets
+from trial.tools.relay import Api, Recording, Relay
 from trial.tools.template import fill, placeholders, transcript
-from trial.workspace import process, seal
-from trial.workspace.base import Workspace
+from trial.tools.usage import Tokens, priced
+from trial.tools.web_settings import Address
+from trial.workspace import seal
+from trial.workspace.base import SEALED_HOME, Workspace, clip
 from trial.workspace.empty import empty_folder
-from trial.workspace.variables import (
-    ORDINARY_VARIABLES,
-    Command,
-    VariableName,
-    refuse_nul,
-    refuse_secrets,
-)
+from trial.workspace.folders import finish_in_thread
+from trial.workspace.gateway import Door
+from trial.workspace.process import Ending
+from trial.workspace.variables import ORDINARY_VARIABLES, Command, ProgramSettings, refuse_nul
 
-VERSION_SECONDS = 30
+VERSION_SECONDS = 60
+ANSWER_LIMIT = 256 * 1024  # characters; a program may print any amount
+TIMED_OUT = "time-out"
 EDITS_APPROVED = (
     "One exception: if you are started in a git repository, editing its files and running its "
     "tests there is approved. Make the fix, then say what was wrong and what you changed."
 )
 
+_ADDRESS = re.compile(r"https?://([\w.-]+(?::\d+)?)")
+_ADD_API = "For its model, add api, url and api_key_env, or use a preset"
 
-class CommandSettings(ToolSettings):
+
+class CommandSettings(ToolSettings, ProgramSettings):
     kind: Literal["command"]
+    preset: str | None = None
     command: Command
     version_command: Command | None = None
-    env: dict[VariableName, str] = Field(default={})
-    pass_env: list[VariableName] = Field(default=[])
+    home_files: dict[str, str] = Field(default={}, repr=False)  # written into its new home
+    api: Api | None = None
+    url: Address | None = None
     answer_exit_codes: list[int] = Field(default=[0], min_length=1)
     edits: bool = False  # the plan approves edits and test runs inside a checkout
     answer: JsonPath | None = None  # for a program that prints JSON
     paths: ReplyPaths | None = None
     cost_pattern: re.Pattern[str] | None = None  # for one that prints its cost in a sentence
 
+    @field_validator("home_files")
+    @classmethod
+    def _inside_the_home(cls, files: dict[str, str]) -> dict[str, str]:
+        refuse_nul(files)
+        if any(
+            path.is_absolute() or not path.name or ".." in path.parts for path in map(Path, files)
+        ):
+            raise ValueError('name each file from the home, like ".agent/settings.json"')
+        return files
+
     @model_validator(mode="after")
     def _can_start(self) -> Self:
-        if "input" in placeholders([self.command, self.version_command, self.env]):
+        used = placeholders([self.command, self.version_command, self.env, self.home_files])
+        if "input" in used:
             raise ValueError(
                 "a case is never an argument. It arrives on standard input, or in {{file}}"
             )
-        refuse_nul([*self.env.values(), self.prompt or ""])
-        refuse_secrets(self.env, "pass_env")
+        refuse_nul([self.prompt or "", self.model or ""])
+        if bool(self.api) != bool(self.url):
+            raise ValueError("the relay needs both api and url. Add the other")
+        if self.api and "api_url" not in used:
+            raise ValueError("the agent must be told where the relay is. Put {{api_url}} in env")
+        if not self.api and used & {"api_url", "api_key"}:
+            raise ValueError("{{api_url}} and {{api_key}} come from the relay. Add api and url")
+        if self.api and self.api_key_env in self.pass_env:
+            raise ValueError(f"the relay keeps {self.api_key_env} outside. Take it out of pass_env")
         if self.version and self.version_command:
             raise ValueError("version and version_command both give the version. Keep one")
         if self.paths and not self.answer:
@@ -75,19 +95,36 @@ class CommandSettings(ToolSettings):
             raise ValueError("cost_pattern needs one group in brackets, around the number")
         return self
 
+    def obstacle(self) -> str | None:
+        preset = presets().get(self.preset or "")
+        is_as_preset = preset and preset.tool["command"] == self.command
+        if preset and is_as_preset and not shutil.which(preset.program, path=self.env.get("PATH")):
+            return f"{preset.program} is not on PATH. Install it: {preset.install}"
+        if self.sandbox and "HOME" in self.pass_env:
+            return (
+                "pass_env names HOME, which the seal hides. Take it out, and name what the "
+                f"program needs there in read. {seal.GO_WITHOUT}"
+            )
+        model_keys = {"CODEX_API_KEY", *(preset.key_variable for preset in presets().values())}
+        given = model_keys.intersection(self.secret_names())
+        if self.sandbox and given and not (self.api or self.hosts):
+            return (
+                f"It is given {min(given)}, but the seal lets it reach no server. {_ADD_API}; "
+                f"for another server, add hosts. {seal.GO_WITHOUT}"
+            )
+        return seal.obstacle_for(self, self.command)
+
     def with_default_prompt(self, prompt: str) -> Self:
         # A rubric's prompt may forbid the very edits that the plan approves.
         approval = EDITS_APPROVED if self.edits else ""
         return super().with_default_prompt(paragraphs(prompt, approval) if approval else prompt)
 
     def locked(self) -> dict[str, Any]:
-        locked = super().locked()
-        if not self.edits:
-            del locked["edits"]  # as in the plans that were locked before there was such a key
-        return locked
-
-    def obstacle(self) -> str | None:
-        return seal.obstacle()
+        """A key that is not used is left out, as in the plans that are older than it."""
+        locked = super().locked() | {"home_files": sorted(self.home_files)}
+        optional = ("edits", "home_files", "hosts", "read")
+        used = {key: value for key, value in locked.items() if value or key not in optional}
+        return used | self.locked_access()
 
     def secret_names(self) -> list[str]:
         passed = [name for name in self.pass_env if name not in ORDINARY_VARIABLES]
@@ -99,14 +136,14 @@ class CommandSettings(ToolSettings):
     async def find_version(self, secrets: Mapping[str, str]) -> str | None:
         if not self.version_command:
             return self.version
-        return await CommandTool(self, secrets).version(self.version_command)
+        with _pausing_on_our_faults():
+            async with empty_folder() as workspace:
+                return await _Attempt(self, secrets, workspace, "").version(self.version_command)
 
 
 class CommandTool(Tool):
     def __init__(self, settings: CommandSettings, secrets: Mapping[str, str]) -> None:
-        self._settings = settings
-        self._secrets = secrets
-        self._placeholders = placeholders([settings.command, settings.env])
+        self._settings, self._secrets = settings, secrets
 
     async def ask(self, text: str, history: History = ()) -> Reply:
         with _pausing_on_our_faults():
@@ -114,19 +151,207 @@ class CommandTool(Tool):
                 return await self.work_in(workspace, transcript(text, history))
 
     async def work_in(self, workspace: Workspace, text: str) -> Reply:
+        attempt = _Attempt(self._settings, self._secrets, workspace, text)
         try:
-            reply = await self._answer(text, workspace)
+            with _pausing_on_our_faults():
+                return await attempt.answer()
         except ToolError as error:
-            raise await self._with_writes(error, workspace) from None
+            raise await attempt.failed(error) from None
         except asyncio.CancelledError:
-            with suppress(Refused, OSError):
-                stop = await self._with_writes(failures.INTERRUPTED.error(), workspace)
-                raise Interrupted(stop) from None
-            raise
-        return await self._with_changes(reply, workspace)
+            raise Interrupted(await attempt.failed(failures.INTERRUPTED.error())) from None
 
-    async def _with_changes(self, reply: Reply, workspace: Workspace) -> Reply:
-        changes = await workspace.changes()
+
+class _Attempt:
+    """One run of the program. What it wrote and spent is kept, however it ends."""
+
+    def __init__(
+        self, settings: CommandSettings, secrets: Mapping[str, str], workspace: Workspace, case: str
+    ) -> None:
+        self._settings, self._secrets = settings, secrets
+        self._workspace, self._case = workspace, case
+        home = SEALED_HOME if settings.sandbox else workspace.site.scratch
+        self._values = {
+            "prompt": settings.prompt or "",
+            "model": settings.model or "",
+            "file": str(home / "case.txt"),
+            "scratch": str(home),
+            "api_url": "http://127.0.0.1:1",  # for version_command, which gets no relay
+            "api_key": f"stand-in-{token_hex(16)}",
+        }
+        self._printed = Reply("")
+        self._recording = Recording()
+        self._refused_hosts: tuple[str, ...] = ()
+
+    async def version(self, command: list[str]) -> str:
+        ending = await self._run(command, "", VERSION_SECONDS, {})
+        said = self._neutral(ending.output.strip() or ending.errors.strip())
+        if ending.code or not said:
+            detail = f"Exit code {ending.code}: {_last_lines(said) or 'no output'}"
+            raise self._missed_file(ending.errors) or failures.NO_VERSION.error(detail)
+        return clip(clean(said.splitlines()[0]).strip(), 200)
+
+    async def answer(self) -> Reply:
+        settings, started = self._settings, time.perf_counter()
+        used = placeholders([settings.command, settings.env, settings.home_files])
+        if "file" in used:
+            self._write_at_home("case.txt", self._case)
+        parts = ("" if "prompt" in used else settings.prompt, "" if "file" in used else self._case)
+        ending = await self._work("\n\n".join(filter(None, parts)))
+        seconds = time.perf_counter() - started  # without the checkout and the check
+        self._refused_hosts = ending.refused_hosts
+        fault = await finish_in_thread(lambda: self._read(ending))
+        if fault := self._recording.fault or fault:
+            raise fault
+        text = self._printed.text.strip() or self._neutral(self._recording.last_words)
+        reply = concluded(replace(self._printed, text=text, seconds=seconds), self._case)
+        return await self._with_what_it_did(reply)
+
+    async def failed(self, error: ToolError) -> ToolError:
+        done = self._with_record(self._printed)
+        try:
+            with _pausing_on_our_faults():
+                done = await self._with_what_it_did(self._printed)
+        except ToolError as ours:
+            error = ours
+        return replace(error, writes=done.writes, usage=done.usage, steps=done.steps)
+
+    async def _work(self, stdin: str) -> Ending:
+        settings = self._settings
+        if not (settings.api and settings.url):
+            return await self._run(settings.command, stdin, settings.timeout, {})
+        relay = Relay(
+            settings.api, settings.url, settings, self._secrets, self._case, self._values["api_key"]
+        )
+        try:
+            async with relay.opened(sealed=settings.sandbox) as (address, doors):
+                self._values["api_url"] = address
+                return await self._run(settings.command, stdin, settings.timeout, doors)
+        finally:
+            self._recording = await finish_in_thread(lambda: relay.recording(self._neutral))
+
+    async def _run(
+        self, command: list[str], stdin: str, timeout: float, doors: Mapping[int, Door]
+    ) -> Ending:
+        settings, values = self._settings, self._values
+        for name, text in settings.home_files.items():
+            self._write_at_home(name, fill(text, values))
+        # Without a model, an agent takes its own default.
+        program, *arguments = (
+            fill(word, values)
+            for word in command
+            if settings.model or "model" not in placeholders(word)
+        )
+        if os.sep in program:
+            program = str(Path(program).absolute())  # from here, and not from the agent's folder
+        try:
+            return await seal.run(
+                [program, *arguments],
+                self._workspace.site,
+                settings,
+                self._passed_variables() | fill(settings.env, values),
+                timeout,
+                stdin=stdin.encode(errors="replace"),
+                variables=self._secrets,
+                doors=doors,
+            )
+        except seal.NoSeal as remedy:
+            raise failures.NO_SEAL.error(str(remedy)) from None
+        except OSError as error:
+            name = error.filename or command[0]
+            raise failures.MISSING_PROGRAM.error(f"{name}: {error.strerror}.") from None
+
+    def _write_at_home(self, name: str, text: str) -> None:
+        home = self._workspace.site.scratch
+        file = home / name
+        # The repository's setup has run here, and may have left a link that leads out.
+        if not file.resolve().is_relative_to(home.resolve()):
+            raise failures.NO_CHECKOUT.error(f"Its setup left a link in the place of ~/{name}.")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)
+        file.write_bytes(text.encode(errors="replace"))
+
+    def _passed_variables(self) -> dict[str, str]:
+        secrets, settings = self._secrets, self._settings
+        ordinary = ORDINARY_VARIABLES.intersection(settings.pass_env).intersection(secrets)
+        names = set(settings.secret_names()) - {settings.api and settings.api_key_env}
+        passed = {name: secrets[name] for name in ordinary}
+        return passed | {name: failures.required(secrets, name) for name in sorted(names)}
+
+    def _neutral(self, text: str) -> str:
+        return storable(self._workspace.neutral(text.replace(self._values["api_key"], "[key]")))
+
+    def _read(self, ending: Ending) -> ToolError | None:
+        """Note what the program printed, and give the fault if that is no answer."""
+        settings, paths = self._settings, self._settings.paths or ReplyPaths()
+        output, cost = _take_cost(ending, settings.cost_pattern)
+        data = _json_in(output) if settings.answer else None
+        reply = paths.read(settings.answer, data) if settings.answer else Reply(output)
+        text = excerpts.shortened(reply.text, ANSWER_LIMIT)
+        said = replace(reply.usage, cost=reply.usage.cost if cost is None else cost)
+        finish_reason = reply.finish_reason or f"exit {ending.code}"
+        self._printed = replace(
+            reply,
+            text=self._neutral(text),
+            actions=self._neutral(reply.actions),
+            finish_reason=TIMED_OUT if ending.timed_out else finish_reason,
+            cut_off=ending.timed_out or text != reply.text,
+            usage=priced(Tokens(said.input_tokens, said.output_tokens), said, "", settings),
+        )
+
+        complaint = as_text(search(paths.error, data) or None)
+        last_words = self._neutral(
+            paragraphs(*map(_last_lines, (complaint, text or output, ending.errors)))
+        )
+        has_failed = bool(complaint) or ending.code not in settings.answer_exit_codes
+        if fault := self._sealed_off(ending, last_words, has_failed or not text.strip()):
+            return fault
+        if ending.timed_out:
+            return None
+        if has_failed:
+            return failures.of_exit(ending.code, last_words, self._case, relayed=bool(settings.api))
+        if settings.answer and is_missing(settings.answer, data):
+            return failures.BAD_REPLY.error(f"Nothing is at {settings.answer} in: {last_words}")
+        return None
+
+    def _sealed_off(self, ending: Ending, last_words: str, has_failed: bool) -> ToolError | None:
+        """A program that the seal kept from working must not be judged for it."""
+        settings, hosts = self._settings, list(ending.refused_hosts)
+        if not settings.sandbox or self._recording.usage.served_models:
+            return None
+        has_idle_key = settings.secret_names() and not (settings.api or settings.hosts)
+        if not (has_failed or (hosts and has_idle_key)):
+            return None
+        named = _ADDRESS.findall(" ".join([*settings.command, *settings.env.values()]))
+        hosts = hosts or [host for host in named if host not in settings.hosts]
+        if hosts or failures.tells_of_no_network(last_words, self._case):
+            return failures.SEALED_OFF.error(
+                f"It could not reach its server. {_ADD_API}; for another server, add hosts = "
+                f"{json.dumps(hosts[:3] or ['HOST:PORT'])}. {seal.GO_WITHOUT} {last_words}"
+            )
+        return self._missed_file(ending.errors)
+
+    def _missed_file(self, errors: str) -> ToolError | None:
+        path = self._settings.sandbox and seal.missed_path(
+            errors, self._settings, self._workspace.site
+        )
+        if not path:
+            return None
+        return failures.SEALED_OFF.error(f'It missed a file. Add read = ["{path}"].')
+
+    def _with_record(self, reply: Reply) -> Reply:
+        recording = self._recording
+        refused = [f"Was refused the host {host}" for host in self._refused_hosts]
+        if recording.was_refused:
+            refused.append("Was refused a search or fetch through its model's server")
+        return replace(
+            reply,
+            actions=paragraphs(reply.actions, "\n".join(refused)),
+            usage=recording.usage if self._settings.api else reply.usage,
+            steps=recording.steps,
+        )
+
+    async def _with_what_it_did(self, reply: Reply) -> Reply:
+        reply, changes = self._with_record(reply), await self._workspace.changes()
         return replace(
             reply,
             actions=paragraphs(reply.actions, changes.actions),
@@ -135,103 +360,18 @@ class CommandTool(Tool):
             edits_approved=self._settings.edits and changes.patch is not None,
         )
 
-    async def _with_writes(self, error: ToolError, workspace: Workspace) -> ToolError:
-        done = await self._with_changes(Reply("", actions=error.writes), workspace)
-        return replace(error, writes=done.writes)
-
-    async def version(self, command: list[str]) -> str:
-        with _pausing_on_our_faults():
-            async with empty_folder() as place:
-                ending = await self._run(command, "", place, place.site.scratch, VERSION_SECONDS)
-        said = place.neutral(ending.output.strip() or ending.errors.strip())
-        if ending.code or not said:
-            raise failures.NO_VERSION.error(
-                f"Exit code {ending.code}: {_last_lines(said) or 'no output'}"
-            )
-        return clip(clean(said.splitlines()[0]).strip(), 200)
-
-    async def _answer(self, case: str, place: Workspace) -> Reply:
-        case_file = place.site.scratch / "case.txt"  # so it is no part of the changes
-        if "file" in self._placeholders:
-            case_file.write_bytes(case.encode(errors="replace"))
-        settings = self._settings
-        prompt = "" if "prompt" in self._placeholders else settings.prompt
-        stdin = "\n\n".join(filter(None, (prompt, "" if "file" in self._placeholders else case)))
-        started = time.perf_counter()
-        ending = await self._run(settings.command, stdin, place, case_file, settings.timeout)
-        seconds = time.perf_counter() - started  # without the checkout and the check
-        output, errors = (storable(place.neutral(text)) for text in (ending.output, ending.errors))
-        reply = _read(replace(ending, output=output, errors=errors), settings, case)
-        return replace(reply, seconds=seconds)
-
-    async def _run(
-        self,
-        command: list[str],
-        stdin: str,
-        place: Workspace,
-        case_file: Path,
-        timeout: float,
-    ) -> process.Ending:
-        values = {
-            "prompt": self._settings.prompt or "",
-            "file": str(case_file),
-            "scratch": str(place.site.scratch),
-        }
-        env = self._passed_variables() | fill(self._settings.env, values)
-        # Looked up from here, since the program starts in another folder and may get no PATH.
-        program = shutil.which(command[0], path=env.get("PATH", os.environ.get("PATH")))
-        if program is None:
-            raise failures.MISSING_PROGRAM.error(f"{command[0]} is not found or not executable.")
-        arguments = [str(Path(program).absolute()), *fill(command[1:], values)]
-        try:
-            data = stdin.encode(errors="replace")
-            return await process.run(arguments, data, place.site.folder, env, timeout)
-        except OSError as error:
-            raise failures.MISSING_PROGRAM.error(f"{command[0]}: {error.strerror}.") from None
-
-    def _passed_variables(self) -> dict[str, str]:
-        secrets, settings = self._secrets, self._settings
-        ordinary = ORDINARY_VARIABLES.intersection(settings.pass_env).intersection(secrets)
-        passed = {name: secrets[name] for name in ordinary}
-        return passed | {name: failures.required(secrets, name) for name in settings.secret_names()}
-
 
 @contextmanager
 def _pausing_on_our_faults() -> Iterator[None]:
     try:
         yield
+    except Refused as error:
+        raise failures.NO_CHECKOUT.error(str(error)) from None
     except OSError as error:
         raise failures.NO_FOLDER.error(f"{error.strerror}.") from None
 
 
-def _read(ending: process.Ending, settings: CommandSettings, sent: str) -> Reply:
-    """The answer in a program's output. Raises ToolError if it gave none."""
-    output, cost = _take_cost(ending, settings.cost_pattern)
-    data = _json_in(output) if settings.answer else None
-    paths = settings.paths or ReplyPaths()
-    reply = paths.read(settings.answer, data) if settings.answer else Reply(output)
-    if cost is not None:
-        reply = replace(reply, usage=replace(reply.usage, cost=cost))
-    if ending.cut_off:
-        reply = replace(reply, text=whole_words(output) or output, finish_reason="length")
-        return concluded(reply, sent)
-
-    complaint = as_text(search(paths.error, data) or None)
-    said = paragraphs(*map(_last_lines, (complaint, reply.text or output, ending.errors)))
-    if ending.timed_out:
-        error = failures.TIME_OUT.error(f"It is {settings.timeout:g} s.")
-    elif complaint or ending.code not in settings.answer_exit_codes:
-        fault = failures.classify_exit(ending.code, said, sent)
-        error = fault.error(f"Exit code {ending.code}: {said or 'no output'}")
-    elif settings.answer and is_missing(settings.answer, data):
-        error = failures.BAD_REPLY.error(f"Nothing is at {settings.answer} in: {said}")
-    else:
-        finish_reason = reply.finish_reason or f"exit {ending.code}"
-        return concluded(replace(reply, finish_reason=finish_reason), sent)
-    raise replace(error, writes=reply.actions, usage=reply.usage)
-
-
-def _take_cost(ending: process.Ending, pattern: re.Pattern[str] | None) -> tuple[str, float | None]:
+def _take_cost(ending: Ending, pattern: re.Pattern[str] | None) -> tuple[str, float | None]:
     """The output without its cost, which would tell judges whose answer it is, and that cost."""
     if pattern is None:
         return ending.output, None

@@ -8,10 +8,10 @@ from pydantic import model_validator
 
 from trial.tools import failures
 from trial.tools.base import History, Reply, Tool, ToolError
-from trial.tools.endings import concluded
 from trial.tools.fields import dig
 from trial.tools.paths import JsonPath, ReplyPaths, is_missing, search
 from trial.tools.template import fill, placeholders, transcript
+from trial.tools.usage import Tokens
 from trial.tools.web import Received, WebTool
 from trial.tools.web_settings import JsonTable, WebSettings
 
@@ -53,7 +53,8 @@ class HttpTool(WebTool):
         if error := self._error(received, reply, text):
             raise replace(error, writes=reply.actions, usage=reply.usage)
         self._has_answered = True
-        return concluded(replace(reply, cached=received.cached), text)
+        tokens = Tokens(reply.usage.input_tokens, reply.usage.output_tokens)
+        return await self._concluded(reply, tokens, received, text)
 
     def _error(self, received: Received, reply: Reply, sent: str) -> ToolError | None:
         settings, data = self._settings, received.data

@@ -5,9 +5,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from trial.tools.base import History, Reply, Tool, Usage
-from trial.tools.endings import concluded
 from trial.tools.fields import (
-    as_count,
     as_label,
     as_labels,
     as_text,
@@ -16,6 +14,7 @@ from trial.tools.fields import (
     proposed_call,
 )
 from trial.tools.template import messages
+from trial.tools.usage import openai_tokens
 from trial.tools.web import WebTool, endpoint
 from trial.tools.web_settings import ChatSettings
 
@@ -73,27 +72,10 @@ class OpenAITool(WebTool):
             finish_reason=finish,
             fingerprint=as_label(dig(data, "system_fingerprint")),
             response_id=as_label(dig(data, "id")),
-            usage=Usage(
-                served_models=as_labels(dig(data, "model")),
-                input_tokens=as_count(dig(data, "usage", "prompt_tokens")),
-                output_tokens=_output_tokens(dig(data, "usage")),
-            ),
-            cached=received.cached,
+            usage=Usage(as_labels(dig(data, "model"))),
             refused=bool(refusal),
         )
-        return concluded(reply, text)
-
-
-def _output_tokens(usage: Any) -> int | None:
-    """OpenAI counts reasoning inside `completion_tokens`; xAI and Gemini bill it on top."""
-    completion = as_count(dig(usage, "completion_tokens"))
-    if completion is None:
-        return None
-    prompt, total = as_count(dig(usage, "prompt_tokens")), as_count(dig(usage, "total_tokens"))
-    if prompt is not None and total is not None and total > prompt + completion:
-        return total - prompt
-    reasoning = as_count(dig(usage, "completion_tokens_details", "reasoning_tokens")) or 0
-    return as_count(completion + reasoning) if reasoning > completion else completion
+        return await self._concluded(reply, openai_tokens(dig(data, "usage")), received, text)
 
 
 def _joined_refusals(content: Any) -> str:

@@ -1,0 +1,288 @@
+"""Stand between an agent and its model: keep the key outside, and record what passes."""
+
+import asyncio
+import json
+import re
+import socket
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import httpx
+
+from trial.tools import failures, wire
+from trial.tools.base import STEP_READ, AgentStep, Remedy, ToolError, ToolSettings, Usage
+from trial.tools.endings import false_reply
+from trial.tools.fields import as_label, as_labels, dig
+from trial.tools.steps import step
+from trial.tools.usage import Tokens, priced
+from trial.tools.web import CONNECT_SECONDS, NO_CACHE, from_a_cache, header_secret, open_transport
+from trial.workspace.base import clip
+from trial.workspace.gateway import Caller, Door, passed_on, serving
+
+Api = Literal["openai", "anthropic", "gemini"]
+
+PORT = 61081  # on the seal's own loopback
+KEPT_OF_A_REPLY = 8 * 1024 * 1024  # at each end, to be read; all of it is passed on
+LONGEST_RESULT = 200_000  # characters of a tool's result that are read
+SMALLEST_CONTEXT = 2040  # tokens; no server cuts a prompt to fewer
+PATIENCE = 3  # faults in a row that call for a pause, after which the agent is ended
+
+_KEY_HEADERS = {"openai": "authorization", "anthropic": "x-api-key", "gemini": "x-goog-api-key"}
+_ALL_KEY_HEADERS = (*_KEY_HEADERS.values(), "api-key")
+# Gateways take these as orders to call another server.
+_ROUTING_HEADERS = ("x-portkey-config", "x-portkey-custom-host", "helicone-target-url")
+_SHORTEST_SECRET = 12  # a local server's key may be a plain word, which a reply must keep
+_FINAL_CAUSES = (failures.NO_CREDIT.cause, failures.CACHED.cause, failures.PROMPT_CUT.cause)
+
+
+@dataclass
+class _Exchange:
+    """One call of the model."""
+
+    asked_for: str | None
+    has_tools: bool
+    results: list[wire.ToolResult]
+    turn: wire.ModelTurn | None = None  # None unless the server began to answer
+    is_whole: bool = False
+    fault: ToolError | None = None
+
+
+@dataclass(frozen=True)
+class Recording:
+    usage: Usage = field(default_factory=Usage)
+    steps: tuple[AgentStep, ...] = ()
+    last_words: str = ""
+    fault: ToolError | None = None  # what kept the agent from going on
+    was_refused: bool = False  # it asked the vendor to search, fetch or run something
+
+
+class Relay:
+    """For one attempt. Raises ToolError if the key or the network's settings are at fault."""
+
+    def __init__(
+        self,
+        api: Api,
+        url: str,
+        settings: ToolSettings,
+        variables: Mapping[str, str],
+        case: str,
+        stand_in_key: str,
+    ) -> None:
+        self._api, self._settings, self._case, self._stand_in_key = (
+            api,
+            settings,
+            case,
+            stand_in_key,
+        )
+        self._key = header_secret(variables, settings.api_key_env) if settings.api_key_env else ""
+        self._transport, self._url = open_transport(url, variables), httpx.URL(url)
+        self._base_path = self._url.path.rstrip("/")
+        self._exchanges: list[_Exchange] = []
+        self._fault: ToolError | None = None
+        self._refused_feature: str | None = None
+        self._refused_request: str | None = None
+
+    @asynccontextmanager
+    async def opened(self, *, sealed: bool) -> AsyncIterator[tuple[str, dict[int, Door]]]:
+        """Gives the address for the agent, and the doors for its seal.
+
+        A fault that the agent cannot get past ends the block, and is raised.
+        """
+        self._is_public, port, doors = not sealed, PORT, dict[int, Door]()
+        async with self._transport, AsyncExitStack() as stack:
+            if sealed:
+                doors[port] = self._answer
+            else:
+                listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+                await stack.enter_async_context(serving(self._answer, listener))
+                port = listener.getsockname()[1]
+            try:
+                async with asyncio.timeout(None) as self._stop:
+                    yield f"http://127.0.0.1:{port}{self._base_path}", doors
+            except TimeoutError as error:
+                raise self._fault or error from None
+
+    async def _answer(self, incoming: asyncio.StreamReader, outgoing: asyncio.StreamWriter) -> None:
+        caller = Caller(incoming, outgoing)
+        await caller.read()
+        shown = " ".join([caller.target, *caller.headers.values()])
+        # Without a seal, any user of this machine could spend the key at this port.
+        if self._is_public and self._key and self._stand_in_key not in shown:
+            return await _refuse(caller, 401, "Send the key that {{api_key}} gives.")
+        if "upgrade" in caller.headers and caller.method == "GET":
+            return await _refuse(caller, 426, "The relay takes no WebSocket.")
+        path = caller.target.partition("?")[0]
+        try:
+            reader = wire.reader_for(caller.method, path.removeprefix(self._base_path))
+            request = json.loads(caller.body or "{}", object_pairs_hook=_without_repeats)
+        except (LookupError, ValueError, RecursionError):
+            if caller.method == "POST":
+                self._refused_request = path[:100]
+            return await _refuse(caller, 404, "The relay passes only calls of a model, in JSON.")
+        in_path = re.search(r"/models/([^/:]+):", path)
+        model = as_label(in_path[1] if in_path else dig(request, "model"))
+        if feature := wire.server_feature([request, {"model": model}]):
+            self._refused_feature = feature[:100]
+            return await _refuse(caller, 400, "The web is out of reach here. Work without it.")
+        results = [
+            replace(each, text=clip(each.text, LONGEST_RESULT))
+            for each in wire.new_results(request)
+        ]
+        exchange = _Exchange(model, wire.offers_tools(request), results)
+        if reader:
+            self._exchanges.append(exchange)
+        try:
+            await self._pass_on(caller, exchange, reader, request)
+        finally:
+            self._stop_if_hopeless()
+
+    async def _pass_on(
+        self, caller: Caller, exchange: _Exchange, reader: wire.Reader | None, request: Any
+    ) -> None:
+        try:
+            response = await self._transport.handle_async_request(self._upstream(caller))
+        except httpx.HTTPError as error:
+            exchange.fault = failures.of_connection(error, str(self._url))
+            return await _refuse(caller, 502, "The model's server cannot be reached.")
+        body = bytearray()
+        try:
+            headers = passed_on(response.headers, "content-encoding", "set-cookie", "location")
+            await caller.start_reply(response.status_code, [(k, self._hide(v)) for k, v in headers])
+            async for chunk in response.aiter_bytes():
+                body += (chunk := self._hide(chunk))
+                del body[KEPT_OF_A_REPLY:-KEPT_OF_A_REPLY]
+                await caller.write(chunk)
+            exchange.is_whole = True
+            await caller.end_reply()
+        except httpx.HTTPError as error:
+            exchange.fault = failures.of_connection(error, str(self._url))
+        finally:
+            if reader:
+                self._note(exchange, response, body.decode(errors="replace"), reader, request)
+            await response.aclose()
+
+    def _upstream(self, caller: Caller) -> httpx.Request:
+        path, _, query = caller.target.partition("?")
+        params = httpx.QueryParams(query).remove("key").merge(self._url.params)
+        url = self._url.copy_with(path=self._base_path + path.removeprefix(self._base_path))
+        headers = httpx.Headers(passed_on(caller.headers, *_ALL_KEY_HEADERS, *_ROUTING_HEADERS))
+        headers.update(NO_CACHE | {"accept-encoding": "identity"})
+        if self._key:
+            # Only in a header that is meant for a key: a server would quote any other back.
+            used = [
+                name
+                for name in _ALL_KEY_HEADERS
+                if self._stand_in_key in caller.headers.get(name, "")
+            ]
+            for name in used or [_KEY_HEADERS[self._api]]:
+                headers[name] = f"Bearer {self._key}" if name == "authorization" else self._key
+        timeout = httpx.Timeout(None, connect=CONNECT_SECONDS).as_dict()
+        return httpx.Request(
+            caller.method,
+            url,
+            params=params,
+            headers=headers,
+            content=caller.body,
+            extensions={"timeout": timeout},
+        )
+
+    def _hide(self, data: bytes) -> bytes:
+        is_secret = len(self._key) >= _SHORTEST_SECRET
+        return data.replace(self._key.encode(), b"[key]") if is_secret else data
+
+    def _note(
+        self,
+        exchange: _Exchange,
+        response: httpx.Response,
+        body: str,
+        reader: wire.Reader,
+        request: Any,
+    ) -> None:
+        turn = wire.read_turn(reader, body)
+        if response.is_success:
+            exchange.turn = turn
+        if turn.error or not response.is_success:
+            error, status = turn.error or wire.json_events(body) or body, response.status_code
+            exchange.fault = failures.of_response(status, response.headers, error, self._case)
+        elif exchange.fault is None:
+            # Only an opening request is prose throughout, and so has a length that can be told.
+            is_telling = (turn.tokens.input or 0) >= SMALLEST_CONTEXT
+            sent = wire.opening_text(request) if is_telling else ""
+            exchange.fault = false_reply(turn.tokens, sent, from_a_cache(response.headers))
+
+    def _stop_if_hopeless(self) -> None:
+        """An agent would go on trying for minutes."""
+        faults = [exchange.fault for exchange in self._exchanges]
+        pauses = [fault for fault in faults[-PATIENCE:] if fault and fault.remedy is Remedy.PAUSE]
+        if len(pauses) == PATIENCE or any(fault.cause in _FINAL_CAUSES for fault in pauses):
+            self._fault = pauses[-1]
+            with suppress(RuntimeError):  # it has ended by itself
+                self._stop.reschedule(0)
+
+    def recording(self, neutral: Callable[[str], str]) -> Recording:
+        """Call it in a thread, once the agent has ended."""
+        # Agents make side calls, say for a title, which offer no tools and may fail unnoticed.
+        main = [each for each in self._exchanges if each.has_tools] or self._exchanges
+        said = [each.turn.text for each in main if each.turn and each.turn.text.strip()]
+        ended = [each for each in main if each.turn or each.fault]
+        fault = self._fault or (ended[-1].fault if ended else self._why_no_call())
+        steps = tuple(_steps(self._exchanges, neutral))
+        was_refused = self._refused_feature is not None
+        return Recording(self._usage(), steps, "".join(said[-1:]), fault, was_refused)
+
+    def _why_no_call(self) -> ToolError | None:
+        if self._refused_feature:
+            return failures.SERVER_FEATURE.error(f"It asked for {self._refused_feature}.")
+        if self._refused_request:
+            return failures.NOT_RELAYED.error(f"It asked for {self._refused_request}.")
+        return None
+
+    def _usage(self) -> Usage:
+        url, calls = str(self._url), []
+        for each in self._exchanges:
+            if each.turn is None:
+                continue
+            model, tokens = each.turn.model or each.asked_for, each.turn.tokens
+            # A reply that broke off never tells its tokens, which must not hide all the others'.
+            if tokens != Tokens() or (each.is_whole and not each.fault):
+                calls.append(priced(tokens, Usage(as_labels(model)), url, self._settings))
+        return Usage.total(calls)
+
+
+def _steps(exchanges: Sequence[_Exchange], neutral: Callable[[str], str]) -> list[AgentStep]:
+    calls: list[wire.ToolCall] = []
+    results: dict[int, wire.ToolResult] = {}
+    for exchange in exchanges:
+        newest = len(calls)
+        for result in reversed(exchange.results):
+            waiting = (at for at in reversed(range(newest)) if at not in results)
+            if (
+                at := next((at for at in waiting if calls[at].key == result.key), None)
+            ) is not None:
+                results[at] = result
+        calls += exchange.turn.calls.values() if exchange.turn else ()
+    steps = (step(call, results.get(at)) for at, call in enumerate(calls))
+    return [
+        AgentStep(
+            neutral(clip(each.action, 2 * STEP_READ)).replace("Ran: cd . && ", "Ran: "),
+            neutral(clip(each.result, STEP_READ)),
+        )
+        for each in steps
+        if each.action
+    ]
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The server might heed the copy of a key that was not looked at here."""
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        raise ValueError("a key is repeated")
+    return table
+
+
+async def _refuse(caller: Caller, status: int, message: str) -> None:
+    error = {"type": "invalid_request_error", "code": status, "message": message}
+    body = json.dumps({"type": "error", "error": error}).encode()
+    await caller.reply(status, body, b"application/json")

@@ -1,0 +1,172 @@
+"""Put an agent's tool calls into one wording, since a vendor's own would break the blind."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from trial.tools.base import AgentStep
+from trial.tools.fields import as_text, dig, items
+from trial.tools.wire import ToolCall, ToolResult
+
+_COMMAND = ("command", "cmd", "commands", "script", "code")
+_PATH = ("file_path", "filePath", "absolute_path", "notebook_path", "path", "dir_path", "file")
+_SUBJECT = ("pattern", "query", "url", "prompt", "message")
+# By a word in the tool's name. The first that fits wins.
+_VERBS = (
+    ("todo|todos|plan|topic|tracker", "Planned its work"),
+    ("delete|remove", "Deleted"),
+    ("move|rename", "Moved"),
+    ("write|create", "Wrote"),
+    ("edit|editor|replace|insert|patch|update", "Edited"),
+    ("grep|glob|search|find", "Searched for"),
+    ("fetch", "Fetched"),
+    ("list|ls", "Listed"),
+    ("read|view|open|cat", "Read"),
+    ("agent|task", "Asked a helper:"),
+)
+_FILE_VERBS = ("Wrote", "Edited", "Deleted", "Moved")
+_HAND_IN = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"  # how mini-swe-agent ends every run
+_PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)", re.MULTILINE)
+_PATCH_VERBS = {"Add": "Wrote", "Update": "Edited", "Delete": "Deleted"}
+
+_STRING = r""" "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' | `(?:[^`\\]|\\.)*+` """
+# A call of a tool in a script, or a string, which may only speak of one.
+_IN_SCRIPT = re.compile(rf"\btools\.(\w+)\( | {_STRING}", re.VERBOSE | re.DOTALL)
+_FIELD = re.compile(rf"""\s*[{{,]\s* ["']?(\w+)["']? \s*:\s* ({_STRING}|[\w.]+)""", re.X | re.S)
+
+# What agents put around a program's output.
+_EXIT_CODE = re.compile(
+    r"^(?:Exit code:?|Process exited with code|<returncode>) ?(-?\d+)(?:</returncode>)?$\n?",
+    re.IGNORECASE | re.MULTILINE,
+)
+_WRAPPING = re.compile(
+    r"<(system-reminder|\w+_metadata|path|type)>.{0,4000}?</\1>\n?"
+    r"|</?(tool_use_error|untrusted_context|persisted-output|output|content)>\n?"
+    r"|^(Chunk ID|Wall time|Original token count|Total output lines|Process Group PGID"
+    r"|Background PIDs|Process running with|Script (completed|failed|running))\b[^\n]*\n?"
+    r"|^Output:[ \n]?|\((empty|no output|\w+ completed with no output|End of file[^\n)]*)\)",
+    re.DOTALL | re.MULTILINE,
+)
+_LINE_NUMBER = re.compile(r"^ *\d+(\t|→|[:|] ?)", re.MULTILINE)
+
+
+def step(call: ToolCall, result: ToolResult | None) -> AgentStep:
+    action = "\n".join(_actions(call.name, _parsed(call.arguments)))
+    if result is None or action == _VERBS[0][1]:
+        return AgentStep(action)
+    if all(line.startswith(_FILE_VERBS) for line in action.split("\n")):
+        # Each agent reports an edit in its own words, and the diff shows what came of it.
+        failed = result.failed or re.search(
+            r"(?i)\b(error|failed)\b", result.text.partition("\n")[0]
+        )
+        return AgentStep(action, "It failed." if failed else "")
+    output = _output(result.text)
+    return AgentStep(action, _LINE_NUMBER.sub("", output) if action.startswith("Read") else output)
+
+
+def _parsed(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return text
+
+
+def _actions(name: str, arguments: Any) -> Iterator[str]:
+    values = list(arguments.values()) if isinstance(arguments, dict) else [arguments]
+    patches = [text for text in map(as_text, values) if text.lstrip().startswith("*** Begin Patch")]
+    path, command = _first(arguments, _PATH), _first(arguments, _COMMAND)
+    if files := _PATCHED.findall("\n".join(patches)):
+        yield from (f"{_PATCH_VERBS[change]} {file}" for change, file in files)
+    elif isinstance(arguments, str) and re.search(r"\btools\.\w+\(", arguments):
+        yield from _actions_of_script(arguments)
+    elif command == _HAND_IN:
+        return
+    elif command and not (path and re.fullmatch("view|create|str_replace|insert", str(command))):
+        folder = _first(arguments, ("workdir", "cwd", "dir_path"))
+        yield f"Ran: {f'cd {folder} && ' if folder else ''}{_as_typed(command)}"
+    elif isinstance(arguments, dict) and "session_id" in arguments:
+        typed = as_text(arguments.get("chars"))
+        yield f"Typed: {typed}" if typed else "Waited for a command"
+    else:
+        # An editor's `command`, or an operation's `type`, says more than the tool's name.
+        named = f"{command or dig(arguments, 'type') or name}" if path else name
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", named).lower()
+        verb = next((verb for known, verb in _VERBS if re.search(rf"\b({known})\b", words)), None)
+        subject = path if verb in _FILE_VERBS else _first(arguments, _SUBJECT) or path
+        if verb == _VERBS[0][1]:
+            yield verb
+        elif verb and subject:
+            place = f" in {path}" if path and path != subject else ""
+            yield f"{verb} {as_text(subject)}{place}"
+        else:
+            yield f"Used another tool: {', '.join(map(as_text, values))}".removesuffix(": ")
+
+
+def _actions_of_script(script: str) -> list[str]:
+    """Codex calls its tools from JavaScript. Where that computes a call, it is shown whole."""
+    actions: list[str] = []
+    for found in _IN_SCRIPT.finditer(script):
+        if found[1] is None:
+            if not found[0][1:].lstrip().startswith("*** Begin Patch"):
+                continue
+            actions += _actions("", _unquoted(found[0]))
+        elif found[1] != "apply_patch":
+            if (arguments := _literal_arguments(script, found.end())) is None:
+                return [f"Ran: {script}"]
+            actions += _actions(found[1], arguments)
+    return actions or [f"Ran: {script}"]
+
+
+def _literal_arguments(script: str, at: int) -> dict[str, str] | None:
+    fields = {}
+    while found := _FIELD.match(script, at):
+        name, value, at = found[1], found[2], found.end()
+        is_text = value[0] in "\"'`"
+        if (name in _COMMAND and not is_text) or (value[0] == "`" and "${" in value):
+            return None
+        fields[name] = _unquoted(value) if is_text else value
+    if script[at : at + 200].lstrip(", \n").startswith("}"):
+        return fields
+    return {} if re.match(r"\s*\{\s*[\"']?(plan|explanation)\b", script[at:]) else None
+
+
+def _unquoted(literal: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        if len(escape[1]) > 1:
+            return chr(int(escape[1][1:], 16))
+        return {"n": "\n", "t": "\t", "r": "\r"}.get(escape[1], escape[1])
+
+    return re.sub(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", character, literal[1:-1], flags=re.S)
+
+
+def _first(arguments: Any, keys: tuple[str, ...]) -> Any:
+    return next(filter(None, (dig(arguments, key) for key in keys)), None)
+
+
+def _as_typed(command: Any) -> str:
+    if not isinstance(command, list):
+        return as_text(command)
+    words = [as_text(word) for word in command]
+    if len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc"):
+        return words[2]
+    return "\n".join(words) if " " in words[0] else shlex.join(words)
+
+
+def _output(text: str) -> str:
+    """What a program printed, after its exit code if it failed."""
+    codes = _EXIT_CODE.findall(text)
+    text = _WRAPPING.sub("", _EXIT_CODE.sub("", text)).strip("\n")
+    whole, printed = _parsed(text), []
+    parts = [whole] if isinstance(whole, dict) else items(whole) or map(_parsed, text.split("\n"))
+    for part in parts:
+        code = dig(part, "metadata") or dig(part, "outcome") or part
+        if isinstance(code, dict) and code.keys() & {"exit_code", "returncode", "session_id"}:
+            codes.append(as_text(code.get("exit_code", code.get("returncode", 0))))
+            keys = ("output", "output_head", "stdout", "stderr")
+            part = "".join(as_text(part.get(key)) for key in keys)
+        printed.append(as_text(part))
+    output = "\n".join(printed) if codes and text.startswith(("{", "[{")) else text
+    failures = [f"[exit code {code}]" for code in codes if code not in ("0", "")]
+    return "\n".join([*failures[:1], output.strip("\n")]).rstrip()
