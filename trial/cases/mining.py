@@ -244,10 +244,11 @@ def dropped_commit(session: Session, repo: str, start_of_hash: str) -> MinedComm
 
 
 def never_fails(session: Session, repo: str) -> bool:
-    """Whether tests have passed without their fix, and not once failed without it."""
-    endings = set(session.exec(select(MinedCommit.dropped).filter_by(repo=repo).distinct()))
+    """Whether tests have mostly passed without their fix, and not once failed without it."""
+    endings = Counter(session.exec(select(MinedCommit.dropped).filter_by(repo=repo)))
     failures = {None, DropReason.DUPLICATE, DropReason.FLAKY}
-    return DropReason.PASSES_WITHOUT_FIX in endings and endings.isdisjoint(failures)
+    is_usual = 2 * endings[DropReason.PASSES_WITHOUT_FIX] > endings.total()
+    return is_usual and failures.isdisjoint(endings)
 
 
 def _remember(session: Session, row: MinedCommit) -> None:

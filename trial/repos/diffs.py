@@ -61,6 +61,7 @@ def by_folder(paths: set[str]) -> str:
     """As in "600 files in .venv/ and notes.txt"."""
     groups = defaultdict(list)
     for path in sorted(paths):
+        path = re.sub(r"^((?:[^/]*/){8}).+", r"\1…", path)
         groups[path.partition("/")[0] if "/" in path else "" if len(paths) > 8 else path].append(
             path
         )
