@@ -44,7 +44,7 @@ def preview(services: Services, choices: Choices, setup: Setup | None = None) ->
     setup, toolbox = setup or read_setup(services, choices), services.toolbox
     with services.database.read() as session:
         proposal = propose(session, choices, setup, services.today())
-        found = concerns.find(session, proposal, toolbox.repos)
+        found = concerns.find(session, proposal, toolbox)
         return Preview(choices, proposal, found, concerns.forecast(session, proposal.plan, toolbox))
 
 

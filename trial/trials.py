@@ -91,7 +91,9 @@ def being_called(session: Session, ids: Sequence[int] = ()) -> Sequence[Trial]:
 
 
 def uses_of_set(session: Session, set_hash: str) -> int:
-    return session.exec(select(func.count()).where(NUMBERED, Trial.set_hash == set_hash)).one()
+    """Scoring a screening's answers tries no tool on the set again."""
+    plans = session.exec(select(Trial.plan).where(NUMBERED, Trial.set_hash == set_hash))
+    return len([plan for plan in plans if not plan.get("answers_of")])
 
 
 def pauses(session: Session, trial_id: int) -> Sequence[Pause]:

@@ -68,14 +68,15 @@ def origin(result: Figures) -> str | None:
     if found is None or plan.assistant is None:
         return None
     marker = "The tests" if plan.assistant.is_check else f"A model, {plan.assistant.name},"
-    marked = f"{marker} marked every answer and called {words.percent(found.own_rate.rate)} correct"
+    own_rate = words.percent(found.own_rate.rate)
+    marked = f"{marker} marked every answer and called {own_rate} of the cases correct"
     if found.sample == plan.size:
         return f"{marked}, but people scored every case too, and the figure is theirs."
     sample = f"{found.sample:,} of the {plan.size:,} cases, drawn at random"
     scored = "were to score" if result.unscored else "scored"
     if not found.estimate.uses_assistant:
         return f"{marked}, but the figure is from people alone, who {scored} {sample}."
-    return f"{marked}; people {scored} {sample}, and their marks turned that into {rate(result)}."
+    return f"{marked}; people {scored} {sample}, and the estimate is that rate, corrected by them."
 
 
 def noise(result: Figures) -> str:
@@ -90,7 +91,7 @@ def noise(result: Figures) -> str:
     elif result.plan.bar == 100:
         settle = "No number of cases can show 100%"
     elif needed := result.cases_to_settle:
-        cases = "effective cases" if result.estimate.uses_assistant else "cases in all"
+        cases = "cases scored by people" if result.estimate.uses_assistant else "cases in all"
         settle = f"At this rate, about {needed:,} {cases} would settle it four times in five"
     else:
         settle = "The rate sits on the bar, so more cases would settle it only if it moves"

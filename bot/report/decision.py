@@ -38,10 +38,8 @@ def decision(report: Report) -> Decision:
     reason += filter(None, [advice.origin(best)] if report.is_ranked else [])
     if chosen:
         reason += [*_among_several(report), *_failed_leaders(report, best), *_passed_over(report)]
-        if best.untried and not report.plan.is_screening:
-            reason.append(f"No case tried it on {advice.untried(best)}.")
-    if chosen or len(contenders) == 1:
-        reason.append(advice.noise(best))
+    if not report.plan.is_screening and (chosen or len(contenders) == 1):
+        reason += _doubts(chosen or [best])
     return Decision(contenders[0].verdict, _sentence(report, contenders), reason)
 
 
@@ -90,12 +88,22 @@ def _among_several(report: Report) -> Iterator[str]:
     rates = (f"{each.tool.name} {advice.rate(each)}" for each in shortlist.tools)
     cases = "cases scored by people" if report.plan.assistant else "cases"
     needed = shortlist.cases_to_settle
-    settle = f" About {needed:,} {cases} would, four times in five." if needed else ""
+    settle = f" About {needed:,} {cases} would settle it four times in five." if needed else ""
     yield f"The trial cannot tell them apart: {words.listing(rates)}.{settle}"
     if cheapest := shortlist.cheapest:
         is_whole = all(each.cost_per_correct_case is not None for each in shortlist.tools)
         among = "" if is_whole else ", of those whose cost is known"
         yield f"{cheapest.tool.name} costs least per correct case{among}."
+
+
+def _doubts(named: list[Figures]) -> Iterator[str]:
+    if len(named) == 1:
+        yield advice.noise(named[0])
+    elif close := [each.tool.name for each in named if each.within_noise]:
+        yield f"The pass of {words.listing(close)} is within noise: the true rate may miss the bar."
+    if narrow := [each for each in named if each.untried and each.verdict is Verdict.PASS]:
+        names = words.listing(each.tool.name for each in narrow)
+        yield f"Nobody has tried {names} on {advice.untried(narrow[0])}."
 
 
 def _failed_leaders(report: Report, best: Figures) -> Iterator[str]:

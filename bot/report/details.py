@@ -98,12 +98,17 @@ def check_rates(result: Figures) -> Iterator[str]:
     if (found := result.checks) is None:
         return
     yield f"Tests pass in every run: {with_interval(found.passed)} of cases"
-    if failures := [f"{n:,} {_CHECKS[r]}" for r, n in found.runs.most_common() if r in _CHECKS]:
-        yield f"Runs whose check failed: {', '.join(failures)}"
+    yield from failed_checks(result)
     if found.only_tests_pass:
         yield f"Tests pass, but judges say no: {words.count(len(found.only_tests_pass), 'case')}"
     if found.only_judges_pass:
         yield f"Tests fail, but judges say yes: {words.count(len(found.only_judges_pass), 'case')}"
+
+
+def failed_checks(result: Figures) -> Iterator[str]:
+    by_result = result.checks.runs.most_common() if result.checks else []
+    if failures := [f"{words.count(n, 'run')} {_CHECKS[r]}" for r, n in by_result if r in _CHECKS]:
+        yield f"Failed checks: {', '.join(failures)}"
 
 
 def without_bad_cases(result: Figures) -> str | None:

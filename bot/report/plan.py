@@ -12,6 +12,8 @@ from trial.plan.concerns import GUESSED_CARD_SECONDS, Concerns, Forecast
 from trial.plan.proposal import Proposal
 from trial.rubric.library import DEBUGGING
 from trial.rubric.model import Rubric
+from trial.tools.fields import paragraphs
+from trial.tools.kinds.command import EDITS_APPROVED
 
 _KINDS = {
     "baseline": "a plain search",
@@ -78,7 +80,8 @@ def bar_in_words(plan: Plan) -> str:
 
 def identity(tool: PlannedTool) -> str:
     version = tool.version and f"version {tool.version}"
-    return ", ".join(filter(None, (_KINDS.get(tool.kind, tool.kind), tool.model, version)))
+    kind = tool.settings.get("preset") or _KINDS.get(tool.kind, tool.kind)
+    return ", ".join(filter(None, (kind, tool.model, version)))
 
 
 def standard_split(rubric: Rubric) -> str:
@@ -124,7 +127,7 @@ def _tool(tool: PlannedTool, rubric: Rubric) -> str:
     keys = ("temperature", "max_tokens", "max_completion_tokens")
     given = [f"{key} {tool.settings[key]:g}" for key in keys if key in tool.settings]
     if prompt := tool.settings.get("prompt"):
-        is_default = prompt == rubric.prompt
+        is_default = prompt in (rubric.prompt, paragraphs(rubric.prompt, EDITS_APPROVED))
         given.append("default prompt" if is_default else f"prompt “{words.shorten(prompt, 80)}”")
     if tool.settings.get("edits"):
         given.append("may edit and run tests in its checkout")
@@ -135,7 +138,7 @@ def _tool(tool: PlannedTool, rubric: Rubric) -> str:
 
 
 def _repository(name: str, repo: dict[str, Any]) -> Iterator[str]:
-    yield f"Tests of {name}: {' '.join(repo.get('test') or [repo['preset']])}"
+    yield f"Tests of {name}: {' '.join(repo['test'])}"
     if kept := repo.get("not_secret"):
         yield f"Agents get these files as they are (not_secret): {words.listing(kept)}"
 
@@ -290,6 +293,12 @@ def _of_repositories(plan: Plan, found: Concerns) -> Iterator[str]:
         yield (
             f"The code of case {words.listing(found.no_checkout, 5)} cannot be checked out here, "
             f"which would pause the trial. {first_cause}"
+        )
+    for name, files in found.secret_files.items():
+        yield (
+            f"Secrets are committed in {name}: {words.listing(files, 20)}. Agents get placeholders "
+            "for them, and the check gets the real values. If an agent needs a file as it is, "
+            "list it in not_secret."
         )
     unapproved = [t.name for t in plan.tools if t.gets_checkout and not t.settings.get("edits")]
     if unapproved:

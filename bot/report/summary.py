@@ -8,7 +8,7 @@ from bot import next_steps
 from bot.report import advice, details, notes
 from bot.report.decision import SIGNS, decision, says
 from bot.report.details import case_name
-from bot.report.document import Section, section
+from bot.report.document import Section, section, with_interval
 from bot.report.plan import departures, identity, schedule
 from bot.settings import Settings
 from db.tables.trials import TrialState
@@ -28,7 +28,9 @@ def summary(report: Report, settings: Settings, in_shell: bool = False) -> list[
         about = (*facts(report, zone), *departures(plan), *notes.method_notes(report))
         return [_progress(report, settings, step), section("", *about)]
     decided = decision(report)
-    if len(report.ranking) == 1 and not plan.is_screening:
+    if plan.is_screening:
+        body = _screened_tools(report, settings.currency)
+    elif len(report.ranking) == 1:
         body = _one_tool(report, settings.currency)
     else:
         body = _several_tools(report, settings.currency)
@@ -92,7 +94,7 @@ def next_step(report: Report, in_shell: bool = False) -> str | None:
     alone = " --judges 1" if report.judges_joined < 2 else ""
     shell = f"`blindtrial trial start --answers-of {number}{alone}`"
     start = shell if in_shell else f"/trial answers={number}"
-    return f"People score the finalists’ answers, with no new call, after {start}."
+    return f"Have people score the finalists’ answers, with no new call: {start}"
 
 
 def _to_score(report: Report, in_shell: bool) -> str:
@@ -217,9 +219,27 @@ def _several_tools(report: Report, currency: str) -> list[Section]:
             ),
         ]
     unranked = None if report.is_ranked else "Scoring closed too early to rank the tools."
-    if len(report.tools) > 1:
-        body.append(section("Head-to-head", unranked, *details.leads(report)))
-    return body if report.plan.is_screening else [*body, section("", build_cost(report))]
+    return [
+        *body,
+        section("Head-to-head", unranked, *details.leads(report)),
+        section("", build_cost(report)),
+    ]
+
+
+def _screened_tools(report: Report, currency: str) -> list[Section]:
+    ranked = [
+        section(
+            f"{place}. {says(result)}",
+            f"Solved: {with_interval(result.overall)}",
+            *details.price(result, currency),
+            *details.failed_checks(result),
+            *(details.faults(result) if result.runs.errors else ()),
+            *_warnings(result),
+        )
+        for place, result in enumerate(report.tools, 1)
+    ]
+    leads = list(details.leads(report))
+    return [*ranked, section("Head-to-head", *leads)] if leads else ranked
 
 
 def _warnings(result: Figures) -> list[str]:

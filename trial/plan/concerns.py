@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sqlmodel import Session, col, func, select
@@ -20,7 +19,7 @@ from trial.plan.proposal import Proposal
 from trial.repos.git import RepoError
 from trial.repos.history import RepoCase, verify
 from trial.repos.logs import names_fixed_file
-from trial.repos.settings import RepoSettings
+from trial.repos.patches import files_with_secrets
 from trial.results.pooled import other_results
 from trial.tools.toolbox import Toolbox
 
@@ -39,6 +38,7 @@ class Concerns:
     repo_cases: int
     unnamed_file_cases: int  # of those, the ones whose log does not name the file to fix
     no_checkout: dict[int, str]  # by case, why an agent cannot be given its code
+    secret_files: dict[str, list[str]]  # by repository, those that an agent gets with placeholders
     like_assistant: list[str]  # tools that the assistant would judge as its own work
     tried_before: dict[str, list[int]]  # by tool, the closed trials that its verdict pools with
     vetoed_before: dict[str, list[int]]  # likewise, those with an upheld veto
@@ -59,7 +59,7 @@ class Forecast:
         return (self.cards + self.one_tap / 2) * (self.card_seconds or GUESSED_CARD_SECONDS)
 
 
-def find(session: Session, proposal: Proposal, repos: Mapping[str, RepoSettings]) -> Concerns:
+def find(session: Session, proposal: Proposal, toolbox: Toolbox) -> Concerns:
     """Slow where an agent meets cases from a repository, so call it outside a transaction."""
     plan, cases = proposal.plan, proposal.cases
     numbers = {case.case_id for case in cases} if not (plan.same_as or plan.answers_of) else set()
@@ -67,6 +67,7 @@ def find(session: Session, proposal: Proposal, repos: Mapping[str, RepoSettings]
     new = [row for row in session.exec(query) if row[0] in numbers]
     used = set(session.exec(select(TrialCase.digest).distinct()))
     from_repos = [case for case in cases if case.repo]
+    no_checkout, secret_files = _try_checkouts(proposal, toolbox)
     tried, vetoed = defaultdict(list), defaultdict(list)
     for name, other, result in () if plan.is_screening else other_results(session, plan):
         tried[name].append(other.id)
@@ -80,7 +81,8 @@ def find(session: Session, proposal: Proposal, repos: Mapping[str, RepoSettings]
         judges_joined=len(team.judges(session)),
         repo_cases=len(from_repos),
         unnamed_file_cases=len([case for case in from_repos if _hides_file(session, case)]),
-        no_checkout={} if plan.answers_of else _without_checkout(proposal, repos),
+        no_checkout=no_checkout,
+        secret_files=secret_files,
         like_assistant=like_assistant(plan),
         tried_before=dict(tried),
         vetoed_before=dict(vetoed),
@@ -131,15 +133,21 @@ def _hides_file(session: Session, case: PickedCase) -> bool:
     return names_fixed_file(log, case.outcome) is False
 
 
-def _without_checkout(proposal: Proposal, repos: Mapping[str, RepoSettings]) -> dict[int, str]:
-    faults = {}
-    for case in proposal.cases:
-        if case.repo in proposal.plan.repos and case.repo in repos:
+def _try_checkouts(
+    proposal: Proposal, toolbox: Toolbox
+) -> tuple[dict[int, str], dict[str, list[str]]]:
+    """The cases whose code cannot be had, and each repository's files that hold secrets."""
+    plan, faults, files = proposal.plan, {}, defaultdict(set)
+    has_agents = any(tool.gets_checkout for tool in plan.tools) and not plan.answers_of
+    for case in proposal.cases if has_agents else ():
+        if case.repo and case.repo in toolbox.repos:
+            found = RepoCase(toolbox.repos[case.repo], case.commit or "", case.fix_commit or "")
             try:
-                verify(RepoCase(repos[case.repo], case.commit or "", case.fix_commit or ""))
+                verify(found)
+                files[case.repo].update(files_with_secrets(found, toolbox.scrubber))
             except RepoError as error:
                 faults[case.case_id] = str(error)
-    return faults
+    return faults, {name: sorted(paths) for name, paths in files.items() if paths}
 
 
 def like_assistant(plan: Plan) -> list[str]:

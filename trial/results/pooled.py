@@ -33,24 +33,34 @@ def pooled_figures(session: Session, trial: Trial, found: Evidence) -> list[Figu
 
 def pool(own: Figures, earlier: Sequence[Figures], later: Sequence[Figures] = ()) -> Figures:
     """A later trial changes no figure of this one. Only its veto reaches back."""
+    scored = [own, *(each for each in earlier if not each.plan.is_screening)]
+    vetoes = {each.trial: each.upheld for each in (*scored, *later) if each.upheld}
+    pooled = _together(scored, vetoes)
+    # Or one could screen until a tool is lucky, and score only those answers. Checks are kinder
+    # than people, so the other screenings count only where they lower the rate.
+    sources = {each.plan.answers_of for each in scored}
+    with_screenings = _together([own, *(e for e in earlier if e.trial not in sources)], vetoes)
+    return replace(own, pooled=min(pooled, with_screenings, key=lambda each: each.rate or 0))
+
+
+def _together(results: Sequence[Figures], vetoes: dict[int, int]) -> Pooled:
     scores: dict[tuple[str, int], list[Fraction]] = defaultdict(list)
-    buckets = {}
-    for result in (*earlier, own):
+    buckets: dict[tuple[str, int], str] = {}
+    for result in results:
         for key, case, score in _scores(result):
             scores[key].append(score)
             if case.sampled:
-                buckets[key] = case.bucket
+                buckets.setdefault(key, case.bucket)
     means = {key: _mean(given) for key, given in scores.items()}
     by_bucket = defaultdict(list)
     for key, bucket in buckets.items():
         by_bucket[bucket].append(means[key])
-    pooled = Pooled(
-        trials=sorted({result.trial for result in (*earlier, own)}),
+    return Pooled(
+        trials=sorted({result.trial for result in results}),
         rate=_mean(means.values()) if means else None,
         buckets={bucket: _mean(given) for bucket, given in by_bucket.items()},
-        vetoes={each.trial: each.upheld for each in (*earlier, own, *later) if each.upheld},
+        vetoes=vetoes,
     )
-    return replace(own, pooled=pooled)
 
 
 def other_results(session: Session, plan: Plan) -> Iterator[tuple[str, Trial, Figures]]:
@@ -58,7 +68,9 @@ def other_results(session: Session, plan: Plan) -> Iterator[tuple[str, Trial, Fi
     closed = select(Trial).where(Trial.state == TrialState.CLOSED)
     for other in sorted(session.exec(closed), key=lambda trial: trial.id):
         theirs = Plan.of(other)
-        if theirs.is_screening or not theirs.rubric.judges_like(plan.rubric):
+        is_other_screening = plan.answers_of not in (None, other.id)
+        counts = is_other_screening or not theirs.is_screening
+        if not (counts and theirs.rubric.judges_like(plan.rubric)):
             continue
         finished = [tool for tool in theirs.tools if tool.name not in other.withdrawn]
         pairs = [(tool, same) for tool in plan.tools for same in same_tools(tool, finished)]

@@ -9,6 +9,7 @@ import respx
 from tests.bot.harness import OWNER, FakeTool, make_cases
 from tests.bot.shell import configure
 from trial import files as case_files
+from trial import trials
 from trial.rubric.library import DEBUGGING
 
 URL = "http://127.0.0.1:9/v1"
@@ -120,3 +121,27 @@ async def test_closed_trials_are_reported_checked_exported_and_compared(cli, tea
         assert "every 7 days" in cli("trial", "repeat", 2, 7).out
 
     await asyncio.to_thread(commands)
+
+
+def test_a_dry_run_forecasts_and_locks_nothing(cli, tool):
+    result = cli("trial", "start", "--tool", "a", "--budget", 5, "--dry-run")
+
+    assert "44 runs: about" in result.out and "up to 88 cards" in result.out
+    assert "once it has spent 5.00 USD" in result.out
+    assert "There is no trial yet" in cli("report").err
+
+
+def test_a_paused_tool_is_withdrawn_and_a_trial_abandoned_from_the_shell(cli, tool, database):
+    cli("trial", "start", "--tool", "a", "--tool", "b")
+    assert "takes one that is paused" in cli("trial", "withdraw", 1, "b").err
+    with database.write() as session:
+        trials.pause(session, 1, "b", "It has no credit.")
+    assert "`blindtrial trial withdraw 1 b`" in cli("report").out
+
+    assert "`blindtrial run`" in cli("trial", "withdraw", 1, "b").out
+    assert "`blindtrial chat`" in cli("run").out
+
+    assert report(cli)["withdrawn"] == {"b": "It has no credit."}
+    assert (report(cli)["state"], report(cli)["progress"]["runs"]) == ("scoring", 44)
+    cli("trial", "abandon", 1)
+    assert report(cli)["state"] == "abandoned"

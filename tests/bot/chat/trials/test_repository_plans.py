@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.bot.harness import GROUP
+from tests.bot.harness import GROUP, made_up
 from tests.repos import Repo
 from trial.files import CaseRecord
 
@@ -78,3 +78,19 @@ async def test_the_check_can_be_the_assistant(team, repo, case):
 
     assert "check: the repository's tests" in team.heard(GROUP)
     assert team.json()["state"] == "scoring"
+
+
+async def test_the_plan_names_files_with_secrets_and_each_safeguard_that_is_off(team, repo):
+    files = {name: f'password = "{made_up()}"\n' for name in ("deploy.py", "sample.py")}
+    repo.commit("Add settings", files)
+    fix = repo.bug_and_fix("calc")
+    commits = {"commit": repo.git("rev-parse", f"{fix}^"), "fix_commit": fix}
+    await start(team, repo, not_secret=["sample.py"], other_tests=["tests/a/**"], sandbox=False)
+    team.load([CaseRecord("fixed_bug", "2 + 3 gave -1", OUTCOME, repo="app", **commits)])
+
+    text = (await team.post("/trial agent")).text
+
+    assert "Secrets are committed in app: deploy.py." in text
+    assert "as they are (not_secret): sample.py" in text
+    assert "other_tests narrows the check of app" in text
+    assert "Not sealed (sandbox = false): the tests of app" in text
