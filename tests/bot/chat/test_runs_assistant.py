@@ -150,3 +150,27 @@ async def test_check_marks_by_the_tests_and_makes_no_call(team, tmp_path):
     }
     assert not any(DEBUGGING.fails_veto(mark.marks) for mark in marks)
     assert team.json()["state"] == "scoring"
+
+
+async def test_a_watch_on_a_screening_goes_by_the_checks_of_the_new_answers(team, tmp_path):
+    repo = Repo(tmp_path / "repo")
+    fix = repo.bug_and_fix("calc")
+    origin = {"repo": "app", "commit": repo.git("rev-parse", f"{fix}^"), "fix_commit": fix}
+    team.secrets["PATH"] = os.environ["PATH"]
+
+    async def start_with(script):
+        agent = {"kind": "command", "command": ["sh", "-c", script], "pass_env": ["PATH"]}
+        await team.start(tools={"bot": agent | {"edits": True}}, repos={"app": repo.table()})
+
+    await start_with("sed -i s/-/+/ src/calc.py; echo Done.")
+    await team.lock(
+        "/trial all runs=1 judges=0", [CaseRecord("fixed_bug", "It fails", "x", **origin)]
+    )
+    await team.post("/repeat 1 7 assistant=check")
+    await start_with("echo Done.")
+
+    await team.pass_time(days=7, seconds=1)
+    await team.settle("runs", "runs", "news")
+
+    told = team.last(GROUP).text
+    assert "0 fixed, 1 broken" in told and "none was looked for" in told
