@@ -3,7 +3,7 @@
 import asyncio
 import stat
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing
 from typing import Literal
 
@@ -14,13 +14,18 @@ from bot.cli.repos import check_repository
 from bot.cli.shell import wired
 from bot.report.precision import HIDDEN
 from bot.services import Services
-from bot.settings import api_token
+from bot.settings import TELEGRAM_TOKEN, api_token
 from bot.telegram.api import BAD_TOKEN, is_in, make_bot
 from db.tables.team import Group
 from trial import team, words
 from trial.errors import Refused
+from trial.repos.git import version_fault
+from trial.rubric.library import DEBUGGING
 from trial.text import clean
-from trial.tools import ToolError
+from trial.tools import ToolError, ToolSettings
+from trial.tools.kinds.command import TIMED_OUT
+from trial.workspace import seal
+from trial.workspace.variables import ProgramSettings
 
 Finding = tuple[Literal["ok", "note", "FAIL"], str]
 
@@ -36,7 +41,7 @@ def doctor() -> None:
 
 async def _print_all(services: Services) -> bool:
     healthy = True
-    for check in (_basics, _telegram, _tools, _repositories):
+    for check in (_basics, _programs, _telegram, _tools, _repositories):
         async for level, text in check(services):
             print(f"{level:<5}{services.scrubber.scrub(clean(text))}", flush=True)
             healthy &= level != "FAIL"
@@ -59,11 +64,34 @@ async def _basics(services: Services) -> AsyncIterator[Finding]:
         yield "FAIL", f"Database: other users can read it. Run chmod 600 {path}*"
     else:
         yield "ok", "Database: open, writable and of the current format."
-    if not owners:
+    if not owners and services.secrets.get(TELEGRAM_TOKEN):
         yield "note", "Owners: none yet. `blindtrial serve` prints a link to become the first."
 
 
+async def _programs(services: Services) -> AsyncIterator[Finding]:
+    settings = services.settings
+    tables = [
+        *settings.repos.items(),
+        *(pair for pair in settings.tools.items() if not pair[1].remote),
+    ]
+    sealed = {name: each.sandbox for name, each in tables if isinstance(each, ProgramSettings)}
+    if (obstacle := seal.obstacle()) is None:
+        yield "ok", "Seal: bubblewrap starts."
+    elif any(sealed.values()):
+        yield "FAIL", f"Seal: {obstacle}"
+    else:
+        yield "note", f"Seal: none here, which only agents and repositories need. {obstacle}"
+    if unsealed := [name for name, is_sealed in sealed.items() if not is_sealed]:
+        yield "note", f"Not sealed, and so able to read your files: {words.listing(unsealed)}."
+    if settings.repos:
+        fault = version_fault()
+        yield ("FAIL", f"git: {fault}") if fault else ("ok", "git: new enough.")
+
+
 async def _telegram(services: Services) -> AsyncIterator[Finding]:
+    if not services.secrets.get(TELEGRAM_TOKEN):
+        yield "note", f"Telegram: not set up. `blindtrial serve` needs {TELEGRAM_TOKEN} in .env."
+        return
     with services.database.read() as session:
         groups = team.groups(session)
     try:
@@ -111,18 +139,32 @@ async def _tools(services: Services) -> AsyncIterator[Finding]:
         if settings.remote:
             yield "note", f"Tool {name}: remote, so not called from here."
             continue
-        try:
-            await settings.find_version(services.secrets)
-            async with asyncio.timeout(_PATIENCE), aclosing(services.toolbox.open(name)) as tool:
-                reply = await tool.ask(_QUESTION)
-        except ToolError as error:
-            yield "FAIL", f"Tool {name}: {error}"
-        except TimeoutError:
-            yield "FAIL", f"Tool {name}: no answer in {_PATIENCE} s. Check that it is running."
-        else:
-            model = reply.usage.served_model
-            served = f" as {words.shorten(model, 80)}" if model else ""
-            yield "ok", f"Tool {name}: it answered{served}."
+        level, text = await _tool(settings, services.secrets)
+        yield level, f"Tool {name}: {text}"
+
+
+async def _tool(settings: ToolSettings, secrets: Mapping[str, str]) -> Finding:
+    if obstacle := settings.obstacle():
+        return "FAIL", obstacle
+    timeout = min(settings.timeout, _PATIENCE)
+    settings = settings.with_default_prompt(DEBUGGING.prompt).model_copy(
+        update={"timeout": timeout}
+    )
+    try:
+        await settings.find_version(secrets)
+        async with aclosing(settings.open(secrets)) as tool:
+            reply = await tool.ask(_QUESTION)
+    except ToolError as error:
+        return "FAIL", str(error)
+    if reply.finish_reason == TIMED_OUT:
+        return "FAIL", f"no answer in {timeout:g} s. Check that it runs without a terminal."
+    model = reply.usage.served_model
+    if model is None and getattr(settings, "api", None):
+        return "FAIL", "it made no call through the relay. Check that it is given {{api_url}}."
+    served = f" as {words.shorten(model, 80)}" if model else ""
+    if reply.usage.input_tokens and reply.usage.cost is None:
+        served += ". Its price is unknown: for costs and budgets, add input_price and output_price"
+    return "ok", f"it answered{served}."
 
 
 async def _repositories(services: Services) -> AsyncIterator[Finding]:

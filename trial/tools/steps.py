@@ -33,8 +33,9 @@ _PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)", re.MULTILINE)
 _PATCH_VERBS = {"Add": "Wrote", "Update": "Edited", "Delete": "Deleted"}
 
 _STRING = r""" "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' | `(?:[^`\\]|\\.)*+` """
-# A call of a tool in a script, or a string, which may only speak of one.
-_IN_SCRIPT = re.compile(rf"\btools\.(\w+)\( | {_STRING}", re.VERBOSE | re.DOTALL)
+# A use of a tool in a script, or a string or comment, which may only speak of one.
+_IN_SCRIPT = re.compile(rf"\b(tools)\b(?:\.(\w+)\()? | {_STRING} | //[^\n]*", re.X | re.S)
+_SCRIPTS_TOOL = re.compile(r"""\btools(\.\w+|\[["']\w+["']\])""")
 _FIELD = re.compile(rf"""\s*[{{,]\s* ["']?(\w+)["']? \s*:\s* ({_STRING}|[\w.]+)""", re.X | re.S)
 
 # What agents put around a program's output.
@@ -77,9 +78,9 @@ def _actions(name: str, arguments: Any) -> Iterator[str]:
     values = list(arguments.values()) if isinstance(arguments, dict) else [arguments]
     patches = [text for text in map(as_text, values) if text.lstrip().startswith("*** Begin Patch")]
     path, command = _first(arguments, _PATH), _first(arguments, _COMMAND)
-    if files := _PATCHED.findall("\n".join(patches)):
+    if not (path or command) and (files := _PATCHED.findall("\n".join(patches))):
         yield from (f"{_PATCH_VERBS[change]} {file}" for change, file in files)
-    elif isinstance(arguments, str) and re.search(r"\btools\.\w+\(", arguments):
+    elif isinstance(arguments, str) and _SCRIPTS_TOOL.search(arguments):
         yield from _actions_of_script(arguments)
     elif command == _HAND_IN:
         return
@@ -107,16 +108,19 @@ def _actions(name: str, arguments: Any) -> Iterator[str]:
 def _actions_of_script(script: str) -> list[str]:
     """Codex calls its tools from JavaScript. Where that computes a call, it is shown whole."""
     actions: list[str] = []
+    whole = [f"Ran a script: {_SCRIPTS_TOOL.sub('tool', script)}"]
     for found in _IN_SCRIPT.finditer(script):
-        if found[1] is None:
-            if not found[0][1:].lstrip().startswith("*** Begin Patch"):
-                continue
+        name = found[2] or ""
+        if found[0][1:].lstrip().startswith("*** Begin Patch"):
             actions += _actions("", _unquoted(found[0]))
-        elif found[1] != "apply_patch":
-            if (arguments := _literal_arguments(script, found.end())) is None:
-                return [f"Ran: {script}"]
-            actions += _actions(found[1], arguments)
-    return actions or [f"Ran: {script}"]
+        elif found[0].startswith("`") and "${" in found[0] and _SCRIPTS_TOOL.search(found[0]):
+            return whole
+        elif found[1] and name != "apply_patch":
+            arguments = {} if "plan" in name else _literal_arguments(script, found.end())
+            if arguments is None or not name:
+                return whole
+            actions += _actions(name, arguments)
+    return actions or whole
 
 
 def _literal_arguments(script: str, at: int) -> dict[str, str] | None:
@@ -127,9 +131,7 @@ def _literal_arguments(script: str, at: int) -> dict[str, str] | None:
         if (name in _COMMAND and not is_text) or (value[0] == "`" and "${" in value):
             return None
         fields[name] = _unquoted(value) if is_text else value
-    if script[at : at + 200].lstrip(", \n").startswith("}"):
-        return fields
-    return {} if re.match(r"\s*\{\s*[\"']?(plan|explanation)\b", script[at:]) else None
+    return fields if script[at : at + 200].lstrip(", \n").startswith("}") else None
 
 
 def _unquoted(literal: str) -> str:
@@ -138,7 +140,7 @@ def _unquoted(literal: str) -> str:
             return chr(int(escape[1][1:], 16))
         return {"n": "\n", "t": "\t", "r": "\r"}.get(escape[1], escape[1])
 
-    return re.sub(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", character, literal[1:-1], flags=re.S)
+    return re.sub(r"(?s)\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", character, literal[1:-1])
 
 
 def _first(arguments: Any, keys: tuple[str, ...]) -> Any:

@@ -248,7 +248,9 @@ _SERVER_FEATURES = {
     *("websearchoptions", "searchparameters", "enablesearch", "enablewebsearch", "datasources"),
     *("mcpservers", "container", "connectors", "cachedcontent", "preset", "background"),
 }
-_SEARCHING_MODEL = re.compile(r":online|search|sonar|compound|@preset", re.IGNORECASE)
+_SEARCHING_MODEL = re.compile(
+    r":online|[-_]search|deep-?research|sonar|compound|@preset", re.IGNORECASE
+)
 _FETCHED = {"url", "imageurl", "fileurl", "fileuri", "filedata", "videourl", "documenturl"}
 
 

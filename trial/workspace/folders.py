@@ -16,7 +16,7 @@ if sys.platform != "win32":
 
 Result = TypeVar("Result")
 
-_PREFIX = "blindtrial-run-"
+PREFIX = "blindtrial-run-"
 
 
 @asynccontextmanager
@@ -24,7 +24,7 @@ async def temporary_folder() -> AsyncIterator[Path]:
     new = Path(tempfile.mkdtemp()).resolve()
     # It gets the name that `clear_stale` looks for only once it is locked.
     with _locked(new):
-        folder = new.rename(new.with_name(_PREFIX + new.name))
+        folder = new.rename(new.with_name(PREFIX + new.name))
         try:
             yield folder
         finally:
@@ -35,7 +35,7 @@ def clear_stale() -> None:
     """Remove the folders of a process that was killed: its locks ended with it."""
     if sys.platform == "win32":
         return
-    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+    for folder in Path(tempfile.gettempdir()).glob(f"{PREFIX}*"):
         with suppress(OSError), _locked(folder):
             if folder.lstat().st_uid == os.getuid():
                 remove_tree(folder)

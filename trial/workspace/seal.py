@@ -26,13 +26,13 @@ __all__ = ["GO_WITHOUT", "NoSeal", "missed_path", "needs", "obstacle", "obstacle
 _USER = "1000"
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
-    *("--uid", _USER, "--gid", _USER, "--cap-drop", "ALL", "--hostname", "sealed"),
+    *("--uid", _USER, "--gid", _USER, "--cap-drop", "ALL"),
     *("--proc", "/proc", "--dev", "/dev"),
 )
 _OWN_SETTINGS = {
     "passwd": f"sealed:x:{_USER}:{_USER}::{SEALED_HOME}:/bin/sh\n",
     "group": f"sealed:x:{_USER}:\n",
-    "hosts": "127.0.0.1 localhost sealed\n::1 localhost\n",
+    "hosts": f"127.0.0.1 localhost {socket.gethostname()}\n::1 localhost\n",
 }
 # The first program in the seal. It opens ports on the seal's own loopback, hands them out to us,
 # and becomes the command. So nothing forwards inside, and its message shows that the seal stood.

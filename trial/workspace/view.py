@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from trial.workspace import folders
 from trial.workspace.base import Mount
 from trial.workspace.variables import ProgramSettings
 
@@ -68,7 +69,8 @@ def needs(settings: ProgramSettings, *commands: Sequence[str]) -> list[Path]:
             )
     holders = _holders(hidden)
     code = (_code_in(path) if path.resolve() in holders else [path] for path in paths)
-    return [*settings.read, *itertools.chain(*code)]
+    wanted = (*settings.read, *itertools.chain(*code))
+    return [path for path in wanted if f"/{folders.PREFIX}" not in str(path.resolve())]
 
 
 def _holders(hidden: Iterable[Path]) -> set[Path]:
@@ -143,8 +145,8 @@ def _route(path: Path) -> tuple[list[Path], Path]:
     return links, reached
 
 
-def _within(path: Path, folders: Iterable[Path]) -> bool:
-    return any(map(path.is_relative_to, folders))
+def _within(path: Path, tops: Iterable[Path]) -> bool:
+    return any(map(path.is_relative_to, tops))
 
 
 class View:

@@ -5,6 +5,7 @@ import pytest
 
 from tests.bot.harness import GROUP, TOKEN
 from tests.bot.shell import configure
+from tests.trial.workspace.sealed import needs_seal
 
 
 @pytest.fixture
@@ -53,3 +54,37 @@ async def test_a_wrong_token_is_named_and_not_printed(doctor, monkeypatch):
 
     assert "@BotFather" in failures(result)[0]
     assert "not-the-token" not in result.out + result.err
+
+
+async def test_telegram_is_optional(doctor, monkeypatch):
+    monkeypatch.delenv("BLINDTRIAL_TELEGRAM_TOKEN")
+
+    result = await doctor()
+
+    assert result.code == 0 and "note Telegram: not set up" in result.out
+
+
+async def test_a_seal_that_cannot_start_fails_only_where_one_is_needed(
+    doctor, team, tmp_path, monkeypatch
+):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: no uid map' >&2; exit 1")
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert (await doctor()).code == 0
+
+    configure(tmp_path, {"a": {"kind": "command", "command": ["cat"]}}, telegram_api_url=team.url)
+
+    finding = failures(await doctor())[0]
+    assert "bwrap: no uid map" in finding and "sandbox = false" in finding
+
+
+@needs_seal
+async def test_an_agent_that_hangs_or_skips_the_relay_is_a_failure(doctor, team, tmp_path):
+    relayed = {"api": "openai", "url": team.url, "command": ["echo", "{{api_url}}"]}
+    agents = {"slow": {"command": ["sleep", "9"], "timeout": 0.1}, "direct": relayed}
+    tools = {name: {"kind": "command"} | keys for name, keys in agents.items()}
+    configure(tmp_path, tools, telegram_api_url=team.url)
+
+    slow, direct = failures(await doctor())
+
+    assert "no answer in 0.1 s" in slow and "no call through the relay" in direct

@@ -2,9 +2,11 @@ import datetime
 import json
 
 import pytest
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
+from trial.tools import AnyToolSettings
 from trial.tools.kinds.openai import fixed_fields
+from trial.tools.presets import presets
 
 SECRET = "made" + "-up-" + "value"
 
@@ -94,3 +96,30 @@ def test_keys_that_are_not_used_leave_an_older_plan_as_it_was(configure):
         configure("command", prompt="P").locked() == {"kind": "command", "command": ["cat"]} | older
     )
     assert configure("command", edits=True).locked()["edits"] is True
+
+
+@pytest.mark.parametrize("name", presets())
+def test_a_preset_is_a_whole_tool_and_any_key_overrides_it(name):
+    table = {"preset": name, "url": "http://127.0.0.1:9", "env": {"DSN": "plum-otter"}}
+
+    settings = TypeAdapter(AnyToolSettings).validate_python(table)
+
+    assert (settings.url, settings.edits, settings.sandbox) == ("http://127.0.0.1:9", True, True)
+    assert settings.env.keys() == {"DSN", *presets()[name].tool["env"]}
+    assert "DSN" in settings.locked()["env"] and "plum" not in json.dumps(settings.locked())
+
+
+@pytest.mark.parametrize(
+    ("keys", "named"),
+    [
+        ({"preset": "claude"}, "claude-code"),
+        ({"api": "openai"}, "both api and url"),
+        ({"api": "openai", "url": "http://127.0.0.1:9"}, "{{api_url}} in env"),
+        ({"env": {"A": "{{api_key}}"}}, "Add api and url"),
+        ({"preset": "gemini", "pass_env": ["GEMINI_API_KEY"]}, "out of pass_env"),
+        ({"home_files": {"../x": ""}}, "from the home"),
+    ],
+)
+def test_faulty_settings_of_an_agent_name_the_remedy(configure, keys, named):
+    with pytest.raises(ValidationError, match=named):
+        configure("command", **keys)

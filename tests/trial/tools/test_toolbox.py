@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from tests.trial.workspace.sealed import needs_seal
 from trial.errors import Refused
 from trial.plan import PlannedTool
 from trial.tools import Remedy, ToolError
@@ -71,3 +72,25 @@ async def test_an_assistant_gets_the_instructions_in_place_of_its_own_prompt(too
 async def test_a_tool_that_cannot_mark_is_refused_as_the_assistant(toolbox, kind):
     with pytest.raises(Refused, match="cannot mark answers"):
         await toolbox(kind).planned_assistant("t")
+
+
+@needs_seal
+async def test_a_plan_from_before_the_seal_goes_on_with_the_keys_that_the_seal_needs(toolbox):
+    stored = {"kind": "command", "command": ["cat"], "prompt": PROMPT, "answer_exit_codes": [0]}
+    older = PlannedTool(name="t", version=None, settings=stored | {"env": {}, "pass_env": []})
+    [newer] = await toolbox("command").planned(["t"], PROMPT)
+
+    for keys in ({"sandbox": False}, {"hosts": ["localhost:5432"]}):
+        assert await toolbox("command", **keys).as_locked(older, PROMPT)
+        with pytest.raises(ToolError, match=next(iter(keys))):
+            await toolbox("command", **keys).as_locked(newer, PROMPT)
+    with pytest.raises(ToolError, match=r"\(command\)"):
+        await toolbox("command", command=["tac"]).as_locked(older, PROMPT)
+
+
+async def test_without_a_seal_a_trial_is_refused_with_the_way_to_get_one(toolbox, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+
+    with pytest.raises(Refused, match="sandbox = false"):
+        await toolbox("command").planned(["t"])
+    assert await toolbox("command", sandbox=False).planned(["t"])

@@ -1,0 +1,51 @@
+import pytest
+
+from trial.tools import Usage
+from trial.tools.usage import Tokens, anthropic_tokens, priced
+
+TOKENS = Tokens(input=20_000, output=300, cached=18_000)
+LOCAL = "http://127.0.0.1:9/v1"
+
+
+@pytest.mark.parametrize(
+    ("model", "keys", "millionths"),
+    [
+        ("gpt-5", {}, 2000 * 1.25 + 18_000 * 0.125 + 300 * 10),
+        ("openai/gpt-5", {}, 7750),
+        ("gpt-oss-20b", {}, None),
+        ("our-own", {}, None),
+        ("our-own", {"input_price": 2, "output_price": 4}, 20_000 * 2 + 300 * 4),
+        ("our-own", {"input_price": 2, "cached_price": 1, "output_price": 4}, 4000 + 18_000 + 1200),
+        ("gpt-5", {"input_price": 2, "output_price": 4}, 4000 + 18_000 * 0.2 + 1200),
+        ("gpt-5", {"input_price": 0, "output_price": 0}, 0),
+    ],
+)
+def test_the_settings_prices_win_and_an_unknown_one_is_none(configure, model, keys, millionths):
+    cost = priced(TOKENS, Usage((model,)), LOCAL, configure("openai", **keys)).cost
+
+    assert cost == (None if millionths is None else pytest.approx(millionths / 1e6))
+
+
+def test_the_catalogues_dollars_never_pass_for_another_currency(configure):
+    assert (
+        priced(TOKENS, Usage(("gpt-5",)), LOCAL, configure("openai").priced_in("EUR")).cost is None
+    )
+
+
+def test_a_write_to_the_cache_costs_more_than_new_input(configure):
+    used = {"input_tokens": 0, "cache_creation_input_tokens": 100_000, "output_tokens": 0}
+
+    usage = priced(
+        anthropic_tokens(used), Usage(("claude-opus-4-5",)), LOCAL, configure("anthropic")
+    )
+
+    assert usage.cost == pytest.approx(0.1 * 5 * 1.25)
+
+
+async def test_a_plain_tool_is_priced_too(ask, server):
+    used = {"prompt_tokens": 1000, "completion_tokens": 100}
+    server.respond(
+        json={"model": "gpt-5", "choices": [{"message": {"content": "A"}}], "usage": used}
+    )
+
+    assert (await ask("openai")).usage.cost == pytest.approx(0.00225)
