@@ -138,3 +138,7 @@ async def test_a_stall_of_our_own_does_not_use_up_the_tools_time(ask, server):
     server.side_effect = answer_after_our_stall
 
     assert (await ask("openai", timeout=0.6)).text == "ok"
+
+
+def test_reasoning_tags_are_no_part_of_the_answer():
+    assert split_reasoning("<reasoning>Hm.</reasoning>The disk.", "log") == ("The disk.", "Hm.")

@@ -91,7 +91,7 @@ async def test_read_shows_a_folder_and_lets_nothing_be_written(agent, machine):
 async def test_a_program_in_the_bots_folder_brings_only_code_with_it(agent, machine):
     write(machine / "bot/cases.jsonl", PRIVATE)
     write(machine / "bot/lib/part.sh", "echo loaded")
-    search = f"grep -Rls 'plum.otter' {machine}; . {machine}/bot/lib/part.sh"
+    search = f"grep -Rls 'plum[-]otter' {machine}; . {machine}/bot/lib/part.sh"
     write(machine / "bot/bin/agent", f"#!/bin/sh\n{search}")
 
     reply = await ask(
@@ -104,7 +104,7 @@ async def test_a_program_in_the_bots_folder_brings_only_code_with_it(agent, mach
 async def test_an_agent_installed_in_the_home_runs_and_sees_no_more_of_it(agent, machine):
     local = machine / "home/.local"
     write(local / "share/keyrings/login", PRIVATE)
-    write(local / "share/agent/2.1", f"#!/bin/sh\ngrep -Rls 'plum.otter' {machine} ~; echo ran")
+    write(local / "share/agent/2.1", f"#!/bin/sh\ngrep -Rls 'plum[-]otter' {machine} ~; echo ran")
     (local / "bin").mkdir()
     (local / "bin/agent").symlink_to(local / "share/agent/2.1")
 
