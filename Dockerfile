@@ -2,7 +2,7 @@ FROM python:3.11.14-slim-bookworm
 
 COPY . /src
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends git \
+    && apt-get install -y --no-install-recommends git bubblewrap \
     && rm -rf /var/lib/apt/lists/* \
     && python -m venv /opt/blindtrial \
     && /opt/blindtrial/bin/pip install --no-cache-dir -c /src/constraints.txt /src \

@@ -151,9 +151,9 @@ class App:
 
 
 @asynccontextmanager
-async def running(services: Services) -> AsyncIterator[App]:
+async def running(services: Services, bot: Bot | None = None) -> AsyncIterator[App]:
     settings, token = services.settings, api_token(services.settings, services.secrets)
-    bot = make_bot(settings, services.secrets)
+    bot = bot or make_bot(settings, services.secrets)
     services.memory.require_key()
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     async with AsyncExitStack() as stack:

@@ -13,6 +13,8 @@ from sqlmodel import Session, create_engine
 from db.errors import StorageError
 
 BUSY_SECONDS = 10
+# Telegram's ids have at most 52 bits, so the local page's are never those of a real chat.
+FIRST_LOCAL_ID = 2**52
 _LOG_BYTES = 4 * 2**20
 _WRITE_LOCK = 0x626C696E64  # any number that no other user of the database locks
 
@@ -30,6 +32,8 @@ class Database:
             max_overflow=40,
             connect_args={"timeout": BUSY_SECONDS} if self.path else {"connect_timeout": 10},
         )
+        self.is_local = False  # this process serves the local page, and not Telegram
+        self._info = {"reaches": self.reaches}
         self.before_commit: list[Callable[[Session], None]] = []  # each may add to any write
         # SQLite makes waiting writers poll; a lock hands over at once.
         self._writer = threading.Lock() if self.path else nullcontext()
@@ -43,7 +47,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """A session that waits for no writer, and never stores a change to its rows."""
-        with Session(self._reading, autoflush=False) as session:
+        with Session(self._reading, autoflush=False, info=self._info) as session:
             yield session
 
     @contextmanager
@@ -53,7 +57,7 @@ class Database:
         Writers take turns, so a rule may read, decide and write without a race. With
         `row_locks` the caller locks its own rows instead, and PostgreSQL runs it beside others.
         """
-        with self._writer, Session(self.engine, expire_on_commit=False) as session:
+        with self._writer, Session(self.engine, expire_on_commit=False, info=self._info) as session:
             if self.path:
                 session.connection().exec_driver_sql("BEGIN IMMEDIATE")
             else:
@@ -66,6 +70,13 @@ class Database:
             for addition in self.before_commit:
                 addition(session)
             session.commit()
+
+    def reaches(self, chat_id: int) -> bool:
+        """Whether a group or a person is on the side that this process serves.
+
+        What belongs to the other side, Telegram or the local page, waits until that is served.
+        """
+        return (abs(chat_id) >= FIRST_LOCAL_ID) == self.is_local
 
     def close(self) -> None:
         self.engine.dispose()

@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from db.engine import Database
 from db.errors import StorageError
 
-_TAKEN = "Another `blindtrial serve` is already running on this database. Stop that one first."
+_TAKEN = "Another `blindtrial serve` or `chat` is already running on this database. Stop it first."
 _TAKEN_OVER = "Another `blindtrial serve` took over while the database was away, so this one stops."
 _HOLDER = """
     SELECT pid FROM pg_locks JOIN pg_database ON pg_database.oid = database

@@ -26,7 +26,7 @@ class Role(StrEnum):
 
 def groups(session: Session) -> Sequence[Group]:
     """Those that the bot is in, the first one first."""
-    return session.exec(_GROUPS).all()
+    return [each for each in session.exec(_GROUPS) if session.info["reaches"](each.chat_id)]
 
 
 def group(session: Session, chat_id: int) -> Group | None:
@@ -40,7 +40,8 @@ def add_group(session: Session, chat_id: int, title: str) -> None:
 
 
 def members(session: Session) -> Sequence[Member]:
-    return session.exec(select(Member).order_by(col(Member.name), col(Member.user_id))).all()
+    everyone = session.exec(select(Member).order_by(col(Member.name), col(Member.user_id)))
+    return [member for member in everyone if session.info["reaches"](member.user_id)]
 
 
 def judges(session: Session) -> list[Member]:

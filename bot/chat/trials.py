@@ -138,9 +138,12 @@ def abandon(turn: Turn) -> None:
 
 
 def announce_states(services: Services, bot_name: str) -> None:
-    with services.database.read() as session:
+    database = services.database
+    with database.read() as session:
         changed = trials.unannounced(session)
     for trial in changed:
+        if database.is_local and trial.chat_id and not database.reaches(trial.chat_id):
+            continue  # the Telegram group that locked it must still hear
         with services.database.read() as session:
             to = outbox.home(session, trial)
             if to is None and trial.state in trials.OPEN:

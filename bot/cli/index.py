@@ -14,9 +14,10 @@ from trial.errors import Refused
 
 # A function's parameters are the command's, and its docstring is the rest of the help.
 COMMANDS = {
-    "demo": ("commands.service:demo", "Try the real bot in a local chat page, with no account."),
-    "serve": ("commands.service:serve", "Run the bot, its scheduler and the HTTP routes."),
-    "doctor": ("commands.service:doctor", "Check the settings, database, token, groups and tools."),
+    "demo": ("chat:demo", "Try the real bot in a local chat page, with no account."),
+    "chat": ("chat:chat", "Use the bot in a local page, on this folder's data."),
+    "serve": ("serve:serve", "Run the bot, its scheduler and the HTTP routes."),
+    "doctor": ("doctor:doctor", "Check the settings, database, token, groups and tools."),
     "run": ("run:run", "Resume paused trials and work off the runs that are due."),
     "report": ("reports:show_report", "Give the verdict, or the progress so far."),
     "compare": ("reports:compare", "Show what B fixed and broke since A."),
@@ -31,7 +32,7 @@ COMMANDS = {
     ),
     "scrub": ("secrets:scrub", "Print a text with its secrets removed."),
     "forget": ("secrets:forget", "Stop taking a text for a secret. It asks for the text."),
-    "backup": ("commands.service:backup", "Copy the database, safely while the bot runs."),
+    "backup": ("serve:back_up", "Copy the database, safely while the bot runs."),
     "cases import": (
         "commands.cases:import_cases",
         "Add the cases of a file or folder.",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from trial.errors import Refused
 
+NOT_A_DEMO = "That folder holds real data. Give --keep another one, or use `blindtrial chat`."
 _DATABASE = "blindtrial.db"
 _TOKEN = "demo-token"
 _LOADED = "demo-loaded"
@@ -24,8 +25,10 @@ class DemoFolder:
         return (self.path / _DATABASE).is_file()
 
     def token(self) -> str:
-        """Kept, since it is also the key by which the scrubber knows a secret again."""
+        """It marks the folder as a demo's, and is the key of the oldest demos' known secrets."""
         file = self.path / _TOKEN
+        if self.has_database and not file.exists():
+            raise Refused(NOT_A_DEMO)
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             file.touch(mode=0o600)

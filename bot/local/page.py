@@ -192,8 +192,9 @@ class _Page:
             raise Refused("The bot has not answered yet. Look at the terminal that runs it.")
         return JSONResponse({"text": world.toasts[query_id], "alert": query_id in world.alerts})
 
-    async def accept_offer(self) -> None:
-        if offer := self.offers():
+    async def accept_offer(self, text: str) -> None:
+        """A second tap must not accept the next offer, which nobody has read."""
+        if (offer := self.offers()) and offer.text == text:
             await asyncio.to_thread(offer.accept)
             self.world.changes.note()
 

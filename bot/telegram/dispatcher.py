@@ -77,7 +77,8 @@ class Dispatcher:
     async def resume(self) -> None:
         """Take up the stored updates that the last run left unfinished."""
         for incoming in await asyncio.to_thread(stored.load, self._services):
-            self._enqueue(incoming, is_stored=True)
+            if self._services.database.reaches(incoming.chat_id):
+                self._enqueue(incoming, is_stored=True)
 
     async def start(self, update: Update) -> Arrival | None:
         """Begin work on an update. None if there is no more to do."""

@@ -62,6 +62,8 @@ class Sender:
 
     def wake(self, lanes: Iterable[Lane]) -> None:
         for lane in lanes:
+            if not self._database.reaches(lane.chat_id):
+                continue
             self._woken.add(lane)
             if lane not in self.lanes:
                 self.lanes[lane] = asyncio.create_task(self._drain(lane))

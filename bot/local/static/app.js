@@ -1,4 +1,4 @@
-// The page as a whole: who is looking at which chat, the hint, and keeping up with the demo.
+// The page as a whole: who is looking at which chat, the hint, and keeping up with the bot.
 
 import { Composer } from "./composer.js";
 import { byId, element, initial, notice, setText, tint, toast } from "./dom.js";
@@ -9,7 +9,7 @@ const tabs = [byId("tab-group"), byId("tab-private")];
 const chats = new Map(); // chat id -> message id -> message
 // What survives a reload. It holds no text.
 let seat = JSON.parse(sessionStorage.getItem("seat")) ?? {};
-let state, log, polling;
+let state, log, polling, closedOffer;
 
 const place = () => ({ user: seat.user, chat: seat.chat });
 const messagesOf = (user, chat) => chats.get(chat === "group" ? state.group.id : user);
@@ -122,15 +122,15 @@ function drawHint() {
 
 function drawOffer() {
   const [text, button, close] = byId("offer").children;
-  byId("offer").hidden = !state.offer || Boolean(seat.offerClosed);
+  byId("offer").hidden = !state.offer || closedOffer === state.offer.text;
   if (!state.offer) return;
   close.onclick = () => {
-    seat.offerClosed = true;
+    closedOffer = state.offer.text;
     draw();
   };
   setText(text, state.offer.text);
   setText(button, state.offer.label);
-  button.onclick = () => post("offer").catch(report);
+  button.onclick = () => post("offer", { text: state.offer.text }).catch(report);
 }
 
 function followHint({ currentTarget: button }) {
@@ -174,7 +174,7 @@ function begin() {
 }
 
 function absorb(news) {
-  // The demo was started again. A reload would lose what is typed, which is kept nowhere else.
+  // The bot was started again. A reload would lose what is typed, which is kept nowhere else.
   if (state && state.epoch !== news.epoch) {
     chats.clear();
     Object.assign(seat, { epoch: news.epoch, read: {} });
@@ -194,7 +194,7 @@ for (;;) {
   const since = state && state.version - (state.user === seat.user ? 0 : 1);
   const news = await call("state", { user: seat.user, since, epoch: state?.epoch }, { signal: polling.signal })
     .then((response) => response.json())
-    .catch(() => null);
+    .catch((error) => setText(byId("offline"), error.message));
   if (polling.signal.aborted) continue;
   byId("offline").hidden = Boolean(news);
   if (news) absorb(news);

@@ -1,14 +1,15 @@
-// Calls to the demo. Each carries the header that other web pages cannot send.
+// Calls to the bot. Each carries the link's token, in a header that other web pages cannot send.
 
 export async function call(path, query = {}, options = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null);
   const url = `/api/${path}?${new URLSearchParams(given)}`;
-  const response = await fetch(url, { ...options, headers: { "X-Blindtrial-Page": "1" } }).catch(() => {
-    throw new Error("The demo is not answering. Start it again, then try once more.");
+  const headers = { "X-Blindtrial-Page": location.hash.slice(1) || "none" };
+  const response = await fetch(url, { ...options, headers }).catch(() => {
+    throw new Error("The bot is not answering. Start it again, and open the link that it prints.");
   });
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.error ?? "The demo failed. Look at the terminal that runs it.");
+  throw new Error(refusal.error ?? "The bot failed. Look at the terminal that runs it.");
 }
 
 export const post = (path, query, body) => call(path, query, { method: "POST", body });

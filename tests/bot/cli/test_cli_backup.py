@@ -4,6 +4,8 @@ import stat
 import subprocess
 from pathlib import Path
 
+from sqlalchemy import inspect
+
 from tests.bot.harness import OWNER, PASS, make_cases
 from tests.conftest import POSTGRES
 
@@ -11,7 +13,11 @@ from tests.conftest import POSTGRES
 def restore(backup, database_url):
     """As docs/operations.md says."""
     if POSTGRES:
-        subprocess.run(["pg_restore", "--clean", "--dbname", database_url, backup], check=True)
+        server, _, name = database_url.rpartition("/")
+        for program in ("dropdb", "createdb"):
+            subprocess.run([program, f"--maintenance-db={server}/postgres", name], check=True)
+        restoring = ["pg_restore", "--single-transaction", "--no-owner", "--dbname", database_url]
+        subprocess.run([*restoring, backup], check=True)
     else:
         for suffix in ("", "-wal", "-shm"):
             Path(f"blindtrial.db{suffix}").unlink(missing_ok=True)
@@ -26,11 +32,15 @@ async def test_a_backup_made_while_the_bot_runs_restores_cards_and_marks(cli, te
     result = await asyncio.to_thread(cli, "backup", "copy")
     await team.tap(await team.post("/abandon"), "Yes")
     await team.stop()
+    with team.services.database.write() as session:  # as a newer format would leave
+        session.connection().exec_driver_sql("CREATE TABLE newer (id INTEGER REFERENCES trial)")
+    team.services.database.close()
     restore("copy", team.database_url)
     await team.start()
 
     assert result.code == 0 and stat.S_IMODE(Path("copy").stat().st_mode) == 0o600
     assert team.json() == before
+    assert not inspect(team.services.database.engine).has_table("newer")
     await team.mark(team.last(OWNER), PASS)
     await team.let_scores_count()
     assert team.results()["overall"]["correct"] == 2

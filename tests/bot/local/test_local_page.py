@@ -18,11 +18,11 @@ async def page(world):
     def hints(user_id):
         return Hint("Begin here.", "group", "/setup") if user_id == ANA else None
 
-    app = chat_page(world, group_id=GROUP, people=[ANA, BEN], hints=hints)
+    app = chat_page(world, group_id=GROUP, people=[ANA, BEN], hints=hints, token="the-token")
     async with httpx.AsyncClient(
         transport=httpx.ASGITransport(app),
         base_url="http://127.0.0.1:8000",
-        headers={PAGE_HEADER: "1"},
+        headers={PAGE_HEADER: "the-token"},
     ) as client:
         yield client
 
@@ -52,6 +52,9 @@ async def test_a_link_from_anywhere_opens_the_page_and_all_it_loads(page):
         {"Origin": "null"},
         {"Sec-Fetch-Site": "same-site"},
         {"Sec-Fetch-Site": "cross-site"},
+        {PAGE_HEADER: "none"},
+        {PAGE_HEADER: "the-toke"},
+        {PAGE_HEADER: "é".encode()},
         None,
     ],
 )
@@ -64,6 +67,7 @@ async def test_other_pages_can_neither_read_nor_drive_it(world, page, foreign):
     replies = [
         await page.get("/api/state"),
         await page.get(f"/api/files/{file.file_id}"),
+        await page.post("/api/offer", params={"text": "a"}),
         await page.options("/api/text"),
         await page.post("/api/text", params=PRIVATE, content="/abandon"),
         await page.post("/api/file", params=PRIVATE | {"name": "a"}, content="a"),
