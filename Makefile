@@ -12,7 +12,7 @@ test: .venv/.installed-dev
 	@.ci/install --if-possible bubblewrap || echo "No bubblewrap: the seal's tests are skipped."
 	$(PYTEST) $(ON_SQLITE) -m 'not slow and not postgres_only'
 
-# Storms, Chromium and killed processes, and then the part of the suite that runs on PostgreSQL.
+# Storms, Chromium and the command's own processes, and then the part of the suite that runs on PostgreSQL.
 test-slow: .venv/.installed-dev
 	$(PYTEST) $(ON_SQLITE) -m 'slow and not postgres_only'
 	.ci/with-postgres $(PYTEST) -m 'postgres or postgres_only'

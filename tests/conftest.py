@@ -25,7 +25,7 @@ settings.load_profile("quick")
 POSTGRES = os.environ.get("TEST_POSTGRES_URL")
 
 MARKERS = {
-    "slow": "a storm, a browser or a killed process, which `make test` leaves to `make test-slow`",
+    "slow": "a storm, a browser or a process of the command, which only `make test-slow` runs",
     "postgres": "runs again on PostgreSQL, in `make test-slow`",
     "postgres_only": "runs on PostgreSQL alone",
     "seal": "needs bubblewrap, and is skipped where that cannot run",
@@ -64,7 +64,7 @@ def pytest_itemcollected(item):
     file = item.nodeid.partition("::")[0]
     if "database_url" in item.fixturenames and any(fnmatch(file, each) for each in _ON_POSTGRES):
         item.add_marker("postgres")
-    if "browser" in item.fixturenames:
+    if {"browser", "shell"} & {*item.fixturenames}:
         item.add_marker("slow")
 
 
