@@ -10,13 +10,14 @@ import httpx
 import pytest
 from playwright.async_api import expect
 
-from bot import planning
+from bot import demo, planning
 from bot.cli.chat import LOCAL_SEATS, local_chat
 from bot.local.page import PAGE_HEADER
 from bot.services import wire
 from bot.telegram import outbox
-from db.tables.chat import Outgoing
+from db.tables.chat import Outgoing, StoredUpdate
 from db.tables.trials import Trial
+from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, GROUP, MISS, OWNER, PASS, labels, make_cases
 from trial import team as members
 from trial.plan.choices import Choices
@@ -150,6 +151,26 @@ async def test_what_is_sent_just_before_a_stop_is_kept(folder):
         local.world.say(ME, ME, "/case the linker found no main")
 
     assert b"the linker found no main" in local.stored()
+
+
+async def test_a_file_that_waits_for_telegram_is_left_to_telegram(team):
+    never = asyncio.Event()
+    team.world.interfere = lambda name, _: Fault.stall(never) if name == "getFile" else None
+    team.world.say(BEN, BEN, "/case", file=("build.log", b"the linker found no main"))
+    await team.until(lambda: team.rows(StoredUpdate) and not team.world.pending)
+
+    async with on_the_page(team):
+        team.world.interfere = None
+    await team.start()
+
+    await team.until(lambda: "build.log" in team.heard(BEN))
+
+
+def test_a_demos_made_up_members_never_reach_telegram(cli, database):
+    with database.write() as session:
+        members.add_group(session, demo.GROUP, "The team")
+
+    assert "a demo's data" in cli("serve").err
 
 
 def test_a_demo_never_moves_into_real_data(cli, tmp_path):
