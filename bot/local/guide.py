@@ -78,8 +78,8 @@ class Guide:
     def _running(self) -> Hint:
         if not waiting.all_waiting(self.session, self.services.clock.now()):
             return Hint("The tool is answering the cases.", "group")
-        if self._newest_offers(self.user_id, "Skip"):
-            return Hint("Put that to the tool, and paste its answer here.", "private")
+        if self._newest_offers(self.user_id, "Done"):
+            return Hint("Put that to the tool, paste its answer here, and tap Done.", "private")
         return Hint("A tool without an API waits for its answers.", "private", "/answer")
 
     def _scoring(self) -> Hint:

@@ -162,8 +162,10 @@ async def test_a_file_that_waits_for_telegram_is_left_to_telegram(team):
     async with on_the_page(team):
         team.world.interfere = None
     await team.start()
+    await team.until(lambda: not team.rows(StoredUpdate))
+    await team.settle()
 
-    await team.until(lambda: "build.log" in team.heard(BEN))
+    assert b"the linker found no main" in team.stored(), team.heard(BEN)
 
 
 def test_a_demos_made_up_members_never_reach_telegram(cli, database):
