@@ -148,3 +148,23 @@ async def test_the_menus_offer_what_works_in_each_kind_of_chat(team):
     assert {"setup", "ask", "report"} <= set(group) and "score" not in group
     help_text = (await team.send("/help")).text
     assert all(f"/{name} –" in help_text for name in COMMANDS.keys() - {"start", "help"})
+
+
+@pytest.mark.parametrize("as_reply", [False, True])
+async def test_an_anonymous_admins_secret_is_taken_down_like_anyones(team, as_reply):
+    stand_in = {"id": 1087968824, "is_bot": True, "first_name": "Group"}
+    extra = {"from": stand_in, "sender_chat": {"id": GROUP, "type": "supergroup", "title": "Team"}}
+    prompt = await team.post("/case", BEN)
+    text = "DB_PASSWORD=Heron-maple7741 refused"
+
+    sent = team.world.say(
+        OWNER,
+        GROUP,
+        text if as_reply else f"/case fixed bug\n{text}",
+        reply_to=prompt.id if as_reply else None,
+        extra=extra,
+    )
+    await team.settle()
+
+    assert sent not in team.world.messages(GROUP) and "rotate it" in team.heard(GROUP)
+    assert "Remain anonymous" in team.heard(GROUP) and b"Heron-maple" not in team.stored()

@@ -188,3 +188,38 @@ async def test_news_goes_to_a_group_that_the_bot_is_still_in(team):
     await team.score(OWNER)
 
     assert "Trial 1: local passes" in team.heard(-77)
+
+
+@pytest.mark.parametrize("how", ["topics", "muted", "kicked"])
+async def test_a_verdict_that_the_group_refuses_reaches_an_owner(team, how):
+    topic = team.world.add_topic(GROUP, "Trials")
+    team.load(make_cases(1))
+    await team.tap(await team.post("/trial judges=1", topic_id=topic), "Lock and run")
+    await team.settle("runs", "news")
+    if how == "topics":
+        team.world.delete_topic(GROUP, topic)
+        team.world.close_topic(GROUP, None)
+    else:
+        muted = Fault(400, "Bad Request: not enough rights to send text messages to the chat")
+        fault = muted if how == "muted" else Fault(403, "Forbidden: bot was kicked")
+        team.world.interfere = lambda method, call: (
+            fault if method.startswith("send") and int(call["chat_id"]) == GROUP else None
+        )
+
+    await team.score(OWNER if how == "kicked" else BEN)
+
+    assert "local passes" not in team.heard(GROUP) + team.heard(BEN)
+    assert "Trial 1: local passes" in team.heard(OWNER)
+    assert team.heard(OWNER).count("The group did not take") == 1
+
+
+async def test_a_reply_that_the_group_refuses_also_reaches_whoever_asked(team):
+    team.world.interfere = lambda method, call: (
+        Fault(400, "Bad Request: TOPIC_CLOSED")
+        if method == "sendMessage" and int(call["chat_id"]) == GROUP
+        else None
+    )
+
+    await team.post("/cases", BEN)
+
+    assert ["0 cases" in team.heard(person) for person in (OWNER, BEN, CY)] == [True, True, False]
