@@ -77,11 +77,7 @@ def take_message(turn: Turn) -> None:
 
 def take_edit(turn: Turn) -> bool:
     deal, content = turn.reader.get(Deal, turn.number(0)), turn.incoming.content
-    if (
-        deal is None
-        or not turn.private
-        or all(part[0] != content.message_id for part in deal.parts)
-    ):
+    if deal is None or not turn.private or content.message_id not in dict(dealing.parts(deal)):
         return False
     deal, text = _own_deal(turn), turn.incoming.as_plain_text().content.text
     if dealing.replace(deal, content.message_id, text, turn.services.scrubber):
@@ -204,20 +200,17 @@ def _add(turn: Turn, deal: Deal, after_words: int = 0) -> None:
 
 
 def _gather(turn: Turn, deal: Deal, after_words: int = 0) -> None:
-    is_new = bool(deal.text) and not (turn.incoming.is_rest or turn.is_confirmed)
-    if is_new and (stale := dealing.repeated(turn.reader, deal, deal.text)):
+    if deal.text and (stale := dealing.repeated(turn.reader, deal, deal.text)):
         dealing.clear(deal)
         turn.say(f"I take that in place of the copy of {stale}.")
-    before = dealing.last_part(deal).split()
+    before = dealing.last_words(deal)
     _add(turn, deal, after_words)
-    if is_new and before:
-        part = dealing.last_part(deal)
-        twice = "your last message" if part.split() == before else None
-        if stale := twice or dealing.repeated(turn.reader, deal, part):
-            said = f"I did not use that: it is word for word {stale}."
-            turn.offer(said, {"Add it anyway": _question(deal)})
-            return
-    _show_gathered(turn, dealing.keep(turn.session, deal, turn.now))
+    # A long message that is sent twice looks like the two halves of one paste.
+    if dealing.last_words(deal) in (before, 2 * before) and not turn.is_confirmed:
+        said = "I did not use that: it is identical to your last message."
+        turn.offer(said, {"Add it anyway": _question(deal)})
+    else:
+        _show_gathered(turn, dealing.keep(turn.session, deal, turn.now))
 
 
 def _add_to_saved(turn: Turn, deal: Deal) -> None:
@@ -225,6 +218,7 @@ def _add_to_saved(turn: Turn, deal: Deal) -> None:
     _add(turn, deal)
     supplied = _prepared(turn, deal)
     dealing.take_back(turn.session, deal := turn.session.merge(deal), turn.now)
+    turn.rest_goes_to = _question(deal)
     _save(turn, deal, supplied, "Added that to")
 
 

@@ -46,6 +46,7 @@ def take_rest(turn: Turn) -> None:
     first = turn.session.get_one(Exchange, first.id)
     if first.pending:  # the relay sees the change, and asks again
         first.question = whole.text
+        turn.rest_goes_to = html.data("question-rest", first.id)
     else:
         parent = turn.session.get(Exchange, first.parent_id) if first.parent_id else None
         _put(turn, whole.text, parent)

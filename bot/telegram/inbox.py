@@ -104,7 +104,7 @@ def _take_message(turn: Turn) -> None:
     if turn.incoming.command:
         if turn.incoming.addressed or (turn.private and not (question and turn.text.strip())):
             raise Refused("I do not know that command. See /help.")
-        if not (turn.private or replied_to):
+        if not (turn.private or name_in(replied_to or "") in declared().questions):
             return
         _become(turn, turn.incoming.as_plain_text())
     goes_to = replied_to or (question.data if question and turn.private else None)
@@ -164,7 +164,7 @@ def _take_edit(turn: Turn) -> None:
     if handled and handled.was_used:
         raise Refused(
             "Your edit changed nothing here: I had already answered that message as it was. "
-            "If the change matters, send it as a new message."
+            "If the change matters, use the buttons of that answer, or send its command again."
         )
     if is_command(turn.incoming):
         raise Refused(f"An edit starts nothing. Send /{turn.incoming.command} as a new message.")
@@ -193,7 +193,6 @@ def _hand_over(turn: Turn, data: str) -> None:
     name, *turn.arguments = data.split(":")
     route = declared().replies.get(name) or declared().questions[name]
     route.check_role(turn)
-    turn.rest_goes_to = data
     route.handler(turn)
 
 

@@ -151,7 +151,12 @@ class RecentPastes:
         self._add(chat_id, whole.content)
         if earlier and whole.command and not earlier.command and not incoming.private:
             incoming = whole  # an album's first files were none of our business until now
-        replied = incoming.replied and self._whole(chat_id, incoming.replied)
+        if (one := incoming.replied) is None:
+            return incoming
+        replied = self._whole(chat_id, one)
+        if incoming.query_id:  # an offer replies to the first part that has not been used
+            unused = (part for part in replied.parts if part.message_id >= one.message_id)
+            replied = replace(replied, parts=tuple(unused))
         return replace(incoming, replied=replied)
 
     def _add(self, chat_id: int, content: Content) -> None:

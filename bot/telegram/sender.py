@@ -235,5 +235,7 @@ def _owners_and_asker(configured: Collection[int], message: Outgoing, session: S
     """A group that is not the team's gets only refusals, which concern nobody else."""
     if team.group(session, message.chat_id) is None:
         return set()
-    askers = {member.user_id for member in team.judges(session)} & {message.user_id}
-    return team.owners(session, configured) | askers
+    owners = team.owners(session, configured)
+    reachable = {member.user_id for member in team.judges(session)}
+    # A bot cannot write to an owner who has never opened its chat. The members can.
+    return owners | (reachable & {message.user_id} if reachable & owners else reachable)

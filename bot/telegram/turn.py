@@ -63,7 +63,7 @@ class Turn:
         self.used_attachments = False  # or the person is told that they were not
         self.follow_ups: list[FollowUp] = []
         self.is_confirmed = False  # the person has tapped to say that the message is for this
-        self.rest_goes_to = ""  # the question that takes later parts of the same paste
+        self.rest_goes_to = ""  # the route that can join later parts of the same paste
         self.opened: list[tuple[Topic, str, str]] = []  # where, which question, in place of which
         self._stack = stack
 
@@ -186,7 +186,7 @@ class Turn:
     def offer(self, text: str, questions: dict[str, str], on_reply: str | None = None) -> None:
         """Say that the message was not used, with a button for each question it may be for."""
         buttons = [[html.button(label, USE, question)] for label, question in questions.items()]
-        self.used_attachments, self.rest_goes_to = True, ""
+        self.used_attachments = True
         # A message with a secret is deleted, and then no button can read it.
         self.say(
             text, buttons=None if self.found_secret else buttons, on_reply=on_reply, as_reply=True

@@ -28,5 +28,5 @@ class Deal(Row, table=True):
     at: datetime  # when it came into its state
     revision: int = 0  # goes up with each save, so that an old Undo takes back no newer reply
     text: str = ""  # the reply so far, scrubbed; once saved, kept for a later part to be joined to
-    # For each message of it: its id (0 if an edit cannot replace it) and its first line.
+    # For each message of it: its id (0 if an edit cannot replace it) and its number of lines.
     parts: list[list[int]] = Field(default=[], sa_type=JSON)

@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import islice
 
 from sqlmodel import Session, case, col, delete, select, update
 
@@ -107,42 +108,57 @@ def repeated(session: Session, deal: Deal, text: str) -> str | None:
     if said in (task.question.split(), task.input.split()):
         return "the question"
     last = last_saved(session, deal.user_id)
-    if last and last.id != deal.id and said in (last.text.split(), last_part(last).split()):
+    if last and last.id != deal.id and said in (last.text.split(), last_words(last)):
         return f"what you sent for {task_of(session, last).name}"
     return None
 
 
-def last_part(deal: Deal) -> str:
-    return "\n".join(deal.text.split("\n")[deal.parts[-1][1] if deal.parts else 0 :])
+def parts(deal: Deal) -> list[tuple[int, str]]:
+    """The messages that its text was made from, each with its id."""
+    lines = deal.text.split("\n")
+    if sum(count for _, count in deal.parts) != len(lines):  # a redaction can take lines out
+        return [(0, deal.text)]
+    remaining = iter(lines)
+    return [(source, "\n".join(islice(remaining, count))) for source, count in deal.parts]
+
+
+def last_words(deal: Deal) -> list[str]:
+    return parts(deal)[-1][1].split()
 
 
 def add(
-    deal: Deal, pieces: Sequence[Piece], message_id: int, scrubber: Scrubber, *, is_rest: bool
+    deal: Deal,
+    pieces: Sequence[Piece],
+    message_id: int,
+    scrubber: Scrubber,
+    *,
+    is_rest: bool = False,
 ) -> bool:
     """Gather one more message, and say whether it held a secret. `is_rest` of a split paste."""
-    if is_rest and deal.parts:
-        whole = scrubber.join(deal.text, pieces)
-        parts = [*deal.parts[:-1], [0, deal.parts[-1][1]]]
+    counts = [[source, text.count("\n") + 1] for source, text in parts(deal) if deal.text]
+    if is_rest and counts:
+        whole, counts, message_id = scrubber.join(deal.text, pieces), counts[:-1], 0
     else:  # nothing was cut in two, so its first word is not the rest of a secret
-        before = f"{deal.text}\n\n" if deal.text else ""
-        whole = scrubber.join("", [Piece(before + pieces[0].text.lstrip("\n")), *pieces[1:]])
-        parts = [*deal.parts, [message_id, before.count("\n")]]
+        first = f"{deal.text}\n\n" + pieces[0].text.lstrip("\n")
+        whole = scrubber.join("", [Piece(first), *pieces[1:]])
     if len(whole.text.encode()) > MAX_CASE_BYTES:
         raise Refused(
             f"With that, the reply is over {MAX_CASE_BYTES // 2**20} MB. It was left out."
         )
-    deal.text, deal.parts = whole.text.rstrip(), parts
+    deal.text = whole.text.rstrip()
+    new_lines = deal.text.count("\n") + 1 - sum(count for _, count in counts)
+    deal.parts = [*counts, [message_id, new_lines]]
     return whole.held_secret
 
 
-def replace(deal: Deal, message_id: int, text: str, scrubber: Scrubber) -> bool:
+def replace(deal: Deal, message_id: int, edited: str, scrubber: Scrubber) -> bool:
     """Follow the edit of one of its messages, and say whether that held a secret."""
-    lines, parts, held_secret = deal.text.split("\n"), deal.parts, False
-    ends = [start for _, start in parts[1:]] + [len(lines)]
+    earlier, held_secret = parts(deal), False
     clear(deal)
-    for (source, start), end in zip(parts, ends, strict=True):
-        part = text if source == message_id else "\n".join(lines[start:end])
-        held_secret |= add(deal, [Piece(part)], source, scrubber, is_rest=False)
+    for source, text in earlier:
+        held_secret |= add(
+            deal, [Piece(edited if source == message_id else text)], source, scrubber
+        )
     return held_secret
 
 

@@ -219,15 +219,26 @@ async def test_a_stale_clipboard_is_queried(waiting, stale, is_meant):
     assert replies(waiting)[1] == (stale if is_meant else "Three")
 
 
-async def test_a_part_that_is_pasted_twice_is_added_only_on_request(waiting):
+async def test_the_reply_after_a_long_stale_one_is_not_taken_for_its_rest(waiting):
     await waiting.send("/answer", BEN)
-    await waiting.send("Retry.", BEN)
-    await waiting.send("Retry.", BEN)
+    first, second = LONG[:3000].strip(), LONG[3000:6000].strip()
+    await bring(waiting, first)
 
-    status = await waiting.tap(await waiting.send("Retry.", BEN), "Add it anyway")
+    await waiting.send(first, BEN)
+    await bring(waiting, second)
+
+    assert replies(waiting) == [first, second, None]
+
+
+@pytest.mark.parametrize("part", ["Retry.", LONG[:3000].strip()], ids=["short", "long"])
+async def test_a_part_that_is_pasted_twice_is_added_only_on_request(waiting, part):
+    await waiting.send("/answer", BEN)
+    await waiting.send(part, BEN)
+
+    status = await waiting.tap(await waiting.send(part, BEN), "Add it anyway")
     await waiting.tap(status, "Done")
 
-    assert replies(waiting)[0] == "Retry.\n\nRetry."
+    assert replies(waiting)[0] == f"{part}\n\n{part}"
 
 
 async def test_a_reply_follows_edits_and_can_be_started_again(waiting):

@@ -10,6 +10,8 @@ from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, Team, make_cases
 from trial.errors import Refused
 
+CLOSED = Fault(400, "Bad Request: TOPIC_CLOSED")
+
 
 async def test_a_flood_limit_is_waited_out(team):
     faults = [Fault.flood(17)]
@@ -190,6 +192,12 @@ async def test_news_goes_to_a_group_that_the_bot_is_still_in(team):
     assert "Trial 1: local passes" in team.heard(-77)
 
 
+def refuse_in_group(team, fault):
+    team.world.interfere = lambda method, call: (
+        fault if method.startswith("send") and int(call["chat_id"]) == GROUP else None
+    )
+
+
 @pytest.mark.parametrize("how", ["topics", "muted", "kicked"])
 async def test_a_verdict_that_the_group_refuses_reaches_an_owner(team, how):
     topic = team.world.add_topic(GROUP, "Trials")
@@ -202,9 +210,7 @@ async def test_a_verdict_that_the_group_refuses_reaches_an_owner(team, how):
     else:
         muted = Fault(400, "Bad Request: not enough rights to send text messages to the chat")
         fault = muted if how == "muted" else Fault(403, "Forbidden: bot was kicked")
-        team.world.interfere = lambda method, call: (
-            fault if method.startswith("send") and int(call["chat_id"]) == GROUP else None
-        )
+        refuse_in_group(team, fault)
 
     await team.score(OWNER if how == "kicked" else BEN)
 
@@ -214,12 +220,17 @@ async def test_a_verdict_that_the_group_refuses_reaches_an_owner(team, how):
 
 
 async def test_a_reply_that_the_group_refuses_also_reaches_whoever_asked(team):
-    team.world.interfere = lambda method, call: (
-        Fault(400, "Bad Request: TOPIC_CLOSED")
-        if method == "sendMessage" and int(call["chat_id"]) == GROUP
-        else None
-    )
+    refuse_in_group(team, CLOSED)
 
     await team.post("/cases", BEN)
 
     assert ["0 cases" in team.heard(person) for person in (OWNER, BEN, CY)] == [True, True, False]
+
+
+async def test_members_get_what_the_group_refuses_if_no_owner_can_be_reached(team):
+    team.world.block(OWNER)
+    refuse_in_group(team, CLOSED)
+
+    await team.post("/cases", BEN)
+
+    assert "0 cases" in team.heard(CY)
