@@ -108,7 +108,7 @@ class Run(ModelCall, table=True):
     response_id: str | None = None
     finish_reason: str | None = None
     cached: bool = False
-    prompt_cut: bool = False
+    prompt_cut: bool = False  # only in trials from before such a reply paused them
     reasoning: str | None = None
 
 

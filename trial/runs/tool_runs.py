@@ -10,7 +10,7 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, col, func, select, update
 
 from db.tables.case_texts import text_of
-from db.tables.runs import Attempt, Run
+from db.tables.runs import Attempt, Run, RunState
 from db.tables.trials import TrialCase
 from trial.repos.checkout import checkout
 from trial.repos.git import RepoError
@@ -24,7 +24,7 @@ FROM_A_CACHE = (
     "Two runs of a case came with the same reply id, so a cache answered in place of the model. "
     "Neither counts. Turn off the gateway's response cache."
 )
-_FACTS = ("fingerprint", "response_id", "finish_reason", "reasoning", "cached", "prompt_cut")
+_FACTS = ("fingerprint", "response_id", "finish_reason", "reasoning")
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,8 @@ class ToolRuns(Work[RunJob, Reply]):
 
     def _reopen(self, session: Session, row_ids: Sequence[int], now: datetime) -> None:
         reopened = col(Run.id).in_(row_ids)
-        session.exec(update(Run).where(reopened).values(answer_id=None, response_id=None))
+        unanswered = {"state": RunState.WAITING, "answer_id": None, "response_id": None}
+        session.exec(update(Run).where(reopened).values(unanswered))
         answers.delete_unused(session, self.trial_id)
         super()._reopen(session, row_ids, now)
         if self.plan.gap:

@@ -74,7 +74,6 @@ class Reply:
     usage: Usage = Usage()
     steps: tuple[AgentStep, ...] = ()
     cached: bool = False  # shows signs of a response cache
-    prompt_cut: bool = False  # the server counted far too few tokens for what was sent
     refused: bool = False  # by the provider's safety system
     diff: str = ""  # what it changed in a repository
     patch: str | None = None  # the same for a check, scrubbed by the checkout. None without one

@@ -54,7 +54,7 @@ async def test_judges_see_the_diff_and_the_check_and_the_report_shows_where_they
 
     [rigged] = [text for text in cards if "return 5" in text]
     [deleted] = [text for text in cards if "deleted file" in text]
-    assert "The tests pass" in rigged and "The tests fail" in deleted
+    assert "The check passed" in rigged and "The check failed" in deleted
     results = team.results()
     assert (results["overall"]["correct"], results["overall"]["total"]) == (1, 3)
     assert (results["checks"]["correct"], results["checks"]["total"]) == (2, 3)

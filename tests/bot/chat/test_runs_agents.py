@@ -187,3 +187,28 @@ async def test_what_was_redacted_from_a_case_does_not_come_back_with_an_answer(t
     await team.lock("/trial runs=1")
 
     assert [answer.text for answer in team.rows(Answer)] == ["The tests print [REDACTED]"]
+
+
+async def test_the_real_fix_is_tested_once_a_case_and_a_stop_calls_no_agent_again(
+    team, agent, repo, tmp_path
+):
+    log, go = tmp_path / "tested", tmp_path / "go"
+    wait = f"grep -q mine src/calc.py && touch {log}.mine && until [ -e {go} ]; do sleep 0.05; done"
+    test = f"{wait}; cat src/calc.py >> {log}; grep -q + src/calc.py"
+    repos = {"app": repo.table(test=["sh", "-c", test], sandbox=False)}
+    tool = agent(f'{MEND}; echo "# mine $$" >> src/calc.py; echo Done.', edits=True)
+    await team.start(tools={"bot": tool}, repos=repos)
+    await team.lock("/trial start=13:00")
+    team.clock.advance(hours=1)
+    await team.until(lambda: log.with_suffix(".mine").exists() and len(team.rows(Answer)) == 2)
+
+    await team.stop()
+    before = log.read_text().count("def add")
+    go.touch()
+    await team.start()
+    await team.settle("runs")
+
+    assert [answer.check_result for answer in team.rows(Answer)] == ["passed", "passed"]
+    assert len(team.rows(Attempt)) == 2
+    since = log.read_text().split("def add")[before + 1 :]
+    assert since and all("mine" in source for source in since)
