@@ -2,9 +2,10 @@
 
 `scrubber` is the way in. It reads a text through a `view` and asks each finder for `spans`:
 `private_keys`, `shapes`, `fields` (with `sentences`), `positions` and `nearby`. They judge by
-`names` and `values`. `repeats`, `seams` and `memory` follow a secret that was found once to its
-other places, across two messages and into every later text. `sweep` takes it out of the `stored`
-rows, and `redaction` does so for one that a person points out, in all its `spellings`.
+`names` and `values`, with the lists in rules.toml. `repeats`, `seams` and `memory` follow a secret
+that was found once to its other places, across two messages and into every later text. `sweep`
+takes it out of the `stored` rows, and `redaction` does so for one that a person points out, in all
+its `spellings`.
 """
 
 from trial.secrets.scrubber import Scrubber, preload

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from trial.secrets import values
-from trial.secrets.values import pieces, vocabulary
+from trial.secrets.values import RULES, WORDS, pieces
 
 
 class Meaning(Enum):
@@ -23,18 +23,9 @@ class Meaning(Enum):
     KEY = auto()  # a credential if the value is random and no hash
 
 
-# Every name that `meaning_of` accepts holds one of these.
-STEMS = (
-    *("pass", "pw", "psw", "psk", "secret", "token", "key", "auth", "cred", "sig", "sess", "sid"),
-    *("cookie", "bearer", "jwt", "pin", "otp", "salt", "pepper", "hmac", "_pat", "community"),
-    *("mnemonic", "phrase", "code", "csrf", "kennwort", "contrase", "senha", "wachtwoord"),
-    *("salasana", "heslo", "haslo"),
-)
-FOREIGN_PASSWORDS = (
-    *("пароль", "contraseña", "hasło", "lösenord", "şifre", "jelszó", "mật khẩu"),
-    *("密码", "密碼", "パスワード", "비밀번호"),
-)
-NON_ASCII_STEMS = ("парол", "токен", "ключ", "секрет", "пасс", "кред", *FOREIGN_PASSWORDS)
+STEMS = RULES["cues"]["names"]
+FOREIGN_PASSWORDS = RULES["cues"]["foreign_passwords"]
+NON_ASCII_STEMS = RULES["cues"]["russian_names"] + FOREIGN_PASSWORDS
 
 _PASSWORD = re.compile(
     r".*(?:passw(?:or)?d|passphrase|passwort|kennwort|senha|пароль|pwd|pswd|psw|psk|storepass"
@@ -43,39 +34,6 @@ _PASSWORD = re.compile(
     r"|masterauth|mnemonic"
 )
 _GLUED = re.compile(r"(.{2,}?)(token|secret|key)")
-# These follow the telling word without changing what is meant: DB_PASSWORD_PROD.
-_VARIANT = vocabulary("""
-    prod production staging stage dev test live old new current value val plain plaintext raw text
-    b base hex encoded enc str string data confirm confirmation again repeat v primary secondary
-""")
-# These make it a fact about the secret: password_file, token_id.
-_ABOUT = vocabulary("""
-    id ids uuid guid name names file path dir url uri endpoint type kind length len size count ref
-    arn version hash digest sha checksum fingerprint thumbprint prefix suffix algorithm alg method
-    mode policy expiry expires ttl at time field header index error format label alias etag commit
-    cache store provider manager class handler request trace jti kid reg q d i o addr ptr
-""")
-_GUARDS = vocabulary("""
-    api access secret private priv auth account client app application master signing sign
-    encryption encrypt crypt license licence subscription service admin shared storage consumer
-    deploy session webhook hmac jwt write ingest integration routing functions sas preshared
-    refresh bearer bot oauth security personal vault registry ci job runner unseal recovery server
-""")
-_ACCOUNTS = vocabulary("""
-    db database user admin root smtp mail email ftp sftp ssh mysql pg postgres redis mongo ldap bind
-    proxy auth login key keystore store sql rabbitmq amqp mq wifi vpn sudo become api app default
-    registry docker nexus http basic account client master cert
-""")
-_PLAIN_KEYS = vocabulary("""
-    cache idempotency primary foreign sort partition public pub host object row hash shard lookup
-    dedup dedupe group map dict unique index s bucket file message msg lock redis entry item
-    project issue translation range composite site publishable websocket restore build artifact
-""")
-_PLAIN_TOKENS = vocabulary("""
-    page next continuation pagination cursor sync cancellation cancel idempotency lock fencing
-    resume eos bos pad unk sep cls mask stop start end unexpected current last prev lookahead
-    change task lease key
-""")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -84,9 +42,9 @@ def meaning_of(name: str) -> Meaning | None:
     if name.lower().endswith((*FOREIGN_PASSWORDS, "de_passe", "depasse")):
         return Meaning.PASSWORD
     words = [word for word in pieces(name) if not word.isdigit()]
-    while len(words) > 1 and words[-1] in _VARIANT:
+    while len(words) > 1 and words[-1] in WORDS["variant"]:
         words.pop()
-    if not words or words[-1] in _ABOUT:
+    if not words or words[-1] in WORDS["about"]:
         return Meaning.TOKEN if words[-2:] in (["session", "id"], ["secret", "id"]) else None
     if len(words) > 1 and words[0] in ("is", "has", "ask", "show", "hide", "needs"):
         return None  # a yes or a no
@@ -109,7 +67,7 @@ def _last_word(words: list[str], shouted: bool) -> Meaning | None:
         return Meaning.PASSWORD
     match last:
         case "pass" | "pw" | "пасс":
-            return Meaning.PASSWORD if qualifier in _ACCOUNTS else Meaning.MAYBE_PASSWORD
+            return Meaning.PASSWORD if qualifier in WORDS["accounts"] else Meaning.MAYBE_PASSWORD
         case "phrase" if qualifier in ("pass", "seed", "recovery", "secret"):
             return Meaning.PASSWORD
         case "word" if qualifier == "pass":
@@ -120,10 +78,11 @@ def _last_word(words: list[str], shouted: bool) -> Meaning | None:
             return Meaning.PIN
         case "secret" | "секрет":
             return Meaning.SECRET
-        case "token" | "токен" if qualifier not in _PLAIN_TOKENS:
-            return Meaning.SECRET if qualifier in _GUARDS or (shouted and rest) else Meaning.TOKEN
-        case "key" | "keys" | "ключ" if qualifier not in _PLAIN_KEYS:
-            if qualifier in _GUARDS or qualifier.endswith(("api", "access", "secret")):
+        case "token" | "токен" if qualifier not in WORDS["plain_tokens"]:
+            is_guarded = qualifier in WORDS["guards"] or (shouted and rest)
+            return Meaning.SECRET if is_guarded else Meaning.TOKEN
+        case "key" | "keys" | "ключ" if qualifier not in WORDS["plain_keys"]:
+            if qualifier in WORDS["guards"] or qualifier.endswith(("api", "access", "secret")):
                 return Meaning.SECRET if last == "key" else Meaning.TOKEN
             return Meaning.TOKEN if shouted and rest else Meaning.KEY
         case "auth" | "credential" | "credentials" | "creds" | "cred" | "креды":

@@ -8,18 +8,10 @@ import re
 from collections.abc import Iterator
 
 from trial.secrets import values
-from trial.secrets.names import FOREIGN_PASSWORDS
 from trial.secrets.spans import Kind, Span
 from trial.secrets.view import View
 
-_PASSWORD = ("passw", "passphrase", "_pass", "de passe", "_pw ", "rootpw", "senha")
-_OF_PASSWORDS = (
-    *("secret", "cred", "login", "log in", "logon", "unlock", "keychain", "keystore", "crypt"),
-    *("superuser", "admin", "createuser", "create_user", "adduser", "setuser", "connect", "bind"),
-    *("begin(", "pdo(", "mysqli", "sequelize", "jdbc:", "odbc:", ":host=", "| base64"),
-    ".tochararray",
-)
-_OF_KEYS = ("hmac", "cipher", "fernet", "client(", "auth", "sign(", "key(", "token(", "api(")
+_CUES = values.RULES["cues"]
 _CUE_REACH = 120
 _WORD = re.compile(
     r"""(?x) (?<![\w./\\$%@#&*+!?^~{-]) [A-Za-z0-9][\w!#$%^&*@?+/~-]{7,199}+ ={0,2}
@@ -28,8 +20,9 @@ _WORD = re.compile(
 )
 _SYMBOL = re.compile(r"[!#@%^&*](?<=[A-Za-z0-9].)")
 _FLAG = re.compile(r" -[kpPtw] (?=[A-Za-z0-9])")
+_TAKES_A_NAME = re.compile(r"\b(?:mkdir|cp|grep|cargo|pytest|mvn|compose|conda|npm|logs) ")
 _AS_ARGUMENT = re.compile(r"""(?:[(,] ?|^ *)b?\\?["']$""")
-_OFFERED = re.compile(r"""(?: '| / | >|\b(?i:use|try|using|with) ["'`]?)$""")
+_OFFERED = re.compile(r"""(?: '| / | >|\b(?i:use|try|using|with):? ["'`]?)$""")
 _AS_OPTION = re.compile(r"""(?:^| )(?:--?|/)[A-Za-z][\w-]*[ =]["']?$""")
 # After these, a word is somebody's name or a thing's.
 _NAMES_NEXT = re.compile(
@@ -54,17 +47,18 @@ def find(view: View) -> Iterator[Span]:
         if _is_to_a_policy(word) and _needs_no_cue(word, view.before(start, 40)):
             yield Span(start, start + len(word), Kind.PASSWORD)
     for flag in _FLAG.finditer(text):
-        if (value := _WORD.match(text, flag.end())) and _is_drawn(value[0]):
-            if flag[0][2] in "pPw":
+        if value := _WORD.match(text, flag.end()):
+            is_coined = _is_coined(value[0]) and not _TAKES_A_NAME.search(view.before(flag.end()))
+            if flag[0][2] in "pPw" and (is_coined or _is_drawn(value[0])):
                 yield Span(*value.span(), Kind.PASSWORD)
-            elif len(value[0]) >= 20:
+            elif len(value[0]) >= 20 and _is_drawn(value[0]):
                 yield Span(*value.span(), Kind.TOKEN)
-    named = _PASSWORD if text.isascii() else _PASSWORD + FOREIGN_PASSWORDS
-    for start, word in _words_near(view, view.hits(*named, *_OF_PASSWORDS)):
+    named = _CUES["password"] + ([] if text.isascii() else _CUES["foreign_passwords"])
+    for start, word in _words_near(view, view.hits(*named, *_CUES["about_passwords"])):
         before, after = view.before(start, 40), view.after(start + len(word), 40)
         if _is_password(word, before, after, any(each in before.lower() for each in named)):
             yield Span(start, start + len(word), Kind.PASSWORD)
-    for start, word in _words_near(view, view.hits(*_OF_KEYS)):
+    for start, word in _words_near(view, view.hits(*_CUES["about_keys"])):
         if len(word) >= 20 and _AS_ARGUMENT.search(view.before(start, 40)) and _is_drawn(word):
             yield Span(start, start + len(word), Kind.TOKEN)
 
@@ -97,6 +91,11 @@ def _needs_no_cue(word: str, before: str) -> bool:
     return bool(re.search(r"\d\d[!#@%^*]$|[!@][A-Za-z]*\d\d+$|[#%^][a-z]{3,}\d{3,}$", word))
 
 
+def _is_coined(word: str) -> bool:
+    is_spelled_so = _WORDS_AND_NUMBER.fullmatch(word) and not _TECHNICAL_NUMBER.search(word)
+    return bool(is_spelled_so) and values.is_chosen(word)
+
+
 def _is_drawn(word: str) -> bool:
     has_both_cases = word not in (word.lower(), word.upper())
     return has_both_cases and values.is_random(word, 12) and not values.is_object_id(word)
@@ -115,5 +114,4 @@ def _is_password(word: str, before: str, after: str, is_announced: bool) -> bool
     # What follows a sign has a name of its own, and is judged by that.
     if not is_set_apart and not (is_announced and not before.rstrip("\"' ").endswith((":", "="))):
         return False
-    is_coined = _WORDS_AND_NUMBER.fullmatch(word) and not _TECHNICAL_NUMBER.search(word)
-    return values.is_chosen(word) and bool(is_coined or _is_drawn(word))
+    return _is_coined(word) or (values.is_chosen(word) and _is_drawn(word))

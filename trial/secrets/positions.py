@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from trial.secrets import values
 from trial.secrets.spans import Kind, Span
+from trial.secrets.values import RULES
 from trial.secrets.view import REACH, Value, View, finish, read
 
 # The last "@" before the host ends the password, which may hold a raw "@", "#" or "/".
@@ -19,46 +20,7 @@ _URL = re.compile(
 )
 _BEFORE_AT = re.compile(r"(?:^|[\s=\"'(:])[A-Za-z_][\w.-]{0,40}([:/])([^\s:/]{4,80})$")
 _AFTER_ADDRESS = re.compile(r"[a-z0-9.-]+\.[a-z]{2,6}:(?=[A-Za-z0-9][^\s/.]{7,}(?:\s|$))")
-_STRING = r"""(?:"[^"\n]{0,100}"|'[^'\n]{0,100}'|[\w.]{1,40})"""
-# Where a word stands, the password follows what its pattern matches. Unless that is certain, the
-# value has to be spelled like one too.
-_LEADS = [
-    (words, re.compile(pattern), certain)
-    for words, pattern, certain in (
-        (("identified ",), r"(?i)identified (?:with \w+ )?(?:by|as) (?:password )?(?=['\"])", True),
-        (("identified by",), r"IDENTIFIED BY ", True),
-        (("securestring",), r"(?i)securestring (?:-string )?(?=['\"])", True),
-        (("auth", "credential", "login"),
-         rf"(?i)(?:auth(?:enticate)?|credentials?|login)\w{{0,9}}"
-         rf"(?:\(| ?[=:] ?[(\[]){_STRING}, ?(?=b?['\"])", True),
-        (("login", "log in", "logged in", "sign in", "signed in", "creds", "credentials", "account",
-          "логин", "доступ", "креды", "учетк", "учётк", "захожу", "под "),
-         r"[^\n/]{3,50}?[ :=\[('\"][A-Za-z][\w.@-]{1,40}(?: / |/|:)(?![/ ])", False),
-        (("sign(", "verify(", "encode(", "decode("),
-         rf"(?<=[jJ][wW][tT]\.)\w+\((?:{_STRING}|\{{[^\n}}]{{0,100}}\}}), ?(?=['\"])", True),
-        (("auth ",), r"AUTH (?:PLAIN |LOGIN |[a-z]+ )?", False),
-        (("pass ",), r"PASS (?=\S+\r?(?:\n|$))", False),
-        (("login ",), r"LOGIN \S{1,60} ", False),
-        (("password ", "secret "), r"(?:password|secret) [05789] ", False),
-        (("send ", "sendline"), r"send(?:line\(| )(?=['\"])", False),
-        ((":5432:",), r":5432:[\w*-]{1,60}:[\w*-]{1,60}:", True),
-    )
-]  # fmt: skip
-# The same for a token, which has to be random, but may look like a hash.
-_TOKEN_LEADS = [
-    (words, re.compile(pattern))
-    for words, pattern in (
-        (("login", "auth "), r"(?i)(?<![a-z])(?:login|auth)(?:=|: | )"),
-        (("appid=",), r"(?<=[?&])appid=(?![0-9a-f]{8}-)"),
-        (("codecov",), r"codecov[^\n]{0,100}? -t "),
-        (("bundle",), r"""BUNDLE_\w+__\w+[=:] ?["']?(?:[\w.-]+:)?"""),
-        (
-            ("bundle config",),
-            r"[^\n]{1,60}\.[a-z]+ (?:[\w.-]+:)?",
-        ),
-        (("http-basic.", "-oauth."), r"\S+ (?:\S{1,30} )?"),
-    )
-]
+_LEADS = [(each["words"], re.compile(each["lead"]), each["value"]) for each in RULES["leads"]]
 _ECHO = re.compile(
     r"""(?:echo|printf) (?:-n |['"]%s['"] )?(?=[^\n|]{1,200}(?:\||\n)[^\n]{0,200}?"""
     r"(?:-stdin|--stdin|chpasswd|sudo -S|--with-token|kinit|passphrase-fd))"
@@ -72,7 +34,7 @@ _ENTRY = re.compile(r"""(\r?\n[ \t]{1,40}| ?)"?[\w.-]{1,80}"?: ?""")
 
 
 def find(view: View) -> Iterator[Span]:
-    for finder in (_urls, _leads, _tokens, _cookies, _kubernetes, _commands):
+    for finder in (_urls, _leads, _piped, _cookies, _kubernetes, _commands):
         yield from finder(view)
 
 
@@ -105,14 +67,24 @@ def _urls(view: View) -> Iterator[Span]:
 
 
 def _leads(view: View) -> Iterator[Span]:
-    for words, lead, certain in _LEADS:
+    for words, lead, wanted in _LEADS:
         for hit in view.hits(*words):
-            if match := lead.match(view.text, hit):
+            if match := lead.match(view.text, hit, hit + 2 * REACH):
                 value = read(view.text, match.end())
-                possible = values.could_be_password(value.text) and not values.is_status(value.text)
-                is_likely = values.is_chosen(value.text) and not values.is_name(value.text)
-                if (certain and possible) or is_likely:
-                    yield Span(value.start, finish(view.text, value), Kind.PASSWORD)
+                if _is_as_wanted(value.text, wanted):
+                    kind = Kind.TOKEN if wanted == "random" else Kind.PASSWORD
+                    yield Span(value.start, finish(view.text, value), kind)
+
+
+def _is_as_wanted(text: str, wanted: str) -> bool:
+    if wanted == "random":
+        return "-" not in text and values.is_random(text)  # a UUID is a user's or a request's
+    if wanted == "any" and values.could_be_password(text) and not values.is_status(text):
+        return True
+    return values.is_chosen(text) and not values.is_name(text)
+
+
+def _piped(view: View) -> Iterator[Span]:
     if any(True for _ in view.hits("stdin", "chpasswd", "sudo -s", "-token", "kinit", "se-fd")):
         for match in _ECHO.finditer(view.text):
             value = read(view.text, match.end())
@@ -120,16 +92,6 @@ def _leads(view: View) -> Iterator[Span]:
             piped = "|" in view.after(value.end)
             if values.is_chosen(value.text) or (piped and values.could_be_password(value.text)):
                 yield Span(value.start + (user.end() if user else 0), value.end, Kind.PASSWORD)
-
-
-def _tokens(view: View) -> Iterator[Span]:
-    for words, lead in _TOKEN_LEADS:
-        for hit in view.hits(*words):
-            if match := lead.match(view.text, hit, hit + REACH):
-                value = read(view.text, match.end())
-                is_one_word = value.text.isalnum()  # a UUID here is a user's or a request's
-                if is_one_word and values.is_random(value.text):
-                    yield Span(value.start, finish(view.text, value), Kind.TOKEN)
 
 
 def _cookies(view: View) -> Iterator[Span]:
@@ -177,57 +139,17 @@ def _is_base64(text: str) -> bool:
         return False
 
 
-# For each program, what stands right before its password.
-_PASSWORD_FLAGS = {
-    r"mysql\w*|mariadb[\w-]*|7za?|7zz|unrar|rar": r"-p(?=\S)",
-    r"sshpass|mongo\w*|(?:docker|podman|buildah|skopeo|oc|az|cf|registry|nerdctl|oras) login"
-    r"|cqlsh|twine|wskcli|jfrog|certutil|useradd|usermod|vncpasswd": r"-p ?",
-    r"ipmitool|sqlcmd|bcp|osql|isql|zip|unzip|mosquitto_\w+": r"-P ?",
-    r"(?:redis|valkey|keydb)-cli": r"-a ",
-    r"ldap(?:search|add|modify|delete|whoami|passwd)|security add-\w+-password": r"-w ?",
-    r"snmp\w+": r"-[cAX] ?",
-    r"openssl": r"-k ",
-    r"security [a-z-]+-keychain|security import": r"-[pP] ",
-    r"security set-key-partition-list": r"-k ",
-    r"create secret generic|vault kv (?:put|patch)": r"(?:--from-literal=)?"
-    r"(?!-|[\w.-]*(?i:user|name|host|port))[\w.-]+=",
-    r"schtasks": r"/r?p ",
-    r"ssh-keygen": r"-[NP] ",
-    r"smbclient|rpcclient|smbget": r"-U ?\S{1,60}?%",
-    r"lftp": r"-u \S{1,60}?,",
-    r"curl|http|https|xh|wget|ab|etcdctl": r"(?:-[a-zA-Z]{0,4}[uUaA] ?"
-    r"""|--(?:proxy-)?(?:user|auth)[ =])["']?[^\s:"']{0,60}:""",
-    r"htpasswd": r"-\w*b\w* (?:\S+ )?\S+ (?=\S+$)",
-    r"rabbitmqctl": r"(?:add_user|change_password|authenticate_user) \S+ ",
-    r"sqlplus|expdp|impdp|rman": r"\w+/",
-    r"net use|net user": r"(?:/user:\S+|(?<=net user )\S+) ",
-    r"xfreerdp|cmdkey|psexec|signtool": r"(?:/p[: ]|-p )",
-    r"secret set": r"(?:-b|--body|--value)[ =]",
-    r"vault login": r"(?=\S{16})",
-    # Whatever the program, -p after a user's name is a password, unless it is a port.
-    r"(?:-[uU] |--user(?:name)?[ =])[A-Za-z][\w.@-]*": r"-[pP] (?=\d*[A-Za-z][^\s/:]*[\d!#])",
-    r"mc alias set": r"\S+ \S+ \S+ ",
-}
-# A line is tried against those patterns only if it holds one of these.
-_PROGRAMS = (
-    *("mysql", "mariadb", "7z", "rar ", "sshpass", "mongo", " login", "cqlsh", "twine", "jfrog"),
-    *("useradd", "usermod", "ipmitool", "sql", "bcp ", "zip ", "mosquitto_", "-cli", "ldap"),
-    *("security ", "snmp", "openssl", "ssh-keygen", "client ", "lftp", "curl", "http ", "wget"),
-    *("etcdctl", "htpasswd", "rabbitmqctl", "pdp ", "net use", "xfreerdp", "cmdkey", "psexec"),
-    *("signtool", "secret set", "mc alias", " -u ", " --user", "schtasks", "create secret"),
-    *("vault kv", "certutil"),
-)
 _COMMANDS = [
     (re.compile(rf" (?:{program})(?:\.exe)?(?= )"), re.compile(rf" (?:{flag})"))
-    for program, flag in _PASSWORD_FLAGS.items()
+    for program, flag in RULES["programs"].items()
 ]
-_BEFORE_A_PROGRAM = re.compile(r"""[\t/\\"'`(\[$>;&|:]|(?<!-user)(?<!-username)=""")
+_BEFORE_A_PROGRAM = re.compile(r"[^\w .@=-]|@(?<!\w@)|=(?<!-user=)(?<!-username=)")
 _ARGUMENT_COMMA = re.compile(r"""["'], ?["']""")
 
 
 def _commands(view: View) -> Iterator[Span]:
     done = 0
-    for hit in sorted(view.hits(*_PROGRAMS)):
+    for hit in sorted(view.hits(*RULES["cues"]["programs"])):
         if hit < done:
             continue
         start = hit - len(view.before(hit, 20))
@@ -255,6 +177,8 @@ def _password_offsets(line: str) -> Iterator[int]:
     for program, flag in _COMMANDS:
         for command in program.finditer(spaced):
             start = command.end() - 1
+            if line[start] != " ":  # a folder or a scheme, as in /var/lib/mysql/
+                continue
             stop = re.search(r" (?:&&|\|\|?|;) | ssh | scp ", line[start:])
             for match in flag.finditer(line, start, start + stop.start() if stop else len(line)):
                 if match.end() < len(line):

@@ -10,16 +10,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from trial.secrets import values
 from trial.secrets.spans import Kind, Span
+from trial.secrets.values import WORDS
 
 SHORTEST = 5
 # Passwords often open with a common word, so an opening is eight bytes where there are as many.
 # For the others the odd number is moved up by three bytes, and a product depends on five.
 _OF_EIGHT, _OF_FIVE = 0x9E3779B97F4A7C15, 0x9E3779B97F << 24
-_DEFAULTS = values.vocabulary("""
-    postgres postgresql mysql mariadb redis mongo mongodb rabbitmq minio minioadmin grafana elastic
-    jenkins airflow keycloak docker ubuntu localhost gitlab clickhouse elasticsearch kubernetes
-    prometheus wordpress sonarqube influxdb cassandra raspberry vagrant changeme changeit
-""")
 _ORDINARY = re.compile(
     r"""(?x) (?:19|20)\d\d[01]\d[0-3]\d | 0?12345\d* | (.)\1+ | \d+0000    # a date, a round number
     | \d+(?:\.\d+)+(?::\d+)? | [a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}(?::\d+)?      # an address
@@ -29,9 +25,9 @@ _ORDINARY = re.compile(
 
 def is_distinctive(secret: str) -> bool:
     """Whether it is followed through the texts of one case: no common word, and not tiny."""
-    if len(secret) < SHORTEST:
+    if len(secret) < SHORTEST or secret.lower() in WORDS["defaults"]:
         return False
-    return not secret.isalpha() or not (secret.lower() in _DEFAULTS or values.is_word(secret))
+    return not (secret.isalpha() and values.is_word(secret))
 
 
 def goes_everywhere(secret: str) -> bool:

@@ -12,12 +12,11 @@ from trial.secrets.memory import Hashes, Known, Memory
 from trial.secrets.repeats import Repeats
 from trial.secrets.seams import Joined, Piece
 from trial.secrets.spans import Kind, Numbering, Span, count_secrets, kind_of, merged, replace
+from trial.secrets.values import WORDS
 from trial.secrets.view import View
 from trial.text import clean
 
 _SHORTEST_KNOWN = 6
-# Local model servers want some key, and people give them one of these.
-_DUMMY_KEYS = values.vocabulary("ollama lm-studio not-needed no-key unused secret password api-key")
 # A placeholder can change how its neighbours read, so a changed text is read again.
 _MOST_ROUNDS = 5
 # How much of a draft is read again with its next part: enough for the longest key block.
@@ -252,7 +251,7 @@ class Scrubber:
 
 def _forms(token: str) -> list[str]:
     """A Telegram token is a public id, a colon and the secret, which may be quoted alone."""
-    if len(token) < _SHORTEST_KNOWN or token.lower() in _DUMMY_KEYS:
+    if len(token) < _SHORTEST_KNOWN or token.lower() in WORDS["dummy_keys"]:
         return []
     secret = token.rpartition(":")[2]
     return [token, secret] if 16 <= len(secret) < len(token) else [token]

@@ -5,13 +5,11 @@ import re
 from trial.secrets import values
 from trial.secrets.names import Meaning
 from trial.secrets.spans import Kind, Span
+from trial.secrets.values import WORDS
 from trial.secrets.view import Value, View, finish, read
 
 _PASSWORD_WORD = re.compile(r"(?i)парол[а-я]{1,3}|пасс|passwords|pw|creds|credentials|креды")
 _TOKEN_WORD = re.compile(r"(?i)(?:токен|ключ|секрет)[а-я]{0,3}|tokens")
-_LINKS = values.vocabulary(
-    "is was to now be as are it's its = - — – -> это на теперь был будет такой"
-)
 # After these words a random string is the name of something.
 _IDENTIFYING = re.compile(
     r"(?i)(?:id|sha\d*|hash|commit|digest|checksum|fingerprint|request|trace|job|build|pod|run"
@@ -56,7 +54,7 @@ def find(view: View, start: int, name: str, meaning: Meaning | None) -> list[Spa
             break
         # "password for admin: x" gives one; "password validation: x" is about something else.
         owned = previous.endswith(":") and _OWNER.search(line, 0, word.start())
-        linked = previous.lower() in _LINKS or owned or not count
+        linked = previous.lower() in WORDS["links"] or owned or not count
         if len(word[0]) >= 6 and not _IDENTIFYING.search(previous):
             value = read(view.text, end + word.start())
             if values.is_random(value.text, 20) and _is_literal(value.text):

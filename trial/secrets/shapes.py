@@ -10,6 +10,7 @@ import kingfisher_sdk
 
 from trial.secrets import values
 from trial.secrets.spans import Kind, Span
+from trial.secrets.values import RULES, WORDS
 from trial.secrets.view import View
 
 # The library asks for exact lengths, checksums, a name nearby or a second credential. A token
@@ -30,19 +31,7 @@ _PREFIXED = re.compile(
     | eyJ[A-Za-z0-9_-]{10,2000}+(?:\.[A-Za-z0-9_-]*+){1,3}\.?[A-Za-z0-9_-]*+(?<!\.) )
     | (?<!\d)\d{6,12}:A[A-Za-z0-9_-]{30,}+"""
 )
-# A link with one of these in its path lets its holder in.
-_LINKS = ("/reset", "/password", "/invit", "/verify", "/confirm", "/magic", "/token")
-_MARKED = [
-    (word, re.compile(pattern))
-    for word, pattern in (
-        ("hooks.slack.com/", r"\S{1,30}?/T\w+/\w+/([\w/]{16,})"),
-        ("/webhooks/", r"/webhooks/\d{10,30}/([\w-]{30,})"),
-        ("/hooks/", r"/hooks/(?:catch/\d+/)?([a-z0-9]{26}|[A-Za-z0-9]{17}/[A-Za-z0-9]{40,})\b"),
-        ("code=", r"(?<=[?&])code=([\w.%/~-]{20,})"),
-        *((word, rf"{word}[\w-]{{0,12}}/([\w-]{{20,}})") for word in _LINKS),
-        ("$", r"(\$(?:2[abxy]|[156y]|apr1|argon2(?:id|i|d)|pbkdf2[\w-]{0,9})\$[\w./$=,+]{20,})"),
-    )
-]
+_MARKED = [(word, re.compile(pattern)) for word, pattern in RULES["marked"].items()]
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _RUN = re.compile(rb"a{16,}+")
 _TOKEN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/=.~:"
@@ -189,10 +178,6 @@ _NOT_MAIL = re.compile(
 _LOGIN = re.compile(
     r"(?:://[^\s/]*|\b(?:ssh|scp|sftp|rsync|ssh-copy-id)(?: -\w+(?: [^\s-]\S*)?)* )$"
 )
-_USUAL_ENDINGS = values.vocabulary("""
-    com org net edu gov io co info biz dev ai me eu us uk de fr ru ua nl ch pl br jp cn au ca
-    example test invalid
-""")
 _EXPRESSION_BEFORE = re.compile(r"(?:[ \w][-+*/]?= |\breturn |[\w)\]] [-+*/] |[\w ]\()$")
 _EXPRESSION_AFTER = re.compile(r" [-+*/@] [\w(]|[\[@]")
 # Names of SSH algorithms end in these.
@@ -218,7 +203,7 @@ def _is_product(view: View, start: int, domain: re.Match[str]) -> bool:
     if domain[0].startswith(("@self.", "@cls.", "@this.")) and domain[1] not in ("com", "org"):
         return True
     before = view.before(start, 40)
-    if domain[1].lower() in _USUAL_ENDINGS or "mail" in before.lower() or "-" in domain[0]:
+    if domain[1].lower() in WORDS["usual_endings"] or "mail" in before.lower() or "-" in domain[0]:
         return False
     after = _EXPRESSION_AFTER.match(view.text, domain.end())
     return bool(after or _EXPRESSION_BEFORE.search(before))

@@ -2,38 +2,12 @@
 
 import functools
 import re
+import tomllib
+from pathlib import Path
 
-
-def vocabulary(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-# What logs, schemas and source code put where a value would stand.
-_STATUS = vocabulary("""
-    none null nil nan true false yes no on off ok okay n/a na empty blank unset set undefined void
-    unknown missing absent present invalid valid wrong bad good correct incorrect weak strong short
-    long required optional mandatory default auto always never prompt ask stdin env file hidden
-    error err errors fail failure success pass mismatch match timeout reset change update read write
-    string str text bytes int integer bool boolean char varchar any object dict list number value
-    val data input arg args result field self this new old same todo tbd xxx plain plaintext
-    cleartext sensitive redacted masked filtered scrubbed hashed bcrypt scrypt argon sha md basic
-    bearer digest negotiate oauth jwt ldap kerberos keyring keychain vault include omit inherit
-    files compat requisite sufficient login user username email name type description example
-    await async lambda function func not unavailable unauthorized nullptr nullable deprecated
-    unreadable unhashed unsalted unescaped unquoted urlencoded misconfigured whitespace
-    hardcoded unencrypted auth config hash length policy rotation expiry check test help
-""")
-_GRAMMAR = vocabulary("""
-    a an the is are was were be been must should cannot can could will would not no to of for in
-    on at by with or and if has have had does do did your you please this that it from too than
-    can't enter invalid required wrong incorrect forgot confirm new
-    не или для это должен неверный введите
-""")
-_NAMING = vocabulary("""
-    password passwords passwd pass pwd pw passphrase secret secrets token tokens key keys apikey
-    credential credentials creds auth пароль
-""")
-_SHORT_WORDS = _GRAMMAR | vocabulary("as db id io ip ms my ok os ui up")
+RULES = tomllib.loads(Path(__file__).with_name("rules.toml").read_text(encoding="utf-8"))
+WORDS = {name: frozenset(text.split()) for name, text in RULES["words"].items()}
+_SHORT_WORDS = WORDS["grammar"] | {"db", "id", "io", "ip", "ms", "my", "ok", "os", "ui", "up", "as"}
 _PIECE = re.compile(r"[A-ZА-ЯЁ]?[a-zа-яёß-ÿ]+|[A-ZА-ЯЁ]+(?![a-zа-яё])|[0-9]+")
 _INERT = re.compile(
     r"""(?x)
@@ -108,7 +82,7 @@ def pieces(name: str) -> list[str]:
 def is_word(word: str) -> bool:
     word, common = word.lower(), english()[0]
     stems = (word.removesuffix(ending) for ending in ("", "s", "d", "ed", "ing", "ly", "able"))
-    return word in _STATUS or word in _NAMING or any(stem in common for stem in stems)
+    return word in WORDS["status"] or word in WORDS["naming"] or not common.isdisjoint(stems)
 
 
 def _is_pronounceable(piece: str) -> bool:
@@ -189,8 +163,8 @@ def is_status(value: str) -> bool:
     if not parts or re.search(r"[^\w ./|?-]|[0-9]", value):
         return bool(_TERM.match(value)) and len(value) < 20 and not re.search(r"\d{4}$", value)
     return all(
-        part in _STATUS
-        or part in _GRAMMAR
+        part in WORDS["status"]
+        or part in WORDS["grammar"]
         or (part.endswith(("ed", "ing", "ion", "able", "ly")) and is_word(part))
         for part in parts
     )
@@ -199,12 +173,12 @@ def is_status(value: str) -> bool:
 def is_label(value: str) -> bool:
     """The name of a secret, such as db_password or "Reset password", not the secret."""
     parts = pieces(value)
-    if re.search(r"[^\w .:/-]", value) or _NAMING.isdisjoint(parts):
+    if re.search(r"[^\w .:/-]", value) or WORDS["naming"].isdisjoint(parts):
         return False
     to_a_policy = _CAPITAL_AND_DIGIT.fullmatch(value)
     if to_a_policy and not _TERM.match(to_a_policy["start"]):
         return False  # people put "Pass" into passwords too: Wint3rPass9, but not Sha256Password
-    return not re.search(r"\d\d", value) or (parts[-1] in _NAMING and is_wordy(value))
+    return not re.search(r"\d\d", value) or (parts[-1] in WORDS["naming"] and is_wordy(value))
 
 
 def could_be_password(value: str) -> bool:
@@ -213,7 +187,7 @@ def could_be_password(value: str) -> bool:
 
 
 def is_sentence(value: str) -> bool:
-    return " " in value and not _GRAMMAR.isdisjoint(value.lower().split())
+    return " " in value and not WORDS["grammar"].isdisjoint(value.lower().split())
 
 
 def is_unmistakable(value: str) -> bool:

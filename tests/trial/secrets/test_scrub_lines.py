@@ -22,6 +22,7 @@ BLOCKS = [
     ("  - --password\n  - §", PLAIN),
     ("  - value: §\n    name: DB_PASSWORD", "maple" + "42river"),
     ('  variable "db_password" {\n    type = string\n    default = "§"\n  }', PLAIN),
+    ("mysql -p§", PLAIN),
     ("  mysqldump shop \\\n    -p§ \\\n    --quick", PLAIN),
 ]
 
@@ -81,6 +82,7 @@ def test_a_token_goes_from_a_tools_own_flag_or_setting(scrubber, line, secret):
         "args:\n  - --password\n  - $(DB_PASSWORD)",
         "Failed password for Robert1984 from 10.0.0.4",
         "see Parser#parse10, Acme/Shop#4821, Sheet1!A12 and ntdll!RtlStart+0x21",
+        "find /var/lib/mysql/ -print",
         "admin created order Zq81LmXk29fjQ0aB7cYt",
         "pytest -k TestLoginFlow2Step -p no:cacheprovider",
     ],
