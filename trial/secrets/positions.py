@@ -143,7 +143,7 @@ _COMMANDS = [
     (re.compile(rf" (?:{program})(?:\.exe)?(?= )"), re.compile(rf" (?:{flag})"))
     for program, flag in RULES["programs"].items()
 ]
-_BEFORE_A_PROGRAM = re.compile(r"[^\w .@=-]|@(?<!\w@)|=(?<!-user=)(?<!-username=)")
+_BEFORE_A_PROGRAM = re.compile(r"[^\w .@=-]|@(?<!\w@)|-(?<=\d-)|=(?<!-user=)(?<!-username=)")
 _ARGUMENT_COMMA = re.compile(r"""["'], ?["']""")
 
 
