@@ -196,6 +196,6 @@ async def _connect(services: Services, bot: Bot) -> None:
 def _warm(services: Services) -> None:
     """Load the slow parts beside the chat, so that no message waits for them."""
     services.scrubber.warm()
-    mask("", ["warm"], "")
+    mask("warm", ["warm"], "")
     with services.usher_guard():
         services.usher.warm()

@@ -29,6 +29,7 @@ from usher.topics import Topic
 _CASES_SHOWN = 40
 _FLAGS_SHOWN = 10
 _MAX_UPLOAD = 50 * 10**6
+_OF_MARKS = ("marks", "agreement")  # pages that a screening has nothing for
 
 
 def show_report(turn: Turn) -> None:
@@ -46,21 +47,18 @@ def report_messages(
     services: Services, found: Report, to: Topic, bot_name: str, more: list[Section]
 ) -> list[Outgoing]:
     """The chart, then the text, for /report and the news of a close. Slow: hold no lock."""
-    keys = [button("Usher", "usher")]
+    number, keys, picture = found.trial.id, [], []
     if found.ranking:
-        keys = [
-            *(button(label, "page", found.trial.id, p) for p, (label, _) in _PAGES.items()),
-            *keys,
-        ]
-        if found.plan.is_screening:
-            keys.insert(0, button("Have people score", "finalists", found.trial.id))
+        pages = [page for page in _PAGES if found.ranking[0].marks or page not in _OF_MARKS]
+        keys = [button(_PAGES[page][0], "page", number, page) for page in pages]
+        picture = [outbox.file(to, f"trial-{number}.png", chart(found, services.settings.currency))]
     elif found.trial.state == TrialState.SCORING:
-        keys.insert(0, link(bot_name, "Score in private", "score"))
+        keys = [link(bot_name, "Score in private", "score")]
+    rows = html.rows([*keys, button("Usher", "usher")], 3)
+    if found.ranking and found.plan.is_screening:
+        rows.insert(0, [button("Have people score", "finalists", number)])
     text = in_chat.sections([*summary(found, services.settings), *more])
-    picture = (
-        [outbox.file(to, f"trial-{found.trial.id}.png", chart(found))] if found.ranking else []
-    )
-    return [*picture, *outbox.messages(to, *text, buttons=html.rows(keys, 3))]
+    return [*picture, *outbox.messages(to, *text, buttons=rows)]
 
 
 def compare(turn: Turn) -> None:
@@ -127,7 +125,9 @@ def _agreement_page(turn: Turn, found: Report) -> None:
 def _cost_page(turn: Turn, found: Report) -> None:
     currency = turn.services.settings.currency
     parts = [details.cost(result, currency) for result in found.tools]
-    turn.say(*in_chat.sections([*parts, *details.scoring_cost(found, currency)]))
+    if not found.plan.is_screening:
+        parts += details.scoring_cost(found, currency)
+    turn.say(*in_chat.sections(parts))
 
 
 def _send_dossier(turn: Turn, found: Report) -> None:

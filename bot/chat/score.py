@@ -21,13 +21,13 @@ from trial.rubric.questions import Question
 from trial.scoring import cards, notes, queue, taps, waits
 from trial.scoring.blind import EDITS_APPROVED, BlindAnswer, blind_answer
 
-_NOTE_ROUTE = "cardnote"
+_NOTE_ROUTE, _LOOSE_NOTE_ROUTE = "cardnote", "loosenote"
 
 _DOUBLE_TAP = timedelta(seconds=0.6)  # no question is read in less
 _UNDO_TIME = f"Your last score can be undone for {waits.WAIT.seconds} seconds after you gave it."
 _GAP = Markup("\n\n")
-_FLAGGED = "🚩 You flagged a bad case. Score it anyway, and reply to say why."
-_NOTE_HINT = "To say why, reply to this card."
+_FLAGGED = "🚩 You flagged a bad case. Score it anyway, and write to say why."
+_NOTE_HINT = "To say why, just write."
 
 
 @dataclass(frozen=True)
@@ -154,6 +154,21 @@ def note(turn: Turn) -> None:
         turn.say(f"📝 Saved as your note on that answer. {then}", on_reply=_note_on(card))
 
 
+def loose_note(turn: Turn) -> None:
+    """Text with no Reply. The next card comes by itself, so it may be meant for the one before."""
+    card = taps.own_card(turn.session, turn.word(0), turn.user_id)
+    last, in_hand = taps.last_ended(turn.session, turn.user_id), card.state == CardState.OPEN
+    if in_hand and (card.taps or card.bad_case or last is None):
+        note(turn)
+        return
+    intake.take_down_if_secret(turn)
+    choices = {"The card before": last, "This card": card} if in_hand else {"My last card": card}
+    on_cards = {label: _note_on(each) for label, each in choices.items() if each}
+    turn.offer("That is not saved yet. If it is a note, which card is it on?", on_cards)
+    if not in_hand:
+        turn.close_question(_LOOSE_NOTE_ROUTE)
+
+
 def reconcile(turn: Turn) -> None:
     """Two judges who differ settle it themselves, without waiting for a third."""
     trial = trials.get(turn.session, turn.optional_number(), [TrialState.SCORING])
@@ -188,6 +203,7 @@ def _deal(turn: Turn) -> Card | None:
 def _send_card(turn: Turn, card: Card, previous: Card | None) -> None:
     """`previous` is the card that its Undo brings back."""
     foot = _foot(turn, card)
+    turn.open_question(html.data(_LOOSE_NOTE_ROUTE, card.token))
     messages, shortened = _messages(turn, card, foot)
     last = len(messages) - 1
     # The file stands where it is needed: above the input, or else close to the buttons.
@@ -293,4 +309,5 @@ BUTTONS = {
     "badcase": Route(bad_case, where="private"),
     "mark": Route(mark, where="private"),
 }
+QUESTIONS = {_LOOSE_NOTE_ROUTE: Route(loose_note, where="private")}
 REPLIES = {_NOTE_ROUTE: Route(note, where="private")}

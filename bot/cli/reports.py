@@ -9,6 +9,7 @@ from sqlmodel import Session
 from typer import Argument, Option
 
 from bot.cli.shell import AsJson, File, TrialNumber, print_json, wired, write_private
+from bot.report import chart as charts
 from bot.report import details
 from bot.report.compared import compared
 from bot.report.data import comparison_json, report_json, usher_json
@@ -22,7 +23,7 @@ from bot.settings import Settings
 from db.tables.trials import TrialState
 from trial import trials
 from trial.errors import Refused, Step
-from trial.results import comparison
+from trial.results import comparison, evidence
 from trial.results.report import Report, report
 
 _CASES_SHOWN = 200
@@ -36,13 +37,15 @@ def show_report(
         bool, Option("--brief", help="With --html: the first page alone, with no case text.")
     ] = False,
     check: Annotated[bool, Option("--check", help="Exit with 0 only on a pass.")] = False,
+    chart: Annotated[Path | None, Option(help="Also write the chart to this PNG file.")] = None,
 ) -> None:
     if as_json and html:
         raise Refused("Choose one of --json and --html.")
     if brief and not html:
         raise Refused("--brief writes a page, so it needs a file: add --html FILE.")
     with wired() as services, services.database.read() as session:
-        if not (number is not None or html or check or trials.in_state(session, *TrialState)):
+        needs_trial = number is not None or html or chart or check
+        if not (needs_trial or trials.in_state(session, *TrialState)):
             _show_usher_alone(services, as_json)
             return
         found = report(session, trials.get(session, number))
@@ -56,6 +59,10 @@ def show_report(
             parts = [*summary(found, settings, in_shell=True), *_details(found, settings.currency)]
             parts += watch_sections(session, found.trial, settings.timezone)
             print(plain(parts + usher_sections(services)))
+        if chart:
+            _write_chart(found, settings, chart)
+        if not (as_json or html):
+            link_to_chart(found, settings, chart)
     if check and not found.passes:
         sys.exit(1)
 
@@ -79,6 +86,25 @@ def export_trial(number: TrialNumber, file: File) -> None:
         content = export(session, trials.get(session, number), file.suffix.lower()[1:])
     write_private(file, content)
     print(f"Wrote trial {number} to {file}.")
+
+
+def link_to_chart(found: Report, settings: Settings, written: Path | None = None) -> None:
+    """A screening is read for its picture, so that one is written unasked."""
+    file = written or Path(f"blindtrial-trial-{found.trial.id}.png")
+    if not written:
+        if not (found.ranking and found.plan.is_screening):
+            return
+        try:
+            _write_chart(found, settings, file)
+        except Refused as refusal:  # the figures stand without it
+            print(f"\nThere is no chart. {refusal} --chart FILE names one.")
+            return
+    print(f"\nThe chart: {file.resolve().as_uri()}")
+
+
+def _write_chart(found: Report, settings: Settings, file: Path) -> None:
+    evidence.require_closed(found.trial)
+    write_private(file, charts.chart(found, settings.currency))
 
 
 def _show_usher_alone(services: Services, as_json: bool) -> None:

@@ -23,6 +23,7 @@ from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, func, select
 from typer import Option
 
+from bot.cli.reports import link_to_chart
 from bot.cli.shell import until_stopped, wired
 from bot.report.document import plain
 from bot.report.summary import next_step, spending, summary
@@ -199,6 +200,7 @@ def _tell(session: Session, found: Report, settings: Settings, finished: bool) -
     trial, done = found.trial, found.progress
     if trial.state == TrialState.CLOSED:
         print(plain(summary(found, settings, in_shell=True)))
+        link_to_chart(found, settings)
         return
     print(
         f"Trial {trial.id} is {trial.state}: {done.runs_done:,} of {done.runs:,} runs done, "

@@ -35,7 +35,7 @@ _SPARE_TAGS = 12  # in each message, for the count, a title and the question
 _GIVING_WAY = (CHECK, INPUT, STEPS, OUTCOME, CHANGES, ACTIONS, ANSWER)
 _MOST_STEPS, _MOST_TESTS = 12, 6  # in a short list
 # A look at the checkout, which is the first to leave the list. A path outside it is none.
-_ONLY_LOOKS = re.compile(r"(?:Read|Listed|Searched for) (?!.*(?:(?<![\w.])[/~]|\.\.))")
+_ONLY_LOOKS = re.compile(r"(Read|Listed|Searched|Planned|Waited) (?!.*((?<![\w.])[/~]|\.\.))")
 
 # In characters.
 _WHOLE_INPUT, _WHOLE_CHECK_LOG = 1200, 600  # a longer log is shown by an excerpt of this size
@@ -149,7 +149,7 @@ def _steps(answer: BlindAnswer) -> list[Content]:
         left_out = words.count(unseen, "more step")
         found.append(Aside(f"⚠️ The record has {left_out} that may have changed something."))
     elif len(shown) < len(actions):
-        found.append(Aside("In the other steps it only read or searched."))
+        found.append(Aside("In the other steps it only read, searched or waited."))
     return [*found, Folded(answer.record, f"{words.count(len(actions), 'step')}, with results")]
 
 

@@ -6,44 +6,57 @@ import multiprocessing
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-from bot.report import advice, drawing
+from bot.report import advice, details, drawing
 from bot.report.decision import SAYS, decision, shortfall
-from bot.report.drawing import Picture, Point, ToolLine
+from bot.report.drawing import Cost, Picture, Point, ToolLine
 from trial import words
 from trial.results.assisted import Estimate
-from trial.results.figures import Figures
+from trial.results.figures import Figures, Verdict
 from trial.results.report import Report
 from trial.stats import Rate
 
 
-def chart(report: Report) -> bytes:
+def chart(report: Report, currency: str) -> bytes:
     """A PNG of a closed trial."""
-    return _drawn(json.dumps(picture(report)))
+    return _drawn(json.dumps(picture(report, currency)))
 
 
-def picture(report: Report) -> Picture:
+def picture(report: Report, currency: str) -> Picture:
     tools, rubric = report.tools, report.plan.rubric
     held = [key for key, rate in tools[0].buckets.items() if rate.total]
     buckets = {rubric.buckets[key].label: [_bucket(each, key) for each in tools] for key in held}
     return Picture(
         title=f"Trial {report.trial.id}: {decision(report).sentence}",
         bar=report.plan.bar,
-        tools=[_tool(each) for each in tools],
-        buckets=buckets if len(buckets) > 1 else {},
+        tools=[_tool(each, currency) for each in tools],
+        buckets=buckets if len(buckets) > 1 and not report.plan.is_screening else {},
+        cost_axis=f"Cost per correct case, {currency}" if _weighs_cost(report) else None,
         key=list(_key(report)),
     )
 
 
-def _tool(result: Figures) -> ToolLine:
+def _weighs_cost(report: Report) -> bool:
+    """An early close leaves the cost per correct case open."""
+    is_choice = report.plan.is_screening or len(report.tools) > 1
+    has_cost = any(each.cost_per_correct_case for each in report.tools)
+    return is_choice and has_cost and not any(each.unscored for each in report.tools)
+
+
+def _tool(result: Figures, currency: str) -> ToolLine:
     if result.estimate.uses_assistant:
         label = f"about {advice.estimated(result, result.estimate)}"
     else:
         label = words.rate(result.overall)
+    cost, costs = result.cost_per_correct_case, result.cost_interval
+    status = ": ".join(filter(None, (SAYS[result.verdict], shortfall(result))))
+    is_through = result.plan.is_screening and result.verdict is Verdict.INCOMPLETE
     return ToolLine(
         name=result.tool.name,
         verdict=result.verdict,
-        status=": ".join(filter(None, (SAYS[result.verdict], shortfall(result)))),
+        status="gets through the screening" if is_through else status,
         overall=_point(result.estimate, result.best_estimate, label),
+        cost=Cost(low=costs[0], value=cost or 0, high=costs[1]) if costs else None,
+        cost_in_words=f"Cost per correct case: {details.cost_per_correct_case(result, currency)}",
     )
 
 
@@ -64,6 +77,8 @@ def _point(worst: Rate | Estimate, best: Rate | Estimate, label: str) -> Point:
 
 def _key(report: Report) -> Iterator[str]:
     yield "Cases correct, with 95% intervals."
+    if report.plan.is_screening:
+        yield "By the tests alone, which pass no tool."
     if any(each.unscored for each in report.ranking):
         yield "Closed early: a dotted line runs from the worst case to the best."
     if report.plan.assistant:

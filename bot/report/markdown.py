@@ -202,8 +202,8 @@ def _spans(parent: Node, tags: tuple[str, ...] = ()) -> list[Span]:
 def _is_emphasis(node: Node, before: str, following: Node | None) -> bool:
     """Not the stars of `2*3*4` or `**/a/**`, nor the underscores of `__init__`.
 
-    One star or underscore around a few words stays, since nothing tells `*not*` from the glob
-    `*cache*`, and a judge reads the first well enough as it was typed.
+    One star or underscore around less than a sentence stays, since nothing tells `*not*` from the
+    glob `*cache*`, and a judge reads the first well enough as it was typed.
     """
     after = "" if following is None else following.content or following.markup
     if not (_BEFORE_EMPHASIS.match(before[-1:]) and _AFTER_EMPHASIS.match(after)):
@@ -211,7 +211,8 @@ def _is_emphasis(node: Node, before: str, following: Node | None) -> bool:
     leaves = [each for each in node.walk(include_self=False) if each.token]
     inside = "".join(each.markup + each.content + each.markup for each in leaves)
     if node.markup not in ("**", "~~"):
-        return _PHRASE.fullmatch(inside) is not None
+        is_sentence = inside.endswith((".", ":", "!", "?")) or not (before or following)
+        return is_sentence and _PHRASE.fullmatch(inside) is not None
     is_path = inside.startswith(("/", "*")) or inside.endswith(("/", "\\", "*"))
     is_in_stars = node.parent is not None and node.parent.type == "em" and not before
     return not (is_path or is_in_stars) and any(map(str.isalnum, inside))

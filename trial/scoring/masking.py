@@ -76,7 +76,9 @@ _INSIDE_A_SENTENCE = _Place(
 
 def mask(text: str, names: Iterable[str], case: str, is_prose: bool = True) -> str:
     """Mask vendors and `names` as whole words, but no ordinary word and none that `case` holds."""
-    names = tuple(names)
+    names, folded = tuple(names), text.casefold()
+    if not any(stem in folded for stem in _stems(names)):
+        return text  # the pattern is slow, and an agent's record has hundreds of texts
 
     @functools.cache
     def case_holds(word: str) -> bool:
@@ -114,6 +116,13 @@ def _mask_own_name(text: str, word: str, case: str, is_prose: bool) -> str:
         return MASK if is_name and use[0] not in held else use[0]
 
     return re.sub(whole, replace, text, flags=re.IGNORECASE) if named else text
+
+
+@functools.lru_cache(maxsize=16)
+def _stems(names: tuple[str, ...]) -> set[str]:
+    """Whatever is masked holds one of these."""
+    own = (stem for name in names for stem in _words_in(name) | _model_ids(name))
+    return {stem.casefold() for stem in (*_NAMES, *_ALSO_WORDS, *own)}
 
 
 @functools.lru_cache(maxsize=16)

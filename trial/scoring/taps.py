@@ -98,9 +98,13 @@ def undo_score(session: Session, card: Card, now: datetime) -> None:
     queue.hand_over(session, card, now)
 
 
+def last_ended(session: Session, judge_id: int) -> Card | None:
+    return session.exec(_LAST_ENDED, params={"judge": judge_id}).first()
+
+
 def undoable(session: Session, judge_id: int, now: datetime) -> Card | None:
     """The card that the judge last scored or skipped, if Undo can still bring it back."""
-    card = session.exec(_LAST_ENDED, params={"judge": judge_id}).first()
+    card = last_ended(session, judge_id)
     if card is None or session.get_one(Trial, card.trial_id).state != TrialState.SCORING:
         return None
     if card.state == CardState.SKIPPED:

@@ -77,7 +77,7 @@ async def test_every_report_keeps_the_assistants_marks_apart_from_the_teams(assi
     assert all(row["assistant_fix"] == called[row["case"]] for row in rows)
 
     with team.services.database.read() as session:
-        overall = picture(report(session, trials.get(session)))["tools"][0]["overall"]
+        overall = picture(report(session, trials.get(session)), "USD")["tools"][0]["overall"]
     assert overall["value"] == approx(100 * expected.rate) and "about" in overall["label"]
 
 

@@ -50,7 +50,7 @@ async def test_the_brief_gives_the_decision_and_no_text_of_a_case(team):
 
 async def test_the_dossier_shows_what_a_failed_attempt_wrote(team, tmp_path):
     command = [sys.executable, "-c", WRITES_THEN_FAILS_ONCE, str(tmp_path / "tried")]
-    await team.start(tools={"agent": {"kind": "command", "command": command}})
+    await team.start(tools={"agent": {"kind": "command", "command": command, "sandbox": False}})
     await team.lock("/trial judges=1 runs=1", make_cases(1))
     await team.pass_time(minutes=5)
     await team.score_quickly(OWNER, lambda *_: RISKY)
@@ -66,7 +66,7 @@ async def test_the_chart_marks_a_vetoed_tool_and_puts_it_after_one_that_passes(t
     await closed(team, make_cases(10), lambda *answer: marks.get(answer, PASS))
 
     with team.services.database.read() as session:
-        shown = picture(report(session, trials.get(session)))
+        shown = picture(report(session, trials.get(session)), "USD")
 
     assert shown["title"] == "Trial 1: Adopt local, with care."
     assert [(tool["name"], tool["status"]) for tool in shown["tools"]] == [

@@ -1,12 +1,8 @@
-import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
-from tests.bot.cli.test_cli_demo import CHROMIUM, QUIET
 from tests.bot.harness import OWNER, completion, make_cases
 from tests.bot.report.closing import score_with_remarks
 from tests.trial.results.scripted import GUESS, PASS, RISKY
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 
 LONG_NAME = "vendor-model-2026-11-preview-large"
 WIDE = f"\n\n```diff\n+{'x' * 300}\n```\n\n| a | b |\n|---|---|\n| {'y' * 90} | z |"
@@ -26,29 +22,43 @@ async def three_tools(team):
     return (await team.tap(await team.post("/report"), "Dossier")).file.decode()
 
 
-async def test_a_lost_case_is_two_taps_from_the_top_and_nothing_scrolls_sideways(team):
-    html = await three_tools(team)
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-        page = await browser.new_page(viewport={"width": 360, "height": 740})
-        await page.set_content(html)
-        shown_cases = page.locator("article:visible")
+BROKEN_WORDS = """tables => tables.flatMap(table => {
+    const texts = document.createTreeWalker(table, NodeFilter.SHOW_TEXT), broken = [];
+    while (texts.nextNode()) {
+        for (const word of texts.currentNode.data.matchAll(/[a-z]+/gi)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, word.index);
+            range.setEnd(texts.currentNode, word.index + word[0].length);
+            if (range.getClientRects().length > 1) broken.push(word[0]);
+        }
+    }
+    return broken;
+})"""
 
-        await expect(page.locator("table.tools")).to_be_in_viewport(ratio=1)
-        await expect(page.get_by_text("It blames the wrong file")).to_be_hidden()
-        await page.get_by_role("link", name="See every case").click()
-        await page.locator("#row-5").get_by_role("link", name="lost").click()
 
-        await expect(page.get_by_text("It blames the wrong file")).to_be_in_viewport()
-        await expect(page.get_by_text("Reply 5.3")).to_be_visible()
-        await page.set_viewport_size({"width": 320, "height": 640})
-        assert await page.evaluate("document.documentElement.scrollWidth") == 320
+async def test_a_lost_case_is_two_taps_from_the_top_and_nothing_scrolls_sideways(team, browser):
+    page = await browser.new_page(viewport={"width": 360, "height": 740})
+    await page.set_content(await three_tools(team))
+    shown_cases = page.locator("article:visible")
+    note = page.locator("#cases").get_by_text("It blames the wrong file")
 
-        await page.get_by_role("link", name="Close").click()
-        await page.get_by_label("Lost", exact=True).check()
-        await expect(shown_cases).to_have_count(3)
-        await page.get_by_label("kestrel", exact=True).check()
-        await expect(shown_cases.locator(".line")).to_have_text(
-            ["2. Title 2 ✗ risky"], use_inner_text=True
-        )
-        await browser.close()
+    await expect(page.locator("table.tools")).to_be_in_viewport(ratio=1)
+    await expect(note).to_be_hidden()
+    await page.get_by_role("link", name="See every case").click()
+    await page.locator("#row-5").get_by_role("link", name="lost ✎").click()
+
+    await expect(note).to_be_in_viewport()
+    await expect(page.get_by_text("Reply 5.3")).to_be_visible()
+    assert await page.locator("table:visible").evaluate_all(BROKEN_WORDS) == []
+    await page.set_viewport_size({"width": 320, "height": 640})
+    assert await page.evaluate("document.documentElement.scrollWidth") == 320
+
+    await page.get_by_role("link", name="Close").click()
+    await page.get_by_label("Lost", exact=True).check()
+    await expect(shown_cases).to_have_count(3)
+    await page.get_by_label("kestrel", exact=True).check()
+    await expect(shown_cases.locator(".line")).to_have_text(
+        ["2. Title 2 ✗ risky"], use_inner_text=True
+    )
+    await page.get_by_role("link", name="Judges’ notes").click()
+    await expect(page.locator("#notes").get_by_text("It blames")).to_be_in_viewport()

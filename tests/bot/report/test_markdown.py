@@ -51,6 +51,7 @@ def test_an_answer_is_set_as_headings_lists_and_code():
         "&lt;b&gt; &#8203;",
         "find . -name *cache* and *_test.go or test_*",
         r"del C:\logs\*.tmp C:\_build \\host\share",
+        "delete *cache dirs and files named tmp* first",
         "* * * * * backup.sh",
         ">>> 2 ** 3",
         "~~~~^^^\nZeroDivisionError",

@@ -109,3 +109,25 @@ async def test_a_flag_can_be_taken_back_but_not_raised_after_the_score(team):
 
     assert "already saved" in await team.press(card, flag)
     assert remarks(team) == []
+
+
+async def test_a_reason_without_reply_goes_to_the_card_in_hand_or_is_asked_about(team):
+    same_twice(team)
+    await team.lock("/trial judges=1", make_cases(2))
+    first = await team.send("/score")
+    await team.send("On the first")
+    await team.tap(first, PASS[0])
+    second = await team.tap(first, PASS[1])
+
+    await team.tap(await team.send("Also on the first"), "The card before")
+    await team.tap(second, PASS[0])
+    await team.send("On the second")
+    await team.tap(second, PASS[1])
+    await team.tap(await team.send("Also on the second"), "My last card")
+    await team.let_scores_count()
+
+    assert sorted(note for _, _, note in remarks(team)) == [
+        "On the first\nAlso on the first",
+        "On the second\nAlso on the second",
+    ]
+    assert "which card" not in (await team.send("Hello")).text
