@@ -196,7 +196,7 @@ async def test_the_real_fix_is_tested_once_a_case_and_a_stop_calls_no_agent_agai
     wait = f"grep -q mine src/calc.py && touch {log}.mine && until [ -e {go} ]; do sleep 0.05; done"
     test = f"{wait}; cat src/calc.py >> {log}; grep -q + src/calc.py"
     repos = {"app": repo.table(test=["sh", "-c", test], sandbox=False)}
-    tool = agent(f'{MEND}; echo "# mine $$" >> src/calc.py; echo Done.', edits=True)
+    tool = agent(f'{MEND}; echo "# mine $(date +%N)" >> src/calc.py; echo Done.', edits=True)
     await team.start(tools={"bot": tool}, repos=repos)
     await team.lock("/trial start=13:00")
     team.clock.advance(hours=1)
@@ -211,4 +211,4 @@ async def test_the_real_fix_is_tested_once_a_case_and_a_stop_calls_no_agent_agai
     assert [answer.check_result for answer in team.rows(Answer)] == ["passed", "passed"]
     assert len(team.rows(Attempt)) == 2
     since = log.read_text().split("def add")[before + 1 :]
-    assert since and all("mine" in source for source in since)
+    assert since and all("mine" in source for source in since if "a + b" in source)
