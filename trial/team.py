@@ -79,15 +79,8 @@ def new_claim(session: Session) -> str:
     return token
 
 
-def is_claim(session: Session, token: str) -> bool:
-    return session.get(Claim, _digest(token)) is not None
-
-
 def spend_claim(session: Session, token: str) -> bool:
-    valid = is_claim(session, token)
-    if valid:
-        session.exec(delete(Claim))
-    return valid
+    return bool(session.exec(delete(Claim).filter_by(digest=_digest(token))).rowcount)
 
 
 def _digest(token: str) -> str:

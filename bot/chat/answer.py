@@ -208,6 +208,7 @@ def _gather(turn: Turn, deal: Deal, after_words: int = 0) -> None:
     # A long message that is sent twice looks like the two halves of one paste.
     if dealing.last_words(deal) in (before, 2 * before) and not turn.is_confirmed:
         said = "I did not use that: it is identical to your last message."
+        turn.rest_goes_to = _question(deal)
         turn.offer(said, {"Add it anyway": _question(deal)})
     else:
         _show_gathered(turn, dealing.keep(turn.session, deal, turn.now))
@@ -346,16 +347,17 @@ COMMANDS = {
     )
 }
 BUTTONS = {
-    "answer": Route(press),
-    "answer_for": Route(lambda turn: _deal_next(turn, _tool_of_key(turn))),
-    "answer_sheet": Route(send_sheet),
+    "answer": Route(press, where="private"),
+    "answer_for": Route(lambda turn: _deal_next(turn, _tool_of_key(turn)), where="private"),
+    "answer_sheet": Route(send_sheet, where="private"),
 }
 _ANSWER = Route(
     take_message,
+    where="private",
     on_edit=take_edit,
     on_cancel=hand_back,
     set_aside="Your open run is set aside, with what you sent for it. /answer takes it up again.",
 )
 QUESTIONS = {"answer": _ANSWER}
-REPLIES = {"answer": _ANSWER, "answer_sheet": Route(take_sheet)}
+REPLIES = {"answer": _ANSWER, "answer_sheet": Route(take_sheet, where="private")}
 STRAYS = [take_stray]

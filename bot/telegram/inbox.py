@@ -4,6 +4,7 @@ A person has one open question in a chat at most. In private it gets every messa
 the replies to its prompt and the parts of the same paste. Where that leaves doubt, the bot asks.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -29,6 +30,7 @@ from trial.team import Role
 
 HANDLED_KEPT = timedelta(days=2)  # Telegram keeps an update for one
 _REPLIES_TAKEN = timedelta(days=90)
+_NO_SECRET = re.compile(r"#[0-9]+|[0-9]{0,2}")  # a case's number; a longer one may be a PIN
 _TEXT_LOST = (
     "I was restarted before I could use that message, and I keep no copy of what may be a secret. "
     "Please send it again."
@@ -70,7 +72,7 @@ def choose(incoming: Incoming, role: Role, in_team_chat: bool, bot_id: int) -> H
 def finish(turn: Turn, incoming: Incoming) -> None:
     """Tell of a question that was set aside, and note whether more of the message may come."""
     for where, question, earlier in turn.opened:
-        route = declared().questions.get(name_in(earlier))
+        route = _question_route(earlier)
         if route and route.set_aside and name_in(earlier) != name_in(question):
             turn.outgoing[:0] = outbox.messages(where, route.set_aside)
     if incoming.edited or (is_command(incoming) and not (turn.used_attachments or turn.opened)):
@@ -83,12 +85,19 @@ def finish(turn: Turn, incoming: Incoming) -> None:
 
 def take_down_refused(turn: Turn) -> None:
     """A message that was not used must not stay in the chat with a secret in it."""
-    route = route_of(turn.incoming)
-    if route and route.secret_text and not turn.text.strip().removeprefix("#").isdecimal():
-        if turn.text.strip():
-            turn.delete(turn.incoming.content.message_id)
+    prompt = intake.prompt_replied_to(turn) or ""
+    route = route_of(turn.incoming) or _question_route(prompt)
+    if route and route.secret_text and not _NO_SECRET.fullmatch(turn.text.strip()):
+        turn.delete(turn.incoming.content.message_id)
     else:
         intake.take_down_if_secret(turn)
+
+
+def may_be_secret_text(session: Session, waiting: Sequence[Incoming]) -> bool:
+    """Whether any of one person's waiting messages may be a secret that is to be redacted."""
+    question = session.get(Question, (waiting[0].user_id, waiting[0].chat_id))
+    by_command = any(route and route.secret_text for route in map(route_of, waiting))
+    return by_command or bool(question and _takes_secret_text(question))
 
 
 def prune(session: Session, now: datetime) -> None:
@@ -102,13 +111,14 @@ def _take_message(turn: Turn) -> None:
         return
     question, replied_to = _open_here(turn), intake.prompt_replied_to(turn)
     if turn.incoming.command:
-        if turn.incoming.addressed or (turn.private and not (question and turn.text.strip())):
+        is_text = question and (turn.text.strip() or _takes_secret_text(question))
+        if turn.incoming.addressed or (turn.private and not is_text):
             raise Refused("I do not know that command. See /help.")
-        if not (turn.private or name_in(replied_to or "") in declared().questions):
+        if not (turn.private or _question_route(replied_to or "")):
             return
         _become(turn, turn.incoming.as_plain_text())
     goes_to = replied_to or (question.data if question and turn.private else None)
-    if replied_to and name_in(replied_to) not in declared().questions:
+    if replied_to and not _question_route(replied_to):
         _hand_over(turn, replied_to)
     elif (goes_to or turn.private) and _is_claimed_file(turn):
         pass
@@ -135,16 +145,18 @@ def _take_rest(turn: Turn) -> bool:
     end = turn.reader.get(PasteEnd, (turn.user_id, turn.here.chat_id))
     if end is None or not pastes.may_continue(end, turn.incoming):
         return False
-    is_live, is_certain = _is_live(turn, end.goes_to), pastes.came_at_once(end, turn.incoming)
-    is_open = turn.private and turn.question is not None and turn.question.data == end.goes_to
-    if not (is_live or is_certain) or (turn.private and not (is_certain or is_open)):
+    # In private, what the open question would get anyway needs no asking, however late it is.
+    is_rest = pastes.came_at_once(end, turn.incoming) or (
+        turn.private and _is_open(turn, end.goes_to)
+    )
+    if not is_rest and (turn.private or not end.goes_to):
         return False
     _become(turn, replace(pastes.as_next_part(end, turn.incoming), is_rest=True))
     if turn.private and _is_claimed_file(turn):
         return True
-    if not is_live:
+    if not end.goes_to:
         raise Refused(_TOO_LATE)
-    if is_certain or is_open:
+    if is_rest:
         _hand_over(turn, end.goes_to)
     else:
         intake.take_down_if_secret(turn)
@@ -156,8 +168,7 @@ def _take_rest(turn: Turn) -> bool:
 def _take_edit(turn: Turn) -> None:
     """An edit is no new order, but an open question follows it."""
     for question in turn.reader.exec(select(Question).filter_by(user_id=turn.user_id)).all():
-        name, *turn.arguments = question.data.split(":")
-        route = declared().questions.get(name)
+        route, turn.arguments = _question_route(question.data), question.data.split(":")[1:]
         if route and route.on_edit and route.on_edit(turn):
             return
     handled = turn.reader.get(Handled, turn.incoming.key)
@@ -188,19 +199,19 @@ def _use_offered(turn: Turn) -> None:
 
 
 def _hand_over(turn: Turn, data: str) -> None:
-    if not _is_live(turn, data):
-        raise Refused(_CLOSED)
     name, *turn.arguments = data.split(":")
-    route = declared().replies.get(name) or declared().questions[name]
-    route.check_role(turn)
-    route.handler(turn)
+    route = _question_route(data) if _is_open(turn, data) else declared().replies.get(name)
+    if route is None:
+        raise Refused(_CLOSED)
+    _run(route, turn)
 
 
-def _is_live(turn: Turn, data: str) -> bool:
-    is_open = turn.question is not None and turn.question.data == data
-    return name_in(data) in declared().replies or (
-        is_open and name_in(data) in declared().questions
-    )
+def _is_open(turn: Turn, data: str) -> bool:
+    return turn.question is not None and turn.question.data == data
+
+
+def _question_route(data: str) -> Route | None:
+    return declared().questions.get(name_in(data))
 
 
 def _is_claimed_file(turn: Turn) -> bool:
@@ -212,15 +223,8 @@ def _become(turn: Turn, incoming: Incoming) -> None:
 
 
 def _takes_secret_text(question: Question) -> bool:
-    route = declared().questions.get(name_in(question.data))
+    route = _question_route(question.data)
     return bool(route and route.secret_text)
-
-
-def may_be_secret_text(session: Session, waiting: Sequence[Incoming]) -> bool:
-    """Whether any of one person's waiting messages may be a secret that is to be redacted."""
-    question = session.get(Question, (waiting[0].user_id, waiting[0].chat_id))
-    by_command = any(route and route.secret_text for route in map(route_of, waiting))
-    return by_command or bool(question and _takes_secret_text(question))
 
 
 def _refusal(incoming: Incoming, role: Role, in_team_chat: bool) -> str | None:
