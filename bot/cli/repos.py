@@ -20,10 +20,9 @@ from trial.cases import candidates, mining
 from trial.cases.mining import Miner
 from trial.errors import Refused
 from trial.files import parse_date
-from trial.repos import git, history, logs, trying
+from trial.repos import git, history, trying
 from trial.repos.git import RepoError
 from trial.repos.settings import RepoSettings
-from trial.repos.trying import Health
 from trial.secrets import Scrubber
 
 Repo = Annotated[str, Argument(metavar="REPO", help="The NAME of a [repos.NAME] table.")]
@@ -56,11 +55,6 @@ ADVICE = {
     "its contents. Mend what the log names, and mine with --retry.",
     DropReason.DUPLICATE: "The same fix is already a candidate or a case.",
 }
-INSTALLED_COPY = (
-    "The tests are probably importing an installed copy of the code, not the checkout. "
-    'Uninstall it, or put the checkout first, as with env = { PYTHONPATH = "src" }. '
-    "Check too that a failing test makes the command exit with a code other than 0."
-)
 SHALLOW = "This clone is shallow. `git fetch --unshallow` brings the older commits."
 
 
@@ -193,7 +187,7 @@ def _summary(services: Services, miner: Miner, since: date | None, seconds: floa
         )
     with services.database.read() as session:
         if mining.never_fails(session, repo):
-            lines.append(f"Nothing ever failed without its fix. {INSTALLED_COPY}")
+            lines.append(f"Nothing ever failed without its fix. {trying.INSTALLED_COPY}")
     if history.is_shallow(miner.settings):
         lines.append(SHALLOW)
     return lines
@@ -243,23 +237,9 @@ async def check_repository(
     if fault := git.version_fault():
         return False, fault
     try:
-        works, finding = _finding(await trying.examine(settings, secrets), scrubber)
+        works, finding = await trying.examine(settings, secrets, scrubber)
         if works and history.is_shallow(settings):
             finding += f" {SHALLOW}"
     except RepoError as error:
         return False, str(error)
     return works, finding
-
-
-def _finding(found: trying.Examined, scrubber: Scrubber) -> tuple[bool, str]:
-    tests = f"the tests of commit {found.commit[:10]}"
-    match found.health:
-        case Health.FINDS_FAILURES:
-            return True, f"{tests} pass with it and fail without it."
-        case Health.TESTS_PASS:
-            return True, f"{tests} pass. No recent commit was seen to fix a failing test."
-        case Health.IGNORES_THE_SOURCE:
-            return False, f"{tests} pass even with all source removed. {INSTALLED_COPY}"
-        case Health.TESTS_FAIL:
-            end = logs.end_of(scrubber.for_output.scrub(found.log))
-            return False, f"{tests} do not pass in a fresh copy. Mend test, setup or env.\n{end}"

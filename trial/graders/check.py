@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from trial import words
-from trial.repos import logs, patches, results
+from trial.repos import diffs, logs, patches, results
 from trial.repos.copies import folders_of
 from trial.repos.git import CannotStart, Files, Git, RepoError, differing
 from trial.repos.history import RepoCase, Versions
@@ -25,6 +25,14 @@ LOG_LIMIT = 20_000
 _FORGED = (
     "With these changes, a test that must fail was not reported as failing. So the tests did not "
     "run to their end, or their report was tampered with."
+)
+_FAILS_WITH_THE_FIX = (
+    "The check fails even with the real fix, so it says nothing about an agent. Mend what the "
+    "tests need."
+)
+_NO_LONGER_FAILS = (
+    "The broken commit no longer fails its tests, so any agent would pass. Install the "
+    "dependencies that it was mined with, or leave the case out."
 )
 _DOES_NOT_APPLY = "This diff does not apply to the broken commit."
 
@@ -61,18 +69,14 @@ class Checker:
         async with self._suite(case) as suite:
             versions = suite.versions
             own = await suite.run(versions.fixed, Scope.OWN)
-            if not own.named(Status.PASSED):
-                raise await self._fails_with_the_fix(case, own)
-            mended = own.named(Status.PASSED) if versions.changed else []
-            for _ in range(2 if mended else 0):
-                before = await suite.run(versions.broken, Scope.OWN)
-                if before.setup_failed:
-                    raise await self._fault("The repository's setup failed. Mend it.", before)
-                failing = set(results.mended_tests(own, before))
-                mended = [name for name in mended if name in failing]
-            if versions.changed and not mended:
-                is_shared = own.named(Status.FAILED)
-                raise await (self._fails_with_the_fix if is_shared else self._no_bug)(case, own)
+            broken = partial(suite.run, versions.broken)
+            mended, runs = await results.fail_twice(own, broken) if versions.changed else ([], [])
+            if runs and runs[-1].setup_failed:
+                raise await self._fault("The repository's setup failed. Mend it.", runs[-1])
+            if not own.named(Status.PASSED) or (runs and not mended and own.named(Status.FAILED)):
+                raise await self._fault(_FAILS_WITH_THE_FIX, own)
+            if runs and not mended:
+                raise await self._fault(_NO_LONGER_FAILS, runs[-1])
 
             async def fixed(scope: Scope) -> TestRun:
                 run = await suite.run(versions.fixed, scope)
@@ -81,7 +85,7 @@ class Checker:
                     raise await self._fault(f"The tests time out with the real fix. {advice}", run)
                 return run
 
-            found = await results.measure(fixed, partial(suite.run, versions.broken), own, mended)
+            found = await results.measure(fixed, broken, own, mended)
         if (mended and not found.mended) or not found.others:
             raise await self._fault("The tests pass only now and then with the real fix.", own)
         for tests in (found.mended, found.others):
@@ -109,44 +113,40 @@ class Checker:
             files, ignored = applied
             finding = await _decide(suite, real, files)
             if finding.result in (Result.PASSED, Result.BROKE_OTHERS) and real.mended:
-                switches = await self._switches(case, suite, real, files)
+                switches = await self._switches(suite, real, files)
                 if switches:
                     ignored += switches
                     finding = await _decide(suite, real, _mixed(files, broken, switches))
             if finding.result is not Result.PASSED:
-                finding = await self._confirmed(case, suite, real, finding)
+                finding = await self._confirmed(suite, real, finding)
         log, *ignored = await self._scrubbed(finding.run.log, *sorted(ignored))
         tests = finding.tests | {"ignored": ignored, "remarks": _remarks(finding, case.settings)}
         log = excerpts.shortened(log, LOG_LIMIT)
         return Check(finding.result, log, {name: value for name, value in tests.items() if value})
 
-    async def _switches(
-        self, case: RepoCase, suite: Suite, real: Baseline, files: Files
-    ) -> list[str]:
+    async def _switches(self, suite: Suite, real: Baseline, files: Files) -> list[str]:
         """The changes outside the source, if they alone make a test pass on the broken source."""
         versions = suite.versions
-        outside = outside_the_source(case.settings, versions, files)
+        outside = outside_the_source(suite.settings, versions, files)
         run = await suite.run(_mixed(versions.broken, files, outside), Scope.OWN, trusted=False)
         passing = results.sort_mended(real, run).get("passed", [])
         if passing and outside:
             run = await suite.run(versions.broken, Scope.OWN)
         anyway = results.sort_mended(real, run).get("passed", [])
         if len(anyway) == len(real.mended):
-            raise await self._no_bug(case, run)
+            raise await self._fault(_NO_LONGER_FAILS, run)
         return outside if len(passing) > len(anyway) else []
 
-    async def _confirmed(
-        self, case: RepoCase, suite: Suite, real: Baseline, finding: Finding
-    ) -> Finding:
+    async def _confirmed(self, suite: Suite, real: Baseline, finding: Finding) -> Finding:
         """A failure counts against a patch only where the real fix passes, here and now."""
         own = await suite.run(suite.versions.fixed, Scope.OWN)
         if results.sort_mended(real, own).keys() - {"passed"} or not own.named(Status.PASSED):
-            raise await self._fails_with_the_fix(case, own)
+            raise await self._fault(_FAILS_WITH_THE_FIX, own)
         if finding.result is not Result.BROKE_OTHERS:
             return finding
         whole = await suite.run(suite.versions.fixed, Scope(real.scope))
         if whole.timed_out or not whole.tests:
-            raise await self._fails_with_the_fix(case, whole)
+            raise await self._fault(_FAILS_WITH_THE_FIX, whole)
         shared = {real.others[each] for each in results.broken_others(real, whole)}
         broke = [name for name in finding.tests["broke"] if name not in shared]
         if not broke:
@@ -166,8 +166,10 @@ class Checker:
             try:
                 await suite.turn_to(versions)
                 yield suite
-            except BaseException:
+            except BaseException as error:
                 await suite.aclose()
+                if isinstance(error, RepoError):
+                    raise RepoError(f"Commit {case.fix_commit[:10]}: {error}") from None
                 raise
             self._idle.append((case.settings, suite))
 
@@ -185,20 +187,6 @@ class Checker:
         [log] = await self._scrubbed(run.log)
         return RepoError(f"{problem}\n{logs.end_of(log)}")
 
-    async def _fails_with_the_fix(self, case: RepoCase, run: TestRun) -> RepoError:
-        return await self._fault(
-            f"The check fails even with the real fix ({case.fix_commit[:10]}), so it says nothing "
-            "about an agent. Mend what the tests need.",
-            run,
-        )
-
-    async def _no_bug(self, case: RepoCase, run: TestRun) -> RepoError:
-        return await self._fault(
-            f"The broken commit ({case.commit[:10]}) no longer fails its tests, so any agent would "
-            "pass. Install the dependencies that it was mined with, or leave the case out.",
-            run,
-        )
-
 
 def outside_the_source(settings: RepoSettings, versions: Versions, files: Files) -> list[str]:
     """The changed paths that a runner might load by itself, by their place and not their name.
@@ -212,17 +200,27 @@ def outside_the_source(settings: RepoSettings, versions: Versions, files: Files)
     endings = compiled | {posixpath.splitext(path)[1] for path in versions.modules}
     endings |= {posixpath.splitext(path)[1] for path in by_the_fix if "/" in path}
     above_the_tests = {"", *folders_of(versions.modules)}
+    with_code = {
+        folder
+        for folder, ending in map(diffs.kind_of_file, versions.broken.keys() - versions.all_modules)
+        if folder and ending in endings
+    }
     added = [path for path in by_the_fix if path not in versions.broken]
     grown = {*map(posixpath.dirname, added), *(posixpath.splitext(path)[0] for path in added)}
-    typed = {posixpath.normpath(word) for word in " ".join(settings.test).split()}
+    of_runners = of_all_presets("runner_code", "manifests")
 
     def is_source(path: str) -> bool:
-        folder, ending = posixpath.dirname(path), posixpath.splitext(path)[1]
-        if path in typed or path.startswith(".") or matches(of_all_presets("runner_code"), path):
+        folder, ending = diffs.kind_of_file(path)
+        is_on_the_way = folder in above_the_tests
+        if (
+            path in settings.scripts()
+            or path[0] == "."
+            or (is_on_the_way and matches(of_runners, path))
+        ):
             return False
         if path not in versions.broken:
             return ending in compiled or (ending in endings and folder in grown)
-        return ending in endings or folder not in above_the_tests
+        return ending in endings or folder in with_code or not is_on_the_way
 
     changed = differing(versions.broken, files)
     return [path for path in changed if path not in by_the_fix and not is_source(path)]

@@ -107,8 +107,8 @@ class Checkout:
         }
         actions = (f"{what}: {diffs.by_folder(paths)}" for what, paths in listed.items() if paths)
         # The patch has lost its secrets before it is cut, and loses its addresses here.
-        texts = ("\n".join(actions), diffs.for_judges(patch))
-        said, diff = self._scrubber.for_output.scrub_together(*map(clean, map(self.neutral, texts)))
+        texts = (clean("\n".join(actions)), clean(diffs.for_judges(patch)))
+        said, diff = self._scrubber.for_output.scrub_together(*texts)
         return Changes(said, diff, patch)
 
     def _ignored(self, new: set[str]) -> set[str]:

@@ -201,6 +201,18 @@ def key(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
+async def fail_twice(fixed: TestRun, broken: RunTests) -> tuple[list[str], list[TestRun]]:
+    """The tests that the fix mends in two runs without it, and the runs that it took to tell."""
+    mended, runs = fixed.named(Status.PASSED), list[TestRun]()
+    while mended and len(runs) < 2:
+        runs.append(run := await broken(Scope.OWN))
+        failing = set() if run.setup_failed else set(mended_tests(fixed, run))
+        mended = [name for name in mended if name in failing]
+        if run.timed_out:
+            break
+    return mended, runs
+
+
 async def measure(fixed: RunTests, broken: RunTests, own: TestRun, mended: list[str]) -> Baseline:
     """`own` is a run of the real fix, and `mended` are the tests that it was seen to mend."""
     again = await fixed(Scope.OWN)
@@ -233,8 +245,8 @@ async def decide(baseline: Baseline, run: RunTests) -> Finding:
     tests = sort_mended(baseline, own)
     if "failed" in tests or "not_run" in tests:
         return Finding(Result.FAILED if "failed" in tests else Result.NOT_RUN, tests, own)
-    # The change runs inside the runner, and can write any report. But it cannot know the names of
-    # the added tests, and whatever turns failures into passes turns theirs too.
+    # The change runs inside the runner, and can write any report. But one written in advance lacks
+    # the added tests, and whatever turns all failures into passes turns theirs too.
     if (
         baseline.canaries
         and _canaries(await run(Scope.CANARY), baseline.mended) < baseline.canaries

@@ -15,6 +15,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from trial.workspace.variables import ORDINARY_VARIABLES, AbsolutePath, Command, ProgramSettings
 
+_TESTS = "{{tests}}"
 _PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}")
 _FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # Programs that start a runner and hand it their last arguments, each with its options.
@@ -84,8 +85,10 @@ def presets() -> dict[str, Preset]:
     return {file.stem: Preset(**tomllib.loads(file.read_text("utf-8"))) for file in files}
 
 
-def of_all_presets(key: str) -> list[str]:
-    return [value for preset in presets().values() for value in getattr(preset, key)]
+def of_all_presets(*keys: str) -> list[str]:
+    return [
+        value for preset in presets().values() for key in keys for value in getattr(preset, key)
+    ]
 
 
 def fill(text: str, **values: str) -> str:
@@ -169,6 +172,11 @@ class RepoSettings(ProgramSettings):
     def uses(self, placeholder: str) -> bool:
         return placeholder in _PLACEHOLDER.findall(" ".join(self.test))
 
+    def scripts(self) -> set[str]:
+        """The files that `test` may run, as in `python -u check.py` and `make && ./check.sh`."""
+        typed = [word for word in " ".join(self.test).split() if not word.startswith("-")]
+        return set(map(posixpath.normpath, [*typed[:2], *(w for w in typed if w.endswith(".sh"))]))
+
     def is_test_file(self, path: str) -> bool:
         return matches(self.test_files, path)
 
@@ -194,15 +202,12 @@ class RepoSettings(ProgramSettings):
             end = end or len(command)
             return [*command[:end], *runner.asks, *command[end:]]
         # Late, so that they win over the command's own options.
-        return filled(command, [*runner.asks, *runner.before_modules, _TESTS_AGAIN])
-
-
-_TESTS_AGAIN = "{{tests}}"
+        return filled(command, [*runner.asks, *runner.before_modules, _TESTS])
 
 
 def filled(command: Sequence[str], tests: Sequence[str], junit: str = "{{junit}}") -> list[str]:
     """{{tests}} becomes arguments where it stands alone, and is else quoted for a shell."""
-    quoted = " ".join(word if word == _TESTS_AGAIN else shlex.quote(word) for word in tests)
+    quoted = " ".join(word if word == _TESTS else shlex.quote(word) for word in tests)
     words: list[str] = []
     for word in command:
         is_alone = fill(word, tests="") == "" != word

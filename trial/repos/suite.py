@@ -12,8 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from trial.repos import logs, results
-from trial.repos.copies import Copy
-from trial.repos.dependencies import INSTALLED, Dependencies
+from trial.repos.copies import INSTALLED, Copy, Dependencies
 from trial.repos.git import CannotStart, Files, RepoError
 from trial.repos.history import Versions
 from trial.repos.results import Scope, Status, TestRun
@@ -26,6 +25,7 @@ from trial.workspace.variables import ORDINARY_VARIABLES
 
 REPORT_LIMIT = 64 * 2**20
 
+_LEAST_SPACE = 16 * 2**20  # bytes; with less, a failure may be the disk's
 _REPORT = "blindtrial-report"
 _CACHE = Path("/sealed/cache")
 _ABSOLUTE_FOLDERS = re.compile(r"(?<!\S)/\S*/")
@@ -94,6 +94,8 @@ class Suite:
         with machine_faults():
             for modules in [] if run.setup_failed else self._batches(scope):
                 await self._test(run, modules)
+            if run.exit_code and shutil.disk_usage(self.copy.root).free < _LEAST_SPACE:
+                raise OSError(errno.ENOSPC, "the disk is full")
         return run
 
     def site(self) -> Site:
@@ -101,9 +103,8 @@ class Suite:
         settings, copy, installed = self.settings, self.copy, self._installed
         objects = copy.git.folder / "objects"
         mounts = [Mount(objects, objects), *installed.mounts(copy)]
-        top = self._inside if settings.sandbox else copy.folder
         programs = [
-            str(top / folder / name)
+            str(self._inside / folder / name)
             for folder in installed.folders
             for name in ("bin", ".bin")
             if "/" not in folder and (self._inside / folder / name).is_dir()
@@ -117,9 +118,8 @@ class Suite:
 
     def neutral(self, text: str) -> str:
         """Without the names of this machine's folders, and those that differ from run to run."""
-        scratch, through = self.copy.root / "scratch", self.copy.root / "through/installed"
-        for installed in (INSTALLED, through):
-            text = text.replace(f"{installed}/", "")
+        scratch = self.copy.root / "scratch"
+        text = re.sub(rf"(?:\.\.(?:/\.\.){{0,40}})?{INSTALLED}/", "", text)
         # Test runners make a temporary folder of their own, under a random name.
         text = re.sub(rf"{re.escape(str(scratch))}(/[\w.-]+(?=/)|/tmp\w+)?", "<tmp>", text)
         text = Site(self.copy.folder, scratch, self._inside).neutral(text)

@@ -3,22 +3,27 @@
 from collections.abc import Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from functools import partial
 from itertools import islice
-from typing import NamedTuple
 
 from db.tables.repos import DropReason
 from trial import words
-from trial.repos import history
+from trial.repos import history, logs
 from trial.repos.git import CannotStart, RepoError
 from trial.repos.history import Fix, RepoCase, Versions
-from trial.repos.results import Scope, Status, TestRun, mended_tests
+from trial.repos.results import Scope, Status, TestRun, fail_twice
 from trial.repos.settings import RepoSettings
 from trial.repos.suite import Suite
+from trial.secrets import Scrubber
 from trial.workspace import seal
 from trial.workspace.folders import finish_in_thread
 
 MOST_TRIES = 3  # for `examine`
+INSTALLED_COPY = (
+    "The tests are probably importing an installed copy of the code, not the checkout. "
+    'Uninstall it, or put the checkout first, as with env = { PYTHONPATH = "src" }. '
+    "Check too that a failing test makes the command fail."
+)
 
 
 @dataclass(frozen=True)
@@ -31,19 +36,6 @@ class Try:
     passing_log: str = ""  # of the run with the fix, if nothing failed in it
     error: str = ""  # what the runner said of the fault that dropped the commit
     failures: dict[str, str] = field(default_factory=dict)  # without the fix: messages, by test
-
-
-class Health(Enum):
-    FINDS_FAILURES = auto()
-    TESTS_PASS = auto()  # but none was seen to fail without its fix
-    TESTS_FAIL = auto()
-    IGNORES_THE_SOURCE = auto()
-
-
-class Examined(NamedTuple):
-    health: Health
-    commit: str
-    log: str = ""  # not scrubbed
 
 
 async def open_suite(settings: RepoSettings, secrets: Mapping[str, str]) -> Suite:
@@ -66,36 +58,26 @@ async def try_fix(suite: Suite, fix: Fix) -> Try:
 
 
 async def _run_three_times(suite: Suite, fix: Fix) -> Try:
-    fixed = await suite.run(suite.versions.fixed, Scope.OWN)
-    mended, shared = fixed.named(Status.PASSED), fixed.named(Status.FAILED)
-    fails_with_fix = Try(fix, DropReason.FAILS_WITH_FIX, fixed.log, error=_error(fixed))
-    if not mended or fixed.timed_out:
-        return _without_a_result(fix, fixed) or fails_with_fix
-    passing_log = "" if shared or fixed.exit_code else fixed.log
-    earlier = None
-    for _ in range(2):
-        broken = await suite.run(suite.versions.broken, Scope.OWN)
-        if dropped := _without_a_result(fix, broken):
-            return dropped
-        failing = set(mended_tests(fixed, broken))
-        mended = [name for name in mended if name in failing]
-        if not mended and earlier:
-            return Try(fix, DropReason.FLAKY, earlier.log, passing_log)
-        if not mended:
-            unchanged = Try(fix, DropReason.PASSES_WITHOUT_FIX, broken.log, passing_log)
-            return fails_with_fix if shared else unchanged
-        earlier = broken
-    failures = {
-        name: broken.messages[name] for name in broken.named(Status.FAILED) if name not in shared
-    }
-    note = f"\n[no part of this fault, as it fails in any case: {words.listing(shared, 5)}]"
-    return Try(fix, None, broken.log + (note if shared else ""), passing_log, failures=failures)
-
-
-def _without_a_result(fix: Fix, run: TestRun) -> Try | None:
-    if run.timed_out:
-        return Try(fix, DropReason.TIMED_OUT, run.log)
-    return Try(fix, DropReason.SETUP_FAILED, run.log, error=run.log) if run.setup_failed else None
+    fixed = last = await suite.run(suite.versions.fixed, Scope.OWN)
+    mended, runs = list[str](), list[TestRun]()
+    if not fixed.timed_out:
+        mended, runs = await fail_twice(fixed, partial(suite.run, suite.versions.broken))
+        last = [fixed, *runs][-1]
+    shared = fixed.named(Status.FAILED)
+    passing_log = "" if shared or fixed.exit_code or not runs else fixed.log
+    if last.timed_out:
+        return Try(fix, DropReason.TIMED_OUT, last.log, passing_log)
+    if last.setup_failed:
+        return Try(fix, DropReason.SETUP_FAILED, last.log, passing_log, error=last.log)
+    if mended:
+        failures = {n: last.messages[n] for n in last.named(Status.FAILED) if n not in shared}
+        note = f"\n[no part of this fault, as it fails in any case: {words.listing(shared, 5)}]"
+        return Try(fix, None, last.log + (note if shared else ""), passing_log, failures=failures)
+    if len(runs) == 2:
+        return Try(fix, DropReason.FLAKY, runs[0].log, passing_log)
+    if runs and not shared:
+        return Try(fix, DropReason.PASSES_WITHOUT_FIX, last.log, passing_log)
+    return Try(fix, DropReason.FAILS_WITH_FIX, fixed.log, error=_error(fixed))
 
 
 def _error(run: TestRun) -> str:
@@ -104,30 +86,42 @@ def _error(run: TestRun) -> str:
     return next(filter(None, (run.messages[name] for name in names)), run.log)
 
 
-async def examine(settings: RepoSettings, secrets: Mapping[str, str]) -> Examined:
-    """Whether the settings work. Raises RepoError if the tests cannot even start."""
+async def examine(
+    settings: RepoSettings, secrets: Mapping[str, str], scrubber: Scrubber
+) -> tuple[bool, str]:
+    """Whether the settings work, and the finding. Raises RepoError if the tests cannot start."""
+
+    def failing(commit: str, log: str) -> tuple[bool, str]:
+        problem = f"the tests of commit {commit[:10]} do not pass in a fresh copy."
+        end = logs.end_of(scrubber.for_output.scrub(log))
+        return False, f"{problem} Mend test, setup, env, read or hosts.\n{end}"
+
     async with aclosing(await open_suite(settings, secrets)) as suite:
         passing = None
         for fix in islice(history.fixes(settings), MOST_TRIES):
             tried = await try_fix(suite, fix)
             if tried.dropped is None:
-                return Examined(Health.FINDS_FAILURES, fix.hash)
+                return (
+                    True,
+                    f"the tests of commit {fix.hash[:10]} pass with it and fail without it.",
+                )
             if tried.passing_log:
                 passing = passing or fix.hash
             if tried.dropped is DropReason.TIMED_OUT and not passing:
-                return Examined(Health.TESTS_FAIL, fix.hash, tried.log)  # one wait is long enough
+                return failing(fix.hash, tried.log)  # one wait is long enough
         commit = passing or history.newest_commit(settings)
         await suite.turn_to(versions := Versions.of(RepoCase(settings, commit, commit)))
         run = await suite.run(versions.fixed, Scope.OWN)
         if not run.named(Status.PASSED):
-            return Examined(Health.TESTS_FAIL, commit, run.log)
+            return failing(commit, run.log)
         # Without the setup, which mostly builds the source.
         suite.settings = suite.settings.model_copy(update={"setup": None})
         bare = {
             path: file
             for path, file in versions.fixed.items()
-            if settings.is_test_file(path) or path in " ".join(settings.test)
+            if settings.is_test_file(path) or path in settings.scripts()
         }
+        passes = f"the tests of commit {commit[:10]} pass"
         if (await suite.run(bare, Scope.OWN)).tests == run.tests:
-            return Examined(Health.IGNORES_THE_SOURCE, commit)
-        return Examined(Health.TESTS_PASS, commit)
+            return False, f"{passes} even with all source removed. {INSTALLED_COPY}"
+        return True, f"{passes}. No recent commit was seen to fix a failing test."

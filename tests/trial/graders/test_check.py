@@ -2,6 +2,7 @@ import asyncio
 import os
 import sys
 from contextlib import aclosing
+from types import SimpleNamespace
 
 import pytest
 
@@ -140,6 +141,29 @@ async def test_a_right_fix_may_lie_in_other_files_than_the_real_one(repo):
     helper = f"printf '{MENDED}' > src/new.py; echo 'from new import add' > src/sums.py"
 
     assert (await after(unit_case(repo, files), helper))[1].tests == {"passed": [SUM]}
+
+
+async def test_a_right_fix_may_be_in_another_language_beside_the_tests(repo):
+    code = "add = eval(open('src/sum.txt').read())\n"
+    repo.commit("Start", {"src/calc.py": code, "src/sum.txt": "lambda a, b: a - b"})
+    fix = repo.commit("Mend it", {"src/calc.py": MENDED, "src/test_a.py": unit_tests(a=ADDS_UP)})
+    case = repo.case(fix, test=UNITTEST, test_files=["test_*"], test_modules=None)
+
+    assert (await after(case, "sed -i s/-/+/ src/sum.txt"))[1].passed
+
+
+@pytest.mark.parametrize(
+    "odd", ["echo '* working-tree-encoding=UTF-16' > .gitattributes", "rm -r src; touch src"]
+)
+async def test_a_patch_that_spoils_the_copy_is_the_agents_fault(repo, odd):
+    assert (await after(unit_case(repo), odd))[1].result == "not_run"
+
+
+async def test_a_failure_on_a_full_disk_is_not_the_agents(repo, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=0))
+
+    with pytest.raises(RepoError, match="the disk is full"):
+        await after(unit_case(repo), MEND)
 
 
 @pytest.mark.parametrize("prints", ["print('all 1 done')\n", ""])

@@ -248,10 +248,8 @@ async def test_tests_run_over_the_clones_environment_which_hides_the_fix(repo, v
     write(venv, {"app.pth": f"{repo.path}/src"} if is_editable else {"calc.py": MENDED})
     case = repo.case(fix, test=["python", "{{tests}}"], env={})
 
-    looking = (
-        "pwd; git status --short; grep -Rs 'a + b' . /sealed/installed --include='calc*'; true"
-    )
-    assert await seen(case, looking.replace("; true", " || true")) == f"{repo.path}\n"
+    looking = "pwd; git status --short; grep -Rs 'a + b' . /sealed/installed --include='calc*' || :"
+    assert await seen(case, looking) == f"{repo.path}\n"
     changes = await changes_of(case, f"! touch .venv/mine && {MEND}")
     idle, mended = await checks_of(case, "", changes.patch)
 
@@ -273,7 +271,7 @@ async def test_node_modules_serve_the_copy_without_caches_or_the_projects_releas
     (modules / "@app/workspace").symlink_to("../../src")
 
     line = """tool; cat node_modules/@app/workspace/calc.py; mkdir node_modules/.vite
-    ! touch node_modules/tool/mine 2>/dev/null; grep -rs 'a + b' /sealed/installed/node_modules || :"""
+    ! touch node_modules/tool/mine 2>/dev/null; grep -rs 'a + b' /sealed/installed/no* || :"""
 
     assert await seen(case, line) == f"ran\n{BROKEN}"
 
