@@ -7,11 +7,12 @@ import posixpath
 import re
 import shutil
 import stat
-import tempfile
+import uuid
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from trial.repos.git import SUBMODULE, File, Files, Git, contents, differing, lines, sizes
+from trial.repos.git import SUBMODULE, Files, Git, contents, differing, lines, sizes
 from trial.repos.history import Versions
 from trial.repos.settings import RepoSettings, fill, of_all_presets, presets
 from trial.workspace import seal
@@ -22,7 +23,7 @@ LARGE = 16 * 2**20  # bytes, from which a file is only ever streamed
 INSTALLED = Path("/sealed/installed")
 # Any other hidden folder in node_modules is a cache of compiled source.
 _PACKAGE_STORES = {".bin", ".pnpm", ".store", ".bun", ".prisma"}
-_PACKING = ("pack-objects", "--quiet", "--stdout", "--window=0", "--compression=0")
+_FILES_IN_A_PACK = 500
 
 Stamp = tuple[int, int, int, int]  # mode, size, inode and a time: it changes whenever its file does
 UNREADABLE: Stamp = (0, 0, 0, 0)
@@ -40,8 +41,9 @@ class Copy:
         self.git = Git.create(root / "store", files, self.folder)
         self.files: Files = {}
         self.stamps: dict[str, Stamp] = {}  # as they were written
-        self._objects: dict[str, list[str]] = {}  # by hash, the files in which git keeps each
-        self._large: set[str] = set()
+        self._shares = 1 + len(files) // _FILES_IN_A_PACK
+        self._packs: dict[frozenset[str], str] = {}  # names, by the hashes that they hold
+        self._sizes: dict[str, int] = {}  # by hash
 
     def write(self, files: Files) -> None:
         """Leave exactly these files, and nothing of an earlier run. Intact files stay in place."""
@@ -98,24 +100,26 @@ class Copy:
         return intact
 
     def _hold_only(self, files: Files) -> None:
-        wanted = {file.hash: file for file in files.values() if file.mode != SUBMODULE}
-        for name in self._objects.keys() - wanted.keys():
-            for path in self._objects.pop(name):
-                (self.git.folder / path).unlink(missing_ok=True)
-        new = [file for name, file in wanted.items() if name not in self._objects]
-        for source, held in sizes(new).items():
-            small = [name for name, size in held.items() if size < LARGE]
-            send((wanted[name] for name in small), self.git)
-            self._objects |= {name: [f"objects/{name[:2]}/{name[2:]}"] for name in small}
-            # git streams a large file only out of a pack, and only if it need not convert it.
-            for name in held.keys() - small:
-                pack = f"objects/pack/pack-{name}"
-                with (self.git.folder / f"{pack}.pack").open("wb") as into:
-                    source.run(*_PACKING, stdin=lines([name]), into=into)
-                self.git.run("index-pack", str(self.git.folder / f"{pack}.pack"))
-                self._objects[name] = [f"{pack}.{end}" for end in ("pack", "idx", "rev")]
-                self._large.add(name)
-        large = (f"/{path}" for path, file in files.items() if file.hash in self._large)
+        """The contents lie in several packs, so that a change to a few files rewrites few."""
+        new = (file for file in files.values() if file.hash not in self._sizes)
+        for held in sizes(new).values():
+            self._sizes |= held
+        wanted: dict[tuple[Git, str], set[str]] = defaultdict(set)
+        for path, file in files.items():
+            if file.mode != SUBMODULE:
+                share = str(hash(path.rpartition("/")[0]) % self._shares)
+                is_large = self._sizes[file.hash] >= LARGE
+                wanted[file.held_by, file.hash if is_large else share].add(file.hash)
+        packs = {frozenset(hashes): source for (source, _), hashes in wanted.items()}
+        for hashes in self._packs.keys() - packs.keys():
+            for part in self.git.folder.glob(f"objects/pack/{self._packs.pop(hashes)}.*"):
+                part.unlink()
+        for hashes in packs.keys() - self._packs.keys():
+            self._packs[hashes] = send(hashes, packs[hashes], self.git)
+        # git streams a large file only if it need not convert it.
+        large = (
+            f"/{path}" for path, file in files.items() if self._sizes.get(file.hash, 0) >= LARGE
+        )
         rules = (f"{json.dumps(path, ensure_ascii=False)} -text -ident" for path in large)
         (self.git.folder / "info/attributes").write_bytes(lines(rules))
 
@@ -242,15 +246,14 @@ class Dependencies:
                         yield from ((file, None) for file in compiled)
 
 
-def send(files: Iterable[File], to: Git) -> None:
-    """Copy the contents of files, and no other object."""
-    files = [file for file in files if file.mode != SUBMODULE]
-    for source in {file.held_by for file in files}:
-        hashes = {file.hash for file in files if file.held_by == source}
-        with tempfile.TemporaryFile() as pack:
-            source.run(*_PACKING, stdin=lines(hashes), into=pack)
-            pack.seek(0)
-            to.run("unpack-objects", "-q", stdin=pack)
+def send(hashes: Iterable[str], source: Git, to: Git) -> str:
+    """Copy these contents, and no other object, into a new pack. Gives its name."""
+    pack = to.folder / f"objects/pack/pack-{uuid.uuid4().hex}.pack"
+    with pack.open("wb") as into:
+        quickly = ("--window=0", "--compression=0")
+        source.run("pack-objects", "--quiet", "--stdout", *quickly, stdin=lines(hashes), into=into)
+    to.run("index-pack", str(pack))
+    return pack.stem
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:

@@ -24,8 +24,6 @@ _OPTIONS = (
     "packedGitLimit=64m",
 )
 _OWN_CONFIG = """\
-[core]
-looseCompression = 0
 [user]
 name = Developer
 email = developer@localhost
@@ -79,7 +77,7 @@ class Git:
     def run(
         self,
         *arguments: str,
-        stdin: bytes | IO[bytes] = b"",
+        stdin: bytes = b"",
         into: IO[bytes] | None = None,
         must_succeed: bool = True,
     ) -> bytes:
@@ -118,14 +116,13 @@ class Git:
         return {path: File(facts[:6], facts.split()[1], self) for facts, path in rows}
 
     def _start(
-        self, arguments: Iterable[str], stdin: bytes | IO[bytes], into: IO[bytes] | None
+        self, arguments: Iterable[str], stdin: bytes, into: IO[bytes] | None
     ) -> subprocess.CompletedProcess[bytes]:
         options = [word for option in _OPTIONS for word in ("-c", f"core.{option}")]
         try:
             return subprocess.run(
                 ["git", "-C", self.work_tree or self.folder, *options, *arguments],
-                input=stdin if isinstance(stdin, bytes) else None,
-                stdin=None if isinstance(stdin, bytes) else stdin,
+                input=stdin,
                 stdout=into or subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env=self._environment(),
@@ -179,11 +176,9 @@ def files_of(git: Git, tree: str, only: Iterable[str] = ()) -> Files:
 
 
 def differing(before: Files, after: Files) -> list[str]:
-    def content(file: File | None) -> tuple[str, str] | None:
-        return file[:2] if file else None
-
-    paths = before | after
-    return sorted(path for path in paths if content(before.get(path)) != content(after.get(path)))
+    both = before.keys() & after.keys()
+    changed = (path for path in both if before[path][:2] != after[path][:2])
+    return sorted([*changed, *before.keys() ^ after.keys()])
 
 
 def sizes(files: Iterable[File]) -> dict[Git, dict[str, int]]:

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 from trial.errors import Refused
 from trial.repos import diffs
 from trial.repos.copies import LARGE, folders_of, send
-from trial.repos.git import Files, Git, contents, fields
+from trial.repos.git import Files, Git, contents, fields, sizes
 from trial.repos.history import RepoCase, Versions
 from trial.repos.settings import matches
 from trial.secrets import Scrubber
@@ -136,7 +136,8 @@ def apply(
             continue
         ignored = _in_the_way_of_tests(paths, files, is_test_file)
         before = {path: files[path] for path in paths if path in files}
-        send(before.values(), git)
+        for source, held in sizes(before.values()).items():
+            send(held, source, git)
         git.stage(before)
         command += (f"--exclude={glob.escape(path)}" for path in ignored)
         if ignored == paths or git.succeeds(*command, "--check", stdin=raw):
