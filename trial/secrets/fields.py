@@ -19,7 +19,7 @@ _ABOUT_IT = r"(?:type|description|sensitive)[ ]{0,20}[=:][^\n]{1,200}\s{1,120}"
 # listed  - --password (new line) - x
 _SEPARATOR = re.compile(
     rf"""(?x) (?:\[\d{{0,4}}\])? (?P<quote>{_QUOTE})? (?:\]|\*\*)? (?:
-      (?P<pair> (?:(?::(?=\r?\n))?[\s,{{]{{1,120}}(?:{_ABOUT_IT}){{0,3}}
+      (?P<pair> (?:(?::(?=\r?\n))?[\s,({{]{{1,120}}(?:{_ABOUT_IT}){{0,3}}
         | </\w{{1,20}}>\s{{0,60}}<) (?:{_QUOTE})?
         (?i:(?:parameter|\w{{1,9}}:)?value|default|string|content) (?:{_QUOTE})?
         \ {{0,9}}[=:>][ ]{{0,20}} )

@@ -31,6 +31,7 @@ _MARGIN = re.compile(
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "/": "/"}
 # How far any rule looks along a line, which keeps one endless line linear.
 REACH = 200
+_LONG = 20_000  # characters
 
 
 def _unescape(match: re.Match[str]) -> str:
@@ -120,8 +121,15 @@ class View:
         end = self.text.find("\n", index)
         return len(self.text) if end < 0 else end
 
+    @cached_property
+    def _different(self) -> str:
+        """A log repeats itself, so this is a far shorter text in which to rule a word out."""
+        return " ".join(set(self.lower.split()))
+
     def hits(self, *words: str) -> Iterator[int]:
         """Where the lower-case words stand; far quicker than one pattern of alternatives."""
+        if len(self.lower) > _LONG:
+            words = tuple(word for word in words if max(word.split(), key=len) in self._different)
         for word in words:
             index = self.lower.find(word)
             while index >= 0:

@@ -93,3 +93,9 @@ def test_code_and_names_stay(scrubber, text):
 
 def test_an_address_with_a_rare_ending_is_still_masked(scrubber):
     assert scrubber.scrub("ask ana@corp.agency, or email = bo@corp.agency").count("[EMAIL_") == 2
+
+
+def test_a_long_log_is_read_as_closely_as_a_line(scrubber):
+    log = "step ok\n" * 5000 + "net use Z: /user:bob {}"
+
+    assert scrubber.scrub(log.format(PLAIN)) == log.format("[PASSWORD_1]")
