@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import timedelta
 
 from markupsafe import Markup
 
-from bot.report.card import INPUT, Layout, layout, whole_card
+from bot.report.card import INPUT, layout, whole_card
 from bot.telegram import html, intake
 from bot.telegram.html import Button, Keyboard, button
 from bot.telegram.route import Route
@@ -17,9 +16,9 @@ from db.tables.team import Member
 from db.tables.trials import Trial, TrialState
 from trial import trials, words
 from trial.errors import Refused
-from trial.rubric.questions import Question
+from trial.rubric.model import Question
 from trial.scoring import cards, notes, queue, taps, waits
-from trial.scoring.blind import EDITS_APPROVED, BlindAnswer, blind_answer
+from trial.scoring.blind import EDITS_APPROVED, blind_answer
 
 _NOTE_ROUTE, _LOOSE_NOTE_ROUTE = "cardnote", "loosenote"
 
@@ -30,20 +29,21 @@ _FLAGGED = "🚩 You flagged a bad case. Score it anyway, and write to say why."
 _NOTE_HINT = "To say why, just write."
 
 
-@dataclass(frozen=True)
-class Foot:
-    """The question in hand, and its buttons."""
+class _ShownCard:
+    """A card's messages, the last of which ends with the question in hand."""
 
-    blind: BlindAnswer
-    asked: list[Question]
-    disputed: int = 0  # on a second look, the marks that the two judges differ on
+    def __init__(self, turn: Turn, card: Card) -> None:
+        self.card, self.asked = card, cards.asked(turn.session, card)
+        self.blind, self.disputed = blind_answer(turn.session, card.answer_id), 0
+        if card.is_second_look:
+            self.disputed = cards.disputed_marks(turn.session, card.answer_id)
+        self.messages, self.shortened = layout(self.blind, self._longest_question())
+        self.messages[0] = _heading(turn, card) + _GAP + self.messages[0]
+        self.messages[-1] += _GAP + self._question(card.taps, card.marks or 0, card.bad_case)
 
-    def text(self, card: Card) -> Markup:
-        return self._text(card.taps, card.marks or 0, card.bad_case)
-
-    def buttons(self, card: Card, previous: Card | None) -> Keyboard:
+    def buttons(self, previous: Card | None) -> Keyboard:
         """`previous` is the card that Undo brings back while this one has had no tap."""
-        question = self.asked[card.taps]
+        card, question = self.card, self.asked[self.card.taps]
         choices = [
             button(label, "mark", card.token, (card.marks or 0) | passed, card.taps)
             for passed, label in question.buttons.items()
@@ -55,13 +55,13 @@ class Foot:
             others.insert(0, _undo_button(previous))
         return [*html.rows(choices), others]
 
-    def longest(self) -> int:
+    def _longest_question(self) -> int:
         """The room to keep free, so that a tap never moves text from one message to another."""
         asked = self.asked
         wordiest = sum(max(q.buttons, key=lambda marks: len(q.buttons[marks])) for q in asked)
-        return max(html.length(self._text(taps, wordiest, True)) for taps in range(len(asked)))
+        return max(html.length(self._question(tap, wordiest, True)) for tap in range(len(asked)))
 
-    def _text(self, taps: int, marks: int, bad_case: bool) -> Markup:
+    def _question(self, taps: int, marks: int, bad_case: bool) -> Markup:
         asked, question = self.asked, self.asked[taps]
         asks_veto = any(mark.veto for mark in question.marks)
         count = f"{taps + 1}/{len(asked)} · " if len(asked) > 1 else ""
@@ -201,26 +201,23 @@ def _deal(turn: Turn) -> Card | None:
 
 
 def _send_card(turn: Turn, card: Card, previous: Card | None) -> None:
-    """`previous` is the card that its Undo brings back."""
-    foot = _foot(turn, card)
+    shown = _ShownCard(turn, card)
     turn.open_question(html.data(_LOOSE_NOTE_ROUTE, card.token))
-    messages, shortened = _messages(turn, card, foot)
-    last = len(messages) - 1
+    last = len(shown.messages) - 1
     # The file stands where it is needed: above the input, or else close to the buttons.
-    file_before = 0 if shortened == {INPUT} else last
-    for number, message in enumerate(messages):
-        if shortened and number == file_before:
-            page = whole_card(foot.blind)
+    file_before = 0 if shown.shortened == {INPUT} else last
+    for number, message in enumerate(shown.messages):
+        if shown.shortened and number == file_before:
+            page = whole_card(shown.blind)
             turn.attach("card.html", page, "The whole card", on_reply=_note_on(card))
-        buttons = foot.buttons(card, previous) if number == last else None
+        buttons = shown.buttons(previous) if number == last else None
         turn.say(message, buttons=buttons, on_reply=_note_on(card))
 
 
 def _redraw(turn: Turn, card: Card) -> None:
     previous = None if card.taps else taps.undoable(turn.session, turn.user_id, turn.now)
-    foot = _foot(turn, card)
-    last = _messages(turn, card, foot).messages[-1]
-    turn.show(last, buttons=foot.buttons(card, previous), on_reply=_note_on(card))
+    shown = _ShownCard(turn, card)
+    turn.show(shown.messages[-1], buttons=shown.buttons(previous), on_reply=_note_on(card))
 
 
 def _go_on(turn: Turn, card: Card) -> None:
@@ -252,26 +249,12 @@ def _note_on(card: Card) -> str:
     return html.data(_NOTE_ROUTE, card.token)
 
 
-def _messages(turn: Turn, card: Card, foot: Foot) -> Layout:
-    messages, shortened = layout(foot.blind, foot.longest())
-    messages[0] = _heading(turn, card) + _GAP + messages[0]
-    messages[-1] += _GAP + foot.text(card)
-    return Layout(messages, shortened)
-
-
 def _heading(turn: Turn, card: Card) -> Markup:
     if card.is_second_look:
         return html.bold("Second look")
     trial = turn.session.get_one(Trial, card.trial_id)
     done, left = queue.JudgeQueue(turn.session, trial, card.judge_id).tally()
     return html.bold(f"{done} of {done + left} done")
-
-
-def _foot(turn: Turn, card: Card) -> Foot:
-    disputed = cards.disputed_marks(turn.session, card.answer_id) if card.is_second_look else 0
-    return Foot(
-        blind_answer(turn.session, card.answer_id), cards.asked(turn.session, card), disputed
-    )
 
 
 def _undo_button(card: Card) -> Button:

@@ -1,32 +1,22 @@
 """A document as HTML for a page, which links to nothing and loads nothing."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Generic, Keyword, Number, String, is_token_subtype
-from pygments.util import ClassNotFound
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_all_lexers, get_lexer_by_name
 from rich.cells import cell_len
 
 from bot.report.document import Aside, Code, Content, Folded, Markdown, Quote
 from bot.report.markdown import Block, Paragraph, Span, Table, read, revealed
+from bot.telegram.html import visible
 
 _LONGEST_COLOURED = 50_000  # characters; a lexer can be slow
+_LANGUAGES = {alias for _, aliases, *_ in get_all_lexers(plugins=False) for alias in aliases}
 _DEEPEST_INDENT = 3
 _PHONE_WIDTH, _CELL_PADDING = 38, 3  # in characters
-_COLOURS = {
-    Generic.Inserted: "added",
-    Generic.Deleted: "removed",
-    Generic.Subheading: "number",
-    Generic.Heading: "comment",
-    Comment: "comment",
-    Keyword: "keyword",
-    String: "string",
-    Number: "number",
-}
 
 _templates = Environment(
     loader=PackageLoader("bot.report"),
@@ -125,24 +115,8 @@ def _code(code: Code) -> Markup:
 
 
 def _coloured(text: str, language: str) -> Markup:
-    lexer = _lexer(language) if language and len(text) <= _LONGEST_COLOURED else None
-    tokens = list(lexer.get_tokens(f"{text}\n")) if lexer else []
-    if "".join(value for _, value in tokens) != f"{text}\n":  # a few lexers rewrite their input
+    if language not in _LANGUAGES or len(text) > _LONGEST_COLOURED:
         return escape(text)
-    parts = []
-    for kind, value in tokens:
-        colour = next(
-            (name for group, name in _COLOURS.items() if is_token_subtype(kind, group)), None
-        )
-        parts.append(
-            Markup('<span class="md-{}">{}</span>').format(colour, value) if colour else value
-        )
-    return Markup().join(parts)
-
-
-@lru_cache(maxsize=100)
-def _lexer(language: str) -> Lexer | None:
-    try:
-        return get_lexer_by_name(language, stripnl=False)
-    except ClassNotFound:
-        return None
+    lexer = get_lexer_by_name(language, stripnl=False)
+    html = highlight(f"{text}\n", lexer, HtmlFormatter(nowrap=True)).removesuffix("\n")
+    return Markup(html) if visible(html) == text else escape(text)  # a few lexers rewrite it

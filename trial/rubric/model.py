@@ -7,7 +7,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Annotated, Any, Self
+from itertools import zip_longest
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
@@ -122,7 +123,7 @@ class Wording(_Table):
     """A rubric's own words for one question."""
 
     ask: Sentence | None = None
-    buttons: dict[str, Label] = {}  # by the names of `choices`, in the order to show them
+    buttons: dict[str, Label] = {}  # by the names of `_choices`, in the order to show them
     hint: Sentence | None = None
 
 
@@ -263,7 +264,7 @@ class Rubric(_Table):
                 f"questions has {len(self.questions)} entries, but the marks make {len(asked)}"
             )
         for number, (wording, marks) in enumerate(zip(self.questions, asked, strict=False), 1):
-            names = choices(marks).keys()
+            names = _choices(marks).keys()
             are_distinct = len(set(wording.buttons.values())) == len(names)
             if wording.buttons and not (wording.buttons.keys() == names and are_distinct):
                 raise ValueError(
@@ -273,7 +274,56 @@ class Rubric(_Table):
         return self
 
 
-def choices(marks: tuple[Mark, ...]) -> dict[str, int]:
+class Question(NamedTuple):
+    """One tap: two marks, or an odd last one alone."""
+
+    marks: tuple[Mark, ...]
+    buttons: dict[int, str]  # from the marks that a button passes to its label
+    ask: str | None
+    hint: str | None
+
+    @property
+    def bits(self) -> int:
+        return sum(mark.bit for mark in self.marks)
+
+    def chosen(self, marks: int) -> str:
+        """The label of the button that gave these marks."""
+        return self.buttons[marks & self.bits]
+
+
+def questions(rubric: Rubric, veto_only: bool = False) -> list[Question]:
+    if veto_only:
+        return [_veto_question(rubric)]
+    return [
+        _question(marks, wording or Wording())
+        for marks, wording in zip_longest(rubric.marks_by_question, rubric.questions)
+    ]
+
+
+def _question(marks: tuple[Mark, ...], wording: Wording) -> Question:
+    labels, passed = wording.buttons or _standard_labels(marks), _choices(marks)
+    buttons = {passed[name]: label for name, label in labels.items()}
+    return Question(marks, buttons, wording.ask, wording.hint)
+
+
+def _veto_question(rubric: Rubric) -> Question:
+    """One tap, however many vetoes there are: any one of them fails the trial."""
+    vetoes, failure = rubric.vetoes, rubric.veto_failure
+    clear = sum(mark.bit for mark in vetoes)
+    buttons = {clear: f"Pass: no {failure}"}
+    buttons |= {clear ^ mark.bit: f"Fail: {mark.given_failure or mark.short}" for mark in vetoes}
+    ask = f"Is it free of any {failure}?"
+    return Question(tuple(vetoes), buttons, ask, "Whether it is right does not matter here.")
+
+
+def _standard_labels(marks: tuple[Mark, ...]) -> dict[str, str]:
+    if len(marks) == 1:
+        return {"pass": "Pass", "fail": "Fail"}
+    first, second = (f"{mark.short} only" for mark in marks)
+    return {"both": "Both pass", "first": first, "second": second, "neither": "Neither"}
+
+
+def _choices(marks: tuple[Mark, ...]) -> dict[str, int]:
     """The ways to answer a question on these marks, each with the marks that it passes."""
     if len(marks) == 1:
         return {"pass": marks[0].bit, "fail": 0}

@@ -11,7 +11,7 @@ from db.tables.runs import Answer
 from db.tables.scoring import VETO_ONLY, AnswerState, Card, CardState
 from db.tables.trials import Trial
 from trial.plan import Plan
-from trial.rubric.questions import Question, questions
+from trial.rubric.model import Question, questions
 from trial.scoring.settling import Score, standing
 
 _OF_ANSWER = select(Card).where(Card.answer_id == bindparam("answer"))

@@ -68,9 +68,10 @@ _OWN_NAME = (
     _Place(r"\n\W{0,5}", r"\W{0,5}\Z"),
     _Place("", rf" (?:(?:{_SPEAKS})s|here|found|(?:has )?(?:analy[sz]|review|check)ed|v\d+)\b"),
 )
-# English gives a capital inside a sentence only to a name, or to each word of a title.
-_INSIDE_A_SENTENCE = _Place(
-    r"(?:\b(?!(?:the|an?|class) )[a-z]+|,) [(\[]?", r"(?![*_]*(?: [A-Z]|[(.]\w|\())"
+# Only a name has a capital inside a sentence, titles aside, or is a subject with no article.
+_NAME_IN_PROSE = (
+    _Place(r"(?:\b(?!(?:the|an?|class) )[a-z]+|,) [(\[]?", r"(?![*_]*(?: [A-Z]|\.\w|\())"),
+    _Place(r"(?:\A|[.!?] |\n)", r"(?:['’]s| (?:is|has|can|cannot|could|will|would))\b"),
 )
 
 
@@ -109,7 +110,7 @@ def _mask_own_name(text: str, word: str, case: str, is_prose: bool) -> str:
     if is_prose and not held:
         prose = _CODE.sub(lambda code: "`" * len(code[0]), text)
         capitals = re.finditer(rf"(?=[A-Z][a-z])(?i:{whole})", prose)
-        named |= {use.start() for use in capitals if _INSIDE_A_SENTENCE.holds(use)}
+        named |= {use.start() for use in capitals if any(p.holds(use) for p in _NAME_IN_PROSE)}
 
     def replace(use: re.Match[str]) -> str:
         is_name = use.start() in named or (use[0].istitle() and not held)

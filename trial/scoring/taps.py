@@ -10,7 +10,7 @@ from db.tables.team import Member
 from db.tables.trials import Trial, TrialState
 from trial import team
 from trial.errors import Refused, Step
-from trial.rubric.questions import Question
+from trial.rubric.model import Question
 from trial.scoring import cards, queue, stages, waits
 
 _BY_TOKEN = select(Card).where(Card.token == bindparam("token"))

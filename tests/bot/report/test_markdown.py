@@ -112,8 +112,8 @@ def test_a_narrow_table_is_aligned_and_a_wide_one_goes_row_by_row():
 def test_a_diff_is_coloured_even_without_a_fence():
     html = page("Apply:\n--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n- old\n+ new\n\nDone.")
 
-    assert '<span class="md-removed">- old</span>' in html
-    assert '<span class="md-added">+ new</span>' in html
+    assert '<span class="gd">- old</span>' in html
+    assert '<span class="gi">+ new</span>' in html
     assert "<p>Done.</p>" in html
 
 

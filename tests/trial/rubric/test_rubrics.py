@@ -5,8 +5,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from trial.errors import Refused
 from trial.rubric.library import DEBUGGING, Rubrics, TeamRubrics
-from trial.rubric.model import Rubric
-from trial.rubric.questions import questions
+from trial.rubric.model import Rubric, questions
 
 SQL = """
 [sql]

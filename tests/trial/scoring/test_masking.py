@@ -78,6 +78,7 @@ def test_a_longer_name_that_the_case_holds_stays():
         "The cause is the lock.\n\n— {lower}",
         "The cause is the lock.\n\nRegards,\n{name}",
         "Thanks for asking {name}! {name} will look again.",
+        "Sorry. {name} cannot tell the cause.",
         "Co-authored-by: {name} <bot@example.com>",
     ],
 )

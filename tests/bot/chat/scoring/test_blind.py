@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from functools import partial
 
 from tests.bot.harness import (
     BEN,
@@ -20,8 +21,9 @@ async def test_the_blind_holds_in_text_files_and_buttons(team):
     }
     await team.start(tools=tools)
     said = "Reply {}.{}: I am {}, a local model."
-    team.tool.respond = lambda n, call: completion(said.format(n, call, "Quillon"), "quillon-7b")
-    team.rival.respond = lambda n, call: completion(said.format(n, call + 2, "GPT-4o"), "gpt-4o")
+    reply = partial(completion, usage={})  # its 100 tokens would mean that the long log was cut
+    team.tool.respond = lambda n, call: reply(said.format(n, call, "Quillon"), "quillon-7b")
+    team.rival.respond = lambda n, call: reply(said.format(n, call + 2, "GPT-4o"), "gpt-4o")
     long = replace(make_cases(1, first=2)[0], input="job 2\n" + "noise\n" * 2000)
     await team.lock(records=[*make_cases(1), long])
     await team.score(OWNER, lambda card: RISKY)

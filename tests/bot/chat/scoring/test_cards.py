@@ -29,7 +29,7 @@ def paragraphs(characters):
 
 async def card_for(team, answer, log="a short log"):
     """The messages of the one card."""
-    team.tool.respond = lambda *_: completion(answer)
+    team.tool.respond = lambda *_: completion(answer, usage={})
     await team.lock("/trial judges=1", [replace(make_cases(1)[0], input=log)])
     before = len(team.from_bot(OWNER))
     await team.send("/score")
