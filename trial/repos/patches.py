@@ -20,8 +20,11 @@ from trial.repos.settings import matches
 from trial.secrets import Scrubber
 from trial.secrets.repeats import is_never_a_name
 from trial.secrets.spans import PLACEHOLDER, Kind
+from trial.secrets.values import WORDS
 
 PATCH_LIMIT = 32 * 2**20
+
+_NO_REAL_SECRET = re.compile(r".{0,4}|[~^<>=v ]*\d+(\.[\dx]+)+")  # tiny, or a version
 
 _scanned: WeakKeyDictionary[Scrubber, dict[str, list["_Secret"]]] = WeakKeyDictionary()
 _scanning = threading.Lock()  # the runs of a case start together, and one scan serves them all
@@ -197,7 +200,11 @@ def _texts(files: Files) -> Iterator[tuple[str, str]]:
 def _secrets_in(text: str, scrubber: Scrubber) -> Iterator[_Secret]:
     """Line by line, so that every line keeps its number."""
     for span in scrubber.for_output.find(re.sub("[\udc80-\udcff]", "\ufffd", text)):
-        for piece in re.finditer(r"[^\r\n]+", text[span.start : span.end]):
+        whole = text[span.start : span.end]
+        # Code and tests are full of such examples, and must still work in an agent's copy.
+        if _NO_REAL_SECRET.fullmatch(whole) or whole.lower() in WORDS["defaults"]:
+            continue
+        for piece in re.finditer(r"[^\r\n]+", whole):
             if not PLACEHOLDER.search(piece[0]):
                 yield _Secret(span.start + piece.start(), piece[0], span.kind)
 

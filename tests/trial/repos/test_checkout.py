@@ -312,6 +312,14 @@ async def test_a_file_that_is_not_secret_stays_as_it_is_but_no_patch_shows_it(re
     assert patches.files_with_secrets(case, SCRUBBER) == ["keys.py", "notes"]
 
 
+def test_an_example_in_code_is_no_secret(repo):
+    code = 'URL = "ftp://foo:bar@example.org/"\npassword = "password"\n'
+    repo.commit("Add", {"a.py": code, "lock.json": '{"registry-auth-token": "^5.0.0"}'})
+    repo.commit("Add", {"b.py": 'password = "sunshine"\n'})
+
+    assert patches.files_with_secrets(repo.case(repo.bug_and_fix("calc")), SCRUBBER) == ["b.py"]
+
+
 async def test_a_diff_from_elsewhere_loses_its_secrets_and_still_applies(repo, secret):
     token, case = secret[0], repo.case(secret[1])
     brought = repo.git("diff", case.commit, case.fix_commit)
