@@ -135,11 +135,12 @@ def remembering(texts, count=10_000, rounds=7):
         memories[1].save()
         print(f"With {len(memories[1].up_to_date().known)} remembered, against none: best times")
         for label, sample in samples.items():
-            times = [
-                [sum(seconds(scrubber, text) for text in sample) for scrubber in (empty, full)]
-                for _ in range(rounds)
+            # Turn about for each text, so that a busy machine slows both alike.
+            best = [
+                map(min, *([seconds(empty, text), seconds(full, text)] for _ in range(rounds)))
+                for text in sample
             ]
-            without, known = map(min, zip(*times, strict=True))
+            without, known = map(sum, zip(*best, strict=True))
             print(f"  {label:<32}{without:.2f} s  {known:.2f} s  {known / without:.2f} times")
 
 
