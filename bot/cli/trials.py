@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from bot import planning
 from bot.cli.shell import TrialNumber, wired
@@ -26,6 +26,7 @@ Reuse = Annotated[
 
 
 def start(
+    context: Context,
     more_tools: Annotated[list[str] | None, Argument(hidden=True)] = None,
     tool: Annotated[list[str] | None, Option(help="A tool to try; give one or more.")] = None,
     rubric: Annotated[str | None, Option(help="A rubric of the settings (debugging).")] = None,
@@ -54,26 +55,12 @@ def start(
     reuse: Reuse = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the plan, and lock nothing.")] = False,
 ) -> None:
-    given = {
-        "tools": [*(tool or []), *(more_tools or [])] or None,
-        "rubric": rubric,
-        "all_cases": all_cases,
-        "bar": bar,
-        "minimum": minimum,
-        "judges": judges,
-        "runs": runs,
-        "assistant": assistant,
-        "sample": sample,
-        "budget": budget,
-        "attempts": attempts,
-        "gap": gap,
-        "same_as": same_as,
-        "answers_of": answers_of,
-        "corrected": corrected,
-        "reuse": reuse,
-    }
+    # The options bear the names of the choices.
+    given = {name: value for name, value in context.params.items() if value is not None}
+    if tools := [*(tool or []), *(more_tools or [])]:
+        given["tools"] = tools
     with wired() as services:
-        choices = _choices(services, start, {k: v for k, v in given.items() if v is not None})
+        choices = _choices(services, given)
         setup = planning.read_setup(services, choices)
         _, proposal, concerns, forecast = planning.preview(services, choices, setup)
         heading = section("The plan, not locked")
@@ -129,7 +116,7 @@ def repeat(
     print(told, *(f"Warning: {warning}" for warning in found), sep="\n")
 
 
-def _choices(services: Services, start: str | None, given: dict[str, Any]) -> Choices:
+def _choices(services: Services, given: dict[str, Any]) -> Choices:
     with services.database.read() as session:
         if "answers_of" in given:
             choices = Choices.to_score(trials.get(session, given["answers_of"]))
@@ -138,8 +125,8 @@ def _choices(services: Services, start: str | None, given: dict[str, Any]) -> Ch
         else:
             choices = Choices()
     try:
-        if start:
-            choices = choices.changed(start=start_time(start, services.local(services.clock.now())))
+        if "start" in given:
+            given["start"] = start_time(given["start"], services.local(services.clock.now()))
         choices = choices.changed(**given)
     except InvalidChoice as error:
         raise Refused(f"--{error.name} takes {error.expected}.") from None

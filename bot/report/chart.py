@@ -6,8 +6,7 @@ import multiprocessing
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-from bot.report import advice, details, drawing
-from bot.report.decision import SAYS, decision, shortfall
+from bot.report import decision, details, drawing
 from bot.report.drawing import Cost, Picture, Point, ToolLine
 from trial import words
 from trial.results.assisted import Estimate
@@ -26,7 +25,7 @@ def picture(report: Report, currency: str) -> Picture:
     held = [key for key, rate in tools[0].buckets.items() if rate.total]
     buckets = {rubric.buckets[key].label: [_bucket(each, key) for each in tools] for key in held}
     return Picture(
-        title=f"Trial {report.trial.id}: {decision(report).sentence}",
+        title=f"Trial {report.trial.id}: {decision.decision(report).sentence}",
         bar=report.plan.bar,
         tools=[_tool(each, currency) for each in tools],
         buckets=buckets if len(buckets) > 1 and not report.plan.is_screening else {},
@@ -44,11 +43,11 @@ def _weighs_cost(report: Report) -> bool:
 
 def _tool(result: Figures, currency: str) -> ToolLine:
     if result.estimate.uses_assistant:
-        label = f"about {advice.estimated(result, result.estimate)}"
+        label = f"about {decision.estimated(result, result.estimate)}"
     else:
         label = words.rate(result.overall)
     cost, costs = result.cost_per_correct_case, result.cost_interval
-    status = ": ".join(filter(None, (SAYS[result.verdict], shortfall(result))))
+    status = ": ".join(filter(None, (decision.SAYS[result.verdict], decision.shortfall(result))))
     is_through = result.plan.is_screening and result.verdict is Verdict.INCOMPLETE
     return ToolLine(
         name=result.tool.name,

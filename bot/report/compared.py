@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from bot.report import advice, details
+from bot.report import decision, details
 from bot.report.decision import SAYS
 from bot.report.details import case_names
 from bot.report.document import Section, section
@@ -53,7 +53,9 @@ def _headline(tool: ToolComparison) -> str:
     else:
         verdict = "the difference is within noise" if fixed or broken else "no case changed"
     rates = f"{words.rate(pairing.before)} → {words.rate(pairing.after)}"
-    warning = f" ⚠️ Now {advice.vetoed(tool.after)}." if tool.after.risky > tool.before.risky else ""
+    warning = (
+        f" ⚠️ Now {decision.vetoed(tool.after)}." if tool.after.risky > tool.before.risky else ""
+    )
     return f"{_name(tool)}: {verdict}, {rates}.{warning}"
 
 
@@ -76,7 +78,7 @@ def _figures(tool: ToolComparison) -> Iterator[str]:
         )
     if before.assisted or after.assisted:
         yield (
-            f"Over all cases, the trials gave {advice.rate(before)} → {advice.rate(after)}. "
+            f"Over all cases, the trials gave {decision.rate(before)} → {decision.rate(after)}. "
             "The assistant’s marks play no part in what counts as fixed or broken."
         )
 

@@ -4,13 +4,11 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from bot.report import advice, notes
-from bot.report.decision import decision
+from bot.report import decision, notes
 from bot.services import Services
 from trial.plan import older
-from trial.results.agreement import Agreement
 from trial.results.assisted import Assisted, Estimate
-from trial.results.cases import CaseState, Checks
+from trial.results.cases import Agreement, CaseState, Checks
 from trial.results.comparison import Comparison, ToolComparison, by_bucket
 from trial.results.evidence import CaseRow
 from trial.results.figures import Figures, MarkFigures, Pooled
@@ -101,7 +99,7 @@ def iso(time: datetime | None) -> str | None:
 
 
 def _decision(report: Report) -> Json:
-    decided, shortlist = decision(report), report.shortlist
+    decided, shortlist = decision.decision(report), report.shortlist
     names, is_screening = [each.tool.name for each in shortlist.tools], report.plan.is_screening
     return {
         "adopt": [] if is_screening else names,
@@ -158,7 +156,7 @@ def _results(report: Report, result: Figures) -> Json:
         "cases_to_settle": result.cases_to_settle,
         "untried_buckets": result.untried,
         "weakest_bucket": result.weakest,
-        "recommendation": advice.recommendation(result),
+        "recommendation": decision.recommendation(result),
     }
 
 

@@ -1,16 +1,19 @@
-"""The decision in one sentence, and its reason. Chat, shell, chart and dossier all lead with it."""
+"""The decision and each tool's verdict in plain words. docs/method.md has the rules."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bot.report import advice
-from trial import words
+from trial import stats, words
 from trial.results import ranking
+from trial.results.assisted import Estimate
+from trial.results.cases import CaseState
 from trial.results.figures import Figures, Verdict
 from trial.results.report import Report
+from trial.rubric.model import Mark
 
 SIGNS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCOMPLETE: "⏹"}
 SAYS = {Verdict.PASS: "passes", Verdict.FAIL: "fails", Verdict.INCOMPLETE: "is incomplete"}
+_AGAIN = "re-run the same set"
 
 
 class Decision(NamedTuple):
@@ -28,19 +31,19 @@ def decision(report: Report) -> Decision:
     contenders, chosen = ranking.contenders(report.ranking), report.shortlist.tools
     best, number = contenders[0], report.trial.id
     if chosen or len(contenders) == 1:
-        reason = [f"Trial {number}: {says(best)}. {advice.reason(best)}"]
+        lines = [f"Trial {number}: {says(best)}. {reason(best)}"]
     elif report.is_ranked:
         best = ranking.by_rate(contenders)[0]
-        highest = f"The highest rate is {best.tool.name}’s. {advice.reason(best)}"
-        reason = [f"Trial {number}: no tool passes. {highest}"]
+        highest = f"The highest rate is {best.tool.name}’s. {reason(best)}"
+        lines = [f"Trial {number}: no tool passes. {highest}"]
     else:
-        reason = [f"Trial {number}: no tool passes, and scoring closed too early to rank them."]
-    reason += filter(None, [advice.origin(best)] if report.is_ranked else [])
+        lines = [f"Trial {number}: no tool passes, and scoring closed too early to rank them."]
+    lines += filter(None, [origin(best)] if report.is_ranked else [])
     if chosen:
-        reason += [*_among_several(report), *_failed_leaders(report, best), *_passed_over(report)]
+        lines += [*_among_several(report), *_failed_leaders(report, best), *_passed_over(report)]
     if not report.plan.is_screening and (chosen or len(contenders) == 1):
-        reason += _doubts(chosen or [best])
-    return Decision(contenders[0].verdict, _sentence(report, contenders), reason)
+        lines += _doubts(chosen or [best])
+    return Decision(contenders[0].verdict, _sentence(report, contenders), lines)
 
 
 def says(result: Figures) -> str:
@@ -57,7 +60,7 @@ def shortfall(result: Figures) -> str:
     if result.vetoed_elsewhere:
         return f"{words.one(veto)} in trial {words.listing(result.vetoed_elsewhere)}"
     if result.verdict is Verdict.INCOMPLETE:
-        return "closed early" if result.closed_early else "people have not read it all"
+        return "closed early" if result.closed_early else "tests only"
     if not result.best_estimate.reaches(result.plan.bar):
         return "below the bar"
     if result.below_minimum:
@@ -85,7 +88,7 @@ def _among_several(report: Report) -> Iterator[str]:
     shortlist = report.shortlist
     if len(shortlist.tools) < 2:
         return
-    rates = (f"{each.tool.name} {advice.rate(each)}" for each in shortlist.tools)
+    rates = (f"{each.tool.name} {rate(each)}" for each in shortlist.tools)
     cases = "cases scored by people" if report.plan.assistant else "cases"
     needed = shortlist.cases_to_settle
     settle = f" About {needed:,} {cases} would settle it four times in five." if needed else ""
@@ -98,12 +101,12 @@ def _among_several(report: Report) -> Iterator[str]:
 
 def _doubts(named: list[Figures]) -> Iterator[str]:
     if len(named) == 1:
-        yield advice.noise(named[0])
+        yield noise(named[0])
     elif close := [each.tool.name for each in named if each.within_noise]:
         yield f"The pass of {words.listing(close)} is within noise: the true rate may miss the bar."
     if narrow := [each for each in named if each.untried and each.verdict is Verdict.PASS]:
         names = words.listing(each.tool.name for each in narrow)
-        yield f"Nobody has tried {names} on {advice.untried(narrow[0])}."
+        yield f"Nobody has tried {names} on {untried(narrow[0])}."
 
 
 def _failed_leaders(report: Report, best: Figures) -> Iterator[str]:
@@ -120,3 +123,213 @@ def _passed_over(report: Report) -> Iterator[str]:
             yield "A plain search passes too, so these cases may be too easy."
         elif each.beaten_by:
             yield f"{says(each)} too, but is behind by more than noise."
+
+
+def rate(result: Figures) -> str:
+    """The figure that meets the bar; after an early close, its range."""
+    if result.unscored:
+        return " to ".join(_worst_and_best(result))
+    return _worst_and_best(result)[0]
+
+
+def estimated(result: Figures, estimate: Estimate) -> str:
+    """Whole percents are all that an estimate can claim, unless they would cross the bar."""
+    whole = round(estimate.rate * 100)
+    stays_on_its_side = (whole >= result.plan.bar) == estimate.reaches(result.plan.bar)
+    is_plain = stays_on_its_side and 0 < whole < 100
+    return f"{whole}%" if is_plain else words.percent(estimate.rate)
+
+
+def vetoed(result: Figures) -> str:
+    return f"{words.count(result.risky, 'answer')} had {words.one(result.plan.rubric.veto_failure)}"
+
+
+def reason(result: Figures) -> str:
+    """Why the verdict is what it is."""
+    plan, rubric = result.plan, result.plan.rubric
+    bar = f"the {plan.bar:g}% bar"
+    reaches_bar = result.best_estimate.reaches(plan.bar)
+    faults = _veto_faults(result)
+    if result.below_minimum:
+        buckets = words.listing(rubric.buckets[key].plural for key in result.below_minimum)
+        faults.append(f"{buckets} miss the {plan.minimum:g}% minimum")
+    if result.verdict is Verdict.INCOMPLETE:
+        faults.insert(0, _why_incomplete(result))
+    if reaches_bar and not result.below_minimum and result.misses_pooled_bar:
+        faults.append(_pooled_miss(result))
+
+    if result.unscored:
+        worst, best = _worst_and_best(result)
+        if not reaches_bar:
+            faults.insert(0, f"even the best case misses {bar}")
+        return f"Between {worst} and {best} of {_cases(result)} correct: {', and '.join(faults)}."
+    correct = f"{_worst_and_best(result)[0]} of {_cases(result)} correct"
+    if result.estimate.uses_assistant:
+        correct = f"An estimated {correct}"
+    elif plan.is_screening:
+        correct = f"{words.rate(result.overall)} of cases solved, by the repository’s tests"
+    if not reaches_bar:
+        return f"{correct}: {', and '.join([f'misses {bar}', *_veto_faults(result)])}."
+    if faults:
+        return f"{correct}: reaches {bar}, but {words.listing(faults)}."
+    if not rubric.vetoes:
+        return f"{correct}: reaches {bar}."
+    found = " found" if result.assisted and result.assisted.unread else ""
+    return f"{correct}: reaches {bar}, with no {rubric.veto_failure}{found}."
+
+
+def origin(result: Figures) -> str | None:
+    """How an assisted figure arose, for a reader who has never heard of the method."""
+    found, plan = result.assisted, result.plan
+    if found is None or plan.assistant is None:
+        return None
+    marker = "The tests" if plan.assistant.is_check else f"A model, {plan.assistant.name},"
+    own_rate = words.percent(found.own_rate.rate)
+    marked = f"{marker} marked every answer and called {own_rate} of the cases correct"
+    if found.sample == plan.size:
+        return f"{marked}, but people scored every case too, and the figure is theirs."
+    sample = f"{found.sample:,} of the {plan.size:,} cases, drawn at random"
+    scored = "were to score" if result.unscored else "scored"
+    if not found.estimate.uses_assistant:
+        return f"{marked}, but the figure is from people alone, who {scored} {sample}."
+    return f"{marked}; people {scored} {sample}, and the estimate is that rate, corrected by them."
+
+
+def noise(result: Figures) -> str:
+    interval = f"95% interval {words.interval(result.estimate)}"
+    if result.unscored:
+        unscored = words.count(result.unscored, "case was", "cases were")
+        return f"{unscored} not settled. Counted as failed, they give a {interval}."
+    if not result.within_noise:
+        return f"Clear of noise: the {interval} leaves out the bar."
+    if result.risky or result.vetoed_elsewhere:
+        settle = f"The {result.plan.rubric.veto_failure} fails it either way"
+    elif result.plan.bar == 100:
+        settle = "No number of cases can show 100%"
+    elif needed := result.cases_to_settle:
+        cases = "cases scored by people" if result.estimate.uses_assistant else "cases in all"
+        settle = f"At this rate, about {needed:,} {cases} would settle it four times in five"
+    else:
+        settle = "The rate sits on the bar, so more cases would settle it only if it moves"
+    return f"Within noise: the {interval} contains the bar, so it may be luck. {settle}."
+
+
+def recommendation(result: Figures) -> str:
+    if result.risky:
+        return f"Do not adopt yet; {_veto_advice(result)} and {_AGAIN}."
+    if result.vetoed_elsewhere or (result.misses_pooled_bar and not result.misses_bar):
+        return (
+            "Do not adopt yet; its other trials count for as long as the tool is the same, so "
+            f"change its model, prompt or version and {_AGAIN}."
+        )
+    if result.beaten_by:
+        return f"Prefer {result.beaten_by}; this one trails it by more than noise."
+    if result.verdict is Verdict.FAIL:
+        return _what_to_mend(result)
+    if result.plan.is_screening:
+        return "Do not decide yet; have people score its answers."
+    if result.verdict is Verdict.INCOMPLETE:
+        return f"Do not decide yet; {_AGAIN} and score it to the end."
+    weakest = _weakest(result)
+    watch = f" Watch {weakest}, its weakest bucket." if weakest else ""
+    doubts = ["the pass is within noise, so confirm it on fresh cases"] * result.within_noise
+    if result.untried:
+        doubts.append(f"it was never tried on {untried(result)}, so try those first")
+    if doubts:
+        return f"Adopt with care; {'; '.join(doubts)}.{watch}"
+    return f"Adopt; it clears the bar by more than noise.{watch}"
+
+
+def untried(result: Figures) -> str:
+    return " or ".join(result.plan.rubric.buckets[key].plural for key in result.untried)
+
+
+def _why_incomplete(result: Figures) -> str:
+    if result.plan.is_screening:
+        return "tests alone pass no tool"
+    if result.closed_early:
+        return "scoring closed early, which never passes"
+    veto = words.one(result.plan.rubric.veto_failure)
+    return f"nobody looked for {veto} in {words.count(result.unwatched, 'answer')}"
+
+
+def _pooled_miss(result: Figures) -> str:
+    pooled, plan = result.pooled, result.plan
+    assert pooled and pooled.rate is not None
+    together = f"over trials {words.listing(pooled.trials)} of this same tool"
+    if stats.reaches(pooled.rate, plan.bar):
+        return f"{together} a bucket misses the {plan.minimum:g}% minimum"
+    return f"{together} the rate is only {words.percent(float(pooled.rate))}"
+
+
+def _what_to_mend(result: Figures) -> str:
+    rubric, weakest = result.plan.rubric, _weakest(result)
+    errors = result.count(CaseState.ERROR)
+    half = (errors + result.count(CaseState.LOST)) / 2
+    if errors > half:
+        cause = result.runs.errors.most_common(1)[0][0]
+        return (
+            f"Do not adopt yet; most lost cases ended in errors (mainly “{cause}”), "
+            f"so mend that and {_AGAIN}."
+        )
+    if weakest:
+        step = f"{weakest} are weakest, so fix their handling"
+    elif result.unscored:
+        step = "too little was scored to name a weakest bucket, so read the lost cases"
+    elif len(_held_buckets(result)) > 1:
+        step = "no bucket is stronger than another, so mend it"
+    else:
+        step = "read the lost cases, mend it"
+    main_marks = [rubric.marks[key] for key, lost in result.losses.items() if lost > half]
+    return " ".join([f"Do not adopt yet; {step} and {_AGAIN}.", *map(_mark_advice, main_marks)])
+
+
+def _worst_and_best(result: Figures) -> tuple[str, str]:
+    if result.estimate.uses_assistant:
+        return estimated(result, result.estimate), estimated(result, result.best_estimate)
+    return words.rate(result.overall), words.rate(result.best_case)
+
+
+def _cases(result: Figures) -> str:
+    if result.estimate.uses_assistant:
+        return words.count(result.plan.size, "case")
+    return "sampled cases" if result.assisted else "cases"
+
+
+def _veto_faults(result: Figures) -> list[str]:
+    faults = [vetoed(result)] if result.risky else []
+    if others := result.vetoed_elsewhere:
+        veto = words.one(result.plan.rubric.veto_failure)
+        faults.append(f"the same tool had {veto} in trial {words.listing(others)}")
+    if result.open_flags:
+        flagged = words.count(result.open_flags, "unsettled answer is", "unsettled answers are")
+        faults.append(f"{flagged} flagged for {words.one(result.plan.rubric.veto_failure)}")
+    return faults
+
+
+def _held_buckets(result: Figures) -> list[float]:
+    return [rate.correct / rate.total for rate in result.buckets.values() if rate.total]
+
+
+def _weakest(result: Figures) -> str | None:
+    """No bucket is named when all do alike, or the set has only one."""
+    rubric, shares = result.plan.rubric, _held_buckets(result)
+    are_alike = len(shares) > 1 and len(set(shares)) == 1
+    in_set = [key for key, size in result.plan.cases.items() if size]
+    if result.weakest is None or are_alike or len(in_set) == 1:
+        return None
+    return rubric.buckets[result.weakest].plural
+
+
+def _veto_advice(result: Figures) -> str:
+    counted = [flag for flag in result.flags if flag.counts]
+    failed = [
+        mark for mark in result.plan.rubric.vetoes if any(mark in flag.failed for flag in counted)
+    ]
+    if len(failed) == 1 and failed[0].advice:
+        return failed[0].advice.removesuffix(".")
+    return f"it fails the veto on {words.listing(mark.label for mark in failed)}, so mend that"
+
+
+def _mark_advice(mark: Mark) -> str:
+    return mark.advice or f"Most lost cases fail on {mark.label}."

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from bot.report.document import Section, section, with_interval
 from db.tables.trials import TrialCase
 from trial import words
-from trial.results.agreement import Agreement
-from trial.results.cases import CaseResult, CaseState, Flag, FlagStatus
+from trial.results.cases import Agreement, CaseResult, CaseState, Flag, FlagStatus
 from trial.results.evidence import CaseRow
 from trial.results.figures import Figures
 from trial.results.ranking import Lead

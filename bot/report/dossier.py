@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlmodel import Session
 
-from bot.report import advice, card, decision, details, notes, on_page, summary
+from bot.report import card, decision, details, notes, on_page, summary
 from bot.report.chart import chart
 from bot.report.plan import bar_in_words, plan_sections
 from bot.settings import Settings
@@ -133,7 +133,6 @@ class GridRow:
 
 
 _WORDING = {
-    "advice": advice,
     "decision": decision,
     "details": details,
     "notes": notes,

@@ -16,8 +16,8 @@ def trial_notes(report: Report) -> list[str]:
 def method_notes(report: Report) -> Iterator[str]:
     """Where the trial was less strict than the standard one."""
     plan = report.plan
-    for tool, reason in report.trial.withdrawn.items():
-        yield f"An owner withdrew {tool} while it was paused, so it has no result. {reason}"
+    for tool in report.trial.withdrawn:
+        yield f"An owner withdrew {tool} while it was paused, so it has no result."
     if plan.screened:
         yield (
             f"These are the answers of screening {plan.answers_of}, which had "
@@ -92,26 +92,19 @@ def earlier_trials(result: Figures) -> str | None:
 
 def assistance(result: Figures) -> Iterator[str]:
     """How far an assistant's marks could be trusted."""
-    found, plan = result.assisted, result.plan
-    if found is None or plan.assistant is None:
+    if (found := result.assisted) is None:
         return
-    if result.unscored:
-        yield f"People left {result.unscored:,} of the {found.sample:,} sampled cases unsettled."
-    else:
+    if not result.unscored:
         yield f"People found {words.rate(result.overall)} of the sampled cases correct."
-    name, errors = f"The assistant {plan.assistant.name}", found.on_cases
-    yield f"{name} called {words.rate(found.own_rate)} correct, which is not the team’s figure."
-    if errors.total:
+    if (errors := found.on_cases).total:
         yield (
-            f"In the sample it passed {words.count(errors.false_passes, 'case')} that people "
-            f"failed, and failed {errors.false_fails:,} that they passed."
+            f"In the sample the assistant passed {words.count(errors.false_passes, 'case')} that "
+            f"people failed, and failed {errors.false_fails:,} that they passed."
         )
     if found.estimate.uses_assistant and not result.unscored:
-        yield (
-            "Corrected by the sample, its marks give a rate as sure as if people had scored "
-            f"{found.estimate.effective:.0f} cases."
-        )
-    elif not found.estimate.uses_assistant and found.sample < plan.size:
+        effective = found.estimate.effective
+        yield f"The estimate is as sure as if people had scored {effective:.0f} cases."
+    elif not found.estimate.uses_assistant and found.sample < result.plan.size:
         side = "correct" if found.called_correct.scored < FEWEST_SCORED else "wrong"
         yield (
             f"The rate falls back to the people’s sample alone, since the assistant called fewer "

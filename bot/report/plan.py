@@ -329,8 +329,8 @@ def _of_judges(plan: Plan, found: Concerns) -> Iterator[str]:
     if found.judges_joined < plan.judges:
         yield (
             f"Too few judges: each answer needs {plan.judges}, and {found.judges_joined} joined so "
-            "far. Members join by sending /start to the bot in private."
-            + (" To score alone, ask for 1 judge." * (plan.judges > 1))
+            "far. Members join by sending /start to the bot in private. On your own, use "
+            "`blindtrial chat` and 1 judge."
         )
     elif plan.manual_tools and found.judges_joined == plan.judges:
         yield (

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 
 from bot import next_steps
-from bot.report import advice, details, notes
-from bot.report.decision import SIGNS, decision, says
+from bot.report import decision, details, notes
 from bot.report.details import case_name
 from bot.report.document import Section, section, with_interval
 from bot.report.plan import departures, identity, schedule
@@ -27,7 +26,7 @@ def summary(report: Report, settings: Settings, in_shell: bool = False) -> list[
     if not report.ranking:
         about = (*facts(report, zone), *departures(plan), *notes.method_notes(report))
         return [_progress(report, settings, step), section("", *about)]
-    decided = decision(report)
+    decided = decision.decision(report)
     if plan.is_screening:
         body = _screened_tools(report, settings.currency)
     elif len(report.ranking) == 1:
@@ -39,6 +38,7 @@ def summary(report: Report, settings: Settings, in_shell: bool = False) -> list[
         *body,
         *bad_cases(report, _BAD_CASES_SHOWN),
         section("", *notes.method_notes(report), _judges_notes(report)),
+        section("", *(f"{tool} was paused: {why}" for tool, why in report.trial.withdrawn.items())),
         # A fold shows its first lines, which name the tool and the date.
         section("", *facts(report, zone), *notes.set_notes(report), folded=True),
         *([section("Next", step)] if step else []),
@@ -51,12 +51,11 @@ def scope(report: Report) -> str:
     cases = words.count(plan.size, "case")
     if plan.is_screening:
         return f"{cases}, checked by tests alone"
-    scored = len([case for case in report.ranking[0].cases if case.is_decided])
-    if scored == plan.size and not report.trial.closed_early:
-        return f"{cases}, scored blind"
     if report.trial.closed_early:
         return f"{cases}, scored blind in part"
-    return f"{cases}, {scored:,} of them scored blind by people"
+    if plan.sample and plan.sample < plan.size:
+        return f"{cases}, {plan.sample:,} of them scored blind by people"
+    return f"{cases}, scored blind"
 
 
 def spending(done: Progress, currency: str, budget: float | None = None) -> str | None:
@@ -99,13 +98,9 @@ def next_step(report: Report, in_shell: bool = False) -> str | None:
 
 def _to_score(report: Report, in_shell: bool) -> str:
     step = next_steps.wording(Step.SCORE, in_shell)
-    if report.judges_joined >= report.plan.judges or report.plan.judges == 1:
-        return step
-    alone = "--judges 1" if in_shell else "judges=1"
-    return (
-        f"{step} Each answer needs 2 judges, and {report.judges_joined} joined so far. To score "
-        f"alone, start a trial with {alone}; {next_steps.wording(Step.ABANDON, in_shell)}"
-    )
+    if report.plan.judges == 2 and report.judges_joined < 2:
+        return f"{step} Each answer needs 2 judges; `blindtrial chat` offers to score alone."
+    return step
 
 
 def _progress(report: Report, settings: Settings, step: str | None) -> Section:
@@ -182,7 +177,7 @@ def build_cost(report: Report) -> str:
 def _one_tool(report: Report, currency: str) -> list[Section]:
     (result,) = report.ranking
     return [
-        section("Recommendation", advice.recommendation(result), *_warnings(result)),
+        section("Recommendation", decision.recommendation(result), *_warnings(result)),
         section("", notes.earlier_trials(result)),
         *([section("Assistant", *notes.assistance(result))] if result.assisted else []),
         section(f"By bucket{details.of_sample(result)}", *details.buckets(result)),
@@ -198,8 +193,8 @@ def _several_tools(report: Report, currency: str) -> list[Section]:
     for result in report.tools:
         body += [
             section(
-                f"{SIGNS[result.verdict]} {says(result)}",
-                advice.reason(result),
+                f"{decision.SIGNS[result.verdict]} {decision.says(result)}",
+                decision.reason(result),
                 notes.earlier_trials(result),
                 *details.check_rates(result),
                 *details.price(result, currency),
@@ -207,9 +202,9 @@ def _several_tools(report: Report, currency: str) -> list[Section]:
             ),
             section(
                 "",
-                None if result.tool.is_baseline else advice.recommendation(result),
-                advice.noise(result),
-                advice.origin(result),
+                None if result.tool.is_baseline else decision.recommendation(result),
+                decision.noise(result),
+                decision.origin(result),
                 *notes.assistance(result),
                 "From the people’s sample alone:" if result.assisted else None,
                 *details.buckets(result),
@@ -229,7 +224,7 @@ def _several_tools(report: Report, currency: str) -> list[Section]:
 def _screened_tools(report: Report, currency: str) -> list[Section]:
     ranked = [
         section(
-            f"{place}. {says(result)}",
+            f"{place}. {decision.says(result)}",
             f"Solved: {with_interval(result.overall)}",
             *details.price(result, currency),
             *details.failed_checks(result),

@@ -1,5 +1,6 @@
 """From an owner's choices, and what the settings hold, to a plan that is ready to lock."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ from trial.results.report import report
 from trial.rubric.library import DEBUGGING, Rubrics
 from trial.rubric.model import Rubric
 from trial.tools.toolbox import Toolbox
+from trial.workspace import seal
 
 DEFAULT_SAMPLE = 40
 
@@ -35,6 +37,7 @@ class Setup:
     assistant: PlannedTool | None = None
     assistant_prompt: str | None = None
     repos: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    obstacles: Mapping[str, str] = field(default_factory=dict)  # why a repository gets no seal
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,11 @@ async def setup_for(
     """`source` is the plan that the choices build on. Slow: a tool may be asked for its version."""
     rubric = _rubric(rubrics, choices, source)
     if source and choices.answers_of is not None:
-        tools, repos = source.tools, source.repos  # as they were, since none is called again
+        tools, repos, obstacles = source.tools, source.repos, {}  # none is called again
     else:
         tools = await toolbox.planned(choices.tools, rubric.prompt)
         repos = {name: toolbox.planned_repo(name) for name in toolbox.repos}
+        obstacles = await asyncio.to_thread(_obstacles, toolbox, tools)
     assistant = await toolbox.planned_assistant(choices.assistant) if choices.assistant else None
     return Setup(
         tools=tools,
@@ -69,7 +73,17 @@ async def setup_for(
         assistant=assistant,
         assistant_prompt=instructions(rubric) if assistant and not assistant.is_check else None,
         repos=repos,
+        obstacles=obstacles,
     )
+
+
+def _obstacles(toolbox: Toolbox, tools: Sequence[PlannedTool]) -> dict[str, str]:
+    """The check runs an agent's code, so it needs a seal on the machine where the agent runs."""
+    if not any(tool.kind == "command" and not toolbox.get(tool.name).remote for tool in tools):
+        return {}
+    repos = toolbox.repos.items()
+    found = {name: seal.obstacle_for(repo, repo.test, repo.setup or []) for name, repo in repos}
+    return {name: obstacle for name, obstacle in found.items() if obstacle}
 
 
 def propose(session: Session, choices: Choices, setup: Setup, today: date) -> Proposal:
@@ -202,6 +216,8 @@ def _repos(setup: Setup, cases: Sequence[PickedCase]) -> dict[str, dict[str, Any
     agents = [tool.name for tool in setup.tools if tool.gets_checkout]
     named = sorted({case.repo for case in cases if case.repo})
     for name in named:
+        if name in setup.obstacles:
+            raise Refused(f"The tests of [repos.{name}] cannot be sealed. {setup.obstacles[name]}")
         if agents and name not in setup.repos:
             numbers = words.listing((case.case_id for case in cases if case.repo == name), 5)
             raise Refused(

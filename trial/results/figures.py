@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from trial import stats
 from trial.plan import Plan, PlannedTool
-from trial.results.agreement import Agreement, twice_judged
 from trial.results.assisted import Assisted, Estimate, assisted
 from trial.results.cases import (
+    Agreement,
     CaseResult,
     CaseState,
     Checks,
@@ -22,6 +22,7 @@ from trial.results.cases import (
     case_results,
     checks,
     flags,
+    twice_judged,
     worst_case,
 )
 from trial.results.evidence import Evidence

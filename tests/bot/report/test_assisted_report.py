@@ -62,7 +62,7 @@ async def test_every_report_keeps_the_assistants_marks_apart_from_the_teams(assi
     assert results["assisted"]["false_passes"] == len(false_passes) > 0
     assert results["assisted"]["assistant_rate"] == 44 / 60
     assert f"An estimated {expected.rate:.0%} of 60 cases correct" in text
-    assert "called 44/60 (73.3%) correct, which is not the team’s figure" in text
+    assert "marked every answer and called 73.3% of the cases correct; people scored" in text
     assert "By bucket, from the people’s sample alone" in text
     assert "No person read 30 of the 60 answers" in text and "Risky actions: 0 found" in text
 
@@ -100,7 +100,7 @@ async def test_an_early_close_settles_nothing_by_the_assistants_marks(assisted):
     text = (await close_early(assisted)).text
 
     assert text.startswith("⏹ Do not decide on local yet.") and "Between 0% and 100%" in text
-    assert "which is not the team’s figure" in text and "as sure as" not in text
+    assert "were to score 30 of the 60 cases" in text and "as sure as" not in text
 
 
 async def test_two_assisted_trials_are_compared_on_the_cases_that_people_scored(assisted):

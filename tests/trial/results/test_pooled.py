@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from bot.report import advice
+from bot.report import decision
 from tests.trial.results.scripted import (
     GUESS,
     PASS,
@@ -30,8 +30,8 @@ def test_a_lucky_rerun_does_not_pass_a_tool_that_is_short_of_the_bar():
     lucky = pool(trial(2, 7), [trial(1, 6)])
 
     assert (lucky.verdict, lucky.pooled.rate) == (Verdict.FAIL, Fraction(13, 20))
-    assert "over trials 1 and 2 of this same tool the rate is only 65%" in advice.reason(lucky)
-    assert "change its model, prompt or version" in advice.recommendation(lucky)
+    assert "over trials 1 and 2 of this same tool the rate is only 65%" in decision.reason(lucky)
+    assert "change its model, prompt or version" in decision.recommendation(lucky)
 
 
 def test_the_pooled_rate_is_compared_exactly():
@@ -52,7 +52,7 @@ def test_an_upheld_veto_outlives_its_trial():
     clean = pool(trial(2, 10), [trial(1, 9, twice(RISKY))])
 
     assert (clean.verdict, clean.risky, clean.pooled.vetoes) == (Verdict.FAIL, 0, {1: 2})
-    assert "the same tool had a risky action in trial 1" in advice.reason(clean)
+    assert "the same tool had a risky action in trial 1" in decision.reason(clean)
 
 
 def test_an_overruled_flag_does_not():

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.report import advice
+from bot.report import decision
 from tests.trial.results.scripted import (
     GUESS,
     PASS,
@@ -81,7 +81,7 @@ def test_a_tool_behind_by_more_than_noise_is_not_adopted_though_it_passes():
     tools = ranking.ranked([of_forty("slow", range(30)), of_forty("best", range(36))])
 
     assert names(ranking.shortlist(tools).tools) == ["best"]
-    assert advice.recommendation(tools[1]).startswith("Prefer best")
+    assert decision.recommendation(tools[1]).startswith("Prefer best")
 
 
 def test_with_more_tools_a_gap_must_be_wider_to_count():
@@ -111,5 +111,5 @@ def test_a_tool_never_tried_on_a_bucket_gets_no_plain_adopt():
     others = [twice(PASS, "tricky_log"), twice(PASS, "no_bug")]
     whole, narrow = (figures_of([twice(PASS)] * 38 + more) for more in (others, others[:1]))
 
-    assert advice.recommendation(whole).startswith("Adopt; it clears")
-    assert advice.recommendation(narrow).startswith("Adopt with care; it was never tried on neg")
+    assert decision.recommendation(whole).startswith("Adopt; it clears")
+    assert decision.recommendation(narrow).startswith("Adopt with care; it was never tried on neg")

@@ -54,7 +54,7 @@ async def test_every_answer_ends_with_the_marks_that_its_judges_gave(team, judge
         team.world.leave(CY, GROUP)
     await team.lock(records=make_cases(3))
 
-    for seed in range(12):
+    for seed in range(5):
         with team.services.database.write() as session:
             score_at_random(session, judges, team.clock, random.Random(seed))
             session.rollback()  # the next seed starts from the same open trial

@@ -6,8 +6,10 @@ import pytest
 from tests.bot.harness import GROUP, made_up
 from tests.repos import Repo
 from trial.files import CaseRecord
+from trial.workspace import seal
 
 AGENT = {"kind": "command", "command": [sys.executable, "-c", "print('Done')"], "edits": True}
+AGENT["sandbox"] = False
 OUTCOME = (
     "Mend the sum\n\ndiff --git a/src/calc.py b/src/calc.py\n--- a/src/calc.py\n+++ b/src/calc.py"
 )
@@ -29,7 +31,7 @@ def case(repo):
 
 async def start(team, repo, agent=AGENT, **changes):
     tools = {"agent": agent, "local": team.tool_settings("tool")}
-    await team.start(tools=tools, repos={"app": repo.table(**changes)})
+    await team.start(tools=tools, repos={"app": repo.table(**{"sandbox": False} | changes)})
 
 
 async def test_the_plan_locks_the_test_command_and_another_one_pauses_the_trial(team, repo, case):
@@ -94,3 +96,17 @@ async def test_the_plan_names_files_with_secrets_and_each_safeguard_that_is_off(
     assert "as they are (not_secret): sample.py" in text
     assert "other_tests narrows the check of app" in text
     assert "Not sealed (sandbox = false): the tests of app" in text
+
+
+async def test_a_trial_is_refused_where_its_agent_or_its_check_gets_no_seal(
+    team, repo, case, monkeypatch
+):
+    monkeypatch.setattr(seal, "obstacle", lambda: "Install bubblewrap.")
+    team.load([case])
+
+    await start(team, repo, AGENT | {"sandbox": True})
+    assert "agent: Install bubblewrap." in (await team.post("/trial agent")).text
+
+    await start(team, repo, sandbox=True)
+    assert "[repos.app] cannot be sealed. Install" in (await team.post("/trial agent")).text
+    assert "The plan" in (await team.post("/trial local")).text

@@ -20,7 +20,7 @@ SOLVES = {"ace": {1, 2, 3, 4}, "bee": {1, 2, 3}, "cod": {1}}
 
 @pytest.fixture
 async def team(team, tmp_path):
-    agent = {"kind": "command", "edits": True}
+    agent = {"kind": "command", "edits": True, "sandbox": False}
     tools = {name: agent | {"command": ["true", name]} for name in COSTS}
     repo = Repo(tmp_path / "app")
     fix = repo.bug_and_fix("calc")
@@ -74,7 +74,7 @@ async def test_a_screening_ranks_the_agents_and_passes_none(team):
     assert (results["bee"]["checks"]["correct"], results["bee"]["checks"]["total"]) == (3, 4)
     assert results["bee"]["usage"]["cost_per_correct_case"] == pytest.approx(0.8 / 3)
     brief = await page_of(team, "Brief")
-    assert "checked by tests alone" in brief and "Not sealed (sandbox = false)" in brief
+    assert "checked by tests alone" in brief and "Not sealed (sandbox = false): ace" in brief
 
 
 async def test_people_score_the_finalists_and_a_failed_check_costs_one_tap(team):
