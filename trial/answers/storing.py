@@ -14,7 +14,7 @@ from trial.plan import Plan
 from trial.runs import answers
 from trial.secrets import Scrubber
 from trial.tools import Reply
-from trial.tools.reasoning import split_reasoning
+from trial.tools.endings import split_reasoning
 
 _NO_ANSWER = "no answer"  # the cause that the report counts such a run under
 _FACTS = ("seconds", "response_id", "finish_reason", "reasoning")

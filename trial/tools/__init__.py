@@ -5,12 +5,11 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from trial.tools.base import AgentStep, Remedy, Reply, Tool, ToolError, ToolSettings, Usage
-from trial.tools.kinds.anthropic import AnthropicSettings
 from trial.tools.kinds.baseline import BaselineSettings
 from trial.tools.kinds.command import CommandSettings
 from trial.tools.kinds.http import HttpSettings
 from trial.tools.kinds.manual import ManualSettings
-from trial.tools.kinds.openai import OpenAISettings
+from trial.tools.kinds.models import AnthropicSettings, OpenAISettings
 from trial.tools.presets import with_preset
 
 AnyToolSettings = Annotated[

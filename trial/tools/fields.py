@@ -50,10 +50,5 @@ def as_amount(value: Any) -> float | None:
     return amount if 0 <= amount < 1e9 else None
 
 
-def proposed_call(name: Any, arguments: Any) -> str:
-    """Without the call's random id, so that two equal answers stay equal."""
-    return f"Proposed call (not run): {as_text(name)} {as_text(arguments)}".strip()
-
-
 def paragraphs(*texts: str) -> str:
     return "\n\n".join(text.strip() for text in texts if text.strip())

@@ -143,13 +143,11 @@ def obstacle_for(settings: ProgramSettings, *commands: Sequence[str]) -> str | N
     return obstacle()
 
 
-def missed_path(complaint: str, settings: ProgramSettings, site: Site) -> str | None:
+def missed_path(complaint: str, settings: ProgramSettings) -> str | None:
     """A path that a sealed program has failed to find, although it is on this machine."""
-    files = view.View(settings.hidden, ())
     for line in filter(_NOT_THERE.search, complaint.splitlines()):
         for path in map(Path, re.findall(r"(?<![\w./:~-])/[\w.@+/-]*\w", line)):
-            is_seen = any(map(path.is_relative_to, (*view.system(), *settings.read, site.inside)))
-            if os.path.exists(path) and not (is_seen or files.is_hidden(path.resolve())):  # noqa: PTH110
+            if os.path.exists(path) and view.could_be_shown(path, settings):  # noqa: PTH110
                 return str(path)
     return None
 

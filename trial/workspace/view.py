@@ -70,7 +70,21 @@ def needs(settings: ProgramSettings, *commands: Sequence[str]) -> list[Path]:
     holders = _holders(hidden)
     code = (_code_in(path) if path.resolve() in holders else [path] for path in paths)
     wanted = (*settings.read, *itertools.chain(*code))
-    return [path for path in wanted if f"/{folders.PREFIX}" not in str(path.resolve())]
+    return [path for path in wanted if not _is_of_a_run(path)]
+
+
+def could_be_shown(path: Path, settings: ProgramSettings) -> bool:
+    """Whether naming it in `read` would help a program, and give it nothing of a trial."""
+    real, hidden = path.resolve(), [each.resolve() for each in settings.hidden]
+    return not (
+        _within(real, (*system(), *settings.read, *hidden))
+        or View(hidden, ()).is_hidden(real)
+        or _is_of_a_run(real)
+    )
+
+
+def _is_of_a_run(path: Path) -> bool:
+    return f"/{folders.PREFIX}" in str(path.resolve())
 
 
 def _holders(hidden: Iterable[Path]) -> set[Path]:

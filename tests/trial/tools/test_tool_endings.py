@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.trial.tools.recorded import recorded
 from trial.tools import Remedy
-from trial.tools.reasoning import split_reasoning
+from trial.tools.endings import split_reasoning
 
 
 def completion(content="ok", finish="stop", usage=None, **message):

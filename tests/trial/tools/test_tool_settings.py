@@ -5,7 +5,7 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from trial.tools import AnyToolSettings
-from trial.tools.kinds.openai import fixed_fields
+from trial.tools.kinds.models import fixed_fields
 from trial.tools.presets import presets
 
 SECRET = "made" + "-up-" + "value"
@@ -117,6 +117,7 @@ def test_a_preset_is_a_whole_tool_and_any_key_overrides_it(name):
         ({"api": "openai", "url": "http://127.0.0.1:9"}, "{{api_url}} in env"),
         ({"env": {"A": "{{api_key}}"}}, "Add api and url"),
         ({"preset": "gemini", "pass_env": ["GEMINI_API_KEY"]}, "out of pass_env"),
+        ({"command": ["sh", "-c", "agent -m {{model}}"]}, "no model"),
         ({"home_files": {"../x": ""}}, "from the home"),
     ],
 )

@@ -187,6 +187,11 @@ async def test_a_program_that_the_seal_stops_pauses_and_is_not_judged(
     assert error.remedy is Remedy.PAUSE and named.format(machine) in str(error)
 
 
+@pytest.mark.parametrize("path", ["clone/src/calc.py", "bot/.env"])
+async def test_nobody_is_advised_to_show_what_is_hidden(agent, machine, path):
+    assert (await ask(agent(f"cat {machine}/{path}"))).cause == "program failed"
+
+
 def test_on_another_system_the_refusal_names_harbor(monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert "apt install bubblewrap" in seal.obstacle()

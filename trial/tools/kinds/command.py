@@ -21,12 +21,19 @@ from trial.tools import failures
 from trial.tools.base import History, Interrupted, Reply, Tool, ToolError, ToolSettings
 from trial.tools.endings import concluded
 from trial.tools.fields import as_amount, as_text, paragraphs, storable
-from trial.tools.paths import JsonPath, ReplyPaths, is_missing, search
 from trial.tools.presets import presets
 from trial.tools.relay import Api, Recording, Relay
-from trial.tools.template import fill, placeholders, transcript
+from trial.tools.templates import (
+    JsonPath,
+    ReplyPaths,
+    fill,
+    is_missing,
+    placeholders,
+    search,
+    transcript,
+)
 from trial.tools.usage import Tokens, priced
-from trial.tools.web_settings import Address
+from trial.tools.web import Address
 from trial.workspace import seal
 from trial.workspace.base import SEALED_HOME, Workspace, clip
 from trial.workspace.empty import empty_folder
@@ -43,7 +50,7 @@ EDITS_APPROVED = (
     "tests there is approved. Make the fix, then say what was wrong and what you changed."
 )
 
-_ADDRESS = re.compile(r"https?://([\w.-]+(?::\d+)?)")
+_LOCAL_SERVER = re.compile(r"\b(?:localhost|127\.0\.0\.1):\d+")
 _ADD_API = "For its model, add api, url and api_key_env, or use a preset"
 
 
@@ -78,6 +85,9 @@ class CommandSettings(ToolSettings, ProgramSettings):
             raise ValueError(
                 "a case is never an argument. It arrives on standard input, or in {{file}}"
             )
+        needing = [word for word in self.command if not word.startswith("--")]
+        if not self.model and "model" in placeholders([needing, self.env, self.home_files]):
+            raise ValueError("{{model}} is used, but there is no model. Add it")
         refuse_nul([self.prompt or "", self.model or ""])
         if bool(self.api) != bool(self.url):
             raise ValueError("the relay needs both api and url. Add the other")
@@ -316,24 +326,23 @@ class _Attempt:
     def _sealed_off(self, ending: Ending, last_words: str, has_failed: bool) -> ToolError | None:
         """A program that the seal kept from working must not be judged for it."""
         settings, hosts = self._settings, list(ending.refused_hosts)
-        if not settings.sandbox or self._recording.usage.served_models:
+        had_its_model = self._recording.usage.served_models or (settings.hosts and ending.timed_out)
+        if had_its_model or not settings.sandbox:
             return None
         has_idle_key = settings.secret_names() and not (settings.api or settings.hosts)
         if not (has_failed or (hosts and has_idle_key)):
             return None
-        named = _ADDRESS.findall(" ".join([*settings.command, *settings.env.values()]))
+        named = _LOCAL_SERVER.findall(" ".join([*settings.command, *settings.env.values()]))
         hosts = hosts or [host for host in named if host not in settings.hosts]
         if hosts or failures.tells_of_no_network(last_words, self._case):
             return failures.SEALED_OFF.error(
                 f"It could not reach its server. {_ADD_API}; for another server, add hosts = "
                 f"{json.dumps(hosts[:3] or ['HOST:PORT'])}. {seal.GO_WITHOUT} {last_words}"
             )
-        return self._missed_file(ending.errors)
+        return self._missed_file(ending.errors) if ending.code > 0 else None
 
     def _missed_file(self, errors: str) -> ToolError | None:
-        path = self._settings.sandbox and seal.missed_path(
-            errors, self._settings, self._workspace.site
-        )
+        path = self._settings.sandbox and seal.missed_path(errors, self._settings)
         if not path:
             return None
         return failures.SEALED_OFF.error(f'It missed a file. Add read = ["{path}"].')

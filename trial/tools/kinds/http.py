@@ -9,11 +9,17 @@ from pydantic import model_validator
 from trial.tools import failures
 from trial.tools.base import History, Reply, Tool, ToolError
 from trial.tools.fields import dig
-from trial.tools.paths import JsonPath, ReplyPaths, is_missing, search
-from trial.tools.template import fill, placeholders, transcript
+from trial.tools.templates import (
+    JsonPath,
+    ReplyPaths,
+    fill,
+    is_missing,
+    placeholders,
+    search,
+    transcript,
+)
 from trial.tools.usage import Tokens
-from trial.tools.web import Received, WebTool
-from trial.tools.web_settings import JsonTable, WebSettings
+from trial.tools.web import JsonTable, Received, WebSettings, WebTool
 
 
 class HttpSettings(WebSettings):
