@@ -17,15 +17,22 @@ def parts_for(job):
     return ["\n".join(lines[:130]), "\n".join(lines[130:190]), "\n".join(lines[190:])]
 
 
-async def add_cases(other, until):
-    added = 0
-    while not until.is_set():
-        await other.send(f"/case no bug\nlog {added} is fine\nOutcome: harmless")
-        await other.tap("Done")
-        await other.tap("Save")
-        added += 1
-        await expect(other.log).to_contain_text(f"Saved as case {10 + added}:")
-    return added
+async def bring_answer(page, left):
+    question = page.log.get_by_role("article").filter(has_text=f"({left} left)")
+    job = re.search(r"job (\d+)", await question.inner_text())[1]
+    newest = page.log.get_by_role("article").last
+    for part in parts_for(job):
+        await page.send(part)
+        await expect(newest).to_contain_text(re.compile(f"I have.*{part[-25:]}", re.DOTALL))
+    await expect(newest.get_by_role("button", name="Done")).to_be_in_viewport()
+    await page.tap("Done")
+
+
+async def add_case(page, number):
+    await page.send(f"/case no bug\nlog {number} is fine\nOutcome: harmless")
+    await page.tap("Done")
+    await page.tap("Save")
+    await expect(page.log).to_contain_text(f"Saved as case {number}:")
 
 
 async def test_ten_long_answers_are_each_whole_and_under_their_own_case(demo):  # noqa: F811
@@ -40,22 +47,11 @@ async def test_ten_long_answers_are_each_whole_and_under_their_own_case(demo):  
     await demo.follow("/answer")
     await other.page.get_by_text("Member B").first.click()
     await other.in_private()
-    is_over = asyncio.Event()
-    adding = asyncio.create_task(add_cases(other, is_over))
 
-    for left in range(10, 0, -1):
-        question = demo.log.get_by_role("article").filter(has_text=f"({left} left)")
-        job = re.search(r"job (\d+)", await question.inner_text())[1]
-        for part in parts_for(job):
-            await demo.send(part)
-            newest = demo.log.get_by_role("article").last
-            await expect(newest).to_contain_text(re.compile(f"I have.*{part[-25:]}", re.DOTALL))
-        await expect(newest.get_by_role("button", name="Done")).to_be_in_viewport()
-        await demo.tap("Done")
+    for done in range(10):
+        await asyncio.gather(bring_answer(demo, left=10 - done), add_case(other, 11 + done))
+
     await expect(demo.log).to_contain_text("That was the trial's last run")
-    is_over.set()
-
-    assert await adding > 0
     await demo.stop()
     demo.process = None
     with closing(sqlite3.connect(demo.shell.folder / "kept" / "blindtrial.db")) as database:
