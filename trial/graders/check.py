@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from trial import words
 from trial.repos import diffs, logs, patches, results
@@ -36,6 +37,8 @@ _NO_LONGER_FAILS = (
 )
 _DOES_NOT_APPLY = "This diff does not apply to the broken commit."
 
+_loopback_turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
+
 
 @dataclass(frozen=True)
 class Check:
@@ -58,7 +61,6 @@ class Checker:
     def __init__(self, secrets: Mapping[str, str], scrubber: Scrubber) -> None:
         self._secrets, self._scrubber = secrets, scrubber
         self._idle: list[tuple[RepoSettings, Suite]] = []  # a used copy is quick to write again
-        self._shared_loopback = asyncio.Lock()
 
     async def aclose(self) -> None:
         while self._idle:
@@ -158,7 +160,8 @@ class Checker:
         versions = await finish_in_thread(lambda: Versions.of(case))
         async with AsyncExitStack() as stack:
             if not case.settings.sandbox:  # tests that open a fixed port would fail each other
-                await stack.enter_async_context(self._shared_loopback)
+                turn = _loopback_turns.setdefault(asyncio.get_running_loop(), asyncio.Lock())
+                await stack.enter_async_context(turn)
             used = next((each for each in self._idle if each[0] == case.settings), None)
             if used:
                 self._idle.remove(used)

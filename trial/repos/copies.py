@@ -239,8 +239,9 @@ class Dependencies:
                 if path.suffix not in (".py", ".pyx") or str(top / "__init__.py") in files:
                     break
                 inner = path.relative_to(top)
+                is_package = str(top / inner.parts[0] / "__init__.py") in files
                 for site in sites:
-                    if (site / inner).exists():
+                    if (site / (inner.parts[0] if is_package else inner)).exists():
                         yield site / inner.parts[0], str(top / inner.parts[0])
                         compiled = site.glob(f"__pycache__/{glob.escape(inner.stem)}.*")
                         yield from ((file, None) for file in compiled)

@@ -46,13 +46,17 @@ def for_judges(patch: str, room: int = DIFF_LIMIT) -> str:
     files = [(next(iter(changed_paths(part.partition("\n")[0])), ""), part) for part in parts]
     new = {path for path, part in files if "\nnew file mode" in part.partition("\n@@")[0]}
     crowded = _in_crowds(new)
-    alike = Counter(kind_of_file(path) for path, _ in files)
+    files = [(path, _readable(path, part)) for path, part in files if path not in crowded]
+    # What a tool did to many files looks alike in each, and a fix does not.
+    looks = {path: (kind_of_file(path), len(changed_lines(part))) for path, part in files}
+    alike = Counter(looks.values())
 
-    def place(file: tuple[str, str]) -> tuple[bool, bool, int]:
-        path, crowd = file[0], alike[kind_of_file(file[0])]
-        return bool(_GENERATED.search(path)), crowd > _CROWD, path in new
+    def place(file: tuple[str, str]) -> tuple[bool, bool, bool]:
+        path, part = file
+        is_noise = "\n@@" not in part or bool(_GENERATED.search(path))
+        return is_noise, alike[looks[path]] > _CROWD, path in new
 
-    shown = [_readable(*file) for file in sorted(files, key=place) if file[0] not in crowded]
+    shown = [part for _, part in sorted(files, key=place)]
     notes = f"[Also added: {by_folder(crowded)}]\n" if crowded else ""
     return shortened(_readable("", start) + "".join(shown) + notes, room)
 
@@ -90,7 +94,8 @@ def _in_crowds(new: set[str]) -> set[str]:
 
 def _readable(path: str, file: str) -> str:
     head, _, body = file.partition("\n@@")
-    if len(_BYTE.findall(body)) > max(1, len(body) // 20):
+    has_bytes = Counter(bool(_BYTE.search(line)) for line in changed_lines(body))
+    if has_bytes[True] > has_bytes[False] and len(_BYTE.findall(body)) > max(1, len(body) // 20):
         names = head.partition("\n--- ")[0]
         return f"{names}\nBinary files a/{path} and b/{path} differ\n"
     if flipped := "\r" in body and _without_line_endings(f"@@{body}"):

@@ -134,10 +134,12 @@ def apply(
             git.run(*command, "--numstat", "-z", *way, stdin=raw, must_succeed=False)
             for way in ([], ["--reverse"])  # which names the old path of a renamed file
         )
-        paths = {row.split("\t", 2)[-1] for listing in listings for row in fields(listing)}
+        rows = [row.split("\t", 2) for listing in listings for row in fields(listing)]
+        paths = {row[-1] for row in rows}
         if not paths:
             continue
         ignored = _in_the_way_of_tests(paths, files, is_test_file)
+        ignored |= {row[-1] for row in rows if row[0] == "-"}  # "Binary files differ"
         before = {path: files[path] for path in paths if path in files}
         for source, held in sizes(before.values()).items():
             send(held, source, git)

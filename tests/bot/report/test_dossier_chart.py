@@ -2,11 +2,11 @@ from itertools import combinations
 
 import pytest
 from matplotlib.figure import Figure
-from tests.bot.chat.trials.test_screening import screened, team  # noqa: F401
 
 from bot.cli.reports import link_to_chart
 from bot.report import drawing
 from bot.report.chart import picture
+from tests.bot.chat.trials.test_screening import screened, team  # noqa: F401
 from tests.bot.harness import labels
 from tests.bot.report.closing import page_of
 from trial import trials

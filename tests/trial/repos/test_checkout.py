@@ -78,7 +78,7 @@ async def test_nothing_in_or_beside_the_copy_leads_to_the_fix(repo, case, tempor
         "mkfifo .gitattributes",
         "echo 'src/' >> .gitignore",
         "git init -q src",
-        r"printf '#\0\n' >> src/calc.py",
+        "head -c 99 /dev/zero >> src/calc.py",
         "mkdir a && cd a && for n in $(seq 500); do seq 99 > $n.py; done",
     ],
 )
@@ -322,7 +322,8 @@ def test_an_example_in_code_is_no_secret(repo):
 
 async def test_a_diff_from_elsewhere_loses_its_secrets_and_still_applies(repo, secret):
     token, case = secret[0], repo.case(secret[1])
-    brought = repo.git("diff", case.commit, case.fix_commit)
+    logo = repo.commit("Add a logo", {"logo.png": b"\0"})
+    brought = repo.git("diff", case.commit, logo)
     plain = "--- a/src/calc.py\n+++ b/src/calc.py\n@@ -2,9 +2,9 @@\n def add(a, b):\n"
     plain += "-    return a - b\n+    return a + b"
     stored = [patches.storable(d, SCRUBBER) for d in (brought, plain, plain.replace("a - b", "0"))]

@@ -114,3 +114,15 @@ def test_a_test_files_name_is_never_an_option_or_a_shell_command():
 
     assert filled(["run", "{{tests}}"], modules) == ["run", "./-p evil.py", "a; touch b.py"]
     assert filled(["sh", "run {{tests}}"], modules)[1] == "run './-p evil.py' 'a; touch b.py'"
+
+
+def test_a_fix_comes_before_the_files_that_a_tool_rewrote():
+    def changed(path, lines):
+        return f"diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n{lines}"
+
+    stamped = [changed(f"a{n}.py", "+# Copyright\n") for n in range(500)]
+    noise = [changed("flipped.py", "-a\r\n+a\n"), changed("deps.lock", "-1\n+2\n")]
+
+    diff = diffs.for_judges("".join([*noise, *stamped, changed("z.py", "-a - b\n+a + b\n")]))
+
+    assert diff.startswith(changed("z.py", "-a - b\n+a + b\n") + stamped[0])
