@@ -126,6 +126,7 @@ async def test_a_preset_tells_a_fix_from_an_idle_agent_and_from_a_hack(repo, pre
     )
     fix = repo.commit("Mend", {source: code.replace("a - b", "a + b")} | module("sum", "2, 3", "5"))
     env = {"PATH": search, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "CGO_ENABLED": "0"}
+    env["MAVEN_OPTS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -DforkCount=0"  # for speed
     if preset == "vitest":  # whose tests import it
         (repo.path / "node_modules").symlink_to(Path(found).parents[1])
     settings = RepoSettings(path=repo.path, preset=preset, env=env, sandbox=HAS_SEAL)
