@@ -128,6 +128,12 @@ class Leases:
                 left.usages.append(Usage(**used))
         return traces
 
+    def holders(self, session: Session) -> list[str]:
+        """The worker of each call under way in the trial, to whichever tool."""
+        row = self.table.rows.c
+        held = select(row.worker).where(row.trial_id == self.trial_id, row.worker.is_not(None))
+        return list(session.connection().scalars(held))
+
     def any_due(self, session: Session, now: datetime) -> bool:
         return self._any_waiting(session, self.table.is_due, now)
 

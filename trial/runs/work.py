@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import sys
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -74,6 +75,7 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
         self.leases = Leases(self.table, trial_id, tool, worker=uuid.uuid4().hex)
         self._patterns = Patterns(self.leases, plan)
         self._idle: list[Tool] = []
+        self._dearest: float | None = None  # of its calls so far
 
     @property
     def name(self) -> str:
@@ -127,7 +129,18 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
             if self.leases.any_due(session, now):
                 self.pause(session, f"The trial has spent its budget of {limit.budget:g}.")
             return []
+        if limit:
+            most = min(most, self._affordable(session, limit.budget - limit.spent))
         return [self.job_type(*row) for row in self.leases.claim(session, most, now)]
+
+    def _affordable(self, session: Session, left: float) -> int:
+        """Calls under way will cost too, so near the budget a tool makes one at a time."""
+        holders = self.leases.holders(session)
+        one_at_a_time = 0 if self.leases.worker in holders else 1
+        if self._dearest is None:
+            return one_at_a_time
+        calls = left / self._dearest if self._dearest else sys.maxsize
+        return max(one_at_a_time, int(calls) - len(holders))
 
     def record(
         self, session: Session, calls: Sequence[Call[AnyJob, AnyReply]], now: datetime
@@ -246,8 +259,11 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
         return vars(total) | {"served_model": total.served_model}
 
     def _count_cost(self, session: Session, calls: Sequence[Call[AnyJob, AnyReply]]) -> None:
-        if cost := sum(call.result.usage.cost or 0 for call in calls):
-            session.connection().execute(_SPEND, {"trial": self.trial_id, "cost": cost})
+        costs = [call.result.usage.cost for call in calls if call.result.usage.cost is not None]
+        if costs:
+            self._dearest = max(self._dearest or 0, *costs)
+        if any(costs):
+            session.connection().execute(_SPEND, {"trial": self.trial_id, "cost": sum(costs)})
         answered = (call.result for call in calls if isinstance(call.result, Reply))
         if any(reply.usage.cost is None for reply in answered) and self._budget(session):
             self.pause(session, UNKNOWN_COST)

@@ -30,11 +30,12 @@ async def test_a_trial_pauses_at_its_budget_and_goes_on_when_that_is_raised(team
     assert (team.json()["state"], spent(team)) == ("scoring", 6)
 
 
-async def test_all_tools_draw_on_one_budget(team):
-    tools = {name: team.tool_settings(name, **A_DOLLAR_A_CALL) for name in ("tool", "rival")}
+async def test_all_tools_draw_on_one_budget_and_calls_under_way_count_against_it(team):
+    prices = A_DOLLAR_A_CALL | {"concurrency": 8}
+    tools = {name: team.tool_settings(name, **prices) for name in ("tool", "rival")}
     await team.start(tools=tools)
 
-    await team.lock("/trial budget=4", make_cases(5))
+    await team.lock("/trial budget=4", make_cases(10))
 
     calls = len(team.tool.requests) + len(team.rival.requests)
     assert calls == spent(team) and calls in (4, 5)  # the other tool's call may be under way
