@@ -44,6 +44,7 @@ def test_a_trial_is_locked_and_run_with_no_group(cli, tool):
     assert found["tools"][0]["served_models"] == ["m-1"]
     for shut in (("report", "--check"), ("report", "--html", "x"), ("export", 1, "x.csv")):
         assert cli(*shut).code == 1
+    assert cli("report", "--chart", "x.png").code == 1
     assert not list(Path().glob("x*"))
 
 
@@ -113,7 +114,8 @@ async def test_closed_trials_are_reported_checked_exported_and_compared(cli, tea
         found = json.loads(cli("compare", 1, 2, "--json").out)
         assert (found["fixed"], found["broken"], found["p_value"]) == (9, 1, 0.021484375)
         assert "better, by more than noise" in cli("compare", 1, 2).out
-        cli("report", "--html", "dossier.html")
+        cli("report", "--html", "dossier.html", "--chart", "chart.png")
+        assert Path("chart.png").read_bytes().startswith(b"\x89PNG")
         assert report(cli)["plan_hash"] in Path("dossier.html").read_text()
         cli("export", 2, "rows.JSON")
         assert len(json.loads(Path("rows.JSON").read_text())["rows"]) == 24
