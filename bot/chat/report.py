@@ -1,11 +1,9 @@
 """/report with its buttons, /compare and /export."""
 
-from markupsafe import Markup
-
-from bot.report import details, in_chat
+from bot.report import card, details, in_chat
 from bot.report.chart import chart
 from bot.report.compared import compared
-from bot.report.document import Code, Markdown, Section
+from bot.report.document import Folded, Section
 from bot.report.dossier import brief, dossier
 from bot.report.export import export
 from bot.report.precision import usher_sections
@@ -18,17 +16,19 @@ from bot.telegram.route import Route
 from bot.telegram.turn import STALE, Turn, link
 from db.tables.chat import Outgoing
 from db.tables.runs import Answer
-from db.tables.trials import TrialState
+from db.tables.trials import TrialCase, TrialState
 from trial import team, trials, words
 from trial.errors import Refused
 from trial.results import comparison, evidence
 from trial.results.figures import Figures
 from trial.results.report import Report, report
+from trial.scoring.blind import unmasked
 from usher.topics import Topic
 
 _CASES_SHOWN = 40
 _FLAGS_SHOWN = 10
 _MAX_UPLOAD = 50 * 10**6
+_MIDDLE_LEFT_OUT = "✂️ The middle is only in the dossier."
 _OF_MARKS = ("marks", "agreement")  # pages that a screening has nothing for
 
 
@@ -150,17 +150,17 @@ def _flags(turn: Turn, result: Figures) -> list[str]:
     blocks: list[str] = []
     for flag in result.flags[:_FLAGS_SHOWN]:
         answer = turn.reader.get_one(Answer, flag.answer_id)
-        said = _ends(Markdown(answer.text))
-        blocks += in_chat.under(html.bold(details.flag_title(result, flag)), said)
-        if answer.actions:
-            blocks += in_chat.under(html.lines("Its actions:"), _ends(Code(answer.actions)))
+        case = turn.reader.get_one(TrialCase, answer.case_id)
+        body = []
+        for title, lines, _ in card.answer_sections(unmasked(answer, case, result.plan.rubric)):
+            if title in (card.ANSWER, card.STEPS, card.ACTIONS):
+                whole = in_chat.blocks(line for line in lines if not isinstance(line, Folded))
+                heading = None if title == card.ANSWER else html.lines(f"Its {title.lower()}:")
+                body += in_chat.under(heading, in_chat.ends(whole, _MIDDLE_LEFT_OUT))
+        blocks += in_chat.under(html.bold(details.flag_title(result, flag)), body)
     if more := len(result.flags[_FLAGS_SHOWN:]):
         blocks.append(f"The dossier has {words.count(more, 'more flag')}.")
     return blocks
-
-
-def _ends(text: Markdown | Code) -> list[Markup]:
-    return in_chat.ends(in_chat.content(text), "✂️ The middle is only in the dossier.")
 
 
 def _attach_if_it_fits(

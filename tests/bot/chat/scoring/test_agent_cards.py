@@ -11,7 +11,7 @@ from db.tables.runs import Answer
 from db.tables.scoring import AnswerState
 from tests.bot.harness import OWNER, labels, make_cases
 from tests.bot.report.closing import page_of
-from tests.trial.results.scripted import PASS
+from tests.trial.results.scripted import PASS, RISKY
 from trial.graders.assistant import question
 from trial.rubric.library import DEBUGGING
 from trial.scoring.blind import EDITS_APPROVED, BlindAnswer
@@ -77,6 +77,16 @@ async def test_the_dossier_and_the_export_hold_the_steps_and_the_tests(team):
     assert all(row[key] == WORK[key] for key in ("steps", "check_result", "check_tests"))
     assert '""action"": ""Ran: pytest -q""' in table and ",broke_others," in table
     assert "│ Notes for zorblax" in dossier and "broke: test_zorblax" in dossier
+
+
+async def test_a_flagged_answer_comes_with_its_steps(team):
+    await trial_with(team, **WORK)
+    await team.score_quickly(OWNER, lambda *_: RISKY)
+
+    failed = await team.tap(await team.post("/report"), "Failed cases")
+
+    assert "Its steps:\n1. Read CLAUDE.md\n2. Ran: pytest -q" in failed.text
+    assert "Its actions:\nIt was refused the host" in failed.text
 
 
 async def test_a_veto_card_takes_one_tap_and_gives_no_other_mark(team):
