@@ -23,13 +23,13 @@ class Person:
     def __init__(self, team, user_id, rng, marks, meant):
         self.team, self.id, self.rng, self.marks, self.meant = team, user_id, rng, marks, meant
 
-    def errands(self, count):
-        for _ in range(count):
-            [errand] = self.rng.choices([self.case, self.answer, self.note], weights=[2, 2, 1])
-            yield from errand()
+    def errands(self):
+        errands = [self.case(self.id), self.case(GROUP), self.answer(), self.note()]
+        for errand in self.rng.sample(errands, len(errands)):
+            yield from errand
 
-    def case(self):
-        chat, place = self.rng.choice([self.id, GROUP]), []
+    def case(self, chat):
+        place = []
         yield LOOK
         self.say(chat, f"/case no bug\n{self.text(place)}")
         yield LOOK
@@ -77,9 +77,9 @@ class Person:
         assert MARK.findall(self.team.rows(Note)[self.id != BEN].text) == place
 
     def parts(self, chat, prompt, place):
-        for _ in range(self.rng.randint(1, 3)):
+        for is_paste in self.rng.sample([True, False, self.rng.random() < 0.5], 3):
             reply_to = prompt.id if chat == GROUP or self.rng.random() < 0.2 else None
-            if self.rng.random() < 0.5:
+            if is_paste:
                 yield from self.paste(chat, reply_to, place)
             else:
                 message, at = self.say(chat, self.text(place), reply_to=reply_to), len(place) - 1
@@ -102,11 +102,11 @@ class Person:
 
     def distraction(self):
         yield
-        if self.rng.random() < 0.5:
-            chat, text = self.rng.choice(
-                [(self.id, "/help"), (self.id, "/cases"), (GROUP, "/report"), (GROUP, None)]
-            )
-            self.say(chat, text or "\n".join(self.text([]) for _ in range(3)))
+        if self.rng.random() < 0.3:
+            self.say(self.rng.choice([self.id, GROUP]), self.rng.choice(["/help", "/cases"]))
+            yield
+        if self.rng.random() < 0.5:  # talk that looks like a log
+            self.say(GROUP, "\n".join(self.text([]) for _ in range(3)))
             yield
 
     def text(self, place):
@@ -140,13 +140,16 @@ def stored(team):
     return sorted(each for each in found if each[1])
 
 
-async def interleave(team, seed, errands):
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 12))]
+)
+async def test_every_text_lands_where_its_sender_meant_it(team, seed):
     await team.start(tools={name: {"kind": "manual"} for name in TOOLS.values()})
-    await team.lock("/trial plugin webchat runs=1", make_cases(2 * errands + 1))
+    await team.lock("/trial plugin webchat runs=1", make_cases(3))
     for fact in ("Ben builds with pnpm", "Cy deploys with Nomad"):
         await team.send(f"/note {fact}")
     rng, marks, meant = random.Random(seed), (f"mark{n}" for n in itertools.count()), []
-    people = [Person(team, each, rng, marks, meant).errands(errands) for each in (BEN, CY)]
+    people = [Person(team, each, rng, marks, meant).errands() for each in (BEN, CY)]
     wish = None
     while people:
         if wish != LOOK:
@@ -165,14 +168,3 @@ async def interleave(team, seed, errands):
     await team.settle()
 
     assert stored(team) == sorted(meant)
-
-
-@pytest.mark.parametrize("seed", range(3))
-async def test_every_text_lands_where_its_sender_meant_it(team, seed):
-    await interleave(team, seed, errands=2)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3, 15))
-async def test_every_text_lands_where_its_sender_meant_it_over_a_long_day(team, seed):
-    await interleave(team, seed, errands=4)
