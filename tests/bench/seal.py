@@ -27,7 +27,8 @@ TOKENS = {"prompt_tokens": 30_000, "completion_tokens": 9}
 CALLER = """import http.client, json, sys, time
 host, calls, stream = sys.argv[1].split("/")[2], int(sys.argv[2]), sys.argv[3] == "stream"
 result = {"role": "tool", "tool_call_id": "c", "content": "a line of a log " * 125}
-body = json.dumps({"model": "gpt-5", "stream": stream, "messages": [result] * 50}).encode()
+messages = [{"role": "assistant", "content": "I will look."}, result] * 50
+body = json.dumps({"stream": stream, "model": "gpt-5", "messages": messages}).encode()
 for _ in range(calls):
     started, server = time.time(), http.client.HTTPConnection(host)
     server.request("POST", "/chat/completions", body)
