@@ -34,7 +34,8 @@ _PROGRAM_PARTS = (
 )
 _TOOLCHAINS = {".cargo": ".rustup", ".asdf": ".tool-versions"}  # found beside the first
 _CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".rb", ".sh")
-_DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
+# Backups, exports and files of cases hold known outcomes, so each must be named to be shown.
+_RECORD_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".csv", ".tsv", ".json", ".jsonl", ".html")
 _MOST_LINKS = 40  # as in the kernel
 
 
@@ -88,7 +89,7 @@ def _is_of_a_run(path: Path) -> bool:
 
 
 def _holders(hidden: Iterable[Path]) -> set[Path]:
-    """The bot's own folders. Beside its settings lie its backups, exports and files of cases."""
+    """The bot's own folders, which are never shown whole."""
     return {path.parent for path in hidden if not os.path.isdir(path)} | {Path.cwd()}
 
 
@@ -186,7 +187,8 @@ class View:
                 continue
             self._links.update(links)
             if real in self._holders:
-                self.show(child for child in real.iterdir() if not child.is_symlink())
+                children = (child for child in real.iterdir() if not child.is_symlink())
+                self.show(child for child in children if child.suffix not in _RECORD_SUFFIXES)
             else:
                 self._shown.add(real)
 
@@ -221,6 +223,5 @@ class View:
         return (
             path in self._folders
             or _within(path, map(Path, ("/proc", "/dev")))
-            or (path.parent in self._holders and path.suffix in _DATABASE_SUFFIXES)
             or any(path.parent == file.parent and file.name in path.name for file in self._files)
         )

@@ -34,7 +34,13 @@ except OSError as error: print(error)"""
 def machine(tmp_path, monkeypatch):
     """A bot's folder, a home and a clone, each with something private, beside a shared file."""
     files = ("bot/blindtrial.toml", "bot/.env", "bot/blindtrial.key", "bot/old.db", "home/.netrc")
-    for name in (*files, "data/trials.db", "data/trials.db-wal", "clone/src/calc.py"):
+    for name in (
+        *files,
+        "bot/cases.csv",
+        "data/trials.db",
+        "data/trials.db-wal",
+        "clone/src/calc.py",
+    ):
         write(tmp_path / name, PRIVATE)
     write(tmp_path / "shared/guide", "public")
     (tmp_path / "temporary").mkdir()
@@ -89,7 +95,7 @@ async def test_read_shows_a_folder_and_lets_nothing_be_written(agent, machine):
 
 
 async def test_a_program_in_the_bots_folder_brings_only_code_with_it(agent, machine):
-    write(machine / "bot/cases.jsonl", PRIVATE)
+    write(machine / "bot/notes.txt", PRIVATE)
     write(machine / "bot/lib/part.sh", "echo loaded")
     search = f"grep -Rls 'plum[-]otter' {machine}; . {machine}/bot/lib/part.sh"
     write(machine / "bot/bin/agent", f"#!/bin/sh\n{search}")
@@ -154,6 +160,21 @@ async def test_only_the_servers_in_hosts_are_in_reach(agent):
         refused = await ask(agent(by_proxy, hosts=["127.0.0.1:1024"]))
 
     assert "403" in refused.text and refused.actions == f"Was refused the host 127.0.0.1:{port}"
+
+
+TUNNEL = """import http.client, os, sys
+proxy = http.client.HTTPConnection(os.environ["HTTPS_PROXY"].split("/")[2])
+proxy.set_tunnel("127.0.0.1", int(sys.argv[1]))
+try: proxy.request("GET", "/"); print(proxy.getresponse().read().decode())
+except OSError as error: print(error)"""
+
+
+async def test_a_tunnel_leads_only_to_the_servers_in_hosts(agent):
+    async with web_server(lambda caller: caller.reply(200, PRIVATE.encode())) as port:
+        tunnel = [sys.executable, "-Sc", TUNNEL, str(port)]
+
+        assert (await ask(agent(tunnel, hosts=[f"127.0.0.1:{port}"]))).text == PRIVATE
+        assert "403" in (await ask(agent(tunnel))).text
 
 
 @pytest.mark.parametrize(
