@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ class Ending:
     errors: str  # the end of standard error
     cut_off: bool  # the middle of the output is left out
     timed_out: bool
+    seconds: float = 0
     refused_hosts: tuple[str, ...] = ()
 
 
@@ -79,6 +81,7 @@ async def run(
 
     With `as_log`, standard error is part of the output, in the order that a terminal shows.
     """
+    started = time.perf_counter()
     listener = _Listener(LOG_LIMIT if as_log else OUTPUT_LIMIT)
     # A file, unlike a pipe, never blocks on a program that does not read it.
     with tempfile.TemporaryFile() as source:
@@ -109,6 +112,7 @@ async def run(
         errors=listener.errors.decode(errors="replace"),
         cut_off=listener.cut_off,
         timed_out=not in_time,
+        seconds=time.perf_counter() - started,
     )
 
 

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -201,19 +200,18 @@ class _Attempt:
         return clip(clean(said.splitlines()[0]).strip(), 200)
 
     async def answer(self) -> Reply:
-        settings, started = self._settings, time.perf_counter()
+        settings = self._settings
         used = placeholders([settings.command, settings.env, settings.home_files])
         if "file" in used:
             self._write_at_home("case.txt", self._case)
         parts = ("" if "prompt" in used else settings.prompt, "" if "file" in used else self._case)
         ending = await self._work("\n\n".join(filter(None, parts)))
-        seconds = time.perf_counter() - started  # without the checkout and the check
         self._refused_hosts = ending.refused_hosts
         fault = await finish_in_thread(lambda: self._read(ending))
         if fault := self._recording.fault or fault:
             raise fault
         text = self._printed.text.strip() or self._neutral(self._recording.last_words)
-        reply = concluded(replace(self._printed, text=text, seconds=seconds), self._case)
+        reply = concluded(replace(self._printed, text=text, seconds=ending.seconds), self._case)
         return await self._with_what_it_did(reply)
 
     async def failed(self, error: ToolError) -> ToolError:
