@@ -2,16 +2,16 @@
 
 import re
 
-from bot import answer_wording
 from bot.chat import importing
 from bot.telegram import html, intake
 from bot.telegram.route import Route
 from bot.telegram.turn import STALE, Turn, or_close
 from db.tables.answers import Deal, DealState
 from trial import trials, words
-from trial.answers import dealing, reading, storing, waiting
+from trial.answers import dealing, storing, waiting
 from trial.answers.waiting import ManualTool
 from trial.errors import Refused
+from trial.files.answers import holds_answers
 from trial.secrets import Piece, removed
 from trial.tools import Reply
 
@@ -27,7 +27,7 @@ def answer(turn: Turn) -> None:
     """Deal a run. With a reply or a file of answers, take that."""
     tools = waiting.all_waiting(turn.reader, turn.now)
     named = _named(turn.text, tools)
-    if any(map(reading.may_hold_answers, importing.sources(turn))):
+    if any(holds_answers(source, is_expected=True) for source in importing.sources(turn)):
         importing.take_answers(turn, tools if named is None else named)
         return
     deal, replied = dealing.open_deal(turn.reader, turn.user_id), turn.incoming.replied
@@ -239,8 +239,9 @@ def _finish(turn: Turn, deal: Deal, action: str) -> None:
 
 
 def _prepared(turn: Turn, deal: Deal) -> storing.Supplied:
-    case_input = dealing.task_of(turn.reader, deal).input
-    return storing.prepare(Reply(deal.text), case_input, turn.services.scrubber)
+    task = dealing.task_of(turn.reader, deal)
+    [case] = waiting.cases_of(turn.reader, task.tool.trial_id, task.case_number)
+    return storing.prepare([(Reply(deal.text), case, ())], turn.services.scrubber)[0]
 
 
 def _save(turn: Turn, deal: Deal, supplied: storing.Supplied | None, verb: str) -> bool:
@@ -275,7 +276,7 @@ def _deal_next(turn: Turn, tool: ManualTool) -> None:
     minutes = dealing.HELD.seconds // 60
     held = f"Others are at work on them. A run comes back after {minutes} minutes without a reply."
     zone = turn.services.settings.timezone
-    turn.say(answer_wording.still_waiting(tool, left, zone), held if left.due else None)
+    turn.say(waiting.still_waiting(tool, left, zone), held if left.due else None)
 
 
 def _show(turn: Turn, deal: Deal) -> None:

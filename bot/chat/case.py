@@ -2,18 +2,17 @@
 
 from sqlmodel import select
 
-from bot import case_wording
 from bot.chat import case_views
 from bot.chat.case_views import DraftAction
 from bot.telegram import html, intake
 from bot.telegram.route import Route
 from bot.telegram.turn import STALE, Turn, or_close
 from db.tables.chat import Draft, DraftStep, Handled, Question
-from trial.answers.reading import is_table
 from trial.cases import draft_text, drafts, quality, store
 from trial.cases.draft_text import Typed
 from trial.errors import Refused
 from trial.files import parse_date
+from trial.files.sources import is_table
 from trial.secrets import Piece
 from usher.topics import Topic
 
@@ -321,7 +320,7 @@ def _save(turn: Turn, draft: Draft) -> None:
     turn.close_question(_question(draft))
     turn.show(
         html.bold(f"Saved as case {saved.id}: {saved.title}"),
-        html.lines(*case_wording.progress(turn.session, turn.services.rubrics)),
+        html.lines(*store.progress(turn.session, turn.services.rubrics)),
         "Trials that are already locked keep the old version." if draft.case_id else None,
         buttons=earlier,
     )

@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from bot import case_wording
 from bot.chat.case_views import case_blocks
 from bot.telegram import html, intake
 from bot.telegram.html import Button, Keyboard, button
@@ -146,7 +145,7 @@ def _filters(turn: Turn) -> Keyboard:
 
 def _progress(turn: Turn) -> str:
     total = sum(store.counts(turn.reader).values())
-    lines = case_wording.progress(turn.reader, turn.services.rubrics)
+    lines = store.progress(turn.reader, turn.services.rubrics)
     if waiting := candidates.waiting_count(turn.reader):
         lines.append(f"Waiting for /review: {words.count(waiting, 'candidate')}")
     return html.lines(html.bold(words.count(total, "case")), *lines)

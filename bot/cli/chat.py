@@ -6,7 +6,6 @@ import shlex
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from secrets import token_urlsafe
@@ -14,14 +13,15 @@ from typing import Annotated, NamedTuple
 
 from typer import Option
 
-from bot import case_wording, logs
+from bot import logs
 from bot.app import App, running
-from bot.cli.cases import print_scrubbed, read_file
+from bot.cli.files import naming_flags
 from bot.cli.shell import until_stopped, wired
 from bot.demo import GROUP, OWNER, samples
 from bot.demo.folder import NOT_A_DEMO, DemoFolder
 from bot.demo.hints import Tour
 from bot.http.server import listen, serving
+from bot.importing import ReadCases
 from bot.local.api import local_bot
 from bot.local.guide import Guide, Seats, offer_to_score_alone
 from bot.local.page import Hint, Offer, chat_page
@@ -37,8 +37,8 @@ from bot.settings import (
 )
 from db.engine import FIRST_LOCAL_ID
 from trial import team, words
-from trial.cases import importing
 from trial.errors import Refused
+from trial.files import Source
 
 LOCAL_SEATS = Seats(group=-FIRST_LOCAL_ID, owner=FIRST_LOCAL_ID)
 _DEMO_SEATS = Seats(GROUP, OWNER)
@@ -173,19 +173,16 @@ def _routes_port(services: Services) -> int | None:
 
 def _load(services: Services, path: Path, folder: DemoFolder) -> None:
     """Each case is loaded once, since the team may have edited or deleted it since."""
-    file = read_file(services, path)
-    prepared = importing.prepare_all(file.records, services.scrubber, services.today())
-    loaded = folder.loaded()
-    records = [r for r, c in zip(file.records, prepared, strict=True) if c.digest not in loaded]
-    new = [case for case in prepared if case.digest not in loaded]
-    if removed := samples.remove(services) if new else 0:
+    with naming_flags(services):
+        read = ReadCases(services, Source.at(path), {})
+    loaded, total = folder.loaded(), len(read.cases)
+    read.cases = [case for case in read.cases if case.digest not in loaded]
+    if removed := samples.remove(services) if read.cases else 0:
         print(f"Removed {words.count(removed, 'sample case')}, to make room for yours.")
-    if known := len(prepared) - len(new):
+    if known := total - len(read.cases):
         print(f"Loaded before, and left as you left them: {words.count(known, 'case')} of {path}.")
-    if new:
-        file = replace(file, records=records)
+    if read.cases:
         with services.database.write() as session:
-            done = importing.import_cases(session, file, new, services.today())
-            said = [*case_wording.summary(done, services.rubrics), *case_wording.warnings(done)]
-        print_scrubbed(services, [*said, *case_wording.how_it_was_read(file)])
-        folder.note_loaded({case.digest for case in new})
+            summary = read.store(session, None)
+        print(*summary.done, *summary.warnings, read.how, sep="\n")
+        folder.note_loaded({case.digest for case in read.cases})

@@ -33,14 +33,8 @@ COMMANDS = {
     "scrub": ("secrets:scrub", "Print a text with its secrets removed."),
     "forget": ("secrets:forget", "Stop taking a text for a secret. It asks for the text."),
     "backup": ("serve:back_up", "Copy the database, safely while the bot runs."),
-    "cases import": (
-        "commands.cases:import_cases",
-        "Add the cases of a file or folder.",
-    ),
-    "cases export": (
-        "commands.cases:export_cases",
-        "Write the cases to a file.",
-    ),
+    "cases import": ("files:import_cases", "Add the cases of a file or folder."),
+    "cases export": ("files:export_cases", "Write the cases to a file."),
     "cases mine": ("repos:mine", "Find cases in a repository's history."),
     "cases dropped": (
         "repos:show_dropped",
@@ -65,14 +59,8 @@ COMMANDS = {
     "trial withdraw": ("trials:withdraw", "Go on without a tool that is paused."),
     "trial abandon": ("trials:abandon", "Give a trial up. It stays on record."),
     "trial repeat": ("trials:repeat", "Have `serve` re-run a trial every few days."),
-    "answers export": (
-        "commands.answers:export_runs",
-        "Write the runs that lack an answer.",
-    ),
-    "answers import": (
-        "commands.answers:import_answers",
-        "Read the answers in a file.",
-    ),
+    "answers export": ("files:export_runs", "Write the runs that lack an answer."),
+    "answers import": ("files:import_answers", "Read the answers in a file or folder."),
     "usher eval": (
         "commands.usher:evaluate",
         "Score the usher on labelled JSON Lines.",

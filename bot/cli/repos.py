@@ -10,13 +10,12 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from typer import Argument, Option
 
-from bot import case_wording
 from bot.cli.candidates import keep_suggested
 from bot.cli.shell import AsJson, print_json, until_stopped, wired
 from bot.services import Services
 from db.tables.repos import DropReason, MinedCommit
 from trial import words
-from trial.cases import candidates, mining
+from trial.cases import candidates, mining, store
 from trial.cases.mining import Miner
 from trial.errors import Refused
 from trial.files import parse_date
@@ -198,7 +197,7 @@ def _next_steps(services: Services, kept: int) -> list[str]:
     with services.database.read() as session:
         if kept:
             lines.append(f"Kept {words.count(kept, 'case')} without review.")
-            lines += case_wording.progress(session, services.rubrics)
+            lines += store.progress(session, services.rubrics)
         if waiting := candidates.waiting_count(session):
             lines.append(
                 f"{words.count(waiting, 'candidate')} to review: send /review to the bot, or run "

@@ -14,7 +14,7 @@ from sqlmodel import Session
 from db.tables.scoring import VETO_ONLY
 from db.tables.trials import Trial, TrialCase
 from trial.errors import Refused
-from trial.files.cells import as_text_cell
+from trial.files.writing import as_text_cell
 from trial.plan import Plan, older
 from trial.results.evidence import CardRow
 from trial.results.report import JudgeRemark, RunRecord, by_case

@@ -16,7 +16,6 @@ from bot.telegram.route import declared, name_in
 from bot.telegram.turn import Turn
 from db.tables.chat import Handled
 from trial import words
-from trial.answers.reading import all_text
 from trial.errors import Refused
 from trial.files import MAX_CASE_BYTES, Source
 from trial.secrets import Piece, count_secrets
@@ -190,7 +189,7 @@ def _readable_texts(turn: Turn, files: tuple[File, ...]) -> Iterator[str]:
     if sum(file.size or 0 for file in files) <= MAX_CASE_BYTES:
         for file in files:
             with suppress(Refused):
-                yield all_text(Source(file.name, turn.bot.download(file)))
+                yield Source(file.name, turn.bot.download(file)).all_text()
 
 
 def _warn_if_rest_is_hidden(turn: Turn) -> None:

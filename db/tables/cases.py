@@ -12,12 +12,13 @@ from db.tables.case_texts import CaseFields, StoredText, text_behind
 class Case(CaseFields, table=True):
     __tablename__ = "team_case"
     __table_args__ = NEVER_REUSE_IDS
-    __structural__ = ("sketch",)
+    __structural__ = ("sketch", "former_digests")
 
     ref: str | None = None  # the `id` that a case file gave it
     submitted_by: int | None = telegram_id(default=None)
-    # From before a redaction, so that importing the old file does not bring the secret back.
-    former_digest: str | None = Field(default=None, index=True)
+    # Of each input that it had before an edit or a redaction, with spaces between them. They keep
+    # an old file from adding it again.
+    former_digests: str = ""
     gives_away: bool = False  # the outcome stands in the input
     sketch: bytes = b""  # finds cases that are nearly the same
 
@@ -30,14 +31,15 @@ class SentFile(Row, table=True):
 
     __tablename__ = "sent_file"
     __table_args__ = NEVER_REUSE_IDS
-    __structural__ = ("file_id", "bucket", "dates")
+    __structural__ = ("file_id", "tool", "added")
 
     user_id: int = telegram_id()
     file_id: str
     name: str
     sent_at: datetime
-    bucket: str | None = None  # for cases that have none
-    dates: str | None = None  # day-first or month-first
+    trial_id: int | None = None  # with `tool`, whose answers it holds; None for cases
+    tool: str | None = None
     names: list[str] = Field(default_factory=list, sa_type=JSON)  # the columns to choose from
-    columns: dict[str, str] = Field(default_factory=dict, sa_type=JSON)  # the choices, by part
-    added: list[int] = Field(default_factory=list, sa_type=JSON)  # the cases that came of it
+    choices: dict[str, str] = Field(default_factory=dict, sa_type=JSON)  # named like the flags
+    # For each case that came of it: its number, and its version at that time.
+    added: list[list[int]] = Field(default_factory=list, sa_type=JSON)

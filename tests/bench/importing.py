@@ -12,13 +12,8 @@ from pathlib import Path
 
 from tests.trial.files.reading import read_bytes, read_path
 from trial.errors import Refused
-from trial.files import (
-    MAX_CASE_BYTES,
-    MAX_CASES,
-    MAX_FILE_BYTES,
-    CaseRecord,
-    write_cases,
-)
+from trial.files import CaseRecord, write_cases
+from trial.files.rows import MAX_CASE_BYTES, MAX_CASES, MAX_FILE_BYTES
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yaml")
 LINE = '2024-03-31 12:00:01 ERROR worker "w{}" failed, retrying\n'

@@ -1,18 +1,19 @@
 """The runs of manual tools that wait for people, and the file in which they go out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
 from typing import Any
 
 from sqlmodel import Session, col, func, select
 
 from db.tables.case_texts import text_of
+from db.tables.cases import Case
 from db.tables.runs import Run, RunState
 from db.tables.trials import Trial, TrialCase
 from trial import trials, words
 from trial.errors import Refused, Step
-from trial.files.writing import Entry, write_table
+from trial.files.writing import Fields, write_table
 from trial.plan import Plan, PlannedTool
 
 COLUMNS = ("case", "run", "prompt", "input", "answer")
@@ -50,6 +51,18 @@ class ManualTool:
 
 
 @dataclass(frozen=True)
+class LockedCase:
+    """What is needed to pair an answer with a trial's case, and to store it."""
+
+    id: int  # in the trial
+    number: int
+    input: str = field(repr=False)
+    ref: str | None
+    has_check: bool  # it is from a repository that the plan locked
+    needs_diff: bool  # the check marks its answers, so one without a diff fails it
+
+
+@dataclass(frozen=True)
 class Left:
     due: int
     later: int  # not to be made yet
@@ -58,6 +71,35 @@ class Left:
     @property
     def total(self) -> int:
         return self.due + self.later
+
+
+def still_waiting(tool: ManualTool, left: Left, zone: tzinfo) -> str:
+    if not left.total:
+        return f"{tool.name} has all its answers in trial {tool.trial_id}."
+    lacks = f"{tool.name} still lacks {words.count(left.total, 'answer')} in trial {tool.trial_id}."
+    if not left.later:
+        return lacks
+    start = (
+        f", the first at {left.next_at.astimezone(zone):%Y-%m-%d %H:%M %Z}" if left.next_at else ""
+    )
+    return f"{lacks} The plan puts {left.later:,} of those runs later{start}."
+
+
+def cases_of(session: Session, trial_id: int, number: int | None = None) -> list[LockedCase]:
+    """All of the trial's cases, or the one with this number."""
+    plan = Plan.of(session.get_one(Trial, trial_id))
+    needs_diff = plan.check_decides or bool(plan.assistant and plan.assistant.is_check)
+    query = (
+        select(TrialCase, text_of(TrialCase.input_id), Case.ref)
+        .outerjoin(Case, col(Case.id) == TrialCase.case_id)
+        .where(TrialCase.trial_id == trial_id)
+    )
+    if number is not None:
+        query = query.where(TrialCase.case_id == number)
+    return [
+        LockedCase(case.id, case.case_id, text, ref, case.repo in plan.repos, needs_diff)
+        for case, text, ref in session.exec(query)
+    ]
 
 
 def manual_tools(trial: Trial) -> list[ManualTool]:
@@ -109,7 +151,7 @@ def require_running(trial: Trial) -> None:
         )
 
 
-def as_rows(session: Session, tool: ManualTool, now: datetime) -> list[Entry]:
+def as_rows(session: Session, tool: ManualTool, now: datetime) -> list[Fields]:
     """The runs that are due, without the outcome, bucket or title, which no tool may get."""
     query = (
         select(TrialCase.case_id, Run.number, text_of(TrialCase.input_id))
@@ -123,5 +165,5 @@ def as_rows(session: Session, tool: ManualTool, now: datetime) -> list[Entry]:
     ]
 
 
-def write_rows(rows: Sequence[Entry], suffix: str) -> bytes:
+def write_rows(rows: Sequence[Fields], suffix: str) -> bytes:
     return write_table(rows, COLUMNS, suffix, "Answers")

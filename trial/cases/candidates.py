@@ -47,8 +47,8 @@ def offer(session: Session, candidate: Candidate) -> bool:
 def with_input(session: Session, text: str) -> list[Case | Candidate]:
     """The cases and candidates, dropped ones too, that have or once had this input."""
     digest = store.digest(text)
-    cases = select(Case).where(or_(Case.digest == digest, Case.former_digest == digest))
-    return [*session.exec(cases), *session.exec(select(Candidate).filter_by(digest=digest))]
+    cases = store.with_digest(session, digest)
+    return [*cases, *session.exec(select(Candidate).filter_by(digest=digest))]
 
 
 def get(session: Session, candidate_id: int) -> Candidate:

@@ -1,9 +1,9 @@
-"""Bring a file's cases into the store, and find what is weak about them."""
+"""Bring a file's cases into the store. What people did to a saved case is never undone by it."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from enum import Enum, auto
 
 from sqlmodel import Session, col, select
 
@@ -12,56 +12,38 @@ from db.tables.cases import Case
 from trial import words
 from trial.cases import quality, store
 from trial.errors import Refused
-from trial.files import CaseFile, CaseRecord
-from trial.files.checking import WHOLE_FILE
+from trial.files import CaseRecord
 from trial.secrets import PLACEHOLDER, Scrubber
 from trial.secrets.spans import REDACTED
 from trial.secrets.spellings import hidden_in
 
 
-class Weakness(Enum):
-    BARE_STATUS = auto()
-    GIVES_AWAY = auto()
-    OUTCOME_LINE = auto()
-    LOST_CODES = auto()
-    NEAR_DUPLICATE = auto()
-    OLD = auto()
-
-
-Place = tuple[int | None, str]  # a case's number once it has one, and where it stands in its file
-
-
 @dataclass
-class Imported:
+class CaseImport:
     added: list[Case] = field(default_factory=list)
     repeated: int = 0
     differing: list[int] = field(default_factory=list)  # saved with the same input, and kept
+    redacted: list[int] = field(default_factory=list)  # kept even though an update was asked for
     updated: dict[int, Case] = field(default_factory=dict)  # the file's version of saved ones
 
 
-@dataclass(frozen=True)
-class Import:
-    result: Imported
-    is_stored: bool
-    weaknesses: dict[Weakness, list[Place]]  # of the new cases
-    outcomes_alike: bool
+def prepare_all(
+    records: Sequence[CaseRecord],
+    scrubber: Scrubber,
+    today: date,
+    keyed_hash: Callable[[str], str] | None = None,
+) -> list[Case]:
+    """Scrub a file's cases, and refuse one input that comes with two outcomes.
 
-    @property
-    def outcomes_are_doubtful(self) -> bool:
-        """Whether they may have come from the wrong column."""
-        return self.outcomes_alike or bool(self.weaknesses[Weakness.BARE_STATUS])
-
-
-def prepare_all(records: Sequence[CaseRecord], scrubber: Scrubber, today: date) -> list[Case]:
-    """Scrub a file's cases, and refuse one input that comes with two outcomes."""
+    What the scrubber leaves of an input changes as it learns secrets. So a case also keeps a hash
+    of the input as the file has it, with a key, or it would let a secret in it be guessed.
+    """
     scrubbed = scrubber.scrub_rows(store.texts_of(record) for record in records)
-    prepared = [
-        store.scrubbed_case(record, texts, today)
-        for record, texts in zip(records, scrubbed, strict=True)
-    ]
+    prepared, clashes = [], []
     first: dict[str, tuple[Case, str]] = {}
-    clashes = []
-    for case, record in zip(prepared, records, strict=True):
+    for record, texts in zip(records, scrubbed, strict=True):
+        prepared.append(case := store.scrubbed_case(record, texts, today))
+        case.former_digests = keyed_hash(store.digest(record.input)) if keyed_hash else ""
         twin, where = first.setdefault(case.digest, (case, record.where))
         if _differs(twin, case):
             clashes.append(f"{record.where} repeats {where}")
@@ -73,54 +55,66 @@ def prepare_all(records: Sequence[CaseRecord], scrubber: Scrubber, today: date) 
     return prepared
 
 
-def add_all(session: Session, prepared: Sequence[Case], submitted_by: int | None) -> Imported:
-    """Store those that are new. A saved case is never overwritten."""
-    result = _sort_out(session, prepared, update=False)
-    _store(session, result, submitted_by)
-    return result
-
-
-def import_cases(
+def add_all(
     session: Session,
-    file: CaseFile,
     prepared: Sequence[Case],
-    today: date,
+    submitted_by: int | None,
     *,
-    by: int | None = None,
     update: bool = False,
     dry_run: bool = False,
-) -> Import:
-    """`prepared` are the file's cases, scrubbed. With `update`, saved ones take its version."""
-    result = _sort_out(session, prepared, update=update)
-    added = {id(case) for case in result.added}
-    new = [(c, r.where) for c, r in zip(prepared, file.records, strict=True) if id(c) in added]
-    near = _near_duplicates(session, [case for case, _ in new])
-    with_codes = set(file.with_codes)
-    found = [
-        {
-            Weakness.BARE_STATUS: quality.is_bare_status(case.outcome),
-            Weakness.GIVES_AWAY: case.gives_away,
-            Weakness.OUTCOME_LINE: quality.has_outcome_line(case.input),
-            Weakness.LOST_CODES: where in with_codes,
-            Weakness.NEAR_DUPLICATE: position in near,
-            Weakness.OLD: quality.is_old(case.date, today),
-        }
-        for position, (case, where) in enumerate(new)
-    ]
-    alike = quality.are_alike([case.outcome for case, _ in new])
+) -> CaseImport:
+    """Store those that are new. With `update`, saved ones take the file's version."""
+    digests = session.exec(select(Case.id, Case.digest, Case.former_digests)).all()
+    known = {each: number for number, _, former in digests for each in former.split()}
+    known |= {digest: number for number, digest, _ in digests}
+    done, seen = CaseImport(), set()
+    for case in prepared:
+        number = known.get(case.digest) or known.get(case.former_digests)
+        saved = session.get_one(Case, number) if number else None
+        is_repeat = case.digest in seen
+        seen.add(case.digest)
+        if saved is None and not is_repeat:
+            done.added.append(case)
+        elif saved is None or is_repeat or not _differs(saved, case):
+            done.repeated += 1
+        elif update and not _may_restore_a_redaction(saved, case):
+            done.updated[saved.id] = case
+        else:
+            done.repeated += 1
+            (done.redacted if update else done.differing).append(saved.id)
     if not dry_run:
-        _store(session, result, by)
-    weaknesses: dict[Weakness, list[Place]] = {weakness: [] for weakness in Weakness}
-    for (case, where), checks in zip(new, found, strict=True):
-        for weakness in (weakness for weakness, holds in checks.items() if holds):
-            weaknesses[weakness].append((case.id, where))
-    if WHOLE_FILE in with_codes:
-        weaknesses[Weakness.LOST_CODES].append((None, WHOLE_FILE))
-    return Import(result, not dry_run, weaknesses, alike)
+        for case in done.added:
+            case.submitted_by = submitted_by
+        session.add_all(done.added)
+        for number, case in done.updated.items():
+            _update(session.get_one(Case, number), case)
+        session.flush()
+    return done
 
 
-def remove(session: Session, numbers: Sequence[int]) -> int:
-    """Delete the cases that an import added. Gives how many of them were still there."""
+def near_duplicates(session: Session, new: Sequence[Case]) -> set[int]:
+    """The positions of those that nearly repeat an older case, or one before them."""
+    own = {case.id for case in new}
+    saved = session.exec(select(Case.id, Case.sketch).order_by(col(Case.id)))
+    older = [(-number, sketch) for number, sketch in saved if number not in own]
+    return {later for _, later in quality.near_pairs([*older, *enumerate(c.sketch for c in new)])}
+
+
+def version(case: Case) -> int:
+    """Changes with any edit or redaction, since a stored text never changes under its id."""
+    fields = (case.bucket, case.title, case.date, case.input_id, case.outcome_id)
+    return zlib.crc32(repr(fields).encode())
+
+
+def undo(session: Session, versions: Mapping[int, int]) -> tuple[int, list[int]]:
+    """Delete an import's cases, given by number. Gives how many went, and those edited since."""
+    cases = filter(None, (session.get(Case, number) for number in versions))
+    edited = [case.id for case in cases if version(case) != versions[case.id]]
+    return remove(session, versions.keys() - edited), edited
+
+
+def remove(session: Session, numbers: Iterable[int]) -> int:
+    """Gives how many of them were still there."""
     cases = list(filter(None, (session.get(Case, number) for number in numbers)))
     for case in cases:
         session.delete(case)
@@ -147,38 +141,13 @@ def numbered_records(session: Session) -> dict[int, CaseRecord]:
     }
 
 
-def _sort_out(session: Session, prepared: Sequence[Case], *, update: bool) -> Imported:
-    known = {key for both in session.exec(select(Case.digest, Case.former_digest)) for key in both}
-    result, seen = Imported(), set()
-    for case in prepared:
-        is_repeat = case.digest in seen
-        seen.add(case.digest)
-        saved = store.duplicate_of(session, case) if case.digest in known else None
-        if is_repeat or (saved and not _differs(saved, case)):
-            result.repeated += 1
-        elif saved is None:
-            result.added.append(case)
-        elif update:
-            result.updated[saved.id] = case
-        else:
-            result.repeated += 1
-            result.differing.append(saved.id)
-    return result
-
-
-def _store(session: Session, result: Imported, submitted_by: int | None) -> None:
-    for case in result.added:
-        case.submitted_by = submitted_by
-    session.add_all(result.added)
-    for number, case in result.updated.items():
-        saved = session.get_one(Case, number)
-        saved.bucket = case.bucket
-        if not _has_outcome_of(saved, case):
-            saved.outcome = case.outcome
-        if case.repo:
-            saved.repo, saved.commit, saved.fix_commit = _commits(case)
-        store.describe(saved)
-    session.flush()
+def _update(saved: Case, case: Case) -> None:
+    saved.bucket, saved.ref = case.bucket, saved.ref or case.ref
+    if not _has_outcome_of(saved, case):
+        saved.outcome = case.outcome
+    if case.repo:
+        saved.repo, saved.commit, saved.fix_commit = _commits(case)
+    store.describe(saved)
 
 
 def _differs(saved: Case, new: Case) -> bool:
@@ -194,12 +163,18 @@ def _has_outcome_of(saved: Case, new: Case) -> bool:
     )
 
 
+def _may_restore_a_redaction(saved: Case, new: Case) -> bool:
+    """An ordinary word is not remembered once it is redacted, so the scrubber lets it pass."""
+    if _has_outcome_of(saved, new):
+        return False
+    hidden = hidden_in(saved.input, new.input)
+    if saved.outcome.count(REDACTED) > new.outcome.count(REDACTED):
+        return True
+    if hidden is None:  # the input was edited as well, and no longer shows which word it was
+        return REDACTED in saved.input
+    redacted = (text for text, mark in hidden.items() if mark == REDACTED and text != mark)
+    return any(text.casefold() in new.outcome.casefold() for text in redacted)
+
+
 def _commits(case: Case) -> tuple[str | None, str | None, str | None]:
     return case.repo, case.commit, case.fix_commit
-
-
-def _near_duplicates(session: Session, new: Sequence[Case]) -> set[int]:
-    """The positions of those that nearly repeat a saved case, or one before them."""
-    saved = session.exec(select(Case.id, Case.sketch).order_by(col(Case.id)))
-    sketches = [*((-number, sketch) for number, sketch in saved), *enumerate(c.sketch for c in new)]
-    return {later for _, later in quality.near_pairs(sketches)}

@@ -13,6 +13,7 @@ from trial import words
 from trial.cases import quality
 from trial.errors import Refused, Step
 from trial.files import CaseRecord
+from trial.rubric.library import Rubrics
 from trial.secrets import Scrubber, removed
 from trial.text import clean
 from trial.text.error_lines import error_lines
@@ -57,7 +58,9 @@ def scrubbed_case(record: CaseRecord, scrubbed: Sequence[str], today: date) -> C
 
 def describe(case: Case) -> None:
     """Set what is derived from a case's text."""
-    case.digest = digest(case.input)
+    former, case.digest = case.digest, digest(case.input)
+    if former not in ("", case.digest, *case.former_digests.split()):
+        case.former_digests += f" {former}"
     case.gives_away = quality.gives_away(case.input, case.outcome)
     case.sketch = quality.sketch(case.input)
 
@@ -78,8 +81,13 @@ def get(session: Session, case_id: int) -> Case:
 
 
 def duplicate_of(session: Session, case: Case) -> Case | None:
-    same = or_(Case.digest == case.digest, Case.former_digest == case.digest)
-    return session.exec(select(Case).where(same, Case.id != case.id)).first()
+    return next((other for other in with_digest(session, case.digest) if other.id != case.id), None)
+
+
+def with_digest(session: Session, digest: str) -> Sequence[Case]:
+    """The cases that have or once had this input."""
+    same = or_(Case.digest == digest, col(Case.former_digests).contains(digest))
+    return session.exec(select(Case).where(same)).all()
 
 
 def nearly_like(session: Session, sketch: bytes, besides: int | None = None) -> list[int]:
@@ -91,6 +99,27 @@ def counts(session: Session) -> Counter[str]:
     """By bucket, also for one whose rubric has left the settings."""
     query = select(Case.bucket, func.count()).group_by(Case.bucket)
     return Counter(dict(session.exec(query).all()))
+
+
+def progress(session: Session, rubrics: Rubrics) -> list[str]:
+    """The cases of each rubric in use, against its standard set."""
+    have = counts(session)
+    in_use = [rubric for rubric in rubrics if any(have[key] for key in rubric.buckets)]
+    shown = in_use or list(rubrics)
+    lines = []
+    for rubric in shown:
+        if len(rubrics.by_name) > 1:
+            lines.append(f"Rubric {rubric.name}")
+        for key, bucket in rubric.buckets.items():
+            missing = bucket.count - have[key]
+            state = f", {missing:,} missing" if missing > 0 else " ✓"
+            lines.append(f"{bucket.label}: {have[key]:,} of {bucket.count:,}{state}")
+    lines += [
+        f"{rubrics.label(key)}: {number:,}, in no rubric of the settings"
+        for key, number in have.items()
+        if key not in rubrics.buckets
+    ]
+    return lines
 
 
 def search(

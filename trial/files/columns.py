@@ -1,17 +1,17 @@
 """Which column of a file gives which part of a case or an answer, and which give none."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from trial.files.records import Row, Unreadable
-from trial.files.values import as_object, is_blank
+from trial.files.rows import FileRefused, Row, Unreadable, as_object, is_blank
 
 CHOSEN = -1  # the rank of a column that a person named
+CHOOSABLE = ("input", "outcome", "title", "case", "answer")
 
 _LONGEST_NAME = 80
-_CONTINUED = re.compile(r"(.+) \(continued \d+\)")
+_CONTINUED = re.compile(r"(.+) \(continued \d+\)")  # the rest of a text too long for one cell
 # Words and little else: a file without a header has a case in its first row, secrets included.
 _NAME_LIKE = re.compile(r"(?!(?:.*\d){3})(?!.*[^\W_]{25})[\w ()\[\]./:#?&%'+-]{1,60}")
 
@@ -30,8 +30,8 @@ class Columns:
     required: tuple[str, ...]
     stand_ins: Mapping[str, str]  # parts that do for a required one
 
-    def __init__(self, chosen: Mapping[str, str] | None = None) -> None:
-        self.chosen = dict(chosen or {})  # for a part, the name of its column
+    def __init__(self, choices: Mapping[str, str]) -> None:
+        self.chosen = {part: name for part, name in choices.items() if part in CHOOSABLE}
         self._chosen_parts = {_folded(name): part for part, name in self.chosen.items()}
         self._parts = {
             name: (part, rank)
@@ -75,8 +75,10 @@ class Columns:
         """For each part, the best of a row's columns."""
         best: dict[str, Cell] = {}
         for name, value in self._whole_values(row):
-            if found := self.lookup(name):
-                part, rank = found
+            found = self.lookup(name)
+            usual = self._parts.get(plain_name(name), ("", 0))
+            # An id that is chosen as the title, say, still names its case.
+            for part, rank in filter(None, {found, usual if usual[0] == "id" else None}):
                 cell = Cell(row.origins.get(name, name), value, rank)
                 best[part] = _better(best[part], cell) if part in best else cell
         return best
@@ -87,6 +89,13 @@ class Columns:
             self._own.update(dict.fromkeys(name for name, _ in row.pairs))
         for part, cell in used.items():
             self.used.setdefault(part, {})[cell.name] = None
+
+    def require_found(self) -> None:
+        """A part that no row has is a column to choose, not a fault of each row."""
+        found = {*self.used, *map(self.stand_ins.get, self.used)}
+        wanted = dict.fromkeys([*self.required, *self.chosen])
+        if (self.used or self._own) and (missing := [p for p in wanted if p not in found]):
+            raise no_column(missing, self.offered)
 
     def see(self, names: Iterable[str]) -> None:
         """Names that the file holds. They count as ignored unless some row uses them."""
@@ -120,6 +129,15 @@ class Columns:
         return pairs
 
 
+def no_column(missing: Sequence[str], names: Iterable[str], where: str = "The file") -> FileRefused:
+    names = list(dict.fromkeys(name.strip() for name in names if is_name_like(name)))
+    cause = f"has no column for the {' or the '.join(missing)}."
+    if not names:
+        first_row = " and ".join(missing)
+        cause = f"has no header row near its top. Add a row that names the columns {first_row}."
+    return FileRefused(f"{where} {cause}", missing if names else [], names)
+
+
 def _better(held: Cell, new: Cell) -> Cell:
     if new.rank != held.rank:
         return min(held, new, key=lambda cell: cell.rank)
@@ -143,11 +161,6 @@ def _key_in(column: str, path: str) -> str:
     """`answer`, for the column `expected` and the path `expected.answer`."""
     outer, _, key = path.partition(".")
     return key if key and _folded(outer) == _folded(column) else ""
-
-
-def continued(part: str, number: int) -> str:
-    """The column for a further piece of a text too long for one cell of a workbook."""
-    return f"{part} (continued {number})"
 
 
 def is_name_like(name: str) -> bool:

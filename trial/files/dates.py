@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
-from typing import Literal
+from typing import Literal, get_args
 
 from dateutil import parser
 
 from trial.errors import Refused
 
 DateOrder = Literal["day-first", "month-first"]
+ORDERS: dict[str, DateOrder] = {order: order for order in get_args(DateOrder)}
 
 _LONGEST = 60
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", re.IGNORECASE)

@@ -1,27 +1,33 @@
-"""The shapes in which JSON and YAML hold a list of cases or answers."""
+"""Read JSON and JSON Lines, and find the entries in a document of JSON or YAML."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import count
+from typing import Any
 
 from trial.errors import Refused
 from trial.files.columns import Columns, plain_name
-from trial.files.records import MAX_CASES, TOO_MANY, Pairs, Row, Unreadable
+from trial.files.rows import MAX_CASES, TOO_MANY, Pairs, Row, Unquoted, Unreadable
+
+MAX_VALUES = 200 * MAX_CASES
 
 _REPEATED = Unreadable("is given twice under the same key. Remove one, or start a new entry there.")
 _LISTS = ("test", "sample", "example", "data", "dataset", "item", "record", "row")
+_COMMENT = r"(?://|\#)[^\n]*+ | /\*.*?(?:\*/|\Z)"
+# Group 1 is a stretch of plain JSON. Anything else is a comment or a trailing comma.
+_JSON = re.compile(
+    rf"""( (?: "(?:[^"\\]++|\\.)*+"? | [^"/\#,]++ | ,(?! (?:\s++|{_COMMENT})*+ [\]}}]) )++ )
+    | {_COMMENT} | ,""",
+    re.VERBOSE | re.DOTALL,
+)
 
-
-def mapping(pairs: Pairs) -> dict[str, object]:
-    """A dict in which the last of two equal keys does not silently win."""
-    result = dict(pairs)
-    if len(result) < len(pairs):
-        for key, value in pairs:
-            if result[key] != value:
-                result[key] = _REPEATED
-    return result
+RowsIn = Callable[[Any], Iterable[Row]]  # finds the rows in one document
 
 
 def rows_in(document: object, columns: Columns) -> Iterator[Row]:
+    """The shapes in which a document holds a list of cases or answers."""
     if isinstance(document, list):
         return _listed(document, columns.noun)
     if not isinstance(document, dict):
@@ -48,6 +54,14 @@ def rows_in(document: object, columns: Columns) -> Iterator[Row]:
         raise _no_list(columns)
     columns.see(key for key in document if key not in lists)
     return rows_in(document[lists[0]], columns)
+
+
+def as_row(place: str, number: int, item: object) -> Row:
+    if isinstance(item, dict):
+        return Row(place, number, list(item.items()))
+    if isinstance(item, Unreadable):
+        return Row(place, number, fault=f"it {item.cause}")
+    return Row(place, number, fault="it is not a set of keys and values. Write it as one.")
 
 
 def _no_list(columns: Columns) -> Refused:
@@ -84,9 +98,75 @@ def _listed(items: list[object], place: str) -> Iterator[Row]:
     return (as_row(place, n, item) for n, item in enumerate(items, 1) if item not in (None, {}))
 
 
-def as_row(place: str, number: int, item: object) -> Row:
-    if isinstance(item, dict):
-        return Row(place, number, list(item.items()))
-    if isinstance(item, Unreadable):
-        return Row(place, number, fault=f"it {item.cause}")
-    return Row(place, number, fault="it is not a set of keys and values. Write it as one.")
+def mapping(pairs: Pairs) -> dict[str, object]:
+    """A dict in which the last of two equal keys does not silently win."""
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        for key, value in pairs:
+            if result[key] != value:
+                result[key] = _REPEATED
+    return result
+
+
+def json_rows(text: str, find: RowsIn, *, by_line: bool) -> Iterable[Row]:
+    """Either suffix is used for one value and for a value a line, so the content decides."""
+    try:
+        return find(_parse(text))
+    except json.JSONDecodeError as error:
+        if error.doc.lstrip().startswith("[") or not (by_line or error.msg == "Extra data"):
+            raise _not_json(error) from None
+    return _json_lines(text)
+
+
+def load_json(text: str) -> Any:
+    try:
+        return _parse(text)
+    except json.JSONDecodeError as error:
+        raise _not_json(error) from None
+
+
+def _json_lines(text: str) -> Iterator[Row]:
+    # jq spreads each object over several lines, from a brace in the first column.
+    spread = re.match(r"\s*\{\r?\n", text)
+    number, counted_to = 1, 0
+    for entry in re.finditer(r"(?s)\S.*?(?=\n\{|\Z)" if spread else r"\S[^\r\n]*", text):
+        number += text.count("\n", counted_to, entry.start())
+        counted_to = entry.start()
+        try:
+            # In a list, a comma after the object is a trailing one, and a comment gives no item.
+            items = _parse(f"[{entry[0]}\n]")
+        except json.JSONDecodeError as error:
+            yield Row("line", number, fault=f"not valid JSON: {_cause(error)}")
+        else:
+            yield from (as_row("line", number, item) for item in items if item not in ([], {}))
+
+
+def _parse(text: str) -> Any:
+    objects = count()
+
+    def counted(pairs: Pairs) -> dict[str, object]:
+        if next(objects) > MAX_VALUES:
+            raise Refused(TOO_MANY)
+        return mapping(pairs)
+
+    return json.loads(
+        _JSON.sub(lambda found: found[1] or "\n" * found[0].count("\n") or " ", text),
+        parse_int=Unquoted,
+        parse_float=Unquoted,
+        parse_constant=lambda _: None,  # NaN is how pandas writes an empty cell
+        object_pairs_hook=counted,
+        strict=False,
+    )
+
+
+def _not_json(error: json.JSONDecodeError) -> Refused:
+    at = f"line {error.lineno}, column {error.colno}"
+    return Refused(f"The file is not valid JSON at {at}: {_cause(error)}")
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    if "escape" in error.msg:
+        return "a backslash stands alone. Write it twice."
+    if "Unterminated" in error.msg or error.pos >= len(error.doc.rstrip("]\n")):
+        return "it ends too early. Close the open quote or bracket."
+    return "a comma, a colon or a straight double quote is missing or out of place. Correct it."

@@ -1,16 +1,28 @@
-"""promptfoo tests as cases: the variables are the input, the assertions are the outcome."""
+"""promptfoo's tests as cases: the variables are the input, the assertions are the outcome."""
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from trial.files.case_columns import CaseColumns, is_assertion
-from trial.files.columns import CHOSEN
-from trial.files.records import CASE_TOO_LARGE, MAX_CASE_BYTES, BadRow, Pairs, Row
-from trial.files.references import Folder, is_reference
-from trial.files.values import as_json, is_blank, text_of
+from trial.errors import Refused
+from trial.files.columns import CHOSEN, Columns
+from trial.files.documents import MAX_VALUES, as_row, rows_in
+from trial.files.rows import (
+    CASE_TOO_LARGE,
+    MAX_CASE_BYTES,
+    MAX_FILE_BYTES,
+    TOO_LARGE,
+    TOO_MANY,
+    BadRow,
+    Pairs,
+    Row,
+    as_json,
+    is_blank,
+    text_of,
+)
+from trial.files.sources import Folder, Source, is_reference
 
 RUBRIC_OPENING = "The answer agrees with this known outcome:\n"  # in the tests that we write
 
@@ -27,13 +39,25 @@ _TYPED_CELL = re.compile(r"\s*(not-)?([a-z-]+)(?:\([\d.]+\))?\s*(?::(.*))?", re.
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _LITERAL = re.compile(r'\{\{ "([{}]?)" \}\}')  # how a template spells a brace
 _CHANGE_THE_INPUT = ("transformVars", "prefix", "suffix", "storeOutputAs")
+_READ = ("tests", "scenarios", "defaultTest")
 
 
-def is_test(pairs: Pairs) -> bool:
-    return any(name == "vars" or is_assertion(name) for name, _ in pairs)
+def is_test(names: Iterable[str]) -> bool:
+    return any(name == "vars" or _is_assertion(name) for name in names)
 
 
-def from_table(pairs: Pairs) -> dict[str, Any]:
+def is_configuration(document: object) -> bool:
+    if not isinstance(document, dict) or "input" in document:
+        return False
+    return "tests" in document or "scenarios" in document
+
+
+def _is_assertion(name: str) -> bool:
+    """promptfoo's `__expected`, `__expected1` and so on."""
+    return bool(re.fullmatch(r"\s*__expected\d*\s*", name, re.IGNORECASE))
+
+
+def _from_table(pairs: Pairs) -> dict[str, Any]:
     """The test that a row with `__expected` columns stands for."""
     variables = [(name, value) for name, value in pairs if not name.startswith("__")]
     if len(dict(variables)) < len(variables):
@@ -41,7 +65,7 @@ def from_table(pairs: Pairs) -> dict[str, Any]:
     test: dict[str, Any] = {"vars": dict(variables), "assert": [], "options": {}}
     for name, value in pairs:
         key = name.removeprefix("__metadata:").removeprefix("__")
-        if is_assertion(name):
+        if _is_assertion(name):
             test["assert"] += [] if is_blank(value) else [_from_cell(value)]
         elif name.startswith("__"):
             (test["options"] if key in _CHANGE_THE_INPUT else test)[key] = value
@@ -59,18 +83,17 @@ def _from_cell(value: object) -> dict[str, object]:
 @dataclass(frozen=True)
 class Tests:
     folder: Folder
-    columns: CaseColumns
+    columns: Columns
 
     def as_cases(self, row: Row) -> Iterator[Row]:
         """A variable that holds a list gives one case for each item, as it does in promptfoo."""
         try:
-            test = dict(row.pairs) if "vars" in dict(row.pairs) else from_table(row.pairs)
+            test = dict(row.pairs) if "vars" in dict(row.pairs) else _from_table(row.pairs)
             variables, assertions = test.pop("vars"), test.pop("assert", None) or []
             if not isinstance(variables, dict):
                 raise BadRow("`vars` is not one set of names and values. Write them into the test.")
             expands = self._expands_lists(test.pop("options", None))
-            listed = assertions if isinstance(assertions, list) else [assertions]
-            stated = self._worded({"type": "assert-set", "assert": listed})
+            stated = self._worded({"type": "assert-set", "assert": _listed(assertions)})
             choices = [_choices(value, expands) for value in variables.values()]
             for values in itertools.product(*choices):
                 pairs, origins = self._case(dict(zip(variables, values, strict=True)), stated)
@@ -171,3 +194,118 @@ def _choices(value: object, expands: bool) -> list[object]:
     if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
         return value if expands else ["\n".join(value)]
     return [value]
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """Gives its tests with the defaults, scenarios and references applied."""
+
+    document: dict[str, Any]
+    folder: Folder
+    columns: Columns
+
+    def rows(self) -> Iterator[Row]:
+        self.columns.see(key for key in self.document if key not in _READ)
+        try:
+            resolved = self._resolved(
+                {key: self.document.get(key) for key in _READ}, itertools.count()
+            )
+            defaults = self._loaded(resolved["defaultTest"]) or {}
+            scenarios = self._all_loaded(resolved["scenarios"])
+            if not all(isinstance(each, dict) for each in (defaults, *scenarios)):
+                raise BadRow("`defaultTest` or a scenario is not a set of keys. Correct it.")
+            for row in self._tests(resolved["tests"], "test"):
+                yield self._with_shared(row, defaults, {})
+            for number, scenario in enumerate(scenarios, 1):
+                tests = list(self._tests(scenario.get("tests") or [{}], f"scenario {number} test"))
+                for shared in self._all_loaded(scenario.get("config")) or [{}]:
+                    yield from (self._with_shared(row, defaults, shared) for row in tests)
+        except BadRow as fault:
+            raise Refused(f"The configuration cannot be read: {fault}") from None
+
+    def _tests(self, tests: object, place: str) -> Iterator[Row]:
+        for number, test in enumerate(_listed(tests), 1):
+            if not isinstance(test, str):
+                yield as_row(place, number, test)
+                continue
+            try:
+                for row in self._source(test).rows(self.columns, self._included):
+                    yield replace(row, place=f"{place}s file {number} {row.place}")
+            except (BadRow, Refused) as fault:
+                yield Row(place, number, fault=str(fault))
+
+    def _included(self, document: Any) -> Iterator[Row]:
+        if not is_configuration(document):
+            return rows_in(document, self.columns)
+        if any(isinstance(test, str) for test in _listed(document.get("tests"))):
+            raise BadRow("it points to yet another file. Name that file in the first one.")
+        return Configuration(document, Folder(), self.columns).rows()
+
+    def _with_shared(self, row: Row, defaults: dict[str, Any], scenario: Any) -> Row:
+        test: dict[str, Any] = dict(row.pairs)
+        if row.fault or not isinstance(scenario, dict):
+            return replace(row, fault=row.fault or "its scenario's `config` is not a set of keys.")
+        if "vars" not in test and self.columns.is_header(test):
+            if not any(map(_is_assertion, test)):
+                return row  # a case in our own form
+            try:
+                test = _from_table(row.pairs)
+            except BadRow as fault:
+                return replace(row, fault=str(fault))
+        merged = scenario | test
+        for key in ("vars", "metadata", "options"):
+            layers = [self._loaded(layer.get(key)) or {} for layer in (defaults, scenario, test)]
+            if any(layers) and all(isinstance(layer, dict) for layer in layers):
+                merged[key] = layers[0] | layers[1] | layers[2]
+        own = [*_listed(scenario.get("assert")), *_listed(test.get("assert"))]
+        # The assertions of all tests say little about one case, so a test's own win.
+        if own and defaults.get("assert"):
+            self.columns.see(["defaultTest.assert"])
+        if assertions := own or defaults.get("assert"):
+            merged["assert"] = assertions
+        return replace(row, pairs=[*merged.items()])
+
+    def _resolved(self, value: Any, seen: Iterator[int]) -> Any:
+        if next(seen) > MAX_VALUES:
+            raise Refused(TOO_MANY)
+        if isinstance(value, list):
+            return [self._resolved(item, seen) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if "$ref" not in value:
+            # `$ref` in the value of an assertion belongs to a JSON schema.
+            return {k: v if k == "value" else self._resolved(v, seen) for k, v in value.items()}
+        target = self._pointed_at(str(value["$ref"]))
+        beside = {key: inner for key, inner in value.items() if key != "$ref"}
+        return self._resolved(target | beside if isinstance(target, dict) else target, seen)
+
+    def _pointed_at(self, reference: str) -> Any:
+        file, _, pointer = reference.partition("#")
+        target: Any = self._loaded(f"file://{file}") if file else self.document
+        try:
+            for key in pointer.split("/")[1:]:
+                key = key.replace("~1", "/").replace("~0", "~")
+                target = target[int(key) if isinstance(target, list) else key]
+        except (LookupError, TypeError, ValueError):
+            raise BadRow("a `$ref` points to nothing. Correct it.") from None
+        return target
+
+    def _all_loaded(self, values: object) -> list[Any]:
+        return [item for value in _listed(values) for item in _listed(self._loaded(value))]
+
+    def _loaded(self, value: Any) -> Any:
+        """A setting that is text names the file that holds it."""
+        return self._source(value).document() if isinstance(value, str) else value
+
+    def _source(self, reference: str) -> Source:
+        if "*" in reference or reference.startswith(("http:", "https:", "huggingface:")):
+            raise BadRow("a pattern with * or an address is not followed. Name each file.")
+        if (data := self.folder.read(reference, MAX_FILE_BYTES)) is None:
+            raise Refused(TOO_LARGE)
+        return Source(reference.strip(), data)
+
+
+def _listed(value: object) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]

@@ -1,21 +1,104 @@
 """From a path or a sent file to rows, by way of the reader that its suffix calls for."""
 
+import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
+from typing import TypeVar
 
 from trial.errors import Refused
+from trial.files import documents, tables
 from trial.files.columns import Columns
-from trial.files.delimited import read_delimited
-from trial.files.json_text import JsonLines, json_lines, load_json
-from trial.files.records import MAX_FILE_BYTES, SUFFIXES, TOO_LARGE, Row
-from trial.files.references import Folder
+from trial.files.rows import (
+    CASE_TOO_LARGE,
+    MAX_CASE_BYTES,
+    MAX_CASES,
+    MAX_FILE_BYTES,
+    SUFFIXES,
+    TOO_DEEP,
+    TOO_LARGE,
+    TOO_MANY,
+    BadRow,
+    Problems,
+    Row,
+)
 from trial.text import clean, decode
+
+if sys.version_info >= (3, 14):
+    import zipfile
+else:
+    from backports.zstd import zipfile  # Inspect compresses with Zstandard
+
+Entry = TypeVar("Entry")
+
+ARCHIVES = (".eval", ".zip")  # a log of Inspect, and a job of Harbor
 
 _INDEX_NAMES = ("index", "cases", "manifest", "promptfooconfig")
 _ZIP = b"PK\x03\x04"
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".bmp", ".pdf")
+_LONGEST_PATH = 300
+_REFERENCE = re.compile(r"file://[^\n:]+|file://\S+|[\w./\\:~-]+\.(?:log|txt|out|err)", re.I)
+
+
+def is_reference(text: str) -> bool:
+    """Nobody means "logs/build.log" as the whole input of a case."""
+    return len(text) <= _LONGEST_PATH and bool(_REFERENCE.fullmatch(text.strip()))
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Files that a case file points to are read from its own folder and from nowhere else."""
+
+    root: Path | None = None  # resolved; None for a file that was sent alone
+    indexed: bool = False  # the case file is the index of the logs around it
+
+    def has(self, name: str) -> bool:
+        try:
+            return bool(self._locate(name))
+        except BadRow:
+            return False
+
+    def read(self, name: str, limit: int) -> bytes | None:
+        """The file's content, or None if it is over the limit."""
+        path = self._locate(name)
+        try:
+            return path.read_bytes() if path.stat().st_size <= limit else None
+        except OSError as error:
+            raise BadRow(f"its file cannot be opened ({error.strerror}). Check it.") from None
+
+    def read_log(self, name: str) -> str:
+        # UTF-16 and colour codes make a file larger than its text.
+        if (data := self.read(name, 4 * MAX_CASE_BYTES)) is None:
+            raise BadRow(CASE_TOO_LARGE)
+        try:
+            return decode(data)
+        except Refused:
+            raise BadRow("its file is not text. Give the text, saved as UTF-8.") from None
+
+    def _locate(self, name: str) -> Path:
+        if self.root is None:
+            raise BadRow(
+                "it points to another file. Put that file's text in its place, "
+                "or import it on the machine that has both."
+            )
+        missing = BadRow("the file that it names is not in the folder. Check the path.")
+        if len(name) > _LONGEST_PATH:
+            raise missing
+        try:
+            path = (self.root / name.strip().removeprefix("file://").replace("\\", "/")).resolve()
+            if not path.is_relative_to(self.root):
+                raise BadRow("its path or link leads out of the folder. Copy the file into it.")
+            # A dataset from elsewhere must not pull in the .env that lies beside it.
+            if any(part.startswith(".") for part in path.relative_to(self.root).parts):
+                raise BadRow("it names a hidden file. Copy the file to a name without a dot first.")
+            if path.is_file():
+                return path
+        except (OSError, RuntimeError, ValueError):  # a loop of links, or no path at all
+            pass
+        raise missing
 
 
 @dataclass(frozen=True)
@@ -44,50 +127,62 @@ class Source:
         return PurePath(self.name).suffix.lower()
 
     @property
-    def is_zip(self) -> bool:
-        return self.data.startswith(_ZIP)
+    def is_yaml(self) -> bool:
+        return self.suffix in (".yaml", ".yml")
 
-    def rows(self, columns: Columns, rows_in: Callable[[object], Iterable[Row]]) -> Iterable[Row]:
-        """`rows_in` finds the rows in one document of JSON or YAML."""
-        self._check()
+    def rows(self, columns: Columns, find: documents.RowsIn) -> Iterator[Row]:
+        if self.suffix in _PICTURES:
+            raise Refused(
+                "A screenshot or a document cannot be read. Please send the text instead."
+            )
+        if self.suffix not in SUFFIXES:
+            suffixes = ", ".join(SUFFIXES)
+            raise Refused(f"Only files that end in {suffixes} are read. Save the file as one.")
         if self.data and self.suffix == ".xlsx":
-            from trial.files.workbook import read_workbook
+            yield from tables.read_workbook(self.data, columns)
+        elif not (text := self._text()):
+            return
+        elif is_table(self.name):
+            yield from tables.read_delimited(text, columns)
+        elif not self.is_yaml:
+            yield from documents.json_rows(text, find, by_line=self.suffix != ".json")
+        elif len(found := _load_yaml(text)) == 1:
+            yield from find(found[0])
+        else:
+            rows = (row for document in found for row in find(document))
+            yield from (replace(r, place=columns.noun, number=n) for n, r in enumerate(rows, 1))
 
-            return read_workbook(self.data, columns)
-        if not (text := self._text()):
-            return []
-        if self.suffix in (".csv", ".tsv"):
-            return read_delimited(text, columns)
+    def document(self) -> object:
+        if self.is_yaml:
+            return next(iter(_load_yaml(self._text())), None)
+        return documents.load_json(self._text())
+
+    @contextmanager
+    def archive(self) -> Iterator[zipfile.ZipFile]:
         try:
-            documents = self.documents(text)
-        except JsonLines:
-            return json_lines(text)
-        if len(documents) == 1:
-            return rows_in(documents[0])
-        rows = (row for document in documents for row in rows_in(document))
-        return (replace(row, place=columns.noun, number=n) for n, row in enumerate(rows, 1))
-
-    def documents(self, text: str | None = None) -> Sequence[object]:
-        text = text or self._text()
-        if self.suffix not in (".yaml", ".yml"):
-            return [load_json(text, by_line=self.suffix != ".json")]
-        from trial.files.yaml_text import load_yaml
-
-        return load_yaml(clean(text))  # YAML forbids the colour codes of a pasted log
+            with zipfile.ZipFile(io.BytesIO(self.data)) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
+                    raise Refused(TOO_LARGE)
+                yield archive
+        except Refused:
+            raise
+        except Exception:  # a damaged archive fails in zipfile, zlib or zstd, each its own way
+            raise Refused("The file is damaged, or is no archive. Copy it again.") from None
 
     def all_text(self) -> str:
         """Whatever text the file holds, in no order, to look through for secrets."""
-        if self.is_zip:
-            from trial.files.workbook import all_text
-
-            return all_text(self.data)
+        if self.suffix in ARCHIVES:
+            with self.archive() as archive:
+                return b"\n".join(map(archive.read, archive.infolist())).decode(errors="replace")
+        if self.data.startswith(_ZIP):
+            return tables.text_in_workbook(self.data)
         text = decode(self.data)
         # A table doubles the quotes in a cell, which hides {"password": "..."} from the scrubber.
-        return text.replace('""', '"') if self.suffix in (".csv", ".tsv") else text
+        return text.replace('""', '"') if is_table(self.name) else text
 
     def _text(self) -> str:
         """Without the end mark of DOS, and the code fence around a file copied from a chat."""
-        if self.is_zip:
+        if self.data.startswith(_ZIP):
             raise Refused(
                 f"This is a workbook or an archive, not {self.suffix}. End its name in .xlsx."
             )
@@ -97,18 +192,44 @@ class Source:
             text = text[opening.end() : text.rindex("```")]
         return "" if text.isspace() else text
 
-    def _check(self) -> None:
-        if self.suffix in _PICTURES:
-            raise Refused(
-                "A screenshot or a document cannot be read. Please send the text instead."
-            )
-        if self.suffix not in SUFFIXES:
-            raise Refused(
-                f"Only files that end in {', '.join(SUFFIXES)} are read. "
-                "Save the file as one of these."
-            )
-        if len(self.data) > MAX_FILE_BYTES:
-            raise Refused(TOO_LARGE)
+
+def is_table(name: str) -> bool:
+    return name.lower().endswith((".csv", ".tsv", ".xlsx"))
+
+
+def read_rows(
+    rows: Iterable[Row], columns: Columns, read: Callable[[Row], tuple[Entry, int]]
+) -> tuple[list[Entry], Problems]:
+    """What `read` makes of each row, within a file's limits. It gives an entry and its size."""
+    entries, problems, total = [], Problems(), 0
+    try:
+        for count, row in enumerate(rows, 1):
+            if count > MAX_CASES:
+                raise Refused(TOO_MANY)
+            try:
+                if row.fault:
+                    raise BadRow(row.fault)
+                entry, size = read(row)
+            except BadRow as fault:
+                problems.add(row, str(fault))
+                continue
+            # Aliases, shared strings and references can repeat one text any number of times.
+            if (total := total + size) > MAX_FILE_BYTES:
+                raise Refused(TOO_LARGE)
+            entries.append(entry)
+    except RecursionError:
+        raise Refused(TOO_DEEP) from None
+    if not (entries or problems.causes):
+        parts = " and its ".join(columns.required)
+        raise Refused(f"The file holds no {columns.noun}s. Add a row for each, with its {parts}.")
+    columns.require_found()
+    return entries, problems
+
+
+def _load_yaml(text: str) -> list[object]:
+    from trial.files.yaml_text import load_yaml  # slow to load, and most commands need none
+
+    return load_yaml(clean(text))  # YAML forbids the colour codes of a pasted log
 
 
 def _index_of(folder: Path) -> Path:

@@ -1,23 +1,19 @@
-"""Read YAML with every value kept as the text that was typed: `no` and `1.10` are text."""
+"""Read and write YAML. Every value stays the text that was typed: `no` and `1.10` are text."""
 
 import re
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import yaml
 
 from trial.errors import Refused
 from trial.files.documents import mapping
-from trial.files.records import (
-    MAX_CASES,
-    MAX_FILE_BYTES,
-    TOO_DEEP,
-    TOO_MANY,
-    Unquoted,
-    Unreadable,
-)
+from trial.files.rows import MAX_CASES, MAX_FILE_BYTES, TOO_MANY, Unquoted, Unreadable
 
 _TAG = "tag:yaml.org,2002:"
+_LEVELS = 40
+_NESTED = f"The file is nested more than {_LEVELS} levels deep. Give a plain list."
 _NODE_BYTES = 100  # what a value costs beyond its text
 _NUMBER_SIGN = re.compile(r"[ \t]+#\d")
 _CUT_SHORT = Unreadable("is cut off at a # that YAML takes for a comment. Put it in quotes.")
@@ -29,9 +25,9 @@ def load_yaml(text: str) -> list[object]:
     try:
         return [document for document in yaml.load_all(text, _Loader) if document is not None]
     except yaml.YAMLError as error:  # its own message shows a piece of the file
-        problem, mark = str(getattr(error, "problem", "")), getattr(error, "problem_mark", None)
-        if "nesting" in problem:
-            raise Refused(TOO_DEEP) from None
+        if "nesting" in str(getattr(error, "problem", "")):  # brackets, met while it looks ahead
+            raise Refused(_NESTED) from None
+        mark = getattr(error, "problem_mark", None)
         at = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         nearby = text.splitlines()[max(mark.line - 1, 0) : mark.line + 1] if mark else []
         raise Refused(f"The file is not valid YAML{at}. {_advice(nearby)}") from None
@@ -49,25 +45,35 @@ class _Loader(yaml.CSafeLoader):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self._lines = {n: line for n, line in enumerate(text.splitlines()) if "#" in line}
-        self._nodes = 0
+        self._nodes = self._level = 0
 
     def descend_resolver(self, parent: Any, index: Any) -> None:
         """Called before each value is read, so a file past the limits is not read to its end."""
-        self._nodes += 1
+        self._nodes, self._level = self._nodes + 1, self._level + 1
+        if self._level > _LEVELS + 1:  # the innermost text is no level
+            raise Refused(_NESTED)
         is_long_list = isinstance(index, int) and index >= MAX_CASES
         if is_long_list and isinstance(parent.value[0], yaml.MappingNode):
             raise Refused(TOO_MANY)
         if self._nodes * _NODE_BYTES > MAX_FILE_BYTES:
             raise Refused(TOO_MANY)
 
+    def ascend_resolver(self) -> None:
+        self._level -= 1
+
     def construct_document(self, node: Any) -> Any:
+        """The limits hold for the document with its aliases written out."""
+
         @cache
-        def size(node: Any) -> int:
+        def size(node: Any, level: int) -> int:
             if isinstance(node, yaml.ScalarNode):
                 return _NODE_BYTES + len(node.value)
-            return sum(map(size, node if isinstance(node, tuple) else node.value))
+            if level > _LEVELS:
+                raise Refused(_NESTED)
+            inner = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+            return _NODE_BYTES + sum(size(each, level + 1) for each in inner)
 
-        if size(node) > MAX_FILE_BYTES:
+        if size(node, 1) > MAX_FILE_BYTES:
             raise Refused(_INFLATED)
         return super().construct_document(node)
 

@@ -141,7 +141,6 @@ def _rewrite_case(session: Session, place: Place, derived: Derived) -> None:
         return
     case.input, case.outcome = place.cleared(case.input), place.cleared(case.outcome)
     if isinstance(case, Case):
-        case.former_digest = case.former_digest or case.digest
         derived.describe(case)
     else:
         case.digest = derived.digest(case.input)

@@ -411,7 +411,7 @@ async def test_a_refused_file_of_answers_is_taken_down_if_it_holds_a_secret(wait
 
     refusal = await waiting.send("/answer", BEN, file=file)
 
-    assert "Nothing was imported" in refusal.text and "--" not in refusal.text
+    assert "Nothing is imported" in refusal.text and "--" not in refusal.text
     assert "rotate it" in waiting.heard(BEN)
     assert not any(message.file_name == "a.csv" for message in waiting.world.messages(BEN))
 

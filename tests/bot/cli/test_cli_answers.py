@@ -13,7 +13,8 @@ from openpyxl import Workbook
 from db.tables.runs import Run
 from tests.bot.cli.manual_trial import PROMPT, answers, lock, stored, take, write
 from tests.bot.harness import made_up, make_cases
-from trial.files import SUFFIXES, CaseRecord
+from trial.files import CaseRecord
+from trial.files.rows import SUFFIXES
 
 LOG = "job {} stopped in <module>"
 

@@ -14,8 +14,7 @@ import yaml
 from db.tables.runs import Answer, Run
 from tests.bot.cli.manual_trial import answers, lock, stored, take
 from tests.bot.harness import make_cases
-from trial.answers.harnesses import sample_texts
-from trial.files import CaseRecord
+from trial.files import CaseRecord, Source
 
 RECORDED = Path(__file__).parent / "recorded"
 
@@ -32,7 +31,8 @@ def results():
 
 @pytest.fixture
 def samples():
-    found = map(json.loads, sample_texts((RECORDED / "inspect.eval").read_bytes()))
+    with Source.at(RECORDED / "inspect.eval").archive() as log:
+        found = [json.loads(log.read(n)) for n in log.namelist() if n.startswith("samples/")]
     return sorted(found, key=lambda sample: (sample["id"], sample["epoch"]))
 
 

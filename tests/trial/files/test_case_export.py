@@ -10,9 +10,9 @@ from openpyxl import load_workbook
 
 from tests.trial.files.reading import read_bytes
 from trial.errors import Refused
-from trial.files import SUFFIXES, CaseRecord, write_cases
-from trial.files.cells import as_text_cell
-from trial.files.workbook_writing import write_template
+from trial.files import CaseRecord, write_cases
+from trial.files.rows import SUFFIXES
+from trial.files.writing import as_text_cell, write_template
 from trial.text import clean
 
 AWKWARD = [
@@ -98,6 +98,6 @@ def test_the_template_gives_just_the_cases_typed_into_it(read, refusal):
 
 
 def test_the_slow_libraries_load_only_when_needed():
-    probe = "import sys, trial.cases.files; print({'openpyxl', 'yaml'} & set(sys.modules))"
+    probe = "import sys, trial.files; print({'openpyxl', 'yaml'} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"

@@ -2,7 +2,7 @@ import pytest
 
 from tests.trial.files.reading import read_bytes
 from trial.errors import Refused
-from trial.files import MAX_CASE_BYTES, MAX_CASES, FileRefused, Need
+from trial.files.rows import MAX_CASE_BYTES, MAX_CASES, FileRefused
 
 HEADER = "bucket,input,outcome\n"
 
@@ -93,7 +93,7 @@ def test_a_file_that_lacks_only_buckets_asks_for_one(read, content):
     with pytest.raises(FileRefused) as refused:
         read("a.csv", content)
 
-    assert (refused.value.needs, refused.value.needs_no_edit) == ([Need.BUCKET], True)
+    assert (refused.value.asks, refused.value.needs_edit) == (["bucket"], False)
     assert read("a.csv", content, bucket="no_bug") == [("no_bug", "a", "b")]
 
 
@@ -101,7 +101,7 @@ def test_no_bucket_is_asked_for_while_something_else_is_wrong(read):
     with pytest.raises(Refused, match="no outcome") as refused:
         read("a.csv", "input,outcome\na,b\nc,\n")
 
-    assert not refused.value.needs_no_edit
+    assert refused.value.needs_edit
 
 
 def test_the_chosen_bucket_does_not_cover_up_a_misspelt_one(refusal):

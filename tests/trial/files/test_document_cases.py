@@ -5,7 +5,7 @@ import pytest
 
 from tests.trial.files.reading import read_bytes
 from trial.errors import Refused
-from trial.files import MAX_CASES
+from trial.files.rows import MAX_CASES
 
 CASE = '{"bucket": "bug", "input": "a // b,]", "outcome": "fix"}'
 BARE = '{"input": "a // b,]", "outcome": "fix"}'

@@ -2,7 +2,7 @@ import pytest
 
 from tests.trial.files.reading import read_path
 from trial.errors import Refused
-from trial.files import MAX_FILE_BYTES
+from trial.files.rows import MAX_FILE_BYTES
 
 
 @pytest.fixture

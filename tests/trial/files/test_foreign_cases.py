@@ -6,7 +6,9 @@ import pytest
 
 from tests.trial.files.reading import FAULTS, read_file, read_path
 from trial.errors import Refused
-from trial.files import FileRefused, Need, Source, holds_cases
+from trial.files import Source
+from trial.files.cases import holds_cases
+from trial.files.rows import FileRefused
 from trial.rubric.library import Rubrics
 
 SIGNALS = "Which signal gives exit code 137?\n\nA) SIGTERM\nB) SIGKILL\nC) SIGHUP"
@@ -94,14 +96,14 @@ def test_unknown_columns_are_offered_to_choose_from(name, missing, offered):
     with pytest.raises(FileRefused) as refused:
         sample(name)
 
-    assert (refused.value.needs, refused.value.missing) == ([Need.COLUMNS], missing)
+    assert refused.value.asks == missing
     assert offered in refused.value.names
 
 
 def test_chosen_columns_give_the_case_and_the_rest_are_named_as_ignored():
     chosen = {"input": "problem statement", "outcome": "patch", "title": "instance_id"}
 
-    file = sample("swe-bench.jsonl", columns=chosen)
+    file = sample("swe-bench.jsonl", **chosen)
 
     (case,) = file.records
     assert (case.title, case.repo) == ("acme__widgets-101", None)
@@ -111,8 +113,8 @@ def test_chosen_columns_give_the_case_and_the_rest_are_named_as_ignored():
 
 
 def test_a_chosen_column_outranks_a_known_name_and_gathers_its_namesakes():
-    file = sample("jira.csv", columns={"input": "Description", "outcome": "comment"})
-    twice = read_file("a.csv", "bucket,log,Note,Note\nbug,a,one,two\n", columns={"outcome": "Note"})
+    file = sample("jira.csv", input="Description", outcome="comment")
+    twice = read_file("a.csv", "bucket,log,Note,Note\nbug,a,one,two\n", outcome="Note")
 
     assert texts(file.records) == [(JIRA, "13/Mar/24 9:00 AM;u1;An index was missing")]
     assert "Resolution" in file.columns.ignored
@@ -124,14 +126,14 @@ def test_chosen_columns_may_differ_in_brackets_alone_or_be_a_key_inside_one(read
     nested = '{"bucket": "bug", "input": "a", "review": {"cause": "b", "by": "c"}}'
     chosen = {"input": "Field (steps)", "outcome": "Field (cause)"}
 
-    assert read("a.csv", table, columns=chosen) == [("fixed_bug", "a", "b")]
-    assert read("a.json", nested, columns={"outcome": "review.cause"}) == [("fixed_bug", "a", "b")]
+    assert read("a.csv", table, **chosen) == [("fixed_bug", "a", "b")]
+    assert read("a.json", nested, outcome="review.cause") == [("fixed_bug", "a", "b")]
 
 
 @pytest.mark.parametrize("part", ["outcome", "title"])
 def test_a_chosen_column_that_is_not_there_is_never_replaced_by_another(part):
     with pytest.raises(FileRefused, match=f"no column for the {part}"):
-        sample("jira-renamed.csv", columns={part: "Root cause"})
+        sample("jira-renamed.csv", **{part: "Root cause"})
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import pytest
 
 from tests.trial.files.reading import read_bytes
 from trial.errors import Refused
-from trial.files import SUFFIXES, CaseRecord, write_cases
+from trial.files import CaseRecord, write_cases
+from trial.files.rows import SUFFIXES
 
 FIELDS = {"repo": "app", "commit": "0" * 39 + "1", "fix_commit": "12e4" * 10}
 

@@ -1,0 +1,209 @@
+"""Cases and answers, in and out of files."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from bot.cli.shell import File, TrialNumber, wired, write_private
+from bot.importing import HOW_TO_FILL, ImportSummary, ReadAnswers, ReadCases, column_names
+from bot.services import Services
+from trial import team, trials, words
+from trial.answers import waiting
+from trial.answers.waiting import ManualTool
+from trial.cases import importing
+from trial.errors import Refused
+from trial.files import CaseRecord, Source, write_cases
+from trial.files.columns import CHOOSABLE
+from trial.files.dates import DateOrder
+from trial.files.rows import FileRefused
+from trial.files.writing import names_a_configuration, write_for
+from trial.rubric.library import Rubrics
+
+InputColumn = Annotated[
+    str | None, Option("--input", metavar="COLUMN", help="Holds what the tool gets.")
+]
+DryRun = Annotated[bool, Option("--dry-run", help="Store nothing, and show the first entry.")]
+ToolName = Annotated[
+    str | None, Option(metavar="NAME", help="The manual tool, if the trial has several.")
+]
+
+
+def import_cases(
+    file: File,
+    bucket: Annotated[str | None, Option(help="The bucket of cases that have none.")] = None,
+    dates: Annotated[DateOrder | None, Option(help="How to read 01/02/2026.")] = None,
+    input_: InputColumn = None,
+    outcome: Annotated[str | None, Option(metavar="COLUMN", help="Holds the outcome.")] = None,
+    title: Annotated[str | None, Option(metavar="COLUMN", help="Holds the title.")] = None,
+    dry_run: DryRun = False,
+    update: Annotated[
+        bool, Option("--update", help="Give saved cases the file's bucket and outcome.")
+    ] = False,
+) -> None:
+    with wired() as services:
+        key = services.rubrics.parse_bucket(bucket or "")
+        if bucket and key is None:
+            raise Refused(f"--bucket must be one of {', '.join(services.rubrics.buckets)}.")
+        choices = _given(bucket=key, dates=dates, input=input_, outcome=outcome, title=title)
+        with naming_flags(services):
+            read = ReadCases(services, Source.at(file), choices)
+        with services.database.write() as session:
+            summary = read.store(session, None, dry_run=dry_run, update=update)
+        _print(summary, read.how, dry_run, warning="Warning: ")
+
+
+def import_answers(
+    trial: TrialNumber,
+    file: File,
+    tool: ToolName = None,
+    case: Annotated[
+        str | None, Option(metavar="COLUMN", help="Holds the case's number or id.")
+    ] = None,
+    input_: InputColumn = None,
+    answer: Annotated[str | None, Option(metavar="COLUMN", help="Holds the answer.")] = None,
+    provider: Annotated[
+        str | None, Option(metavar="NAME", help="Whose answers to take, of several in the file.")
+    ] = None,
+    by: Annotated[
+        int | None, Option(metavar="USER_ID", help="The member who collected them.")
+    ] = None,
+    dry_run: DryRun = False,
+) -> None:
+    with wired() as services:
+        with services.database.read() as session:
+            manual = waiting.manual_tool(trials.get(session, trial), tool)
+            if by is not None and by not in {member.user_id for member in team.judges(session)}:
+                raise Refused(f"No member has the Telegram id {by}. /team in the chat lists them.")
+        if file.is_dir():
+            raise Refused(f"{file} is a folder. Name the file in it that holds the answers.")
+        choices = _given(case=case, input=input_, answer=answer, provider=provider)
+        with naming_flags(services):
+            read = ReadAnswers(services, Source.at(file), choices, manual)
+        with services.database.write() as session:
+            summary = read.store(session, by, dry_run=dry_run)
+        _print(summary, read.how, dry_run)
+    if not dry_run and any(
+        each.reply and each.reply.patch is not None for each in read.answers.stored
+    ):
+        print("`blindtrial run` does the checks, unless `serve` is running.")
+    if read.file.unused.causes and not read.answers.stored:
+        sys.exit(1)
+
+
+def export_cases(
+    file: File,
+    harness: Annotated[
+        Literal["promptfoo", "inspect"] | None, Option("--for", help="As this harness runs them.")
+    ] = None,
+    rubric: Annotated[str | None, Option(help="Only the cases of this rubric.")] = None,
+) -> None:
+    with wired() as services, services.database.read() as session:
+        rubrics, cases = services.rubrics, importing.numbered_records(session)
+    if rubric:
+        buckets = rubrics.get(rubric).buckets
+        cases = {number: case for number, case in cases.items() if case.bucket in buckets}
+    if harness:
+        prompt = rubrics.get(rubric or _only_rubric(rubrics, cases.values())).prompt
+        write_private(file, write_for(harness, cases, prompt, file.name))
+    else:
+        write_private(file, write_cases(cases.values(), file.suffix))
+    print(f"Wrote {words.count(len(cases), 'case')} to {file}.")
+    if harness:
+        print(_how_to_run(harness, file))
+
+
+def export_runs(trial: TrialNumber, file: File, tool: ToolName = None) -> None:
+    with wired() as services:
+        now = services.clock.now()
+        with services.database.read() as session:
+            found = trials.get(session, trial)
+            manual = waiting.manual_tool(found, tool)
+            waiting.require_running(found)
+            rows, left = waiting.as_rows(session, manual, now), waiting.left(session, manual, now)
+        if file.is_file() and _holds_new_answers(services, manual, file):
+            raise Refused(
+                f"{file} holds answers that the trial does not have, and was left alone. "
+                "Import it first, or choose another name."
+            )
+        write_private(file, waiting.write_rows(rows, file.suffix))
+        print(f"Wrote {words.count(len(rows), 'run')} of {manual.name} to {file}.")
+        if left.later or not rows:
+            print(waiting.still_waiting(manual, left, services.settings.timezone))
+    if rows:
+        print(HOW_TO_FILL)
+        print(f"Then run `blindtrial answers import {trial} {file} --tool {manual.name}`.")
+
+
+@contextmanager
+def naming_flags(services: Services) -> Iterator[None]:
+    """A file's refusal goes on with the flags that would settle it."""
+    try:
+        yield
+    except FileRefused as refusal:
+        hints = {
+            "bucket": "Or choose a bucket for them with --bucket "
+            f"({', '.join(services.rubrics.buckets)}).",
+            "dates": "Or give the order with --dates day-first or --dates month-first.",
+            "provider": "Choose one by its name or number with --provider.",
+        }
+        lines = [str(refusal), *(hints[key] for key in refusal.asks if key in hints)]
+        if flags := " ".join(f"--{part} COLUMN" for part in refusal.asks if part in CHOOSABLE):
+            lines.append(f"Its columns are {column_names(refusal.names)}. Choose with {flags}.")
+        raise Refused(services.scrubber.scrub("\n".join(lines))) from None
+
+
+def _given(**choices: str | None) -> dict[str, str]:
+    return {key: value for key, value in choices.items() if value}
+
+
+def _print(summary: ImportSummary, how: str, dry_run: bool, warning: str = "") -> None:
+    lines = [*summary.done, how, *(warning + each for each in summary.warnings)]
+    if summary.can_update:
+        lines.append("To take the file's version, import it with --update.")
+    if summary.doubts_outcomes:
+        flags = "--outcome COLUMN" if dry_run else "--outcome COLUMN --update"
+        lines.append(f"To take the outcomes from another column, import the file with {flags}.")
+    ending = ["", *summary.preview, "", "Nothing was stored."] if dry_run else summary.standing
+    print(*filter(None, lines), *ending, sep="\n")
+
+
+def _holds_new_answers(services: Services, tool: ManualTool, path: Path) -> bool:
+    """An export over a sheet that is half filled in would throw away hours of work."""
+    try:
+        read = ReadAnswers(services, Source.at(path), {}, tool)
+    except Refused as refusal:
+        return isinstance(refusal, FileRefused) and "provider" in refusal.asks
+    with services.database.write() as session:
+        read.store(session, None, dry_run=True)
+    return bool(read.answers.stored or read.file.unused.causes or read.file.others)
+
+
+def _how_to_run(harness: str, path: Path) -> str:
+    if harness == "inspect":
+        solver = '[system_message("{prompt}"), generate()]'
+        return f'Run it as Task(json_dataset("{path}"), solver={solver}).'
+    if names_a_configuration(path.name):
+        return (
+            "Put your provider's id in place of `echo`, and run "
+            f"`promptfoo eval -c {path} --grader PROVIDER --no-cache -o out.json`."
+        )
+    return (
+        f"Run it with `promptfoo eval -t {path} --no-cache`, with {{{{input}}}} in your prompt. "
+        "For a whole configuration with the trial's prompt, export to promptfooconfig.yaml."
+    )
+
+
+def _only_rubric(rubrics: Rubrics, cases: Iterable[CaseRecord]) -> str:
+    """A harness sends one prompt, and each rubric has its own."""
+    buckets = {case.bucket for case in cases}
+    for rubric in rubrics:
+        if buckets <= rubric.buckets.keys():
+            return rubric.name
+    raise Refused(
+        "The cases belong to more than one rubric, and each has its own prompt. "
+        f"Choose one with --rubric ({', '.join(rubrics.by_name)})."
+    )

@@ -1,0 +1,221 @@
+"""Read a file of answers: a table that people filled in, or the results of a harness."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from trial import words
+from trial.errors import Refused
+from trial.files import harnesses
+from trial.files.columns import CHOSEN, Columns, plain_name
+from trial.files.rows import (
+    CELL_LIMIT,
+    MAX_CASE_BYTES,
+    MB,
+    BadRow,
+    FileRefused,
+    Problems,
+    Row,
+    as_json,
+    cell_text,
+    check_not_error,
+    is_blank,
+    text_of,
+    wrapper_key,
+)
+from trial.files.sources import Source, is_table, read_rows
+from trial.rubric.library import Rubrics
+from trial.tools import Reply, Usage
+from trial.tools.fields import as_labels
+
+_WHOLE = re.compile(r"(?:case|run|no\.?)?[ #-]*([0-9]{1,9})(?:[.,]0*)?", re.IGNORECASE)
+_AMOUNT = re.compile(r"[^\d.,(−–-]{0,4}([\d.,]{1,24}(?:e[-+]?\d\d?)?) ?(\D{0,8})", re.IGNORECASE)
+_SECONDS = ("", "s", "sec", "secs", "second", "seconds")
+_THOUSANDS_SPACE = re.compile(r"(?<=\d)\s(?=\d{3})")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True, repr=False)  # a traceback must not show the text
+class AnswerRecord:
+    row: Row
+    reply: Reply | None  # None while the cell is empty
+    case: str  # its number, or its id
+    ref: str  # only ever its id: harnesses number their own samples
+    inputs: tuple[str, ...]  # texts of which one may be the case's input
+    prompt: str  # all or part of what the tool was sent
+    run: int | None
+    epoch: int  # orders the answers to one case where no run is named
+    provider: str  # tells apart the tools of a file that holds several
+    harness: str | None  # the one that recorded it, whose input is surer than its numbers and ids
+
+
+class AnswerColumns(Columns):
+    noun = "answer"
+    ranks: Mapping[str, tuple[str, ...]] = {
+        "answer": ("answer", "response reply completion output actualoutput modeloutput"),
+        "case": ("case", "casenumber caseno"),
+        "id": ("id", "caseid ref", "instanceid"),
+        "input": ("input", "log question inputtext logtext", "query"),
+        "run": ("run", "runnumber"),
+        "tool": ("tool", "provider"),
+        "seconds": ("seconds", "secs"),
+        **{part: (part,) for part in ("prompt", "model", "cost", "escaped")},
+    }
+    required = ("case", "answer")
+    stand_ins: Mapping[str, str] = {"id": "case", "input": "case", "prompt": "case"}
+
+    def parts_named(self, names: Iterable[str]) -> set[str]:
+        names = list(names)
+        return super().parts_named(names) | set(self.required if harnesses.of(names) else ())
+
+
+@dataclass(frozen=True)
+class AnswerFile:
+    records: list[AnswerRecord]
+    columns: AnswerColumns
+    unused: Problems  # the rows that cannot be read
+    others: int = 0  # the rows of other providers, which were left out
+
+    def of_provider(self, chosen: str | None, *names: str) -> "AnswerFile":
+        """`chosen` is a name or a place in the list. Without it, the tool's `names` decide."""
+        providers = sorted({record.provider for record in self.records})
+        if len(providers) <= 1 and chosen is None:
+            return self
+        wanted = {chosen} if chosen else {*names}
+        found = [
+            provider
+            for place, provider in enumerate(providers, 1)
+            if {provider, provider.partition(", prompt ")[0]} & wanted or str(place) == chosen
+        ]
+        if len(found) == 1:
+            records = [record for record in self.records if record.provider == found[0]]
+            return replace(self, records=records, others=len(self.records) - len(records))
+        if len(providers) <= 1:
+            raise Refused(f"The file holds no answers from {words.shorten(chosen or '', 60)}.")
+        listed = "; ".join(f"{place}: {name}" for place, name in enumerate(providers[:20], 1))
+        several = f"The file holds answers from several providers or prompts ({listed})."
+        raise FileRefused(several, ["provider"], providers[:20])
+
+
+def read_answers(source: Source, rubrics: Rubrics, chosen: Mapping[str, str]) -> AnswerFile:
+    columns = AnswerColumns(chosen)
+
+    def read(row: Row) -> tuple[AnswerRecord, int]:
+        cells, harness = columns.pick(row), harnesses.of(dict(row.pairs))
+        values = {part: cell.value for part, cell in cells.items()}
+        if harness:
+            own = {part: values[part] for part, cell in cells.items() if cell.rank == CHOSEN}
+            values = harness.values(dict(row.pairs), source.folder, rubrics) | own
+        else:
+            columns.note(row, cells)
+        record = _record(replace(row, pairs=()), values, harness and harness.name)
+        texts = (record.reply.text if record.reply else "", record.prompt, *record.inputs[:1])
+        return record, sum(map(len, texts))
+
+    try:
+        records, unused = read_rows(harnesses.rows(source, columns), columns, read)
+    except FileRefused as refusal:
+        if "Grader Reason" in refusal.names:
+            raise Refused(
+                "This is promptfoo's CSV, which mixes its grades and errors with the answers. "
+                "Have it write JSON instead."
+            ) from None
+        raise
+    return AnswerFile(sorted(records, key=lambda record: record.epoch), columns, unused)
+
+
+def holds_answers(source: Source, *, is_expected: bool = False) -> bool:
+    """Whether it lists answers, and so is neither cases nor one reply.
+
+    Where answers are expected, any table will do, and any list with a case and an answer.
+    """
+    columns = AnswerColumns({})
+    try:
+        names = dict(next(harnesses.rows(source, columns)).pairs)
+    except (Refused, RecursionError, StopIteration):
+        names = {}
+    if source.suffix == harnesses.INSPECT_LOG or harnesses.of(names):
+        return True
+    if is_expected and (is_table(source.name) or columns.is_header(names)):
+        return True
+    parts = {found[0] for found in map(columns.lookup, names) if found}
+    has_outcomes = "outcome" in map(plain_name, names)
+    return "case" in parts and bool(parts & {"answer", "run"}) and not has_outcomes
+
+
+def whole_number(text: str) -> int | None:
+    """12, as people and spreadsheets write it: "#12", "case 12", "12.0"."""
+    found = _WHOLE.fullmatch(text.strip())
+    return int(found[1]) if found else None
+
+
+def _record(row: Row, values: Mapping[str, Any], harness: str | None) -> AnswerRecord:
+    def text(part: str) -> str:
+        return cell_text(values, part)[0]
+
+    run = whole_number(text("run"))
+    if run is None and text("run").strip():
+        raise BadRow("the run is not a number. Write 1 or 2, or leave it empty.")
+    reply = None
+    if harness or not is_blank(values.get("answer")):
+        reply = Reply(
+            _answer(values),
+            actions=text("actions"),
+            reasoning=text("reasoning") or None,
+            cut_off=text("finish_reason") in harnesses.CUT_OFF,
+            refused=text("finish_reason") == "content_filter",
+            finish_reason=text("finish_reason") or None,
+            response_id=text("response_id") or None,
+            seconds=_amount(text("seconds"), "seconds"),
+            usage=Usage(
+                as_labels(text("model").strip()),
+                input_tokens=whole_number(text("input_tokens")),
+                output_tokens=whole_number(text("output_tokens")),
+                cost=_amount(text("cost"), "cost"),
+            ),
+        )
+    inputs = (text("input"), *values.get("variables", ()))
+    return AnswerRecord(
+        row,
+        reply,
+        case=text("case").strip(),
+        ref=text("id").strip(),
+        inputs=tuple(each for each in inputs if not is_blank(each)),
+        prompt=text("prompt"),
+        run=run,
+        epoch=whole_number(text("epoch")) or 0,
+        provider=text("tool").strip(),
+        harness=harness,
+    )
+
+
+def _answer(values: Mapping[str, Any]) -> str:
+    value = values["answer"]
+    is_structure = isinstance(value, dict) and not wrapper_key(value) and "role" not in value
+    text = as_json(value, "answer") if is_structure else text_of(value, "answer")
+    check_not_error(text, "answer")
+    if len(text.encode("utf-16-le", "replace")) == 2 * CELL_LIMIT:
+        raise BadRow(
+            f"the answer has {CELL_LIMIT:,} characters, where a spreadsheet cuts a text off. "
+            "Give it in a JSON or YAML file, or in the chat."
+        )
+    if len(text.encode(errors="replace")) > MAX_CASE_BYTES:
+        raise BadRow(f"the answer is over {MAX_CASE_BYTES // MB} MB. Keep its beginning.")
+    return text
+
+
+def _amount(text: str, part: str) -> float | None:
+    """With a decimal point or comma, and maybe a unit: "$0.02", "1,5 s"."""
+    if text.strip().casefold() in ("", "-", "n/a", "na", "nan", "null", "none"):
+        return None
+    found = _AMOUNT.fullmatch(_THOUSANDS_SPACE.sub("", text.strip().removeprefix("'")))
+    if found and _THOUSANDS_OR_DECIMALS.fullmatch(found[1]):
+        raise BadRow(f"the `{part}` could be read in two ways. Write it like 1234 or 1.234.")
+    try:
+        if not found or (part == "seconds" and found[2].casefold() not in _SECONDS):
+            raise ValueError
+        grouping = "." if found[1].rfind(",") > found[1].rfind(".") else ","
+        return float(found[1].replace(grouping, "").replace(",", "."))
+    except ValueError:
+        raise BadRow(f"the `{part}` is not a plain number. Write it like 12.5.") from None
