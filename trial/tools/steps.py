@@ -8,15 +8,18 @@ from contextlib import suppress
 from typing import Any
 
 from trial.tools.base import AgentStep
-from trial.tools.fields import as_text, dig, items
+from trial.tools.fields import as_text, dig
+from trial.tools.presets import presets
 from trial.tools.wire import ToolCall, ToolResult
+from trial.workspace.base import SEALED_HOME
 
 _COMMAND = ("command", "cmd", "commands", "script", "code")
 _PATH = ("file_path", "filePath", "absolute_path", "notebook_path", "path", "dir_path", "file")
 _SUBJECT = ("pattern", "query", "url", "prompt", "message")
+_PLANNED = "Planned its work"
 # By a word in the tool's name. The first that fits wins.
 _VERBS = (
-    ("todo|todos|plan|topic|tracker", "Planned its work"),
+    ("todo|todos|plan|topic|tracker", _PLANNED),
     ("delete|remove", "Deleted"),
     ("move|rename", "Moved"),
     ("write|create", "Wrote"),
@@ -28,6 +31,7 @@ _VERBS = (
     ("agent|task", "Asked a helper:"),
 )
 _FILE_VERBS = ("Wrote", "Edited", "Deleted", "Moved")
+_FAILURE = re.compile(r"^error\b|\bfailed\b", re.IGNORECASE)
 _HAND_IN = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"  # how mini-swe-agent ends every run
 _PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)", re.MULTILINE)
 _PATCH_VERBS = {"Add": "Wrote", "Update": "Edited", "Delete": "Deleted"}
@@ -47,25 +51,38 @@ _WRAPPING = re.compile(
     r"<(system-reminder|\w+_metadata|path|type)>.{0,4000}?</\1>\n?"
     r"|</?(tool_use_error|untrusted_context|persisted-output|output|content)>\n?"
     r"|^(Chunk ID|Wall time|Original token count|Total output lines|Process Group PGID"
+    r"|Output too large|Preview \(first|Warning: truncated output"
     r"|Background PIDs|Process running with|Script (completed|failed|running))\b[^\n]*\n?"
     r"|^Output:[ \n]?|\((empty|no output|\w+ completed with no output|End of file[^\n)]*)\)",
     re.DOTALL | re.MULTILINE,
 )
-_LINE_NUMBER = re.compile(r"^ *\d+(\t|→|[:|] ?)", re.MULTILINE)
+_REPORT = re.compile(r'\[?\{(?=.*"(exit_code|returncode|session_id)":)', re.DOTALL)
+_REPORTED_CODE = re.compile(r'"(?:exit_code|returncode)": ?(-?\d+)')
+_REPORTED_OUTPUT = re.compile(r'"(?:output|output_head|stdout|stderr)": ?"((?:[^"\\]|\\.)*+)')
+# What they put around the lines and files that they read, list or find.
+_FRAMING = re.compile(
+    r"^(Found \d+ |Directory listing for |No (files|matches) found|---$).*\n?"
+    r"|^( *(L|Line )?\d+(\t|→|[:|] ?|- )|File: |\[DIR\] )| \(\d+ bytes\)$",
+    re.MULTILINE,
+)
+_PROGRAMS = "|".join(preset.program for preset in presets().values())
+_OWN_FILE = re.compile(rf"({SEALED_HOME}|~|/tmp)(/[\w.-]+){{0,2}}/\.?({_PROGRAMS})\b[\w./-]*")
 
 
 def step(call: ToolCall, result: ToolResult | None) -> AgentStep:
     action = "\n".join(_actions(call.name, _parsed(call.arguments)))
-    if result is None or action == _VERBS[0][1]:
-        return AgentStep(action)
+    texts = (action, _result(action, result) if result and action != _PLANNED else "")
+    return AgentStep(*(_OWN_FILE.sub("[a file of its own]", text) for text in texts))
+
+
+def _result(action: str, result: ToolResult) -> str:
+    """Each agent words an edit or a tool's failure in its own way. The diff shows the edit."""
     if all(line.startswith(_FILE_VERBS) for line in action.split("\n")):
-        # Each agent reports an edit in its own words, and the diff shows what came of it.
-        failed = result.failed or re.search(
-            r"(?i)\b(error|failed)\b", result.text.partition("\n")[0]
-        )
-        return AgentStep(action, "It failed." if failed else "")
-    output = _output(result.text)
-    return AgentStep(action, _LINE_NUMBER.sub("", output) if action.startswith("Read") else output)
+        failed = result.failed or _FAILURE.search(result.text.partition("\n")[0])
+        return "It failed." if failed else ""
+    if action.startswith(("Read ", "Listed ", "Searched for ")):
+        return "It failed." if result.failed else _output(_FRAMING.sub("", result.text))
+    return _output(result.text)
 
 
 def _parsed(text: str) -> Any:
@@ -96,7 +113,7 @@ def _actions(name: str, arguments: Any) -> Iterator[str]:
         words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", named).lower()
         verb = next((verb for known, verb in _VERBS if re.search(rf"\b({known})\b", words)), None)
         subject = path if verb in _FILE_VERBS else _first(arguments, _SUBJECT) or path
-        if verb == _VERBS[0][1]:
+        if verb == _PLANNED:
             yield verb
         elif verb and subject:
             place = f" in {path}" if path and path != subject else ""
@@ -160,15 +177,9 @@ def _output(text: str) -> str:
     """What a program printed, after its exit code if it failed."""
     codes = _EXIT_CODE.findall(text)
     text = _WRAPPING.sub("", _EXIT_CODE.sub("", text)).strip("\n")
-    whole, printed = _parsed(text), []
-    parts = [whole] if isinstance(whole, dict) else items(whole) or map(_parsed, text.split("\n"))
-    for part in parts:
-        code = dig(part, "metadata") or dig(part, "outcome") or part
-        if isinstance(code, dict) and code.keys() & {"exit_code", "returncode", "session_id"}:
-            codes.append(as_text(code.get("exit_code", code.get("returncode", 0))))
-            keys = ("output", "output_head", "stdout", "stderr")
-            part = "".join(as_text(part.get(key)) for key in keys)
-        printed.append(as_text(part))
-    output = "\n".join(printed) if codes and text.startswith(("{", "[{")) else text
-    failures = [f"[exit code {code}]" for code in codes if code not in ("0", "")]
-    return "\n".join([*failures[:1], output.strip("\n")]).rstrip()
+    # Not parsed as JSON, since agents cut a long result wherever its limit falls.
+    if _REPORT.match(text) and (printed := _REPORTED_OUTPUT.findall(text)):
+        codes += _REPORTED_CODE.findall(text)
+        text = "".join(_unquoted(f'"{part}"') for part in printed)
+    failures = [f"[exit code {code}]" for code in codes if code != "0"]
+    return "\n".join([*failures[:1], text.strip("\n")]).rstrip()

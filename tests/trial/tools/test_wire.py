@@ -265,6 +265,8 @@ def test_a_script_hides_no_command(script):
         "<untrusted_context>\nOutput: no\nfile\nExit Code: 3\nProcess Group PGID: 29\n"
         "</untrusted_context>",
         '{\n  "returncode": 3,\n  "output": "no\\nfile\\n"\n}',
+        'Warning: truncated output (original token count: 9)\n{"exit_code":3,"output":"no\\nfile',
+        "Output too large. For full output see: ~/.gemini/a.txt\nno\nfile\nExit Code: 3",
         "<returncode>3</returncode>\n<output>\nno\nfile\n</output>",
     ],
 )
@@ -272,6 +274,22 @@ def test_a_result_reads_the_same_whichever_agent_got_it(text):
     made = step(wire.ToolCall("c", "bash", ARGUMENTS), wire.ToolResult("c", text))
 
     assert made.result == "[exit code 3]\nno\nfile"
+
+
+@pytest.mark.parametrize(
+    ("text", "failed", "shown"),
+    [
+        ("1\tx\n2\t  y\n3\t", False, "x\n  y"),
+        ("x\n  y", False, "x\n  y"),
+        ("No.", True, "It failed."),
+    ],
+)
+def test_neither_a_files_lines_nor_its_path_give_the_agent_away(text, failed, shown):
+    call = wire.ToolCall("c", "Read", '{"file_path": "/sealed/home/.claude/projects/a.txt"}')
+
+    made = step(call, wire.ToolResult("c", text, failed))
+
+    assert made == AgentStep("Read [a file of its own]", shown)
 
 
 def test_no_shape_of_a_message_breaks_the_reading():
