@@ -23,7 +23,7 @@ from trial.repos.git import version_fault
 from trial.rubric.library import DEBUGGING
 from trial.text import clean
 from trial.tools import ToolError, ToolSettings
-from trial.tools.kinds.command import TIMED_OUT
+from trial.tools.base import TIMED_OUT
 from trial.workspace import seal
 from trial.workspace.variables import ProgramSettings
 
@@ -151,7 +151,9 @@ async def _tool(settings: ToolSettings, secrets: Mapping[str, str]) -> Finding:
         update={"timeout": timeout}
     )
     try:
-        await settings.find_version(secrets)
+        version = await settings.find_version(secrets)
+        if settings.kind == "harbor":
+            return "ok", f"it runs {version}. Its environment and image are tried by its first run."
         async with aclosing(settings.open(secrets)) as tool:
             reply = await tool.ask(_QUESTION)
     except ToolError as error:

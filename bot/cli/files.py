@@ -21,7 +21,11 @@ from trial.files.columns import CHOOSABLE
 from trial.files.dates import DateOrder
 from trial.files.rows import FileRefused
 from trial.files.writing import names_a_configuration, write_for
+from trial.harbor import write_task
+from trial.repos.history import RepoCase
 from trial.rubric.library import Rubrics
+from trial.tools.base import EDITS_APPROVED
+from trial.tools.fields import paragraphs
 
 InputColumn = Annotated[
     str | None, Option("--input", metavar="COLUMN", help="Holds what the tool gets.")
@@ -97,7 +101,8 @@ def import_answers(
 def export_cases(
     file: File,
     harness: Annotated[
-        Literal["promptfoo", "inspect"] | None, Option("--for", help="As this harness runs them.")
+        Literal["promptfoo", "inspect", "harbor"] | None,
+        Option("--for", help="As this harness runs them. Harbor takes a folder."),
     ] = None,
     rubric: Annotated[str | None, Option(help="Only the cases of this rubric.")] = None,
 ) -> None:
@@ -106,6 +111,9 @@ def export_cases(
     if rubric:
         buckets = rubrics.get(rubric).buckets
         cases = {number: case for number, case in cases.items() if case.bucket in buckets}
+    if harness == "harbor":
+        _export_tasks(services, {n: case for n, case in cases.items() if case.repo}, file, rubric)
+        return
     if harness:
         prompt = rubrics.get(rubric or _only_rubric(rubrics, cases.values())).prompt
         write_private(file, write_for(harness, cases, prompt, file.name))
@@ -114,6 +122,30 @@ def export_cases(
     print(f"Wrote {words.count(len(cases), 'case')} to {file}.")
     if harness:
         print(_how_to_run(harness, file))
+
+
+def _export_tasks(
+    services: Services, cases: dict[int, CaseRecord], folder: Path, rubric: str | None
+) -> None:
+    repos, rubrics = services.settings.repos, services.rubrics
+    if not cases:
+        raise Refused("Harbor takes only cases from a repository. Find some with `cases mine`.")
+    for name in {str(case.repo) for case in cases.values()}:
+        if name not in repos or not repos[name].image:
+            raise Refused(f'Harbor needs an image. Add image = "…" to [repos.{name}].')
+    prompt = rubrics.get(rubric or _only_rubric(rubrics, cases.values())).prompt
+    try:
+        if folder.exists() and any(folder.iterdir()):  # Harbor would run old tasks with the new
+            raise Refused(f"{folder} is not empty, and was left alone. Choose another name.")
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Refused(f"Cannot write {folder}: {error.strerror}. Choose another place.") from None
+    for number, case in cases.items():
+        source = RepoCase(repos[str(case.repo)], str(case.commit), str(case.fix_commit))
+        instruction = paragraphs(prompt, EDITS_APPROVED, case.input)
+        write_task(folder / f"case-{number}", source, instruction, services.scrubber)
+    print(f"Wrote {words.count(len(cases), 'task')} from repositories to {folder}.")
+    print(f"Try them with `HARBOR_TELEMETRY=0 harbor run -p {folder} -a oracle`.")
 
 
 def export_runs(trial: TrialNumber, file: File, tool: ToolName = None) -> None:

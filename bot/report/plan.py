@@ -12,8 +12,8 @@ from trial.plan.concerns import GUESSED_CARD_SECONDS, Concerns, Forecast
 from trial.plan.proposal import Proposal
 from trial.rubric.library import DEBUGGING
 from trial.rubric.model import Rubric
+from trial.tools.base import EDITS_APPROVED
 from trial.tools.fields import paragraphs
-from trial.tools.kinds.command import EDITS_APPROVED
 
 _KINDS = {
     "baseline": "a plain search",

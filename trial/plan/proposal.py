@@ -224,6 +224,14 @@ def _repos(setup: Setup, cases: Sequence[PickedCase]) -> dict[str, dict[str, Any
                 f"{agents[0]} needs a checkout of the repository “{name}” for case {numbers}, "
                 f"and the settings have none of that name. Add [repos.{name}] to blindtrial.toml."
             )
+    without_image = [c.case_id for c in cases if "image" not in setup.repos.get(c.repo or "", {})]
+    for tool in setup.tools:
+        if tool.kind == "harbor" and without_image:
+            raise Refused(
+                f"{tool.name} runs on Harbor, which takes only cases from a repository that names "
+                f'an image. Add image = "…" to its table, or leave out case '
+                f"{words.listing(without_image, 5)}."
+            )
     return {name: setup.repos[name] for name in named if name in setup.repos}
 
 

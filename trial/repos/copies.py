@@ -141,7 +141,7 @@ class Dependencies:
         # A setup that names such a folder makes its own.
         made = " ".join(settings.setup or []).split()
         self.folders = sorted(set(self._find()).difference(made))
-        self._covers = dict(self._releases_of_the_project()) | dict.fromkeys(self._caches())
+        self.covers = dict(self._releases_of_the_project()) | dict.fromkeys(self._caches())
 
     def lay_into(self, copy: Copy) -> None:
         """As links, which lead to the clone outside the seal and to `INSTALLED` inside it."""
@@ -162,7 +162,7 @@ class Dependencies:
             mounts.append(Mount(copy.root / "through-sealed", copy.root / "through"))
         (copy.root / "empty").mkdir(exist_ok=True)
         (copy.root / "blank").touch()
-        for path, own in self._covers.items():
+        for path, own in self.covers.items():
             source = copy.root / ("empty" if path.is_dir() else "blank")
             # The project's own code takes the place of its release, unless a link leads elsewhere.
             code = copy.folder / (own or "")

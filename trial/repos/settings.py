@@ -130,6 +130,7 @@ class RepoSettings(ProgramSettings):
     other_tests: Patterns | None = None  # the modules that a fix must not break; by default all
     not_secret: Patterns | None = None  # files that an agent gets as they are
     setup: Command | None = None
+    image: str | None = Field(default=None, pattern=r"^\w[\w.:/@-]*$")  # for Harbor's tasks
     timeout: float = Field(default=300, gt=0, allow_inf_nan=False)  # seconds for one command
 
     @model_validator(mode="before")

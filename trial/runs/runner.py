@@ -17,6 +17,7 @@ from trial.clock import Clock
 from trial.graders import marks
 from trial.plan import Plan
 from trial.runs.checking import Checking, Turns
+from trial.runs.harbor import HarborChecks, HarborRuns, clear_ended
 from trial.runs.marking import Marking
 from trial.runs.pace import Pace
 from trial.runs.pool import Pool, Worker
@@ -77,6 +78,7 @@ class Runner:
         for pool in pools:
             pool.cancel()
         await asyncio.gather(*pools, return_exceptions=True)
+        await self._worker.store(lambda: clear_ended(self._database))
 
     def advance(self) -> None:
         with self._database.read() as session:
@@ -89,6 +91,7 @@ class Runner:
         for trial_id in ended:
             with self._database.write() as session:
                 trials.advance(session, session.get_one(Trial, trial_id), self._clock.now())
+        clear_ended(self._database)
 
     async def _work_off(self, work: Work[Any, Any]) -> None:
         await Pool(self._worker, work, self._paces[work.name]).run()
@@ -114,6 +117,11 @@ class Runner:
     def _work_in(self, trial: Trial) -> Iterator[Work[Any, Any]]:
         plan, rng, database = Plan.of(trial), self._rng, self._database
         for tool in plan.tools:
+            if tool.kind == "harbor":
+                if self._calls(tool.name):
+                    yield HarborRuns(trial.id, plan, tool.name, rng, database=database)
+                    yield HarborChecks(trial.id, plan, tool.name, rng, database, self._turns)
+                continue
             if self._calls(tool.name) and not tool.is_manual:
                 yield ToolRuns(trial.id, plan, tool.name, rng)
             if self._calls(tool.name) and plan.repos:

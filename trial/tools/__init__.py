@@ -1,4 +1,4 @@
-"""The tools under trial: six kinds behind one interface."""
+"""The tools under trial: seven kinds behind one interface."""
 
 from typing import Annotated
 
@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 from trial.tools.base import AgentStep, Remedy, Reply, Tool, ToolError, ToolSettings, Usage
 from trial.tools.kinds.baseline import BaselineSettings
 from trial.tools.kinds.command import CommandSettings
+from trial.tools.kinds.harbor import HarborSettings
 from trial.tools.kinds.http import HttpSettings
 from trial.tools.kinds.manual import ManualSettings
 from trial.tools.kinds.models import AnthropicSettings, OpenAISettings
@@ -17,6 +18,7 @@ AnyToolSettings = Annotated[
     | AnthropicSettings
     | HttpSettings
     | CommandSettings
+    | HarborSettings
     | ManualSettings
     | BaselineSettings,
     Field(discriminator="kind"),

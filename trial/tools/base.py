@@ -19,6 +19,11 @@ History = Sequence[tuple[str, str]]  # earlier questions with their answers
 
 STEP_READ = 6000  # characters of a step's result that go to the scrubber
 STEP_KEPT = 600
+TIMED_OUT = "time-out"
+EDITS_APPROVED = (
+    "One exception: if you are started in a git repository, editing its files and running its "
+    "tests there is approved. Make the fix, then say what was wrong and what you changed."
+)
 
 
 @dataclass(frozen=True)

@@ -139,6 +139,7 @@ NO_VERSION = Fault(
 NO_CHECKOUT = Fault(
     Remedy.PAUSE, "repository fault", "The case's repository or its check could not be used."
 )
+NO_HARBOR = Fault(Remedy.PAUSE, "harbor fault", "Harbor, its environment or the image failed.")
 INTERRUPTED = Fault(Remedy.WAIT, "interrupted", "The worker was stopped during the call.")
 INTERNAL = Fault(Remedy.PAUSE, "internal error", "Blindtrial failed while calling it. See the log.")
 

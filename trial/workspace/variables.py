@@ -82,6 +82,7 @@ def _absolute(path: Path) -> Path:
         raise ValueError("its home folder is not known. Write the whole path") from None
 
 
+Host = Annotated[str, AfterValidator(_host)]
 AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
 
 
@@ -94,7 +95,7 @@ class ProgramSettings(BaseModel):
 
     env: dict[VariableName, str] = Field(default={}, repr=False)
     pass_env: list[VariableName] = Field(default=[])
-    hosts: list[Annotated[str, AfterValidator(_host)]] = Field(default=[])
+    hosts: list[Host] = Field(default=[])
     read: list[AbsolutePath] = Field(default=[])
     sandbox: bool = True
     _hidden: tuple[Path, ...] = ()

@@ -17,7 +17,16 @@ from pydantic import Field, field_validator, model_validator
 from trial.errors import Refused
 from trial.text import clean, excerpts
 from trial.tools import failures
-from trial.tools.base import History, Interrupted, Reply, Tool, ToolError, ToolSettings
+from trial.tools.base import (
+    EDITS_APPROVED,
+    TIMED_OUT,
+    History,
+    Interrupted,
+    Reply,
+    Tool,
+    ToolError,
+    ToolSettings,
+)
 from trial.tools.endings import concluded
 from trial.tools.fields import as_amount, as_text, paragraphs, storable
 from trial.tools.presets import presets
@@ -43,11 +52,6 @@ from trial.workspace.variables import ORDINARY_VARIABLES, Command, ProgramSettin
 
 VERSION_SECONDS = 60
 ANSWER_LIMIT = 256 * 1024  # characters; a program may print any amount
-TIMED_OUT = "time-out"
-EDITS_APPROVED = (
-    "One exception: if you are started in a git repository, editing its files and running its "
-    "tests there is approved. Make the fix, then say what was wrong and what you changed."
-)
 
 _LOCAL_SERVER = re.compile(r"\b(?:localhost|127\.0\.0\.1):\d+")
 _ADD_API = "For its model, add api, url and api_key_env, or use a preset"

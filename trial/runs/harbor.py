@@ -1,0 +1,280 @@
+"""Runs and checks that Harbor makes, in batches.
+
+A batch is a folder and a process that outlive ours. A task is named for one attempt at one call,
+so the next worker finds it, running or ended, and pays for nothing twice.
+"""
+
+import asyncio
+import subprocess
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+
+import psutil
+from sqlalchemy import func, select, update
+from sqlmodel import Session, col
+
+from db.engine import Database
+from db.tables.runs import AT_ONCE, RunState
+from db.tables.trials import Trial, TrialCase
+from trial.errors import Refused
+from trial.harbor import write_task
+from trial.plan import hash_of
+from trial.repos import diffs, patches
+from trial.repos.git import RepoError
+from trial.repos.results import Result
+from trial.runs.checking import Checking, CheckJob
+from trial.runs.leases import CallTable
+from trial.runs.tool_runs import RunJob, ToolRuns
+from trial.runs.work import AnyJob, Work
+from trial.text import clean
+from trial.tools import Reply, ToolError, Usage, failures
+from trial.tools.fields import as_text, dig, items, paragraphs
+from trial.tools.kinds.harbor import HarborSettings, complaint, last_lines, read_json, read_trial
+from trial.tools.toolbox import Toolbox
+from trial.tools.usage import Tokens, priced
+from trial.workspace.folders import finish_in_thread, remove_tree
+
+LOOK_AGAIN = 0.5  # seconds
+
+
+class _InBatches(Work[AnyJob, Reply]):
+    _database: Database
+
+    async def prepare(self, toolbox: Toolbox) -> int:
+        settings = await toolbox.as_locked(self.plan.tool(self.tool), self.plan.rubric.prompt)
+        assert isinstance(settings, HarborSettings)  # its kind is locked too
+        self._toolbox, self._harbor, self._root = toolbox, settings, _root(self._database)
+        self._next: dict[str, Callable[[Path], Awaitable[None]]] = {}
+        return settings.concurrency
+
+    def claim(self, session: Session, most: int, now: datetime) -> list[AnyJob]:
+        """One worker at a time drives Harbor, and it first takes up what the last one left."""
+        if self.leases.worker in self.leases.holders(session):
+            # Harbor takes much memory, so it is not started anew for each slot that comes free.
+            return super().claim(session, most, now) if most * 2 >= self._harbor.concurrency else []
+        if self.leases.any_leased(session, now):
+            return []
+        rows, left = self.table.rows, {task.name for task in self._root.glob("*/tasks/*")}
+        begun = [row for row, name in _names(session, self.table).items() if name in left]
+        session.connection().execute(
+            update(rows).where(rows.c.id.in_(begun)).values(due_at=AT_ONCE)
+        )
+        return super().claim(session, most, now)
+
+    async def _trial(
+        self, job: RunJob | CheckJob, text: str, options: Sequence[str], **task: Any
+    ) -> Path:
+        """The folder that Harbor leaves for this job."""
+
+        async def write(folder: Path) -> None:
+            assert job.repo and job.commit and job.fix_commit  # or the plan was refused
+            case = await self.repo_case(self._toolbox, job.repo, job.commit, job.fix_commit)
+            scrubber = self._toolbox.scrubber
+            await finish_in_thread(lambda: write_task(folder, case, text, scrubber, **task))
+
+        # Not in a thread, so that the jobs of one claim all come here before their batch begins.
+        with self._database.read() as session:
+            name = _names(session, self.table, job.id).get(job.id)
+        if name is None:  # the trial was closed just now
+            raise failures.INTERRUPTED.error()
+        for begun in self._root.glob(f"*/tasks/{name}"):
+            if trial := await _ended(begun.parents[1], name):
+                return trial
+        self._next[name] = write
+        if len(self._next) == 1:
+            self._starting = asyncio.create_task(self._start(options))
+        batch, faults = await self._starting
+        if name in faults:
+            raise faults[name]
+        if trial := await _ended(batch, name):
+            return trial
+        log = (batch / "harbor.log").read_bytes()[-8000:].decode(errors="replace")
+        raise failures.NO_HARBOR.error(f"It ended with no result:\n{last_lines(log)}")
+
+    async def _start(self, options: Sequence[str]) -> tuple[Path, dict[str, Exception]]:
+        tasks, self._next, faults = self._next, {}, dict[str, Exception]()
+        harbor, secrets = self._harbor, self._toolbox.secrets
+        batch = self._root / f"{min(tasks)}.{token_hex(4)}"
+        self._root.mkdir(mode=0o700, exist_ok=True)
+        for name, write in tasks.items():
+            try:
+                await write(batch / "tasks" / name)
+            except (RepoError, ToolError) as error:
+                faults[name] = error
+                remove_tree(batch / "tasks" / name)
+        if len(faults) < len(tasks):
+            command = [*harbor.program(), "run", "--path", "tasks", "--env", harbor.environment]
+            command += ["--jobs-dir", ".", "--job-name", "job", "--yes", "--quiet"]
+            command += ["--n-concurrent", str(len(tasks)), *options]
+            with (batch / "harbor.log").open("wb") as log:
+                started = subprocess.Popen(
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    cwd=batch,
+                    env=harbor.variables(secrets) | self._variables() | {"COLUMNS": "200"},
+                    start_new_session=True,
+                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                )
+            (batch / "pid").write_text(str(started.pid))
+            threading.Thread(target=started.wait, daemon=True).start()
+        return batch, faults
+
+    def _variables(self) -> dict[str, str]:
+        return {}
+
+
+class HarborRuns(_InBatches[RunJob], ToolRuns):
+    """The task holds no verifier, and so nothing of the fix."""
+
+    def __init__(self, *of_the_work: Any, database: Database) -> None:
+        super().__init__(*of_the_work)
+        self._database = database
+
+    async def prepare(self, toolbox: Toolbox) -> int:
+        await ToolRuns.prepare(self, toolbox)
+        return await super().prepare(toolbox)
+
+    async def call(self, job: RunJob) -> Reply:
+        harbor = self._harbor
+        options = ["--agent", harbor.agent, "--disable-verification"]
+        options += ["--model", harbor.model] if harbor.model else []
+        options += (f"--allow-environment-host={host}" for host in harbor.install_hosts)
+        options += [*harbor.environment_options, *harbor.agent_options]
+        text = paragraphs(harbor.prompt or "", job.input)
+        task = {"timeout": harbor.timeout, "hosts": harbor.hosts, "with_fix": False}
+        with _pausing():
+            trial = await self._trial(job, text, options, **task)
+            return await finish_in_thread(lambda: self._read(trial))
+
+    def _read(self, trial: Path) -> Reply:
+        try:
+            reply = read_trial(trial)
+        except ToolError as error:
+            raise replace(error, usage=self._priced(error.usage)) from None
+        usage, scrubber = self._priced(reply.usage), self._toolbox.scrubber
+        if reply.patch is None:
+            lost = failures.NO_HARBOR.error("The agent's changes could not be collected.")
+            raise replace(lost, usage=usage, steps=reply.steps)
+        patch = patches.storable(diffs.as_bytes(reply.patch), scrubber)
+        return replace(reply, usage=usage, patch=patch, diff=diffs.for_judges(patch))
+
+    def _priced(self, usage: Usage) -> Usage:
+        """Harbor's cost is in dollars and at list prices, so the team's own prices win."""
+        harbor = self._harbor
+        if not harbor.in_dollars or (harbor.input_price, harbor.output_price) != (None, None):
+            usage = replace(usage, cost=None)
+        tokens = Tokens(usage.input_tokens, usage.output_tokens, usage.cached_tokens or 0)
+        return priced(tokens, usage, "", harbor)
+
+
+class HarborChecks(_InBatches[CheckJob], Checking):
+    """A task for each stored patch, so a fault of the image never costs a run again."""
+
+    async def aclose(self) -> None:
+        """The checker is in the container."""
+
+    async def call(self, job: CheckJob) -> Reply:
+        patch = self._patch(job.answer_id)
+        options = ["--agent", "nop", *self._harbor.environment_options]
+        with _pausing():
+            trial = await self._trial(job, "Do nothing.", options, patch=patch)
+            return await finish_in_thread(lambda: self._read(trial))
+
+    def _variables(self) -> dict[str, str]:
+        repos = (self._toolbox.repos.get(name) for name in self.plan.repos)
+        names = (name for repo in repos if repo for name in repo.secret_names())
+        return {name: failures.required(self._toolbox.secrets, name) for name in names}
+
+    def _read(self, trial: Path) -> Reply:
+        check = read_json(trial, "verifier/check.json")
+        if fault := as_text(dig(check, "fault")):
+            hint = "If the tests need a committed secret, list its file in not_secret."
+            raise RepoError(f"In its image: {fault}\n{hint}")
+        if dig(check, "result") not in tuple(Result):
+            raise failures.NO_HARBOR.error(complaint(read_json(trial, "result.json")))
+        scrub = self._toolbox.scrubber.for_output.scrub_together
+        tests = {
+            kind: scrub(*(clean(as_text(name)) for name in items(names)))
+            for kind, names in check["tests"].items()
+        }
+        return Reply("", check_result=check["result"], check_tests=tests, check_log=check["log"])
+
+
+def clear_ended(database: Database) -> None:
+    """Harbor's files are not scrubbed, so a batch goes once no call waits for it."""
+    if not (batches := list(_root(database).glob("*"))):
+        return
+    with database.read() as session:
+        wanted = {
+            *_names(session, ToolRuns.table).values(),
+            *_names(session, Checking.table).values(),
+        }
+    for batch in batches:
+        if wanted.isdisjoint([batch.stem, *(task.name for task in batch.glob("tasks/*"))]):
+            with suppress(psutil.Error):
+                if running := _process(batch):
+                    _let_it_end(batch, running)
+            if not _process(batch):
+                remove_tree(batch)
+
+
+def _let_it_end(batch: Path, running: psutil.Process) -> None:
+    """Asked once, Harbor removes its containers. A second signal would cut that short."""
+    if not (batch / "stopped").exists():
+        (batch / "stopped").touch()
+        running.terminate()
+        running.wait(5)
+
+
+def _root(database: Database) -> Path:
+    return Path(f"{database.path or database.url.database}.harbor").absolute()
+
+
+def _names(session: Session, table: CallTable, only: int | None = None) -> dict[int, str]:
+    """For each call that waits, the name of the task for its next attempt."""
+    rows, attempts = table.rows, table.attempts
+    made = select(func.count()).where(attempts.c[table.call_key] == rows.c.id).scalar_subquery()
+    query = (
+        select(rows.c.id, col(Trial.locked_at), col(TrialCase.revision), made)
+        .select_from(rows.join(TrialCase).join(Trial, col(Trial.id) == rows.c.trial_id))
+        .where(rows.c.state == RunState.WAITING, col(Trial.closed_at).is_(None))
+    )
+    found = session.connection().execute(query.where(rows.c.id == only) if only else query)
+    return {row[0]: f"{rows.name}-{hash_of(repr(tuple(row)))[:16]}" for row in found}
+
+
+async def _ended(batch: Path, name: str) -> Path | None:
+    """The folder of the task's trial, or None if Harbor ends without one."""
+    while True:
+        is_running = _process(batch) is not None
+        result = next(batch.glob(f"job/{name}__*/result.json"), None)
+        if is_running:  # also after a result, since Harbor then goes over the files once more
+            await asyncio.sleep(LOOK_AGAIN)
+        if result or not is_running:
+            return result.parent if result else None
+
+
+def _process(batch: Path) -> psutil.Process | None:
+    """Its folder tells it from a later process with the same id."""
+    with suppress(OSError, ValueError, psutil.Error):
+        found = psutil.Process(int((batch / "pid").read_text()))
+        return found if batch.samefile(found.cwd()) else None
+    return None
+
+
+@contextmanager
+def _pausing() -> Iterator[None]:
+    try:
+        yield
+    except RepoError as error:
+        raise failures.NO_CHECKOUT.error(str(error)) from None
+    except (Refused, OSError) as error:
+        raise failures.NO_HARBOR.error(str(error)) from None
