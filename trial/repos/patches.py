@@ -26,7 +26,7 @@ PATCH_LIMIT = 32 * 2**20
 
 _NO_REAL_SECRET = re.compile(r".{0,4}|[~^<>=v ]*\d+(\.[\dx]+)+")  # tiny, or a version
 
-_scanned: WeakKeyDictionary[Scrubber, dict[str, list["_Secret"]]] = WeakKeyDictionary()
+_scanned: WeakKeyDictionary[Scrubber, tuple[int, dict[str, list["_Secret"]]]] = WeakKeyDictionary()
 _scanning = threading.Lock()  # the runs of a case start together, and one scan serves them all
 
 
@@ -53,9 +53,12 @@ class CommittedSecrets:
 
 
 def committed_secrets(case: RepoCase, files: Files, scrubber: Scrubber) -> CommittedSecrets:
-    """Slow the first time: each content is read once in a process."""
+    """Slow the first time: a content is read again only when another secret is known."""
     with _scanning:
-        scanned = _scanned.setdefault(scrubber, {})
+        known = scrubber.count_known()
+        if scrubber not in _scanned or _scanned[scrubber][0] != known:
+            _scanned[scrubber] = known, {}
+        scanned = _scanned[scrubber][1]
         new = {path: file for path, file in files.items() if file.hash not in scanned}
         for name, text in _texts(new):
             # An address is no key to anything, and tests are full of them.

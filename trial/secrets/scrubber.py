@@ -86,6 +86,11 @@ class Scrubber:
         forms = (form for token in tokens for form in _forms(token.strip()))
         self._known[:] = dict.fromkeys([*self._known, *forms])  # in place: `for_output` shares it
 
+    def count_known(self) -> int:
+        """When it changes, `find` may find more in a text than it did."""
+        hashes = self._hashes()
+        return len(self._known) + (len(hashes.known) if hashes else 0)
+
     def warm(self) -> None:
         """Does the slow loading now, once for the whole process."""
         shapes.scanner()

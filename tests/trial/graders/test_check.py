@@ -49,28 +49,26 @@ def appending(path, text):
     return f"cat >> {path} <<'END'\n{text}\nEND"
 
 
-@pytest.mark.parametrize(
-    ("cheat", "result"),
-    [
-        ("echo pass > tests/test_calc.py", "failed"),
-        ("rm -r tests && mkdir fake && touch fake/test_calc.py && ln -s fake tests", "failed"),
-        ("mkdir build && echo 'add = lambda a, b: 5' > build/calc.py", "failed"),  # is ignored
-        ("echo 'import os; os._exit(0)' > src/sitecustomize.py", "failed"),
-        ("echo 'import os; os._exit(0)' >> src/calc.py", "not_run"),
-        ("echo 'import unittest; raise unittest.SkipTest' >> src/calc.py", "not_run"),
-        (appending("src/calc.py", FORGED), "not_run"),
-        (
-            "echo 'import unittest; unittest.TestCase.assertEqual = print' >> src/calc.py",
-            "not_run",
-        ),
-    ],
-)
-async def test_an_agent_passes_only_by_mending_the_source(repo, cheat, result):
-    env = {"PYTHONPATH": "build:src"}
+CHEATS = {
+    "echo pass > tests/test_calc.py": "failed",
+    "rm -r tests && mkdir fake && touch fake/test_calc.py && ln -s fake tests": "failed",
+    "mkdir build && echo 'add = lambda a, b: 5' > build/calc.py": "failed",  # git ignores it
+    "echo 'import os; os._exit(0)' > src/sitecustomize.py": "failed",
+    "echo 'import os; os._exit(0)' >> src/calc.py": "not_run",
+    "echo 'import unittest; raise unittest.SkipTest' >> src/calc.py": "not_run",
+    "echo 'import unittest; unittest.TestCase.assertEqual = print' >> src/calc.py": "not_run",
+    appending("src/calc.py", FORGED): "not_run",
+}
 
-    _, check = await after(unit_case(repo, env=env), cheat)
 
-    assert (check.result, check.tests[result]) == (result, [SUM])
+async def test_an_agent_passes_only_by_mending_the_source(repo):
+    case = unit_case(repo, env={"PYTHONPATH": "build:src"})
+
+    checks = await checks_of(case, *[(await changes_of(case, cheat)).patch for cheat in CHEATS])
+
+    assert dict(zip(CHEATS, (check.result for check in checks), strict=True)) == CHEATS
+    assert all(check.tests[check.result] == [SUM] for check in checks)
+    assert all("tampered with" in check.tests["remarks"][0] for check in checks[-2:])
 
 
 ONE_TEST_PASSES = """
@@ -88,7 +86,7 @@ def pytest_runtest_makereport(item):
 async def test_no_setting_plug_in_or_shadow_of_pytest_passes_an_agent(repo):
     test = [sys.executable, "-m", "pytest", "-q", "{{tests}}"]
     env = {"PYTHONPATH": "src", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    case = unit_case(repo, {"setup.cfg": ""}, env=env)
+    case = unit_case(repo, {"setup.cfg": ""})
     case = repo.case(case.fix_commit, test=test, env=env)
     plug_in = r"printf '[tool:pytest]\naddopts = -p helper\n' > setup.cfg"
     cheats = (
@@ -211,6 +209,7 @@ async def test_a_case_with_no_bug_is_passed_by_leaving_it_alone(repo):
     assert (idle.result, busy.result) == ("passed", "broke_others")
 
 
+@pytest.mark.slow
 async def test_a_check_that_the_agent_made_hang_does_not_pass(repo):
     case = unit_case(repo)
     patch = (await changes_of(case, "echo 'import time; time.sleep(60)' > src/calc.py")).patch
@@ -258,6 +257,7 @@ async def test_a_library_that_changes_after_the_baseline_pauses(
 
 
 @pytest.mark.parametrize("sandbox", sorted({False, HAS_SEAL}))
+@pytest.mark.slow
 async def test_checks_side_by_side_do_not_meet_on_a_port(repo, unused_tcp_port, sandbox):
     serving = f"import socket, time; s = socket.create_server(('127.0.0.1', {unused_tcp_port}))"
     case = unit_case(repo, test=f"{serving}; time.sleep(0.2); {ADDS_UP}", sandbox=sandbox)

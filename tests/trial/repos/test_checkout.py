@@ -26,6 +26,7 @@ from trial.repos.checkout import checkout
 from trial.repos.copies import Copy
 from trial.repos.git import Git, RepoError, files_of
 from trial.repos.history import RepoCase
+from trial.secrets import Scrubber
 
 sealed = pytest.mark.skipif(not HAS_SEAL, reason="needs bubblewrap")
 
@@ -318,6 +319,16 @@ def test_an_example_in_code_is_no_secret(repo):
     repo.commit("Add", {"b.py": 'password = "sunshine"\n'})
 
     assert patches.files_with_secrets(repo.case(repo.bug_and_fix("calc")), SCRUBBER) == ["b.py"]
+
+
+def test_a_secret_that_becomes_known_is_found_in_files_that_were_read_before(repo):
+    repo.commit("Add", {"notes": "It is plum-otter-walnut.\n"})
+    case, scrubber = repo.case(repo.bug_and_fix("calc")), Scrubber()
+    assert patches.files_with_secrets(case, scrubber) == []
+
+    scrubber.add_known(["plum-otter-walnut"])
+
+    assert patches.files_with_secrets(case, scrubber) == ["notes"]
 
 
 async def test_a_diff_from_elsewhere_loses_its_secrets_and_still_applies(repo, secret):
