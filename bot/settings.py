@@ -111,8 +111,12 @@ def load_secrets() -> dict[str, str]:
     return {name: value for name, value in stored.items() if value} | dict(os.environ)
 
 
+def settings_file(secrets: Mapping[str, str]) -> Path:
+    return Path(secrets.get(_CONFIG) or "blindtrial.toml")
+
+
 def load_settings(secrets: Mapping[str, str]) -> Settings:
-    path = Path(secrets.get(_CONFIG) or "blindtrial.toml")
+    path = settings_file(secrets)
     table = _read(path) if path.exists() or secrets.get(_CONFIG) else {}
     for key in table:
         if PREFIX + key.upper() in (TELEGRAM_TOKEN, API_TOKEN, KEY_VARIABLE):
@@ -148,8 +152,8 @@ def read_files_again() -> tuple[Settings, dict[str, str]]:
 
 def for_calling(settings: Settings, secrets: Mapping[str, str], database: Path | None) -> Settings:
     """With each tool and repository told what its seal must hide, and the team's currency."""
-    own = [secrets.get(_CONFIG) or "blindtrial.toml", ".env", KEY_FILE]
-    hidden = [*map(Path, own), *(repo.path for repo in settings.repos.values())]
+    own = [settings_file(secrets), Path(".env"), Path(KEY_FILE)]
+    hidden = [*own, *(repo.path for repo in settings.repos.values())]
     if database:
         hidden += [database, database.resolve().with_name(KEY_FILE)]
 

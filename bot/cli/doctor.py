@@ -39,11 +39,15 @@ def doctor() -> None:
             sys.exit(1)
 
 
+def print_finding(level: str, text: str) -> None:
+    print(f"{level:<5}{text}".replace("\n", "\n     "), flush=True)
+
+
 async def _print_all(services: Services) -> bool:
     healthy = True
     for check in (_basics, _programs, _telegram, _tools, _repositories):
         async for level, text in check(services):
-            print(f"{level:<5}{services.scrubber.scrub(clean(text))}", flush=True)
+            print_finding(level, services.scrubber.scrub(clean(text)))
             healthy &= level != "FAIL"
     return healthy
 

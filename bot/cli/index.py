@@ -14,6 +14,7 @@ from trial.errors import Refused
 
 # A function's parameters are the command's, and its docstring is the rest of the help.
 COMMANDS = {
+    "init": ("init:init", "Write the settings for a clone, and try its tests."),
     "demo": ("chat:demo", "Try the real bot in a local chat page, with no account."),
     "chat": ("chat:chat", "Use the bot in a local page, on this folder's data."),
     "serve": ("serve:serve", "Run the bot, its scheduler and the HTTP routes."),

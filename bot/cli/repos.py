@@ -203,6 +203,8 @@ def _next_steps(services: Services, kept: int) -> list[str]:
                 f"{words.count(waiting, 'candidate')} to review: send /review to the bot, or run "
                 "`blindtrial cases review`."
             )
+    if kept:
+        lines.append("Next, to rank your agents by the tests: `blindtrial trial start --judges 0`")
     return lines
 
 
@@ -223,10 +225,7 @@ def repo_settings(repos: Mapping[str, RepoSettings], name: str) -> RepoSettings:
         return repos[name]
     if repos:
         raise Refused(f"There is no repository {name}. Use one of {', '.join(repos)}.")
-    raise Refused(
-        "The settings name no repository. Add one to blindtrial.toml, then mine it by its name:\n\n"
-        '[repos.app]\npath = "/srv/git/app"\npreset = "pytest"'
-    )
+    raise Refused("The settings name no repository. Begin with `blindtrial init CLONE`.")
 
 
 async def check_repository(

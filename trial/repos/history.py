@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from trial.repos import diffs
@@ -100,8 +101,8 @@ def fixes(settings: RepoSettings, since: date | None = None, zone: tzinfo = UTC)
                 yield fix
 
 
-def newest_commit(settings: RepoSettings) -> str:
-    git = Git(settings.path)
+def newest_commit(clone: Path) -> str:
+    git = Git(clone)
     return git.text("rev-list", "--max-count=1", _tip(git), "--")
 
 

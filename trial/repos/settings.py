@@ -16,6 +16,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from trial.workspace.variables import ORDINARY_VARIABLES, AbsolutePath, Command, ProgramSettings
 
 _TESTS = "{{tests}}"
+_CHDIR = "--chdir="  # the option of env that starts a runner in one folder of a monorepo
 _PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}")
 _FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # Programs that start a runner and hand it their last arguments, each with its options.
@@ -37,6 +38,8 @@ class Preset:
         default_factory=dict
     )  # files of its users, with a pattern in each
     is_fallback: bool = False  # the signs of another preset count for more
+    install: str = ""  # the usual command that gets a clone's dependencies
+    import_path: str = ""  # the variable that lets tests import from src/
 
     asks: Sequence[str] = ()  # the arguments that ask for a report
     replaces: int = 0  # so many of the runner's last words give way to them
@@ -74,7 +77,10 @@ class Preset:
 
     def end_in(self, command: Sequence[str]) -> int:
         """How many words of the command start this runner, or 0 if it is not plainly this one."""
-        words = [PurePosixPath(word).name.replace(" ", "_") or "_" for word in command]
+        names = (
+            _CHDIR if word.startswith(_CHDIR) else PurePosixPath(word).name for word in command
+        )
+        words = [name.replace(" ", "_") or "_" for name in names]
         found = re.match(f"{_LAUNCHERS}(?:{self.command})(?= |$)", " ".join(words))
         return found[0].count(" ") + 1 if found else 0
 
@@ -169,6 +175,15 @@ class RepoSettings(ProgramSettings):
         if self.preset:
             return presets()[self.preset]
         return next((each for each in presets().values() if each.end_in(self.test)), Preset())
+
+    @property
+    def folder(self) -> str:
+        """Where the runner starts, from the top of the clone."""
+        option = self.test[1] if self.test[0] == "env" and self.test[1:] else ""
+        return option.removeprefix(_CHDIR).rstrip("/") if option.startswith(_CHDIR) else ""
+
+    def naming(self, modules: Iterable[str]) -> list[str]:
+        return self.runner.naming(path.removeprefix(f"{self.folder}/") for path in modules)
 
     def uses(self, placeholder: str) -> bool:
         return placeholder in _PLACEHOLDER.findall(" ".join(self.test))

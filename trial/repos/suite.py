@@ -105,9 +105,10 @@ class Suite:
         mounts = [Mount(objects, objects), *installed.mounts(copy)]
         programs = [
             str(self._inside / folder / name)
-            for folder in installed.folders
+            for folder in sorted(installed.folders, key=lambda folder: "/" not in folder)
             for name in ("bin", ".bin")
-            if "/" not in folder and (self._inside / folder / name).is_dir()
+            if folder.rpartition("/")[0] in ("", settings.folder)
+            and (self._inside / folder / name).is_dir()
         ]
         usual = self._secrets.get("PATH") or os.environ.get("PATH", os.defpath)
         env = {"PATH": os.pathsep.join([*programs, usual])}
@@ -163,7 +164,7 @@ class Suite:
 
     async def _test(self, run: TestRun, modules: list[str] | None) -> None:
         runner, settings = self._runner, self.settings
-        names = runner.naming(modules) if modules else runner.everything or []
+        names = settings.naming(modules) if modules else runner.everything or []
         place = "" if settings.uses("junit") else runner.report
         home = SEALED_HOME if settings.sandbox else self.copy.root / "scratch"
         command = filled(settings.asking_for_a_report(), names)

@@ -15,10 +15,12 @@ from trial.repos.results import Scope, Status, TestRun, fail_twice
 from trial.repos.settings import RepoSettings
 from trial.repos.suite import Suite
 from trial.secrets import Scrubber
+from trial.text import excerpts
 from trial.workspace import seal
 from trial.workspace.folders import finish_in_thread
 
 MOST_TRIES = 3  # for `examine`
+_ERROR_LIMIT = 1_000  # characters
 INSTALLED_COPY = (
     "The tests are probably importing an installed copy of the code, not the checkout. "
     'Uninstall it, or put the checkout first, as with env = { PYTHONPATH = "src" }. '
@@ -86,6 +88,36 @@ def _error(run: TestRun) -> str:
     return next(filter(None, (run.messages[name] for name in names)), run.log)
 
 
+async def run_whole_suite(
+    settings: RepoSettings, secrets: Mapping[str, str], scrubber: Scrubber
+) -> tuple[bool, str]:
+    """Whether the newest commit's tests run as a check would run them, and the finding."""
+    try:
+        commit = history.newest_commit(settings.path)
+        async with aclosing(await open_suite(settings, secrets)) as suite:
+            await suite.turn_to(versions := Versions.of(RepoCase(settings, commit, commit)))
+            run = await suite.run(versions.fixed, Scope.ALL)
+    except RepoError as error:
+        return False, str(error)
+    if run.timed_out:
+        return False, (
+            f"the suite takes over {settings.timeout:g} s, and every check runs it. Raise timeout, "
+            "or add other_tests = [] to run only the tests of each case."
+        )
+    passed, failed = run.named(Status.PASSED), run.named(Status.FAILED)
+    _, error = scrubber.for_output.scrub_together(run.log, _error(run))
+    where = "inside the seal" if suite.settings.sandbox else "unsealed"
+    if not passed:
+        return False, f"none passes.\n{excerpts.shortened(error, _ERROR_LIMIT)}"
+    finding = f"{len(passed):,} passed {where}."
+    if failed:
+        finding += (
+            f" {len(failed):,} failed, which counts against no agent. The first is "
+            f"{failed[0]}: {logs.first_error(error)}"
+        )
+    return True, finding
+
+
 async def examine(
     settings: RepoSettings, secrets: Mapping[str, str], scrubber: Scrubber
 ) -> tuple[bool, str]:
@@ -109,7 +141,7 @@ async def examine(
                 passing = passing or fix.hash
             if tried.dropped is DropReason.TIMED_OUT and not passing:
                 return failing(fix.hash, tried.log)  # one wait is long enough
-        commit = passing or history.newest_commit(settings)
+        commit = passing or history.newest_commit(settings.path)
         await suite.turn_to(versions := Versions.of(RepoCase(settings, commit, commit)))
         run = await suite.run(versions.fixed, Scope.OWN)
         if not run.named(Status.PASSED):

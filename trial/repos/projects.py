@@ -1,0 +1,93 @@
+"""Recognising the projects of a clone, and the runner and the test files of each."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from trial.repos.git import Files, contents
+from trial.repos.settings import Preset, matches, of_all_presets, presets
+
+_MOST_FOLDERS = 30  # of a monorepo, the largest first
+_MOST_READ = 50  # files for one sign
+_LARGEST_READ = 2**20  # bytes
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: str  # empty at the top of the clone
+    preset: str
+    modules: frozenset[str]  # of tests
+    has_src_layout: bool
+
+    def table(self) -> dict[str, Any]:
+        """Its keys in [repos.NAME]."""
+        runner = presets()[self.preset]
+        test, test_files = list(runner.test), list(runner.test_files)
+        if self.folder:
+            test = ["env", f"--chdir={self.folder}", *test]
+            test_files = [re.sub(r"^(!?)(\*\*/)?", rf"\1{self.folder}/**/", p) for p in test_files]
+        table: dict[str, Any] = {"preset": self.preset, "test": test, "test_files": test_files}
+        if self.has_src_layout and runner.import_path:
+            table["env"] = {runner.import_path: "src"}
+        return table
+
+
+def recognise(files: Files, within: str = "") -> list[Project]:
+    """Those at or below a folder, the one with most test modules first. No two share a test."""
+    manifests = set(of_all_presets("manifests"))
+    with_manifest = {posixpath.dirname(p) for p in files if posixpath.basename(p) in manifests}
+    held: dict[str, Files] = defaultdict(dict)
+    for path, file in files.items():
+        for folder in _folders_above(path):
+            if folder == within or (folder in with_manifest and within in _folders_above(folder)):
+                held[folder][path.removeprefix(f"{folder}/")] = file
+    largest = sorted(held, key=lambda folder: -len(held[folder]))[:_MOST_FOLDERS]
+
+    def precedence(project: Project) -> tuple[bool, int, bool, int]:
+        is_fallback, folder = presets()[project.preset].is_fallback, project.folder
+        return is_fallback, -len(project.modules), folder not in with_manifest, len(folder)
+
+    distinct: list[Project] = []
+    found = (project for folder in largest for project in _projects_in(folder, held[folder]))
+    for project in sorted(found, key=precedence):
+        if not any(project.modules & other.modules for other in distinct):
+            distinct.append(project)
+    return sorted(distinct, key=lambda project: -len(project.modules))
+
+
+def guess(files: Files) -> dict[str, Any]:
+    """The keys of [repos.NAME] where no runner is recognised."""
+    program = "npm" if "package.json" in files else "make"
+    return {"test": [program, "test"], "test_files": ["test/", "tests/", "spec/", "*.test.*"]}
+
+
+def _projects_in(folder: str, files: Files) -> Iterator[Project]:
+    near_the_top = {path: file for path, file in files.items() if path.count("/") < 3}
+    has_src_layout = "src/__init__.py" not in files and any(
+        path.startswith("src/") and path.endswith(".py") for path in near_the_top
+    )
+    signs = {name: _count_signs(preset, near_the_top) for name, preset in presets().items()}
+    # Of two runners for the same tests, the one with more signs comes first, and so wins.
+    for name in sorted(filter(signs.get, signs), key=lambda name: -signs[name]):
+        preset = presets()[name]
+        tests = [path for path in files if matches(preset.test_files, path)]
+        modules = (posixpath.join(folder, p) for p in tests if matches(preset.test_modules, p))
+        yield Project(folder, name, frozenset(modules), has_src_layout)
+
+
+def _count_signs(preset: Preset, files: Files) -> int:
+    def is_there(name: str, pattern: str) -> bool:
+        named = [file for path, file in files.items() if matches([f"/{name}"], path)]
+        texts = contents(named[:_MOST_READ], _LARGEST_READ)
+        return any(re.search(pattern.encode(), text) for _, text in texts)
+
+    return sum(is_there(name, pattern) for name, pattern in preset.signs.items())
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    while path:
+        path = posixpath.dirname(path)
+        yield path
