@@ -3,7 +3,7 @@
 from markupsafe import Markup
 from sqlmodel import Session
 
-from bot import review_wording
+from bot import review
 from bot.report import in_chat
 from bot.telegram import html, intake
 from bot.telegram.html import Button, Keyboard
@@ -35,7 +35,7 @@ _ASK_FOR = {
 _INPUT, _MESSAGE, _DIFF = 900, 400, 700
 
 
-def review(turn: Turn) -> None:
+def begin(turn: Turn) -> None:
     if not turn.incoming.query_id and (number := turn.optional_number()):
         _deal_this(turn, candidates.get_waiting(turn.session, number))
         return
@@ -49,16 +49,15 @@ def keep(turn: Turn) -> None:
     if turn.word(2) not in rubrics.buckets:
         raise Refused(STALE)
     case = candidates.as_case(seen, turn.word(2), turn.services.scrubber)
-    candidates.keep(turn.session, seen, case, turn.user_id)
-    _close_card(turn, seen, f"✅ {review_wording.kept(seen, case, rubrics)}")
+    _close_card(turn, seen, f"✅ {review.keep(turn.session, seen, case, rubrics, turn.user_id)}")
 
 
 def drop(turn: Turn) -> None:
     candidate = _pressed(turn, turn.session)
     if turn.word(2) not in (Decision.NOT_A_BUG, Decision.GIVES_ITSELF_AWAY):
         raise Refused(STALE)
-    candidates.drop(candidate, Decision(turn.word(2)), turn.user_id)
-    _close_card(turn, candidate, f"🗑 {review_wording.dropped(candidate)}")
+    receipt = review.drop(turn.session, candidate.id, Decision(turn.word(2)), turn.user_id)
+    _close_card(turn, candidate, f"🗑 {receipt}")
 
 
 def skip(turn: Turn) -> None:
@@ -160,7 +159,7 @@ def _deal_next(turn: Turn) -> None:
     elif candidates.waiting_count(session):
         turn.say("Other members have the remaining candidates open. Try /review again later.")
     else:
-        lacking = review_wording.still_lacking(session, turn.services.rubrics)
+        lacking = review.still_lacking(session, turn.services.rubrics)
         turn.say(f"No candidate waits for review. {lacking}", html.prose(_WHERE_FROM))
 
 
@@ -178,22 +177,23 @@ def _button(label: str, action: str, candidate: Candidate, *arguments: object) -
 
 def _blocks(turn: Turn, candidate: Candidate) -> list[str | None]:
     services, session = turn.services, turn.session
-    scrubbed = review_wording.scrubbed(candidate)
-    warnings = review_wording.warnings(session, candidate, services.today())
+    scrubbed = review.scrubbed(candidate)
+    warnings = review.warnings(session, candidate, services.today())
     waiting = words.count(candidates.waiting_count(session), "candidate")
     return [
         html.lines(
             html.bold(f"Candidate {candidate.id}: {candidate.title}"),
-            review_wording.source(candidate),
+            review.source(candidate),
+            review.likelihood(candidate),
         ),
         _input(candidate),
         *_outcome(candidate),
         html.lines(
             f"🔐 {scrubbed}" if scrubbed else None,
             *(f"⚠️ {warning}" for warning in warnings),
-            review_wording.suggestion(candidate, services.rubrics),
+            review.suggestion(candidate, services.rubrics),
         ),
-        html.italic(f"{waiting} left. {review_wording.still_lacking(session, services.rubrics)}"),
+        html.italic(f"{waiting} left. {review.still_lacking(session, services.rubrics)}"),
     ]
 
 
@@ -258,7 +258,7 @@ def _heading(title: str, is_whole: bool) -> Markup:
 
 COMMANDS = {
     "review": Route(
-        review,
+        begin,
         "Keep or drop mined cases and corrections",
         where="private",
         example="/review\n/review 7",
@@ -266,7 +266,7 @@ COMMANDS = {
     )
 }
 BUTTONS = {
-    "review": Route(review, where="private"),
+    "review": Route(begin, where="private"),
     "review_keep": Route(keep, where="private"),
     "review_drop": Route(drop, where="private"),
     "review_skip": Route(skip, where="private"),

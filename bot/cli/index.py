@@ -42,16 +42,16 @@ COMMANDS = {
         "Show what mining dropped, and why.",
     ),
     "cases review": (
-        "reviewing:review",
+        "review:one_by_one",
         "Keep, edit or drop each candidate.",
     ),
     "cases candidates": (
-        "candidates:show",
+        "review:show",
         "List the candidates, or print one.",
     ),
-    "cases keep": ("candidates:keep", "Make cases of candidates."),
-    "cases drop": ("candidates:drop", "Drop candidates. They are not offered again."),
-    "cases undo": ("candidates:undo", "Let candidates wait for review again."),
+    "cases keep": ("review:keep", "Make cases of candidates."),
+    "cases drop": ("review:drop", "Drop candidates. They are not offered again."),
+    "cases undo": ("review:undo", "Let candidates wait for review again."),
     "cases redact": (
         "secrets:redact",
         "Remove a secret. It asks for the text.",

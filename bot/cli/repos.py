@@ -10,13 +10,14 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from typer import Argument, Option
 
-from bot.cli.candidates import keep_suggested
+from bot.cli.review import keep_suggested
 from bot.cli.shell import AsJson, print_json, until_stopped, wired
 from bot.services import Services
 from db.tables.repos import DropReason, MinedCommit
 from trial import words
 from trial.cases import candidates, mining, store
 from trial.cases.mining import Miner
+from trial.cases.triage import Doubt
 from trial.errors import Refused
 from trial.files import parse_date
 from trial.repos import git, history, trying
@@ -78,13 +79,13 @@ def mine(
         except RepoError as error:
             raise Refused(f"[repos.{repo}]: {error}") from None
         seconds = time.monotonic() - started
-        kept = keep_suggested(services, repo) if accept else 0
+        kept = keep_suggested(services, repo) if accept else []
         lines = [*_summary(services, miner, first_day, seconds), *_next_steps(services, kept)]
         if not finished:
             lines.append("Stopped. What was tried is stored, and the same command goes on.")
         print(*lines, sep="\n", file=sys.stderr if as_json else sys.stdout)
         if as_json:
-            print_json(_as_json(miner.tally, kept, seconds))
+            print_json(_as_json(miner.tally, len(kept), seconds))
         if not finished:
             sys.exit(_INTERRUPTED)
 
@@ -192,11 +193,13 @@ def _summary(services: Services, miner: Miner, since: date | None, seconds: floa
     return lines
 
 
-def _next_steps(services: Services, kept: int) -> list[str]:
+def _next_steps(services: Services, kept: list[Doubt]) -> list[str]:
     lines = []
     with services.database.read() as session:
         if kept:
-            lines.append(f"Kept {words.count(kept, 'case')} without review.")
+            lines.append(f"Kept {words.count(len(kept), 'case')} without review.")
+            if features := kept.count(Doubt.LIKELY_FEATURE):
+                lines.append(f"Of them, likely new features and no bugs: {features:,}.")
             lines += store.progress(session, services.rubrics)
         if waiting := candidates.waiting_count(session):
             lines.append(

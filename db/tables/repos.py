@@ -4,7 +4,7 @@ from datetime import date as Date
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import JSON, String, UniqueConstraint
+from sqlalchemy import String, UniqueConstraint
 from sqlmodel import Field
 
 from db.tables.base import NEVER_REUSE_IDS, Row, telegram_id
@@ -27,7 +27,7 @@ class Candidate(Row, table=True):
     """No trial takes it until someone keeps it. Its text then moves to the case."""
 
     __table_args__ = NEVER_REUSE_IDS
-    __structural__ = ("decision", "digest", "fingerprint", "diff_shape")
+    __structural__ = ("decision", "digest", "fingerprint")
 
     origin: Origin = Field(sa_type=String)
     decision: Decision = Field(default=Decision.WAITING, sa_type=String, index=True)
@@ -44,9 +44,7 @@ class Candidate(Row, table=True):
     dealt_at: datetime | None = None
     skips: int = 0
     case_id: int | None = None  # the case that it became
-    # Of a mined fix: each failing "test" with its "message", and the counts of `diffs.shape`.
-    failures: list[dict[str, str]] = Field(default=[], sa_type=JSON)
-    diff_shape: dict[str, int] = Field(default={}, sa_type=JSON)
+    doubt: int = 0  # that it is a bug: a `triage.Doubt`
     outcome: str
     input: str
 

@@ -10,7 +10,7 @@ from db.tables.cases import Case
 from db.tables.repos import Candidate, Decision, Origin
 from db.tables.trials import TrialCase
 from trial import words
-from trial.cases import importing, quality, store
+from trial.cases import importing, quality, store, triage
 from trial.errors import Refused, Step
 from trial.files import MAX_CASE_BYTES, CaseRecord
 from trial.repos import diffs
@@ -20,7 +20,12 @@ from trial.text import clean
 HOLD = timedelta(minutes=30)  # after which another member may be dealt it
 
 _WAITING = col(Candidate.decision) == Decision.WAITING
-_IN_ORDER = (col(Candidate.skips), col(Candidate.date).desc(), col(Candidate.id))
+_IN_ORDER = (
+    col(Candidate.skips),
+    col(Candidate.doubt),
+    col(Candidate.date).desc(),
+    col(Candidate.id),
+)
 
 
 class Part(StrEnum):
@@ -37,6 +42,10 @@ def offer(session: Session, candidate: Candidate) -> bool:
     candidate.title = words.shorten(candidate.title, store.MAX_TITLE) or store.default_title(
         candidate.input
     )
+    if candidate.origin == Origin.FIX:
+        candidate.doubt = triage.judge(candidate.input, candidate.outcome)[0]
+    elif candidate.origin == Origin.PASSING_RUN:
+        candidate.doubt = triage.Doubt.UNCLEAR
     if _is_repeat(session, candidate):
         return False
     session.add(candidate)
@@ -112,7 +121,7 @@ def is_new_reviewer(session: Session, reviewer_id: int) -> bool:
 
 
 def deal(session: Session, reviewer_id: int, now: datetime) -> Candidate | None:
-    """The one they have open, else the newest that nobody else has. Skipped ones come last."""
+    """The one they have open, else the likeliest free bug, newest first. Skipped ones are last."""
     waiting = select(Candidate).where(_WAITING).order_by(*_IN_ORDER).limit(1)
     free = or_(col(Candidate.reviewer_id).is_(None), col(Candidate.dealt_at) < now - HOLD)
     candidate = session.exec(waiting.filter_by(reviewer_id=reviewer_id)).first()

@@ -10,7 +10,6 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import date, tzinfo
 from functools import partial
-from itertools import chain
 
 from sqlmodel import Session, col, select
 
@@ -18,7 +17,7 @@ from db.engine import Database
 from db.tables.cases import Case
 from db.tables.repos import Candidate, DropReason, MinedCommit, Origin
 from trial import words
-from trial.cases import candidates, store
+from trial.cases import candidates, store, triage
 from trial.errors import Refused
 from trial.repos import diffs, history, logs
 from trial.repos.git import CannotStart, RepoError
@@ -35,7 +34,6 @@ OUTCOME_DIFF_LIMIT = 20_000
 DROPPED_LOG_LIMIT = 20_000
 
 _MESSAGE_LIMIT = 4_000
-_MOST_FAILURES = 20  # whose messages a candidate keeps
 _NOTHING_BROKEN = (
     "Nothing is broken, and nothing needs to change. This run passed: the lines that look like "
     "errors are printed by tests that pass."
@@ -153,22 +151,16 @@ class Miner:
         return row, logs.first_error(error)
 
     def _failure(self, tried: Try, about: Description) -> Candidate:
-        failures = list(tried.failures.items())[:_MOST_FAILURES]
         log = logs.without_the_fix(tried.log, tried.fix.hash, about.message.partition("\n")[0])
         # Far more than is kept, so that what is kept was scrubbed among its neighbours.
         diff = diffs.for_judges(about.diff, 20 * OUTCOME_DIFF_LIMIT)
-        log, message, diff, *said = self._scrubbed(log, about.message, diff, *chain(*failures))
+        log, message, diff = self._scrubbed(log, about.message, diff)
         outcome = f"{message[:_MESSAGE_LIMIT]}\n\n{diffs.shortened(diff, OUTCOME_DIFF_LIMIT)}"
         title = message.partition("\n")[0]
         candidate = self._candidate(Origin.FIX, tried.fix, title, log, outcome.strip("\n"))
         candidate.commit, candidate.fingerprint = tried.fix.parent, about.fingerprint
-        candidate.failures = [
-            {"test": test, "message": logs.first_error(text)}
-            for test, text in zip(said[::2], said[1::2], strict=True)
-        ]
-        candidate.diff_shape = diffs.shape(about.diff)
         if self.buckets:
-            is_named = logs.names_fixed_file(candidate.input, candidate.outcome)
+            is_named = triage.lead_to_the_fix(candidate.input, candidate.outcome)
             candidate.bucket = self.buckets.file_named if is_named else self.buckets.file_unnamed
         return candidate
 

@@ -161,16 +161,6 @@ def changed_lines(diff: str) -> list[str]:
     return re.findall(r"^(?!\+\+\+ |--- )[+-].*", diff, re.MULTILINE)
 
 
-def shape(diff: str) -> dict[str, int]:
-    signs = Counter(line[0] for line in changed_lines(diff))
-    return {
-        "files": len(_FILE_START.findall(diff)),
-        "new_files": diff.count("\nnew file mode "),
-        "added": signs["+"],
-        "removed": signs["-"],
-    }
-
-
 def _fair_share(sizes: list[int], room: int) -> int:
     """The most that one file may take, once all smaller files have what they need."""
     for done, size in enumerate(sorted(sizes)):

@@ -78,7 +78,7 @@ def names_fixed_file(log: str, outcome: str) -> bool | None:
     fixed = [PurePosixPath(path) for path in diffs.changed_paths(outcome)]
     if not fixed:
         return None
-    output = _output(log)
+    output = after_command(log)
     return any(_is_named(path, output) for path in fixed)
 
 
@@ -97,13 +97,13 @@ def _is_named(path: PurePosixPath, output: str) -> bool:
 
 def alarming_lines(log: str) -> Iterator[str]:
     """Lines of output that a reader would take for an error."""
-    for line in _output(log).split("\n"):
+    for line in after_command(log).split("\n"):
         start = line[:_LINE_LIMIT].rstrip()
         if _ALARM.search(start) and not (_NO_ERRORS.search(start) or _NAMES_A_TEST.search(start)):
             yield start
 
 
-def _output(log: str) -> str:
+def after_command(log: str) -> str:
     """Without the command, which stands on its first line."""
     return log.partition("\n")[2] if log.startswith("$ ") else log
 
@@ -114,5 +114,5 @@ def end_of(log: str, lines: int = 6) -> str:
 
 def first_error(text: str) -> str:
     """The line that says most about what went wrong. The text must be scrubbed, as this cuts it."""
-    lines = [line for line in _output(text).split("\n") if line.strip()] or [""]
+    lines = [line for line in after_command(text).split("\n") if line.strip()] or [""]
     return lines[next(iter(error_lines(lines)), 0)].removeprefix("E ").strip()[:200]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
@@ -37,7 +37,6 @@ class Try:
     log: str  # of the failure that was found, or of the run that dropped the commit
     passing_log: str = ""  # of the run with the fix, if nothing failed in it
     error: str = ""  # what the runner said of the fault that dropped the commit
-    failures: dict[str, str] = field(default_factory=dict)  # without the fix: messages, by test
 
 
 async def open_suite(settings: RepoSettings, secrets: Mapping[str, str]) -> Suite:
@@ -72,9 +71,8 @@ async def _run_three_times(suite: Suite, fix: Fix) -> Try:
     if last.setup_failed:
         return Try(fix, DropReason.SETUP_FAILED, last.log, passing_log, error=last.log)
     if mended:
-        failures = {n: last.messages[n] for n in last.named(Status.FAILED) if n not in shared}
         note = f"\n[no part of this fault, as it fails in any case: {words.listing(shared, 5)}]"
-        return Try(fix, None, last.log + (note if shared else ""), passing_log, failures=failures)
+        return Try(fix, None, last.log + (note if shared else ""), passing_log)
     if len(runs) == 2:
         return Try(fix, DropReason.FLAKY, runs[0].log, passing_log)
     if runs and not shared:

@@ -130,7 +130,7 @@ class Wording(_Table):
 class MinedBuckets(_Table):
     """The buckets to suggest for cases that come from a repository."""
 
-    file_named: str  # the log names a file that the fix changed
+    file_named: str  # the log names a file that the fix changed, or that file's own tests
     file_unnamed: str
     passing: str  # a passing run that holds error-like lines
 

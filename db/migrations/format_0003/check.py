@@ -1,9 +1,11 @@
-"""Format 0003: a mined candidate keeps its tests' messages and the shape of its diff."""
+"""Format 0003: candidates are dealt by the doubt that they are bugs."""
 
 import sqlalchemy as sa
 from alembic import op
 
+_UNCLEAR = "1"
+
 
 def upgrade() -> None:
-    for name, empty in (("failures", "[]"), ("diff_shape", "{}")):
-        op.add_column("candidate", sa.Column(name, sa.JSON(), nullable=False, server_default=empty))
+    doubt = sa.Column("doubt", sa.Integer(), nullable=False, server_default=_UNCLEAR)
+    op.add_column("candidate", doubt)

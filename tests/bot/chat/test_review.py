@@ -21,6 +21,7 @@ def receipt(team):
 async def test_a_card_shows_the_case_a_suggestion_and_what_the_set_lacks(card):
     assert "IndexError: job 1 stopped in <module>" in card.text
     assert "+    a <= b" in card.text
+    assert "Likely a bug: existing code gives a wrong result" in card.text
     assert "Suggested: Tricky log, since the log names no file that was fixed." in card.text
     assert "lacks 20 × Fixed bug, 10 × Tricky log and 10 × No bug" in card.text
     assert labels(card)[0] == "★ Keep: Tricky log"

@@ -175,10 +175,6 @@ def test_a_fix_is_kept_beside_a_test_that_always_fails(repo, mine, database):
     with database.read() as session:
         found = session.exec(select(Candidate)).one()
     assert found.input.endswith("fails in any case: tests/test_calc.py::T::test_date]")
-    assert found.failures == [
-        {"test": "tests/test_calc.py::T::test_sum", "message": "AssertionError: -1 != 5"}
-    ]
-    assert found.diff_shape == {"files": 1, "new_files": 0, "added": 1, "removed": 1}
 
 
 def test_mining_goes_unsealed_where_no_seal_can_be_had(repo, mine, monkeypatch):
@@ -266,7 +262,8 @@ def test_a_bare_or_shallow_clone_is_mined(repo, mine, tmp_path, kind, found):
 
 
 def test_the_bucket_follows_from_whether_the_log_names_the_fixed_file(repo, mine, waiting):
-    silent = repo.bug_and_fix("calc")
+    repo.commit("Start", {"src/calc.py": BROKEN})
+    silent = repo.commit("Mend it", {"src/calc.py": MENDED, "tests/test_sums.py": TEST})
     repo.commit("Start", {"src/loud.py": "def add(a, b):\n    return a + c\n"})
     files = {"src/loud.py": MENDED, "tests/test_loud.py": TEST.replace("calc", "loud")}
     loud = repo.commit("Use the right name", files)
@@ -275,6 +272,18 @@ def test_the_bucket_follows_from_whether_the_log_names_the_fixed_file(repo, mine
 
     buckets = {each["fix_commit"]: each["bucket"] for each in waiting()}
     assert buckets == {silent: "tricky_log", loud: "fixed_bug"}
+
+
+def test_a_bug_is_dealt_before_a_newer_feature_whatever_they_are_called(repo, mine, waiting, cli):
+    bug = repo.bug_and_fix("calc", "feat: add support for sums")
+    files = {"src/calc.py": f"{MENDED}twice = 2\n", "tests/test_new.py": "from calc import twice"}
+    feature = repo.commit("fix: a bad bug", files)
+
+    mine()
+
+    first, second = waiting()
+    assert (first["fix_commit"], second["fix_commit"]) == (bug, feature)
+    assert "Likely a feature: the tests use twice" in cli("cases", "candidates", second["id"]).out
 
 
 def test_no_bug_is_offered_only_for_a_passing_run_that_looks_alarming(repo, mine, waiting):

@@ -1,4 +1,4 @@
-"""Sentences about candidates, alike in chat and shell."""
+"""Reviewing a candidate, alike in chat and shell: what is said of it, and each decision."""
 
 from datetime import date
 
@@ -7,12 +7,17 @@ from sqlmodel import Session
 from db.tables.cases import Case
 from db.tables.repos import Candidate, Decision, Origin
 from trial import words
-from trial.cases import candidates, quality, store
-from trial.repos import logs
+from trial.cases import candidates, quality, store, triage
+from trial.cases.triage import Doubt
 from trial.rubric.library import Rubrics
 from trial.secrets import removed
 
 _DROPPED_AS = {Decision.NOT_A_BUG: "not a bug", Decision.GIVES_ITSELF_AWAY: "giving itself away"}
+LOOKS_LIKE = {
+    Doubt.LIKELY_BUG: "Likely a bug",
+    Doubt.UNCLEAR: "Unclear",
+    Doubt.LIKELY_FEATURE: "Likely a feature",
+}
 
 
 def source(candidate: Candidate) -> str:
@@ -21,15 +26,21 @@ def source(candidate: Candidate) -> str:
     return f"{candidate.repo} {str(candidate.fix_commit)[:10]} · {candidate.date}"
 
 
+def likelihood(candidate: Candidate) -> str | None:
+    if candidate.origin != Origin.FIX:
+        return None
+    doubt, reason = triage.judge(candidate.input, candidate.outcome)
+    return f"{LOOKS_LIKE[doubt]}: {reason}."
+
+
 def suggestion(candidate: Candidate, rubrics: Rubrics) -> str | None:
     if candidate.bucket not in rubrics.buckets:
         return None
     if candidate.origin == Origin.PASSING_RUN:
         reason = "the tests pass, yet print lines that look like errors"
-    elif logs.names_fixed_file(candidate.input, candidate.outcome):
-        reason = "the log names a file that was fixed"
     else:
-        reason = "the log names no file that was fixed"
+        lead = triage.lead_to_the_fix(candidate.input, candidate.outcome)
+        reason = lead or "the log names no file that was fixed"
     return f"Suggested: {rubrics.label(str(candidate.bucket))}, since {reason}."
 
 
@@ -52,12 +63,17 @@ def scrubbed(candidate: Candidate) -> str | None:
     return f"Scrubbed: {words.tally(found)}." if found else None
 
 
-def kept(candidate: Candidate, case: Case, rubrics: Rubrics) -> str:
-    return f"Candidate {candidate.id} is kept as case {case.id} ({rubrics.label(case.bucket)})."
+def keep(
+    session: Session, seen: Candidate, case: Case, rubrics: Rubrics, reviewer_id: int | None = None
+) -> str:
+    """Gives the receipt. `case` is what `candidates.as_case` made of `seen`."""
+    candidates.keep(session, seen, case, reviewer_id)
+    return f"Candidate {seen.id} is kept as case {case.id} ({rubrics.label(case.bucket)})."
 
 
-def dropped(candidate: Candidate) -> str:
-    return f"Candidate {candidate.id} is dropped as {_DROPPED_AS[candidate.decision]}."
+def drop(session: Session, number: int, reason: Decision, reviewer_id: int | None = None) -> str:
+    candidates.drop(candidates.get_waiting(session, number), reason, reviewer_id)
+    return f"Candidate {number} is dropped as {_DROPPED_AS[reason]}."
 
 
 def still_lacking(session: Session, rubrics: Rubrics) -> str:
