@@ -97,6 +97,7 @@ class App:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
+        await self.runner.stop()
         await asyncio.wait([self.polling, self.warm])
 
     async def _poll(self) -> None:

@@ -5,7 +5,7 @@ import os
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -35,13 +35,26 @@ class CheckJob(Job):
     fix_commit: str
 
 
-@dataclass(frozen=True)
 class Turns:
     """What the checks of all tools in one process take turns at."""
 
-    # More test runs than cores could make a right fix run out of time.
-    cores: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(CORES))
-    baselines: dict[int, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    def __init__(self) -> None:
+        # More test runs than cores could make a right fix run out of time.
+        self.cores = asyncio.Semaphore(CORES)
+        self.baselines: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._checkers: list[tuple[Toolbox, Checker]] = []
+
+    def checker(self, toolbox: Toolbox) -> Checker:
+        """It outlasts a pool, since its used copies are much quicker to write than new ones."""
+        if not self._checkers or self._checkers[-1][0] != toolbox:
+            self._checkers.append((toolbox, Checker(toolbox.secrets, toolbox.scrubber)))
+        return self._checkers[-1][1]
+
+    async def remove_copies(self) -> None:
+        """Only while no check is under way."""
+        self.baselines.clear()
+        while self._checkers:
+            await self._checkers.pop()[1].aclose()
 
 
 class Checking(Work[CheckJob, Reply]):
@@ -74,11 +87,8 @@ class Checking(Work[CheckJob, Reply]):
         return f"the check of {self.tool}"
 
     async def prepare(self, toolbox: Toolbox) -> int:
-        self._toolbox, self._checker = toolbox, Checker(toolbox.secrets, toolbox.scrubber)
+        self._toolbox, self._checker = toolbox, self._turns.checker(toolbox)
         return CORES
-
-    async def aclose(self) -> None:
-        await self._checker.aclose()
 
     async def call(self, job: CheckJob) -> Reply:
         case = await self.repo_case(self._toolbox, job.repo, job.commit, job.fix_commit)

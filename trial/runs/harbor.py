@@ -178,9 +178,6 @@ class HarborRuns(_InBatches[RunJob], ToolRuns):
 class HarborChecks(_InBatches[CheckJob], Checking):
     """A task for each stored patch, so a fault of the image never costs a run again."""
 
-    async def aclose(self) -> None:
-        """The checker is in the container."""
-
     async def call(self, job: CheckJob) -> Reply:
         patch = self._patch(job.answer_id)
         options = ["--agent", "nop", *self._harbor.environment_options]

@@ -59,6 +59,8 @@ class Runner:
             if work.name not in self.pools:
                 pool = self.pools[work.name] = asyncio.create_task(self._work_off(work))
                 pool.add_done_callback(functools.partial(self._ended, work.name))
+        if not self.pools:
+            await self._turns.remove_copies()
 
     def has_work(self) -> bool:
         """False when only paused, manual or later-scheduled calls remain."""
@@ -78,6 +80,7 @@ class Runner:
         for pool in pools:
             pool.cancel()
         await asyncio.gather(*pools, return_exceptions=True)
+        await self._turns.remove_copies()
         await self._worker.store(lambda: clear_ended(self._database))
 
     def advance(self) -> None:
