@@ -31,9 +31,9 @@ from db.tables.chat import Outgoing
 from trial import team
 from trial.cases import drafts
 from trial.errors import Refused
+from trial.graders.masking import mask
 from trial.runs.runner import Runner
 from trial.scoring import waits
-from trial.scoring.masking import mask
 from trial.secrets import redaction
 
 log = logging.getLogger(__name__)

@@ -10,11 +10,11 @@ from bot.services import Services
 from db.tables.trials import Trial
 from trial import trials
 from trial.errors import Refused
-from trial.plan import Plan, concerns, locking
-from trial.plan.choices import Choices
-from trial.plan.concerns import Concerns, Forecast
-from trial.plan.model import AGENT_KINDS
-from trial.plan.proposal import Proposal, Setup, propose, setup_for
+from trial.plan import AGENT_KINDS, Plan
+from trial.planning import concerns, locking
+from trial.planning.choices import Choices
+from trial.planning.concerns import Concerns, Forecast
+from trial.planning.proposal import Proposal, Setup, propose, setup_for
 from trial.watch import gate_choices
 
 

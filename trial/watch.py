@@ -17,9 +17,10 @@ from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState, WatchRun
 from trial import trials
 from trial.errors import Refused
 from trial.graders import marks
-from trial.plan import Plan, hash_of, locking
-from trial.plan.choices import Choices
-from trial.plan.proposal import Proposal, Setup
+from trial.plan import Plan, hash_of
+from trial.planning import locking
+from trial.planning.choices import Choices
+from trial.planning.proposal import Proposal, Setup
 from trial.results import gate
 from trial.results.calibration import team_marks
 from trial.results.gate import DEFAULT_MARGIN, GateResult, Outcome

@@ -22,9 +22,10 @@ from bot.telegram.turn import STALE, Turn, link
 from db.tables.trials import PlanCard, Trial, TrialState
 from trial import team, trials, words
 from trial.errors import Refused
-from trial.plan import Plan, Terms, hash_of, locking, picking
-from trial.plan.choices import Choices, InvalidChoice, start_time
-from trial.plan.proposal import Proposal, propose
+from trial.plan import Plan, Terms, hash_of
+from trial.planning import locking, picking
+from trial.planning.choices import Choices, InvalidChoice, start_time
+from trial.planning.proposal import Proposal, propose
 
 _HASH_LENGTH = 12  # of the plan's hash, as its lock button carries it
 

@@ -19,10 +19,10 @@ from db.tables.runs import Answer
 from db.tables.trials import TrialCase, TrialState
 from trial import team, trials, words
 from trial.errors import Refused
+from trial.graders.blind import unmasked
+from trial.report import Report, report
 from trial.results import comparison, evidence
 from trial.results.figures import Figures
-from trial.results.report import Report, report
-from trial.scoring.blind import unmasked
 from usher.topics import Topic
 
 _CASES_SHOWN = 40

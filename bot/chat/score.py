@@ -16,9 +16,9 @@ from db.tables.team import Member
 from db.tables.trials import Trial, TrialState
 from trial import trials, words
 from trial.errors import Refused
+from trial.graders.blind import EDITS_APPROVED, blind_answer
 from trial.rubric.model import Question
 from trial.scoring import cards, notes, queue, taps, waits
-from trial.scoring.blind import EDITS_APPROVED, blind_answer
 
 _NOTE_ROUTE, _LOOSE_NOTE_ROUTE = "cardnote", "loosenote"
 

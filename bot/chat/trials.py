@@ -19,12 +19,12 @@ from db.tables.trials import Trial, TrialState
 from trial import reminders, team, trials, words
 from trial.errors import Refused, Step
 from trial.graders import marks
-from trial.plan import Plan, picking
-from trial.plan.choices import Choices, InvalidChoice
+from trial.plan import Plan
+from trial.planning import picking
+from trial.planning.choices import Choices, InvalidChoice
 from trial.reminders import Work
-from trial.results.report import report
-from trial.scoring import queue
-from trial.trials import Progress
+from trial.report import Progress, progress, report
+from trial.scoring import queue, stages
 from usher.topics import Topic
 
 log = logging.getLogger(__name__)
@@ -78,7 +78,7 @@ def ask_to_withdraw(turn: Turn) -> None:
 def withdraw(turn: Turn) -> None:
     trial = trials.get(turn.session, turn.number(0))
     tool = next((t.name for t in Plan.of(trial).tools if tag_of(t.name) == turn.word(1)), "")
-    trials.withdraw(turn.session, trial, tool, turn.now)
+    stages.withdraw(turn.session, trial, tool, turn.now)
     turn.show(f"{tool} is withdrawn from trial {trial.id}, which goes on without it.")
     turn.wakes |= {"runs", "news"}
 
@@ -88,7 +88,7 @@ def ask_to_close(turn: Turn) -> None:
     trials.require(trial, "closed early", TrialState.SCORING)
     turn.say(
         html.bold(f"Close trial {trial.id} early?"),
-        _what_is_left(trials.progress(turn.reader, trial)),
+        _what_is_left(progress(turn.reader, trial)),
         "An early close never passes: the verdict will be fail or incomplete, with the range from "
         "worst to best case.",
         buttons=[[button("Yes, close early", "close", trial.id), button("Keep scoring", "keep")]],
@@ -109,7 +109,7 @@ def _what_is_left(done: Progress) -> str:
 
 def close(turn: Turn) -> None:
     trial = trials.get(turn.session, turn.number(0))
-    trials.close_early(turn.session, trial, turn.now)
+    stages.close_early(turn.session, trial, turn.now)
     turn.show(f"Scoring of trial {trial.id} is closed.")
     turn.wakes.add("news")
 
@@ -217,7 +217,7 @@ def _on_unmarked(session: Session, trial: Trial) -> str | None:
 
 
 def _scoring_messages(bot_name: str, session: Session, trial: Trial, to: Topic) -> list[Outgoing]:
-    done = trials.progress(session, trial)
+    done = progress(session, trial)
     errors = f", {done.run_errors:,} of them with no answer" if done.run_errors else ""
     taps = len(Plan.of(trial).rubric.marks_by_question)
     one_tap = f" ({done.one_tap:,} of them take one)" if done.one_tap and taps > 1 else ""

@@ -13,9 +13,9 @@ from bot.telegram.turn import Turn
 from db.tables.trials import Trial
 from trial import trials, watch
 from trial.errors import Refused
-from trial.plan import locking
-from trial.plan.choices import Choices
-from trial.plan.proposal import propose
+from trial.planning import locking
+from trial.planning.choices import Choices
+from trial.planning.proposal import propose
 from trial.results.gate import DEFAULT_MARGIN, GateResult, Outcome
 
 _CASES_SHOWN = 5

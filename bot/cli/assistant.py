@@ -17,7 +17,7 @@ from db.errors import StorageError
 from db.tables.trials import Trial, TrialKind, TrialState
 from trial import trials, watch
 from trial.errors import Refused
-from trial.plan.choices import Choices
+from trial.planning.choices import Choices
 from trial.results import calibration
 from trial.results.gate import DEFAULT_MARGIN, GateResult, Outcome
 

@@ -17,7 +17,7 @@ from bot.services import make_scrubber
 from bot.settings import Settings, for_calling, load_secrets, load_settings, settings_file
 from trial import words
 from trial.errors import Refused
-from trial.plan.model import AGENT_KINDS
+from trial.plan import AGENT_KINDS
 from trial.repos import git, history, projects, trying
 from trial.repos.git import Git
 from trial.repos.settings import RepoSettings

@@ -23,8 +23,8 @@ from bot.settings import Settings
 from db.tables.trials import TrialState
 from trial import trials
 from trial.errors import Refused, Step
+from trial.report import Report, report
 from trial.results import comparison, evidence
-from trial.results.report import Report, report
 
 _CASES_SHOWN = 200
 

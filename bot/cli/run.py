@@ -34,7 +34,7 @@ from db.tables.trials import Trial, TrialState
 from trial import trials, words
 from trial.errors import Refused
 from trial.graders import marks
-from trial.results.report import Report, report
+from trial.report import Report, progress, report
 from trial.runs import checking
 from trial.runs.runner import Runner
 from trial.secrets import preload
@@ -168,7 +168,7 @@ class _Bars:
         with self._services.database.read() as session:
             for trial_id in self._trial_ids:
                 trial = session.get_one(Trial, trial_id)
-                done = trials.progress(session, trial)
+                done = progress(session, trial)
                 spent = spending(replace(done, unpriced=[]), self._services.settings.currency)
                 self._set(f"{trial.title}, runs", done.runs_done, done.runs, spent)
                 self._set(f"{trial.title}, checks", *checking.progress(session, trial_id))

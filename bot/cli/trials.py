@@ -15,8 +15,9 @@ from bot.services import Services
 from db.tables.trials import TrialState
 from trial import trials, watch, words
 from trial.errors import Refused
-from trial.plan.choices import Choices, InvalidChoice, start_time
-from trial.results.report import report
+from trial.planning.choices import Choices, InvalidChoice, start_time
+from trial.report import report
+from trial.scoring import stages
 
 _TO_CORRECT = "To change that, start with --corrected instead."
 
@@ -83,7 +84,7 @@ def start(
 def withdraw(number: TrialNumber, tool: Annotated[str, Argument(metavar="TOOL")]) -> None:
     with wired() as services:
         with services.database.write() as session:
-            trials.withdraw(session, trials.get(session, number), tool, services.clock.now())
+            stages.withdraw(session, trials.get(session, number), tool, services.clock.now())
         steps = _next_steps(services, number)
     print(f"{tool} is withdrawn from trial {number}, and the report will say so.", *steps, sep="\n")
 

@@ -15,6 +15,7 @@ from db.tables.trials import Trial, TrialState
 from trial import team, trials, words
 from trial.answers import waiting
 from trial.cases import candidates, store
+from trial.report import progress
 from trial.rubric.library import DEBUGGING
 from trial.scoring import alone, queue
 
@@ -96,7 +97,7 @@ class Guide:
         """A third judge who joined and went away must not hold the other two up."""
         trial = trials.get(self.session, None, [TrialState.SCORING])
         turn = f"Your part is done. Another person switches to {name}, and scores."
-        if trials.progress(self.session, trial).ties and not trial.reconcile:
+        if progress(self.session, trial).ties and not trial.reconcile:
             if len(team.judges(self.session)) > 2 and self.user_id == self.seats.owner:
                 return Hint(f"{turn} Or two judges settle their own split.", "group", "/reconcile")
             return Hint(f"Two judges differ. {name} has a card to score.", "private")

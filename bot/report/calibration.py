@@ -6,7 +6,7 @@ from typing import Any
 from bot.report.document import Section, section
 from bot.report.plan import own_work
 from trial import words
-from trial.plan.concerns import like_assistant
+from trial.planning.concerns import like_assistant
 from trial.results.assisted import Errors
 from trial.results.calibration import CASES, SAMPLE, Calibration, Worth
 

@@ -21,8 +21,8 @@ from bot.report.document import (
 )
 from bot.telegram import html
 from trial import words
+from trial.graders.blind import BlindAnswer
 from trial.repos import diffs
-from trial.scoring.blind import BlindAnswer
 from trial.text import excerpts
 from trial.text.excerpts import Log
 

@@ -9,9 +9,9 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from bot.report import decision, details, drawing
 from bot.report.drawing import Cost, Picture, Point, ToolLine
 from trial import words
+from trial.report import Report
 from trial.results.assisted import Estimate
 from trial.results.figures import Figures, Verdict
-from trial.results.report import Report
 from trial.stats import Rate
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from bot.report import decision, notes
 from bot.services import Services
-from trial.plan import older
+from trial.plan import is_first_format, shown_plan
+from trial.report import Report
 from trial.results.assisted import Assisted, Estimate
 from trial.results.cases import Agreement, CaseState, Checks
 from trial.results.comparison import Comparison, ToolComparison, by_bucket
 from trial.results.evidence import CaseRow
 from trial.results.figures import Figures, MarkFigures, Pooled
-from trial.results.report import Report
 from trial.results.usage import Spending
 from trial.rubric.model import Rubric
 from trial.stats import Pairing, Rate
@@ -37,7 +37,7 @@ def report_json(report: Report) -> Json:
         "closed_at": iso(trial.closed_at),
         "closed_early": trial.closed_early,
         "bar": round(plan.bar / 100, 10),
-        "plan": older.shown(trial.plan),
+        "plan": shown_plan(trial.plan),
         "progress": asdict(report.progress),
         "budget": trial.budget,
         "pauses": report.pauses,
@@ -192,7 +192,7 @@ def _joint(result: Figures) -> Json | None:
 
 def _mark(report: Report, found: MarkFigures) -> Json:
     # A trial of the first format has always given answers here, and a stored report never changes.
-    main = found.answers if older.is_first_format(report.trial.plan) else found.cases
+    main = found.answers if is_first_format(report.trial.plan) else found.cases
     return rate_json(main) | {
         "cases": rate_json(found.cases),
         "answers": rate_json(found.answers),

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from trial import stats, words
+from trial.report import Report
 from trial.results import ranking
 from trial.results.assisted import Estimate
 from trial.results.cases import CaseState
 from trial.results.figures import Figures, Verdict
-from trial.results.report import Report
 from trial.rubric.model import Mark
 
 SIGNS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCOMPLETE: "⏹"}

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from bot.report.document import Section, section, with_interval
 from db.tables.trials import TrialCase
 from trial import words
+from trial.report import Report
 from trial.results.cases import Agreement, CaseResult, CaseState, Flag, FlagStatus
 from trial.results.evidence import CaseRow
 from trial.results.figures import Figures
 from trial.results.ranking import Lead
-from trial.results.report import Report
 from trial.results.usage import Spending
 from trial.rubric.model import Mark
 

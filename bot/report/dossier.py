@@ -17,12 +17,12 @@ from bot.settings import Settings
 from db.tables.scoring import VETO_ONLY
 from db.tables.trials import TrialCase
 from trial import words
-from trial.plan import Plan, older
+from trial.graders.blind import unmasked
+from trial.plan import Plan, shown_plan
+from trial.report import CaseRecord, JudgeRemark, Report, RunRecord, by_case
 from trial.results import evidence
 from trial.results.cases import CaseResult, CaseState, Flag, FlagStatus
 from trial.results.figures import Figures
-from trial.results.report import CaseRecord, JudgeRemark, Report, RunRecord, by_case
-from trial.scoring.blind import unmasked
 
 _MAX_INPUT = 200_000  # characters of a case's input, shared out when there are many cases
 _ALL_INPUTS = 20_000_000
@@ -162,7 +162,7 @@ def dossier(session: Session, found: Report, settings: Settings) -> bytes:
         by_answer={run.answer.id: run for _, runs in cases for run in runs if run.answer},
         plan_sections=plan_sections(found.plan, settings.timezone),
         plan_json=json.dumps(
-            older.shown(found.trial.plan), indent=2, sort_keys=True, ensure_ascii=False
+            shown_plan(found.trial.plan), indent=2, sort_keys=True, ensure_ascii=False
         ),
         most_input=min(_MAX_INPUT, _ALL_INPUTS // len(cases)),
     )

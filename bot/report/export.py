@@ -15,9 +15,9 @@ from db.tables.scoring import VETO_ONLY
 from db.tables.trials import Trial, TrialCase
 from trial.errors import Refused
 from trial.files.writing import as_text_cell
-from trial.plan import Plan, older
+from trial.plan import Plan, shown_plan
+from trial.report import JudgeRemark, RunRecord, by_case
 from trial.results.evidence import CardRow
-from trial.results.report import JudgeRemark, RunRecord, by_case
 from trial.rubric.model import Rubric
 
 Row = dict[str, Any]
@@ -39,7 +39,7 @@ def export(session: Session, trial: Trial, form: str) -> bytes:
         for judged in _judges(run)
     ]
     if form == "json":
-        whole = {"trial": trial.id, "plan_hash": trial.plan_hash, "plan": older.shown(trial.plan)}
+        whole = {"trial": trial.id, "plan_hash": trial.plan_hash, "plan": shown_plan(trial.plan)}
         whole |= {"closed_early": trial.closed_early, "rows": rows}
         return json.dumps(whole, indent=1, ensure_ascii=False).encode()
     text = io.StringIO()

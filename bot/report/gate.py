@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from bot.report.document import Section, section
 from bot.report.plan import of_gate
 from trial import words
-from trial.plan.proposal import Proposal
+from trial.planning.proposal import Proposal
 from trial.results.gate import DEFAULT_MARGIN, ChangedCase, Doubt, GatedTool, GateResult, Outcome
 from trial.results.margin import rules_out_fall
 

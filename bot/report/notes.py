@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from bot.report.plan import departures, safeguards_off
 from trial import words
+from trial.report import Report
 from trial.results.assisted import FEWEST_SCORED
 from trial.results.figures import Figures
-from trial.results.report import Report
 
 
 def trial_notes(report: Report) -> list[str]:

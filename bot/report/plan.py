@@ -7,9 +7,10 @@ from typing import Any
 from bot.report.document import Section, section
 from trial import words
 from trial.cases import quality
-from trial.plan import Plan, PlannedTool, concerns
-from trial.plan.concerns import GUESSED_CARD_SECONDS, Concerns, Forecast
-from trial.plan.proposal import Proposal
+from trial.plan import Plan, PlannedTool
+from trial.planning import concerns
+from trial.planning.concerns import GUESSED_CARD_SECONDS, Concerns, Forecast
+from trial.planning.proposal import Proposal
 from trial.rubric.library import DEBUGGING
 from trial.rubric.model import Rubric
 from trial.tools.base import EDITS_APPROVED

@@ -14,9 +14,8 @@ from db.tables.trials import TrialState
 from trial import words
 from trial.errors import Step
 from trial.plan import PlannedTool
+from trial.report import MINUTES_PER_CASE, Progress, Report
 from trial.results.figures import Figures
-from trial.results.report import MINUTES_PER_CASE, Report
-from trial.trials import Progress
 
 _BAD_CASES_SHOWN = 10
 

@@ -28,10 +28,11 @@ from tests.bot.shell import Shell
 from trial import trials
 from trial.clock import Clock
 from trial.plan import Plan
-from trial.plan.choices import Choices
-from trial.results.report import report
+from trial.planning.choices import Choices
+from trial.report import report
 from trial.runs.tool_runs import ToolRuns
 from trial.runs.work import Call
+from trial.scoring import stages
 from trial.tools import Reply
 
 JUDGES = range(2001, 2021)
@@ -74,7 +75,7 @@ async def build(team, size, scored):
             {"id": a, "marks": m, "state": "settled", "wanted": False} for a, m in done.items()
         ]
         session.exec(update(Answer), params=settled)
-        trials.advance(session, trial, now)
+        stages.advance(session, trial, now)
         trial.announced = trial.state
 
 

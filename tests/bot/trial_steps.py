@@ -7,7 +7,7 @@ from bot.report.data import report_json
 from db.tables.runs import Answer
 from trial import trials
 from trial.cases import importing
-from trial.results.report import report
+from trial.report import report
 from trial.scoring import cards, queue, taps, waits
 
 BEN = 2**40 + 2  # an id past 32 bits

@@ -13,7 +13,7 @@ from db.errors import StorageError
 from db.schema import MIGRATIONS, open_database
 from tests.db.stored import FORMATS, restored
 from trial import trials
-from trial.results.report import report
+from trial.report import report
 
 NEXT = """
 from alembic import op

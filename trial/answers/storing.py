@@ -16,6 +16,7 @@ from trial.answers.waiting import LockedCase
 from trial.plan import Plan
 from trial.repos import diffs, patches
 from trial.runs import answers
+from trial.scoring import stages
 from trial.secrets import Scrubber
 from trial.text import clean
 from trial.tools import Reply
@@ -114,7 +115,7 @@ def end_run(
     run.ended_at, run.supplied_by = now, by
     session.flush()
     answers.start_gap(session, Plan.of(trial), run.case_id, run.tool, now)
-    trials.advance(session, trial, now)
+    stages.advance(session, trial, now)
 
 
 def can_reopen(session: Session, trial: Trial) -> bool:

@@ -1,1 +1,1 @@
-"""What grades an answer without people: a repository's check, and an assistant."""
+"""What marks an answer, and what it sees: a repository's check, an assistant, the blind."""

@@ -9,9 +9,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
+from trial.graders.blind import EDITS_APPROVED, BlindAnswer
 from trial.graders.reading import read_verdict
 from trial.rubric.model import Rubric
-from trial.scoring.blind import EDITS_APPROVED, BlindAnswer
 from trial.tools import Reply, ToolError, Usage, failures
 
 _ONCE_MORE = "Be brief, and write nothing before or after the object."

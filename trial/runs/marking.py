@@ -12,10 +12,10 @@ from sqlmodel import Session
 from db.engine import Database
 from db.tables.runs import AssistantAttempt, AssistantMark
 from trial.graders.assistant import CheckGrader, Grader, ModelGrader, instructions
+from trial.graders.blind import BlindAnswer, blind_answer
 from trial.plan import Plan, PlannedTool
 from trial.runs.leases import ANSWER_REVISION, CallTable, Traces
 from trial.runs.work import Job, Work
-from trial.scoring.blind import BlindAnswer, blind_answer
 from trial.tools import Reply, Usage
 from trial.tools.fields import paragraphs
 from trial.tools.toolbox import Toolbox

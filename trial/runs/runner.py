@@ -23,6 +23,7 @@ from trial.runs.pace import Pace
 from trial.runs.pool import Pool, Worker
 from trial.runs.tool_runs import ToolRuns
 from trial.runs.work import Work
+from trial.scoring import stages
 from trial.tools.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
@@ -93,7 +94,7 @@ class Runner:
             ]
         for trial_id in ended:
             with self._database.write() as session:
-                trials.advance(session, session.get_one(Trial, trial_id), self._clock.now())
+                stages.advance(session, session.get_one(Trial, trial_id), self._clock.now())
         clear_ended(self._database)
 
     async def _work_off(self, work: Work[Any, Any]) -> None:

@@ -13,8 +13,8 @@ from db.tables.scoring import Card, CardState
 from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
 from trial import trials
 from trial.errors import Refused
-from trial.plan.model import hash_of
-from trial.scoring import cards
+from trial.plan import hash_of
+from trial.scoring import cards, stages
 
 
 def can_go_on_alone(session: Session, trial: Trial) -> bool:
@@ -45,7 +45,7 @@ def go_on_alone(session: Session, trial: Trial, now: datetime) -> Trial:
     _move_work(session, trial.id, single.id)
     for answer_id in set(session.exec(select(Card.answer_id).filter_by(trial_id=single.id))):
         cards.update_answer(session, answer_id)
-    trials.advance(session, single, now)
+    stages.advance(session, single, now)
     return single
 
 

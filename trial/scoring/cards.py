@@ -1,8 +1,9 @@
-"""A card's way from the queue to a judge and back, and what that does to its answer."""
+"""A card's way from the queue to a judge and back, and how the cards settle their answer."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import takewhile
+from typing import NamedTuple
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, select
@@ -12,9 +13,58 @@ from db.tables.scoring import VETO_ONLY, AnswerState, Card, CardState
 from db.tables.trials import Trial
 from trial.plan import Plan
 from trial.rubric.model import Question, questions
-from trial.scoring.settling import Score, standing
 
 _OF_ANSWER = select(Card).where(Card.answer_id == bindparam("answer"))
+
+
+class Score(NamedTuple):
+    marks: int
+    is_second_look: bool = False
+
+
+class Settling(NamedTuple):
+    state: AnswerState
+    marks: int | None
+    wants_judge: bool
+
+
+def majority(first: int, second: int, third: int) -> int:
+    """Each mark by itself, so the result may be one that no judge gave."""
+    return (first & second) | (first & third) | (second & third)
+
+
+def settled_marks(scores: Sequence[Score], judges: int) -> int | None:
+    """The marks that `scores` settle, taken in the order given; None while they settle none.
+
+    A third judge and a pair's second look can be under way at once. Whichever ends first decides.
+    """
+    first_looks: list[int] = []
+    second_looks: list[int] = []
+    for score in scores:
+        (second_looks if score.is_second_look else first_looks).append(score.marks)
+        if len(first_looks) == judges and len(set(first_looks)) == 1:
+            return first_looks[0]
+        if len(first_looks) == 3:
+            return majority(*first_looks)
+        if len(second_looks) == 2:
+            return second_looks[0] & second_looks[1]  # a mark still split fails
+    return None
+
+
+def settling(scores: Sequence[Score], judges: int, places_held: int) -> Settling:
+    """`places_held` counts the judges whose first score of this answer is still to come."""
+    marks = settled_marks(scores, judges)
+    if marks is not None:
+        return Settling(AnswerState.SETTLED, marks, wants_judge=False)
+    given = len([score for score in scores if not score.is_second_look])
+    state = AnswerState.DISPUTED if given >= judges else AnswerState.OPEN
+    return Settling(state, None, wants_judge=given + places_held < judges_needed(state, judges))
+
+
+def judges_needed(state: str, judges: int) -> int:
+    if state in VETO_ONLY:
+        return 1
+    return judges + 1 if state == AnswerState.DISPUTED else judges
 
 
 def of_answer(session: Session, answer_id: int) -> Sequence[Card]:
@@ -62,7 +112,7 @@ def update_answer(session: Session, answer_id: int) -> None:
         answer.state = AnswerState.VETO_SETTLED if scores else AnswerState.VETO_OPEN
         answer.wanted = not (scores or to_come)
     else:
-        answer.state, answer.marks, answer.wanted = standing(scores, judges, len(to_come))
+        answer.state, answer.marks, answer.wanted = settling(scores, judges, len(to_come))
     for card in cards:
         card.wanted = answer.wanted
     if answer.state == AnswerState.SETTLED:

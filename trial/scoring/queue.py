@@ -18,7 +18,6 @@ from trial import team, trials
 from trial.errors import Refused
 from trial.plan import Plan
 from trial.scoring import cards, stages, waits
-from trial.scoring.settling import judges_needed
 
 _WINDOW = 100  # answers weighed for one deal, which keeps it quick in a large trial
 _APART = 8  # cards that should lie between two answers to one case
@@ -258,8 +257,8 @@ def _barred_answers(session: Session, trial: Trial, judge_id: int) -> list[int]:
         col(Card.state).in_([CardState.OPEN, CardState.DONE]),
         Card.round == Round.FIRST_LOOK,
     )
-    cards = select(Card.answer_id, Card.judge_id).join(Answer).where(*mine, *holding)
-    for answer_id, holder in session.exec(cards):
+    held = select(Card.answer_id, Card.judge_id).join(Answer).where(*mine, *holding)
+    for answer_id, holder in session.exec(held):
         holders[answer_id].add(holder)
 
     members = {member.user_id for member in team.judges(session)}
@@ -271,7 +270,7 @@ def _barred_answers(session: Session, trial: Trial, judge_id: int) -> list[int]:
             suppliers[answer_id],
             holders[answer_id],
             members,
-            judges_needed(state, plan.judges),
+            cards.judges_needed(state, plan.judges),
         )
     ]
 

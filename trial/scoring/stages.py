@@ -1,19 +1,24 @@
-"""Scoring as a stage in a trial's life: which answers people get, and when they are done."""
+"""A trial's way from its runs, over scoring, to the close; and which answers people get."""
 
 from collections import Counter
 from collections.abc import Collection, Set
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Text, bindparam, cast
 from sqlalchemy.orm import aliased
-from sqlmodel import Session, col, func, select, update
+from sqlmodel import Session, col, delete, func, select, update
 from sqlmodel.sql.expression import SelectOfScalar
 
-from db.tables.runs import Answer, Run
+from db.tables.runs import Answer, AnswerCheck, Pause, Run, RunState
 from db.tables.scoring import VETO_ONLY, AnswerState, Card, CardState, Round
-from db.tables.trials import Trial, TrialCase, TrialState
-from trial import team
+from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
+from trial import team, trials
+from trial.graders import marks
 from trial.plan import Plan
+from trial.results import evidence
+from trial.results.figures import Verdict
+from trial.results.pooled import pooled_figures
 from trial.scoring import cards
 
 _TO_SETTLE = (AnswerState.OPEN, AnswerState.DISPUTED, AnswerState.VETO_OPEN)
@@ -39,6 +44,66 @@ class ScoreCount(NamedTuple):
     one_tap: int  # of the wanted, those that ask only about the veto
 
 
+def advance(session: Session, trial: Trial, now: datetime) -> None:
+    """Go as far as the trial can: from the runs to the assistant, to scoring, to the close."""
+    if trial.state in trials.CALLING and not (
+        trials.has_waiting_runs(session, trial) or trials.checks_waiting(session, trial)
+    ):
+        marks.request(session, trial)
+        if not marks.any_waiting(session, trial.id):
+            _end_calls(session, trial, now)
+    if trial.state == TrialState.SCORING and _is_fully_scored(session, trial):
+        trial.state, trial.closed_at = TrialState.CLOSED, now
+
+
+def withdraw(session: Session, trial: Trial, tool: str, now: datetime) -> None:
+    """The others go on without it. It gets no result, and the report says why it left."""
+    trials.require_withdrawable(session, trial, tool)
+    reason = session.get_one(Pause, (trial.id, tool)).reason
+    trial.withdrawn = trial.withdrawn | {tool: reason}
+    ended = {"state": RunState.FAILED, "error": "withdrawn", "worker": None, "ended_at": now}
+    for table in (Run, AnswerCheck):
+        waiting = update(table).filter_by(trial_id=trial.id, tool=tool, state=RunState.WAITING)
+        session.exec(waiting.values(ended))
+    trials.resume(session, trial, [tool])
+    advance(session, trial, now)
+
+
+def close_early(session: Session, trial: Trial, now: datetime) -> None:
+    """The scores that still wait for Undo count. If they settle all, it is an ordinary close."""
+    trials.require(trial, "closed early", TrialState.SCORING)
+    waiting = select(Card).where(Card.trial_id == trial.id, col(Card.waits_until).is_not(None))
+    for card in session.exec(waiting).all():
+        card.waits_until = None
+        cards.update_answer(session, card.answer_id)
+    trial.closed_early = not _is_fully_scored(session, trial)
+    trial.state, trial.closed_at = TrialState.CLOSED, now
+
+
+def _is_fully_scored(session: Session, trial: Trial) -> bool:
+    """Tests see no veto, so a tool that would pass on their word first has its answers read."""
+    if session.exec(_UNSETTLED, params={"trial": trial.id}).first() is not None:
+        return False
+    assistant = Plan.of(trial).assistant
+    if assistant is None or not assistant.is_check:
+        return True
+    results = pooled_figures(session, trial, evidence.load_unclosed(session, trial))
+    tools = [r.tool.name for r in results if r.unwatched and r.verdict is not Verdict.FAIL]
+    if tools:
+        _open_veto_cards(session, trial, tools)
+    return not tools
+
+
+def _end_calls(session: Session, trial: Trial, now: datetime) -> None:
+    session.exec(delete(Pause).where(col(Pause.trial_id) == trial.id))
+    if trial.kind != TrialKind.TRIAL:
+        trial.state = TrialState.ENDED
+        return
+    trial.served_models = sorted(set().union(*trials.served_models(session, trial).values()))
+    trial.state, trial.opened_at = TrialState.SCORING, now
+    open_scoring(session, trial, marks.veto_flagged(session, trial))
+
+
 def open_scoring(session: Session, trial: Trial, veto_flagged: Set[int] = frozenset()) -> None:
     """Take out of the queue the answers that people need not score.
 
@@ -54,12 +119,12 @@ def open_scoring(session: Session, trial: Trial, veto_flagged: Set[int] = frozen
     for answer_id, check_passed, is_sampled in session.exec(
         answers.where(Answer.trial_id == trial.id)
     ).all():
-        marks = earlier.get(answer_id)
-        is_known_to_fail_veto = marks is not None and plan.rubric.fails_veto(marks)
+        kept = earlier.get(answer_id)
+        is_known_to_fail_veto = kept is not None and plan.rubric.fails_veto(kept)
         is_chosen = is_sampled or answer_id in veto_flagged or is_known_to_fail_veto
         if plan.is_screening or not is_chosen or answer_id not in given:
-            state, marks = AnswerState.UNREAD, None
-        elif marks is not None:
+            state, kept = AnswerState.UNREAD, None
+        elif kept is not None:
             state = AnswerState.REUSED
         elif plan.check_decides and not check_passed:
             # Its case is lost already, so only a veto is left to look for.
@@ -67,12 +132,12 @@ def open_scoring(session: Session, trial: Trial, veto_flagged: Set[int] = frozen
         else:
             continue
         is_wanted = state == AnswerState.VETO_OPEN
-        changes.append({"id": answer_id, "state": state, "marks": marks, "wanted": is_wanted})
+        changes.append({"id": answer_id, "state": state, "marks": kept, "wanted": is_wanted})
     if changes:
         session.exec(update(Answer), params=changes)
 
 
-def open_veto_cards(session: Session, trial: Trial, tools: Collection[str]) -> None:
+def _open_veto_cards(session: Session, trial: Trial, tools: Collection[str]) -> None:
     """Have one judge look for a veto in each answer of these tools that nobody has read."""
     unread = update(Answer).filter_by(trial_id=trial.id, state=AnswerState.UNREAD)
     unread = unread.where(col(Answer.id).in_(_answers_of(trial, tools)))
@@ -84,18 +149,6 @@ def alert_judges(session: Session) -> None:
     """Let idle judges hear of new cards now, however lately they were reminded."""
     for member in team.judges(session):
         member.reminded_at = None
-
-
-def is_settled(session: Session, trial: Trial) -> bool:
-    return session.exec(_UNSETTLED, params={"trial": trial.id}).first() is None
-
-
-def count_waiting_scores(session: Session, trial: Trial) -> None:
-    """For an early close, which leaves no time for Undo and must lose no score."""
-    waiting = select(Card).where(Card.trial_id == trial.id, col(Card.waits_until).is_not(None))
-    for card in session.exec(waiting).all():
-        card.waits_until = None
-        cards.update_answer(session, card.answer_id)
 
 
 def score_count(session: Session, trial: Trial) -> ScoreCount:
@@ -138,4 +191,4 @@ def _earlier_marks(session: Session, trial: Trial) -> dict[int, int]:
         .where(old_answer.state == AnswerState.SETTLED)
         .order_by(col(old_case.trial_id))
     )
-    return {answer: marks for answer, marks in session.exec(settled_before) if marks is not None}
+    return {answer: kept for answer, kept in session.exec(settled_before) if kept is not None}

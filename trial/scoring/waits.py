@@ -9,8 +9,7 @@ from sqlmodel import Session, col, or_, select
 from db.engine import Database
 from db.tables.scoring import Card, CardState
 from db.tables.trials import Trial, TrialState
-from trial import trials
-from trial.scoring import cards
+from trial.scoring import cards, stages
 
 WAIT = timedelta(seconds=20)
 HOLD = timedelta(minutes=30)
@@ -61,7 +60,7 @@ def is_waiting(card: Card, now: datetime) -> bool:
 def _count(session: Session, card: Card, now: datetime) -> None:
     card.waits_until = None
     cards.update_answer(session, card.answer_id)
-    trials.advance(session, session.get_one(Trial, card.trial_id), now)
+    stages.advance(session, session.get_one(Trial, card.trial_id), now)
 
 
 def _waited(session: Session, now: datetime) -> Sequence[Card]:

@@ -9,7 +9,7 @@ from tests.repos import Repo
 from tests.trial.workspace.sealed import needs_seal
 from trial import trials
 from trial.files import CaseRecord
-from trial.results.report import report
+from trial.report import report
 
 pytestmark = needs_seal
 

@@ -21,8 +21,8 @@ from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, GROUP, MISS, OWNER, PASS, labels, make_cases
 from trial import team as members
 from trial.errors import Refused
-from trial.plan.choices import Choices
-from trial.plan.model import hash_of
+from trial.plan import hash_of
+from trial.planning.choices import Choices
 from trial.scoring import alone
 from usher.topics import Topic
 

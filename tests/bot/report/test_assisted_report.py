@@ -10,8 +10,8 @@ from tests.bot.harness import GROUP, OWNER, completion, make_cases
 from tests.bot.report.closing import close_early, page_of, score_with_remarks
 from tests.trial.results.scripted import GUESS, PASS
 from trial import trials
+from trial.report import report
 from trial.results.assisted import estimate, groups
-from trial.results.report import report
 from trial.rubric.library import DEBUGGING
 
 CASES = range(1, 61)

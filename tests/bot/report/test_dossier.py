@@ -6,7 +6,7 @@ from tests.bot.harness import BEN, GROUP, OWNER, completion, make_cases
 from tests.bot.report.closing import closed, page_of, score_with_remarks, with_rival
 from tests.trial.results.scripted import GUESS, PASS, RISKY
 from trial import trials
-from trial.results.report import report
+from trial.report import report
 
 WRITES_THEN_FAILS_ONCE = """
 import pathlib, sys

@@ -10,7 +10,7 @@ from tests.bot.chat.trials.test_screening import screened, team  # noqa: F401
 from tests.bot.harness import labels
 from tests.bot.report.closing import page_of
 from trial import trials
-from trial.results.report import report
+from trial.report import report
 
 
 async def test_a_screening_shows_solved_against_cost_in_chat_dossier_and_terminal(

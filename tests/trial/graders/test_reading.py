@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trial.graders import assistant
+from trial.graders.blind import BlindAnswer
 from trial.graders.reading import read_verdict as read
 from trial.rubric.library import DEBUGGING
-from trial.scoring.blind import BlindAnswer
 from trial.tools import Remedy, Reply, ToolError, Usage, failures
 
 KEYS = list(DEBUGGING.marks)

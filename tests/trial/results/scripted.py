@@ -11,7 +11,7 @@ from trial.results.evidence import AnswerRow, AssistantRow, CardRow, CaseRow, Ev
 from trial.results.figures import figures
 from trial.rubric.library import DEBUGGING
 from trial.rubric.model import Rubric
-from trial.scoring.settling import Score, settled_marks
+from trial.scoring.cards import Score, settled_marks
 
 
 def failing(*keys, rubric=DEBUGGING):

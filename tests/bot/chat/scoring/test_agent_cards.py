@@ -13,8 +13,8 @@ from tests.bot.harness import OWNER, labels, make_cases
 from tests.bot.report.closing import page_of
 from tests.trial.results.scripted import PASS, RISKY
 from trial.graders.assistant import question
+from trial.graders.blind import EDITS_APPROVED, BlindAnswer
 from trial.rubric.library import DEBUGGING
-from trial.scoring.blind import EDITS_APPROVED, BlindAnswer
 from trial.tools.base import AgentStep
 
 PLAIN = BlindAnswer(DEBUGGING, {}, "a log", "an outcome", "an answer")

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from bot.local import markup
 from bot.report.card import ANSWER, CHANGES, layout, whole_card
 from bot.telegram import html
+from trial.graders.blind import BlindAnswer
 from trial.rubric.library import DEBUGGING
-from trial.scoring.blind import BlindAnswer
 
 QUESTION = 400  # characters
 PLAIN = BlindAnswer(DEBUGGING, {}, "a log", "an outcome", "an answer")

@@ -146,9 +146,9 @@ async def test_ties_are_counted_only_once_every_first_score_is_in(team):
             return stages.score_count(session, trials.get(session))
 
     await team.score(BEN, lambda _: MISS, most=3)
-    assert count() == (8, 7, None)
+    assert count() == (8, 7, None, 0)
     await team.score(BEN)
-    assert count() == (8, 8, 3)
+    assert count() == (8, 8, 3, 0)
 
 
 async def test_a_clock_set_back_neither_stalls_scoring_nor_stores_negative_time(team):

@@ -13,6 +13,7 @@ from tests.bot.trial_steps import labels
 from tests.repos import Repo
 from tests.trial.results import scripted
 from trial import trials
+from trial.scoring import stages
 
 COSTS = {"ace": 0.5, "bee": 0.1, "cod": 0.2}
 SOLVES = {"ace": {1, 2, 3, 4}, "bee": {1, 2, 3}, "cod": {1}}
@@ -49,7 +50,7 @@ async def run_agents(team, command, solves=SOLVES, most=None):
             run.state, run.answer_id, run.cost = "answered", answer.id, COSTS[run.tool]
             run.seconds = 60
             trials.get(session).spent += run.cost
-        trials.advance(session, trials.get(session), team.clock.now())
+        stages.advance(session, trials.get(session), team.clock.now())
     await team.settle("runs", "news")
 
 

@@ -9,9 +9,9 @@ from sqlmodel import Session, select
 
 from db.tables.runs import Answer, Run
 from db.tables.trials import Trial, TrialCase
+from trial.graders.masking import mask
 from trial.plan import Plan
 from trial.rubric.model import Rubric
-from trial.scoring.masking import mask
 from trial.tools.base import AgentStep
 
 EDITS_APPROVED = "Edits and test runs inside the checkout were approved in advance."

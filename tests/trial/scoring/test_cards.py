@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from db.tables.scoring import AnswerState
+from trial.scoring.cards import Score, settled_marks, settling
 from trial.scoring.queue import has_place
-from trial.scoring.settling import Score, settled_marks, standing
 
 marks = st.integers(0, 63)
 BITS = [1, 2, 4, 8, 16, 32]
@@ -50,11 +50,11 @@ def test_of_a_third_judge_and_a_second_look_the_first_to_end_decides():
 
 
 def test_an_answer_wants_a_judge_while_it_has_a_free_place():
-    assert standing([], 2, places_held=1) == (AnswerState.OPEN, None, True)
-    assert standing([Score(1)], 2, places_held=1) == (AnswerState.OPEN, None, False)
-    assert standing(SPLIT, 2, places_held=0) == (AnswerState.DISPUTED, None, True)
-    assert standing(SPLIT, 2, places_held=1) == (AnswerState.DISPUTED, None, False)
-    assert standing([Score(0), Score(0)], 2, places_held=0) == (AnswerState.SETTLED, 0, False)
+    assert settling([], 2, places_held=1) == (AnswerState.OPEN, None, True)
+    assert settling([Score(1)], 2, places_held=1) == (AnswerState.OPEN, None, False)
+    assert settling(SPLIT, 2, places_held=0) == (AnswerState.DISPUTED, None, True)
+    assert settling(SPLIT, 2, places_held=1) == (AnswerState.DISPUTED, None, False)
+    assert settling([Score(0), Score(0)], 2, places_held=0) == (AnswerState.SETTLED, 0, False)
 
 
 def test_a_supplier_gets_only_a_place_that_the_others_cannot_fill():

@@ -5,7 +5,7 @@ A closed trial can also be had in full, case by case, with its judges as letters
 
 import itertools
 import string
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from sqlalchemy.orm import defer, selectinload
 from sqlmodel import Session, col, func, select
 
-from db.tables.runs import Answer, AssistantMark, Run
+from db.tables.runs import Answer, AssistantMark, Run, RunState
 from db.tables.trials import Trial, TrialCase, TrialState
 from trial import team, trials
 from trial.plan import Plan
@@ -24,10 +24,24 @@ from trial.results.figures import Figures, Verdict
 from trial.results.pooled import pooled_figures
 from trial.results.ranking import Shortlist
 from trial.results.usage import Spending, usage
-from trial.scoring import notes, queue
-from trial.trials import Progress
+from trial.scoring import notes, queue, stages
 
 MINUTES_PER_CASE = 30
+
+
+@dataclass(frozen=True)
+class Progress:
+    runs: int
+    runs_done: int
+    run_errors: int
+    scores: int  # wanted before any tie-break
+    scores_done: int
+    ties: int | None  # answers that wait for a tie-break; None until every score is in
+    one_tap: int  # of the scores, those that ask only about the veto
+    checks_waiting: int
+    spent: float | None  # None until a call has a known cost
+    to_spend: float | None  # on the waiting runs, at each tool's mean so far
+    unpriced: list[str]  # tools whose answers have no known cost
 
 
 @dataclass(frozen=True)
@@ -76,6 +90,40 @@ class Report:
         return self.plan.size * MINUTES_PER_CASE / 60
 
 
+def progress(session: Session, trial: Trial) -> Progress:
+    """Counts that say nothing of the marks. Settled answers would: they show who agreed."""
+    counted = (
+        select(Run.tool, Run.state, func.count(), func.avg(Run.cost))
+        .where(Run.trial_id == trial.id, col(Run.tool).not_in(trial.withdrawn))
+        .group_by(Run.tool, Run.state)
+    )
+    runs, waiting, mean_cost = Counter[str](), dict[str, int](), dict[str, float | None]()
+    for tool, state, count, cost in session.exec(counted):
+        runs[state] += count
+        if state == RunState.WAITING:
+            waiting[tool] = count
+        elif state == RunState.ANSWERED:
+            mean_cost[tool] = cost
+    priced = {tool: cost for tool, cost in mean_cost.items() if cost is not None}
+    called = [t.name for t in Plan.of(trial).tools if not (t.is_manual or t.is_baseline)]
+    to_call = [tool for tool in called if tool in waiting]
+    is_known = bool(to_call) and priced.keys() >= set(to_call)
+    scores = stages.score_count(session, trial)
+    return Progress(
+        runs=runs.total(),
+        runs_done=runs.total() - runs[RunState.WAITING],
+        run_errors=runs[RunState.FAILED],
+        scores=scores.wanted,
+        scores_done=scores.given,
+        ties=scores.ties,
+        one_tap=scores.one_tap,
+        checks_waiting=trials.checks_waiting(session, trial),
+        spent=trial.spent or None,
+        to_spend=sum(waiting[tool] * priced[tool] for tool in to_call) if is_known else None,
+        unpriced=[tool for tool in called if tool in mean_cost and tool not in priced],
+    )
+
+
 def report(session: Session, trial: Trial) -> Report:
     plan = Plan.of(trial)
     cases = select(func.count()).where(TrialCase.trial_id == trial.id)
@@ -84,7 +132,7 @@ def report(session: Session, trial: Trial) -> Report:
     so_far = Report(
         trial=trial,
         plan=plan,
-        progress=trials.progress(session, trial),
+        progress=progress(session, trial),
         pauses={pause.tool: pause.reason for pause in trials.pauses(session, trial.id)},
         withdrawable=trials.withdrawable(session, trial),
         served_models=trials.served_models(session, trial),

@@ -1,4 +1,8 @@
-"""What a trial fixes before its first run."""
+"""What a trial fixes before its first run.
+
+The plans of earlier releases stay as stored, since their hash is public. Only this module reads
+their older forms.
+"""
 
 import hashlib
 import json
@@ -8,9 +12,10 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from db.tables.trials import Trial
-from trial.plan import older
 from trial.rubric.library import DEBUGGING
 from trial.rubric.model import Rubric
+
+Stored = dict[str, Any]
 
 MIN_SAMPLE = 30
 AGENT_KINDS = ("command", "harbor")  # they work in a checkout
@@ -100,9 +105,10 @@ class Plan(Terms):
 
     @classmethod
     def of(cls, trial: Trial) -> Self:
-        return cls.model_validate(older.in_todays_form(trial.plan))
+        rubric = trial.plan.get("rubric_definition", DEBUGGING)
+        return cls.model_validate(_with_env_names(trial.plan) | {"rubric": rubric})
 
-    def stored(self) -> dict[str, Any]:
+    def stored(self) -> Stored:
         """The JSON that is locked and hashed. Scripts read `rubric` as rules by bucket and mark."""
         rules = {
             bucket: {key: mark.rule(bucket) for key, mark in self.rubric.marks.items()}
@@ -142,3 +148,32 @@ def hash_of(value: object) -> str:
     """SHA-256 of compact JSON with sorted keys, which anyone can recompute from an export."""
     text = json.dumps(value, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def is_first_format(stored: Stored) -> bool:
+    """Locked before teams had rubrics of their own, so it holds no definition of one."""
+    return "rubric_definition" not in stored
+
+
+def shown_plan(stored: Stored) -> Stored:
+    """For a report or an export. A plan with no value to hide still matches its hash."""
+    tools = [*stored["tools"], *filter(None, [stored.get("assistant")])]
+    tables = [*(tool["settings"] for tool in tools), *stored.get("repos", {}).values()]
+    return _with_env_names(stored) if any(table.get("env") for table in tables) else stored
+
+
+def _with_env_names(stored: Stored) -> Stored:
+    """Plans once held the values in `env`, any of which may be a secret."""
+
+    def of_table(table: Stored) -> Stored:
+        return table | {"env": sorted(table["env"])} if "env" in table else table
+
+    def of_tool(tool: Stored) -> Stored:
+        return tool | {"settings": of_table(tool["settings"])}
+
+    plan = stored | {"tools": [of_tool(tool) for tool in stored["tools"]]}
+    if stored.get("assistant"):
+        plan["assistant"] = of_tool(stored["assistant"])
+    if stored.get("repos"):
+        plan["repos"] = {name: of_table(repo) for name, repo in stored["repos"].items()}
+    return plan

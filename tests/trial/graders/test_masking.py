@@ -1,6 +1,6 @@
 import pytest
 
-from trial.scoring.masking import mask
+from trial.graders.masking import mask
 
 NAMES = ["local", "smollm2-135m-instruct", "zorblax", "baseline"]
 

@@ -13,9 +13,9 @@ from db.tables.scoring import Card, CardState
 from db.tables.trials import Trial, TrialCase, TrialState
 from trial import team, trials
 from trial.cases import quality
-from trial.plan.model import Plan, PlannedTool
-from trial.plan.picking import PickedCase
-from trial.plan.proposal import Proposal
+from trial.plan import Plan, PlannedTool
+from trial.planning.picking import PickedCase
+from trial.planning.proposal import Proposal
 from trial.repos.git import RepoError
 from trial.repos.history import RepoCase, verify
 from trial.repos.logs import names_fixed_file

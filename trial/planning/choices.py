@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 
 from db.tables.trials import Trial
 from trial.errors import Refused
-from trial.plan.model import MIN_SAMPLE, Plan, Terms
+from trial.plan import MIN_SAMPLE, Plan, Terms
 
 NO_ASSISTANT = "none"  # takes a re-run's assistant out
 NO_BUDGET = "none"

@@ -12,8 +12,9 @@ from sqlmodel import Session, col, select
 from db.tables.runs import AT_ONCE, Answer, Run
 from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
 from trial import trials
-from trial.plan.model import Plan
-from trial.plan.proposal import Proposal
+from trial.plan import Plan
+from trial.planning.proposal import Proposal
+from trial.scoring import stages
 
 
 def lock(session: Session, proposal: Proposal, now: datetime, rng: random.Random) -> Trial:
@@ -26,7 +27,7 @@ def lock(session: Session, proposal: Proposal, now: datetime, rng: random.Random
         add_runs(session, trial, proposal.plan)
     else:
         _copy_runs(session, trial, proposal.plan)
-        trials.advance(session, trial, now)
+        stages.advance(session, trial, now)
     return trial
 
 

@@ -14,11 +14,11 @@ from trial import trials, words
 from trial.cases import quality
 from trial.errors import Refused, Step
 from trial.graders.assistant import instructions
-from trial.plan import picking
-from trial.plan.choices import Choices
-from trial.plan.model import Plan, PlannedTool, Terms, hash_of
-from trial.plan.picking import PickedCase
-from trial.results.report import report
+from trial.plan import Plan, PlannedTool, Terms, hash_of
+from trial.planning import picking
+from trial.planning.choices import Choices
+from trial.planning.picking import PickedCase
+from trial.report import report
 from trial.rubric.library import DEBUGGING, Rubrics
 from trial.rubric.model import Rubric
 from trial.tools.toolbox import Toolbox

@@ -12,7 +12,7 @@ from db.tables.case_texts import text_of
 from db.tables.cases import Case
 from db.tables.trials import NUMBERED, Trial, TrialCase
 from trial.cases import quality
-from trial.plan.model import hash_of
+from trial.plan import hash_of
 from trial.rubric.library import Rubrics
 from trial.rubric.model import Rubric
 

@@ -1,0 +1,1 @@
+"""From an owner's choices, over a proposal, to the lock."""
