@@ -92,7 +92,11 @@ def best_case(results: Iterable[CaseResult]) -> Rate:
 
 def checks(evidence: Evidence, tool: str, scored: Sequence[CaseResult]) -> Checks | None:
     """None for a tool that met no check. A run that ended in an error passed none."""
-    gets_checkout = evidence.plan.tool(tool).gets_checkout
+    # Whoever brings diffs for the easy cases alone must not have the others left out.
+    given = (run.answer_id for runs in evidence.runs[tool].values() for run in runs)
+    gives_diffs = evidence.plan.tool(tool).gets_checkout or any(
+        evidence.answers[answer].check_passed is not None for answer in given if answer
+    )
     passed, by_result = dict[int, bool](), Counter[str]()
     for case in evidence.cases:
         runs = evidence.runs[tool][case.id]
@@ -102,7 +106,7 @@ def checks(evidence: Evidence, tool: str, scored: Sequence[CaseResult]) -> Check
             for answer in answers
             if answer.check_passed is not None
         ]
-        if results or (gets_checkout and case.repo):
+        if results or (gives_diffs and case.repo in evidence.plan.repos):
             passed[case.id] = bool(every_run_passes(map(evidence.check_passed, runs)))
             by_result.update(results)
     if not passed:

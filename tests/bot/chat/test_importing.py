@@ -7,9 +7,10 @@ import pytest
 import yaml
 from openpyxl import Workbook
 
-from tests.bot.harness import BEN, CY, GROUP, data_of, labels, made_up
+from db.tables.runs import Answer
+from tests.bot.harness import BEN, CY, GROUP, data_of, labels, made_up, make_cases
 from tests.trial.files.reading import FAULTS
-from trial.files.writing import write_table
+from trial.files.writing import write_cases, write_table
 
 
 def fault(name):
@@ -185,3 +186,79 @@ async def test_a_secret_in_a_files_name_is_not_repeated(team):
     )
 
     assert "Imported 1 case" in team.heard(BEN) and secret not in team.heard(BEN)
+
+
+LOGS = ("a.csv", b"bucket,input,outcome\nbug,host Zorblat7 is down,ask the boss\nbug,a log,a fix\n")
+
+
+async def edit(team, field, text):
+    await team.tap(await team.tap(await team.send("/cases 1", BEN), "Edit"), field)
+    await team.tap(await team.send(text, BEN), "Save")
+
+
+async def redact(team, text):
+    await team.send("/redact 1")
+    asked = await team.send(text)
+    if labels(asked):
+        await team.tap(asked, labels(asked)[0])
+
+
+async def test_undo_keeps_a_case_that_was_edited_since(team):
+    done = await team.send(None, BEN, file=LOGS)
+    await edit(team, "Outcome", "DNS")
+
+    undone = await team.tap(done, "Undo")
+
+    assert outcomes(team) == ["DNS"] and "edited since: case 1" in undone.text
+
+
+async def test_no_older_file_doubles_a_case_that_was_edited_and_redacted(team):
+    await team.send(None, BEN, file=LOGS)
+    await edit(team, "Input", "and it stays down")
+    await redact(team, "Zorblat7")
+    exported = ("b.json", write_cases(team.cases(), ".json"))
+    await edit(team, "Input", "for good")
+    saved = team.cases()
+
+    for file in (LOGS, exported):
+        assert "Skipped 2 duplicates" in (await team.send(None, BEN, file=file)).text
+
+    assert team.cases() == saved and "[REDACTED]" in saved[0].input
+
+
+async def test_the_files_version_does_not_bring_a_redacted_word_back(team):
+    await team.send(None, BEN, file=LOGS)
+    await edit(team, "Outcome", "ask the boss twice")
+    await redact(team, "boss")
+
+    done = await team.tap(await team.send(None, BEN, file=LOGS), "Take the file's version")
+
+    assert outcomes(team)[0] == "ask the [REDACTED] twice" and "what was redacted" in done.text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Błąd połączenia z bazą danych: przekroczono limit czasu żądania"),
+        ("shift_jis", "データベースへの接続に失敗しました。タイムアウトです"),
+        ("gbk", "连接数据库失败：请求超时"),
+    ],
+)
+async def test_a_table_in_a_code_page_is_stored_as_it_was_written(team, encoding, text):
+    table = f"bucket,input,outcome\nbug,{text} 1,{text}!\n"
+
+    await team.send(None, BEN, file=("a.csv", table.encode(encoding)))
+
+    assert outcomes(team) == [f"{text}!"]
+
+
+async def test_buttons_say_which_columns_and_whose_answers_to_take(team):
+    await team.start(tools={"plugin": {"kind": "manual"}})
+    await team.lock("/trial plugin runs=1", make_cases(1))
+    file = ("a.csv", b"nr,said,tool\n1,One,x\n1,Two,y\n")
+
+    asked = await team.send("/answer", BEN, file=file)
+    for label in ("nr", "said", "2"):
+        asked = await team.tap(asked, label)
+
+    assert [answer.text for answer in team.rows(Answer)] == ["Two"]

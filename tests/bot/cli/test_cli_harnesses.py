@@ -12,9 +12,12 @@ import pytest
 import yaml
 
 from db.tables.runs import Answer, Run
-from tests.bot.cli.manual_trial import answers, lock, stored, take
+from tests.bot.cli.manual_trial import answers, lock, stored, take, write
 from tests.bot.harness import make_cases
+from tests.bot.shell import configure
 from trial.files import CaseRecord, Source
+from trial.files.answers import read_answers
+from trial.rubric.library import Rubrics
 
 RECORDED = Path(__file__).parent / "recorded"
 
@@ -112,6 +115,62 @@ def test_a_copy_from_the_cache_is_no_second_run(cli, results):
     result = take(cli, of_promptfoo([results[0], copy]))
 
     assert answers()[1][1] is None and "Turn the cache off" in result.out
+
+
+@pytest.mark.usefixtures("waiting")
+def test_a_copy_from_the_cache_is_no_run_even_if_it_comes_first(cli, results, samples):
+    copy = results[1] | {"response": results[0]["response"] | {"cached": True}}
+    read = samples[2] | {"events": [{"event": "model", "cache": "read"}]}
+    graded = samples[3] | {"events": [{"event": "model"}, {"event": "model", "cache": "read"}]}
+
+    take(cli, of_promptfoo([copy, results[0]]))
+    take(cli, of_inspect([read, graded]))
+
+    fresh = results[0]["response"]["output"], graded["output"]["completion"]
+    assert answers() == {1: [fresh[0], None], 2: [fresh[1], None]}
+
+
+@pytest.mark.parametrize(
+    ("output", "answer"),
+    [
+        ("Thinking: Maybe DNS.\nNo.\n\n\nThe disk.", "The disk."),
+        (
+            "Thinking: DNS?\n\nNo.\nSignature: Eu8B\n\nThe disk.\n\nFree it.",
+            "The disk.\n\nFree it.",
+        ),
+        ("Redacted Thinking: Eu8B\n\nThe disk.", "The disk."),
+        ("Thinking: DNS?", ""),
+        ("The disk.\n\nThinking: free it.", "The disk.\n\nThinking: free it."),
+        ("Thinking: DNS?\n\nNo.\n\nThe disk.", None),
+    ],
+)
+def test_promptfoos_thinking_is_never_the_answer(results, output, answer):
+    data = json.dumps(of_promptfoo([results[0] | {"response": {"output": output}}])).encode()
+
+    file = read_answers(Source("a.json", data), Rubrics(), {})
+
+    assert [record.reply.text for record in file.records] == [answer] * (answer is not None)
+    assert ("showThinking: false" in "".join(file.unused.lines())) == (answer is None)
+
+
+@pytest.mark.parametrize("form", ["list", "mapping", "lines"])
+def test_predictions_of_swe_bench_find_their_cases_without_options(cli, form):
+    configure(Path(), {"m": {"kind": "manual"}})
+    rows = [
+        {"instance_id": f"a__b-{n}", "problem_statement": f"Bug {n}", "patch": "x"} for n in "78"
+    ]
+    columns = ("--input", "problem_statement", "--outcome", "patch", "--title", "instance_id")
+    cli("cases", "import", write(rows), "--bucket", "bug", *columns)
+    cli("trial", "start", "--tool", "m", "--runs", 1)
+    patches = {"a__b-8": "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+<think>", "a__b-7": None}
+    mapping = {key: {"model_name_or_path": "q", "model_patch": v} for key, v in patches.items()}
+    listed = [entry | {"instance_id": key} for key, entry in mapping.items()]
+    forms = {"list": [listed], "mapping": [mapping], "lines": listed}
+    Path("preds.json").write_text("\n".join(map(json.dumps, forms[form])))
+
+    result = cli("answers", "import", 1, "preds.json")
+
+    assert answers() == {1: [None], 2: [patches["a__b-8"]]} and "no answer in 1 run" in result.out
 
 
 @pytest.mark.usefixtures("waiting")

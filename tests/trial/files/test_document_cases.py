@@ -2,9 +2,12 @@ import json
 import traceback
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.trial.files.reading import read_bytes
 from trial.errors import Refused
+from trial.files.documents import load_json
 from trial.files.rows import MAX_CASES
 
 CASE = '{"bucket": "bug", "input": "a // b,]", "outcome": "fix"}'
@@ -159,3 +162,21 @@ def test_no_refusal_quotes_the_file(name, pattern):
         read_bytes(name, data)
 
     assert secret not in "".join(traceback.format_exception(refused.value))
+
+
+@pytest.mark.parametrize("by_alias", [False, True])
+def test_yaml_may_nest_40_levels_but_no_more(read, refusal, by_alias):
+    def nested(levels):
+        inner = "[" * (levels - 3) + "x" + "]" * (levels - 3)
+        notes = f"first: &a {inner}, second: [*a]" if by_alias else f"first: [{inner}]"
+        return f"- {{bucket: bug, input: a, outcome: b, {notes}}}"
+
+    assert read("a.yaml", nested(40)) == [("fixed_bug", "a", "b")]
+    assert "more than 40 levels" in refusal("a.yaml", nested(41))
+
+
+@given(st.text(st.sampled_from('/*#,]}"\\ \na'), max_size=12))
+def test_no_text_in_json_is_taken_for_a_comment(text):
+    content = f"# ours\n[{json.dumps(text)}, /* , */ {json.dumps(text)}, // last\n]"
+
+    assert load_json(content) == [text, text]
