@@ -82,11 +82,10 @@ def import_answers(
             manual = waiting.manual_tool(trials.get(session, trial), tool)
             if by is not None and by not in {member.user_id for member in team.judges(session)}:
                 raise Refused(f"No member has the Telegram id {by}. /team in the chat lists them.")
-        if file.is_dir():
-            raise Refused(f"{file} is a folder. Name the file in it that holds the answers.")
+        source = Source(file.name, b"", job=file) if file.is_dir() else Source.at(file)
         choices = _given(case=case, input=input_, answer=answer, provider=provider)
         with naming_flags(services):
-            read = ReadAnswers(services, Source.at(file), choices, manual)
+            read = ReadAnswers(services, source, choices, manual)
         with services.database.write() as session:
             summary = read.store(session, by, dry_run=dry_run)
         _print(summary, read.how, dry_run)

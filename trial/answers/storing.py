@@ -65,10 +65,12 @@ def prepare(
         for reply, (_, _, context) in zip(replies, brought, strict=True)
     )
     supplied = []
-    for reply, texts in zip(replies, scrubber.for_output.scrub_rows(rows), strict=True):
+    scrubbed = scrubber.for_output.scrub_rows(rows)
+    for reply, (_, case, _), texts in zip(replies, brought, scrubbed, strict=True):
         *_, reasoning, text, actions = texts
-        patch = reply.patch and patches.storable(reply.patch, scrubber)
-        whole = replace(reply, text=text, actions=actions, reasoning=reasoning, patch=patch)
+        patch = reply.patch and patches.storable(diffs.as_bytes(reply.patch), scrubber)
+        whole = replace(reply, text=text, actions=actions, reasoning=reasoning)
+        whole = replace(whole, patch=patch if case.has_check else None)
         if patch:  # the case asks for a change, so a diff is no risky action
             whole = replace(whole, diff=diffs.for_judges(patch), edits_approved=True)
         supplied.append(Supplied(answers.scrubbed_reply(whole, scrubber)))
@@ -81,13 +83,13 @@ def _taken_apart(reply: Reply, case: LockedCase) -> Reply:
     if not _DIFF.match(text):  # in a diff, a tag of reasoning is a line of code
         text, reasoning = split_reasoning(text, case.input)
     reply = replace(reply, text=text, reasoning=paragraphs(reply.reasoning or "", reasoning))
-    if not case.has_check:
+    if not case.has_check or reply.patch is not None:
         return reply
     text += "" if text.endswith("\n") else "\n"
     # Saved on Windows, every line ends so. A diff of such a file has it in that file's lines only.
     if (first := _DIFF.search(text)) and first[0].partition("\n")[0].endswith("\r"):
         text = text.replace("\r\n", "\n")
-    patch = "".join(_DIFF.findall(text))
+    patch = diffs.as_text("".join(_DIFF.findall(text)).encode(errors="replace"))
     if not patch:
         return replace(reply, patch="" if case.needs_diff else None)
     return replace(reply, text=_EMPTY_FENCE.sub("", _DIFF.sub("", text)), patch=patch)

@@ -157,8 +157,10 @@ def _record(row: Row, values: Mapping[str, Any], harness: str | None) -> AnswerR
     run = whole_number(text("run"))
     if run is None and text("run").strip():
         raise BadRow("the run is not a number. Write 1 or 2, or leave it empty.")
-    reply = None
-    if harness or not is_blank(values.get("answer")):
+    reply: Reply | None = None
+    if isinstance(values.get("answer"), Reply):
+        reply = replace(values["answer"], response_id=text("response_id") or None)
+    elif harness or not is_blank(values.get("answer")):
         reply = Reply(
             _answer(values),
             actions=text("actions"),

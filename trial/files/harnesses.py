@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from importlib.resources.abc import Traversable
 from typing import Any, NamedTuple
 
 import jmespath
@@ -12,8 +13,11 @@ from trial.files.cases import CaseColumns, with_choices
 from trial.files.columns import Columns
 from trial.files.documents import as_row, load_json, rows_in
 from trial.files.rows import BadRow, Row, as_json, decoded, text_of
-from trial.files.sources import Folder, Source
+from trial.files.sources import Folder, Source, zipfile
 from trial.rubric.library import Rubrics
+from trial.tools import Reply
+from trial.tools.base import Remedy, ToolError
+from trial.tools.kinds import harbor
 
 NO_ANSWER = "(no answer)"  # in a file: the tool gave none, and the run ends as an error
 INSPECT_LOG = ".eval"
@@ -160,6 +164,17 @@ _HARNESSES = (
             "model": "model_name_or_path",
         },
     ),
+    Harness(
+        "Harbor",
+        {"task_name", "reply"},
+        {
+            "answer": "reply",  # which `_harbor_trials` puts together from the trial's files
+            "case": "task_name",
+            "tool": "[agent_info.name, agent_info.model_info.name][?@]",
+            "response_id": "id",
+        },
+        lambda values, *_: values.update(tool=" ".join(map(str, values["tool"]))),
+    ),
 )
 
 
@@ -180,15 +195,46 @@ def rows(source: Source, columns: Columns) -> Iterator[Row]:
                 raise Refused(_NO_SAMPLES)
         return rows_in(document, columns)
 
-    if source.suffix != INSPECT_LOG:
+    if source.job:
+        yield from _harbor_trials(source.job)
+    elif source.suffix == ".zip":
+        with source.archive() as archive:
+            yield from _harbor_trials(zipfile.Path(archive))
+    elif source.suffix == INSPECT_LOG:
+        with source.archive() as archive:
+            # Of a sample that was tried again, the last entry counts, and that is the one read.
+            names = [n for n in dict.fromkeys(archive.namelist()) if n.startswith("samples/")]
+            if not names:
+                raise Refused(_NO_SAMPLES)
+            yield from _numbered("sample", (load_json(archive.read(n).decode()) for n in names))
+    else:
         yield from source.rows(columns, find)
-        return
-    with source.archive() as archive:
-        # Of a sample that was tried again, the last entry counts, and that is the one read.
-        names = [name for name in dict.fromkeys(archive.namelist()) if name.startswith("samples/")]
-        if not names:
-            raise Refused(_NO_SAMPLES)
-        yield from _numbered("sample", (load_json(archive.read(name).decode()) for name in names))
+
+
+def _harbor_trials(top: Traversable) -> Iterator[Row]:
+    """An archive may hold the job's content, or its folder."""
+    jobs = [top] if (top / "result.json").is_file() else [f for f in top.iterdir() if f.is_dir()]
+    trials = [each for job in jobs for each in job.iterdir() if (each / "result.json").is_file()]
+    if not trials:
+        raise Refused("That is no job of Harbor. Give a job's folder, or the file of answers.")
+    for number, folder in enumerate(sorted(trials, key=lambda each: each.name), 1):
+        try:
+            result, reply = harbor.read_json(folder, "result.json"), _harbor_reply(folder)
+        except (Refused, BadRow) as fault:
+            yield Row("Harbor trial", number, fault=str(fault))
+        else:
+            yield as_row("Harbor trial", number, result | {"reply": reply})
+
+
+def _harbor_reply(folder: Traversable) -> Reply | str:
+    try:
+        return harbor.read_trial(folder)
+    except ToolError as error:
+        if error.remedy not in (Remedy.FAIL, Remedy.RETRY):
+            raise BadRow(f"{folder.name} failed in its set-up. Run it again.") from None
+        # What a failed agent wrote must still reach the judges.
+        written = Reply("", actions=error.writes, steps=error.steps, usage=error.usage)
+        return written if error.writes else NO_ANSWER
 
 
 def _numbered(place: str, entries: Iterable[object]) -> Iterator[Row]:

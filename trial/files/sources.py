@@ -28,9 +28,9 @@ from trial.files.rows import (
 from trial.text import clean, decode
 
 if sys.version_info >= (3, 14):
-    import zipfile
+    import zipfile as zipfile
 else:
-    from backports.zstd import zipfile  # Inspect compresses with Zstandard
+    from backports.zstd import zipfile as zipfile  # Inspect compresses with Zstandard
 
 Entry = TypeVar("Entry")
 
@@ -108,6 +108,7 @@ class Source:
     name: str
     data: bytes = field(repr=False)
     folder: Folder = field(default_factory=Folder)
+    job: Path | None = None  # a folder of Harbor's, which has no one file to give `data`
 
     @classmethod
     def at(cls, path: Path) -> "Source":

@@ -1,6 +1,8 @@
 """A diff that people bring for a case from a repository gets the check."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +11,9 @@ from tests.bot.harness import BEN
 from tests.repos import SCRUBBER, Repo
 from trial.answers import storing
 from trial.answers.waiting import LockedCase
-from trial.files import CaseRecord
+from trial.files import CaseRecord, Source
+from trial.files.answers import read_answers
+from trial.rubric.library import Rubrics
 from trial.tools import Reply
 
 FIX = """\
@@ -86,3 +90,40 @@ async def test_another_diff_for_a_case_is_no_repeat_of_the_first(team, tmp_path)
         await team.send(None, BEN, file=("a.json", json.dumps(rows).encode()))
 
     assert [answer.patch for answer in team.rows(Answer)] == [FIX, WRONG]
+
+
+@pytest.fixture
+def job(tmp_path):
+    """As Harbor writes one: a trial that gave a diff, and one whose image could not be built."""
+    result = {"task_name": "case-1", "agent_info": {"name": "oracle", "model_info": None}}
+    files = {
+        "result.json": {"id": "the job's own"},
+        "case-1__a/result.json": result | {"id": "a"},
+        "case-1__a/artifacts/logs/artifacts/changes.json": {"patch": FIX},
+        "case-1__b/result.json": result | {"exception_info": {"exception_type": "RuntimeError"}},
+    }
+    for name, content in files.items():
+        (tmp_path / "job" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "job" / name).write_text(json.dumps(content))
+    return tmp_path / "job"
+
+
+def test_a_fault_of_harbors_environment_is_not_the_agents_answer(job):
+    file = read_answers(Source("job", b"", job=job), Rubrics(), {})
+
+    assert [(r.case, r.provider, r.reply.patch) for r in file.records] == [
+        ("case-1", "oracle", FIX)
+    ]
+    assert "Harbor trial 2: case-1__b failed in its set-up" in file.unused.lines()[0]
+
+
+async def test_a_zipped_job_of_harbor_gets_our_check_and_counts_once(team, tmp_path, job):
+    await lock(team, tmp_path, "/trial plugin runs=2", "calc")
+    data = Path(shutil.make_archive(job, "zip", tmp_path, "job")).read_bytes()
+
+    for _ in range(2):
+        done = await team.send(None, BEN, file=("job.zip", data))
+    await team.settle("runs")
+
+    assert "Skipped 1 answer" in done.text and "still lacks 1 answer" in done.text
+    assert [(answer.patch, answer.check_passed) for answer in team.rows(Answer)] == [(FIX, True)]

@@ -193,7 +193,8 @@ LOGS = ("a.csv", b"bucket,input,outcome\nbug,host Zorblat7 is down,ask the boss\
 
 async def edit(team, field, text):
     await team.tap(await team.tap(await team.send("/cases 1", BEN), "Edit"), field)
-    await team.tap(await team.send(text, BEN), "Save")
+    asked = await team.send(text, BEN)
+    await team.tap(await team.tap(asked, "Done") if "Done" in labels(asked) else asked, "Save")
 
 
 async def redact(team, text):
@@ -207,17 +208,17 @@ async def test_undo_keeps_a_case_that_was_edited_since(team):
     done = await team.send(None, BEN, file=LOGS)
     await edit(team, "Outcome", "DNS")
 
-    undone = await team.tap(done, "Undo")
+    await team.tap(done, "Undo")
 
-    assert outcomes(team) == ["DNS"] and "edited since: case 1" in undone.text
+    assert outcomes(team) == ["DNS"] and "edited since: case 1" in team.heard(BEN)
 
 
 async def test_no_older_file_doubles_a_case_that_was_edited_and_redacted(team):
     await team.send(None, BEN, file=LOGS)
-    await edit(team, "Input", "and it stays down")
+    await edit(team, "Add input", "and it stays down")
     await redact(team, "Zorblat7")
     exported = ("b.json", write_cases(team.cases(), ".json"))
-    await edit(team, "Input", "for good")
+    await edit(team, "Add input", "for good")
     saved = team.cases()
 
     for file in (LOGS, exported):
