@@ -16,7 +16,7 @@ from db.tables.trials import Trial, TrialState
 from trial import words
 from trial.answers import importing as answer_importing
 from trial.answers import waiting
-from trial.answers.waiting import ManualTool
+from trial.answers.waiting import WaitingTool
 from trial.cases import importing, quality, store
 from trial.files.answers import read_answers
 from trial.files.cases import WHOLE_FILE, read_cases
@@ -148,7 +148,7 @@ class ReadAnswers:
     """A file's answers for one manual tool, scrubbed and ready to be stored."""
 
     def __init__(
-        self, services: Services, source: Source, choices: Mapping[str, str], tool: ManualTool
+        self, services: Services, source: Source, choices: Mapping[str, str], tool: WaitingTool
     ) -> None:
         self.services, self.tool = services, tool
         whole = read_answers(source, services.rubrics, choices)

@@ -9,7 +9,7 @@ from bot.telegram.turn import STALE, Turn, or_close
 from db.tables.answers import Deal, DealState
 from trial import trials, words
 from trial.answers import dealing, storing, waiting
-from trial.answers.waiting import ManualTool
+from trial.answers.waiting import WaitingTool
 from trial.errors import Refused
 from trial.files.answers import holds_answers
 from trial.secrets import Piece, removed
@@ -150,7 +150,7 @@ def hand_back(turn: Turn) -> None:
     turn.show(f"Handed back {name}{dropped}. Send /answer to go on.")
 
 
-def _named(text: str, tools: list[ManualTool]) -> list[ManualTool] | None:
+def _named(text: str, tools: list[WaitingTool]) -> list[WaitingTool] | None:
     """Those that the words after the command allow. None if they are no such words."""
     if not (choice := _CHOICE.fullmatch(text)):
         return None
@@ -165,7 +165,7 @@ def _named(text: str, tools: list[ManualTool]) -> list[ManualTool] | None:
     ]
 
 
-def _tool_of_key(turn: Turn) -> ManualTool:
+def _tool_of_key(turn: Turn) -> WaitingTool:
     tools = waiting.manual_tools(trials.get(turn.reader, turn.number(0)))
     if turn.number(1) >= len(tools):
         raise Refused(STALE)
@@ -268,7 +268,7 @@ def _save(turn: Turn, deal: Deal, supplied: storing.Supplied | None, verb: str) 
     return True
 
 
-def _deal_next(turn: Turn, tool: ManualTool) -> None:
+def _deal_next(turn: Turn, tool: WaitingTool) -> None:
     if deal := dealing.deal_next(turn.session, tool, turn.user_id, turn.now):
         _show(turn, deal)
         return

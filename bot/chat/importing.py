@@ -16,7 +16,7 @@ from db.tables.cases import SentFile
 from db.tables.chat import Draft
 from trial import trials, words
 from trial.answers import waiting
-from trial.answers.waiting import ManualTool
+from trial.answers.waiting import WaitingTool
 from trial.cases import importing
 from trial.errors import Refused
 from trial.files import MAX_CASE_BYTES, Source
@@ -81,7 +81,7 @@ def import_file(turn: Turn) -> None:
         turn.say("I did not use the caption. It can name a bucket, and day-first or month-first.")
 
 
-def take_answers(turn: Turn, tools: list[ManualTool]) -> None:
+def take_answers(turn: Turn, tools: list[WaitingTool]) -> None:
     """`tools` are those that the files may be for. No guess is made, since none can be undone."""
     if len(tools) == 1:
         _take(turn, {}, tools[0])
@@ -139,7 +139,7 @@ def send_template(turn: Turn) -> None:
     )
 
 
-def send_sheet(turn: Turn, tool: ManualTool) -> None:
+def send_sheet(turn: Turn, tool: WaitingTool) -> None:
     rows = waiting.as_rows(turn.reader, tool, turn.now)
     if not rows:
         left = waiting.left(turn.reader, tool, turn.now)
@@ -195,7 +195,7 @@ def _lists_cases(turn: Turn) -> bool:
     return any(holds_cases(source, turn.services.rubrics) for source in found)
 
 
-def _take(turn: Turn, choices: dict[str, str], tool: ManualTool | None = None) -> None:
+def _take(turn: Turn, choices: dict[str, str], tool: WaitingTool | None = None) -> None:
     """Each file on its own. With a tool they hold its answers, and otherwise cases."""
     turn.used_attachments, content = True, _with_files(turn)
     if content.unreadable:

@@ -13,7 +13,7 @@ from bot.importing import HOW_TO_FILL, ImportSummary, ReadAnswers, ReadCases, co
 from bot.services import Services
 from trial import team, trials, words
 from trial.answers import waiting
-from trial.answers.waiting import ManualTool
+from trial.answers.waiting import WaitingTool
 from trial.cases import importing
 from trial.errors import Refused
 from trial.files import CaseRecord, Source, write_cases
@@ -202,7 +202,7 @@ def _print(summary: ImportSummary, how: str, dry_run: bool, warning: str = "") -
     print(*filter(None, lines), *ending, sep="\n")
 
 
-def _holds_new_answers(services: Services, tool: ManualTool, path: Path) -> bool:
+def _holds_new_answers(services: Services, tool: WaitingTool, path: Path) -> bool:
     """An export over a sheet that is half filled in would throw away hours of work."""
     try:
         read = ReadAnswers(services, Source.at(path), {}, tool)

@@ -13,7 +13,7 @@ from db.tables.runs import Run, RunState
 from db.tables.trials import Trial, TrialCase
 from trial import trials
 from trial.answers import storing, waiting
-from trial.answers.waiting import ManualTool
+from trial.answers.waiting import WaitingTool
 from trial.errors import Refused
 from trial.files import MAX_CASE_BYTES
 from trial.secrets import Piece, Scrubber
@@ -26,7 +26,7 @@ _ANSWERED = "That run has its answer already, and keeps it. Yours was not used."
 class Task:
     """What a member needs to fetch an answer: never the outcome, bucket or title."""
 
-    tool: ManualTool
+    tool: WaitingTool
     case_number: int
     run_number: int
     input: str = field(repr=False)
@@ -59,7 +59,7 @@ def open_deal(session: Session, user_id: int) -> Deal | None:
     return session.exec(query).first()
 
 
-def deal_next(session: Session, tool: ManualTool, user_id: int, now: datetime) -> Deal | None:
+def deal_next(session: Session, tool: WaitingTool, user_id: int, now: datetime) -> Deal | None:
     """Their open run, else one that nobody holds. A run that they skipped comes last."""
     waiting.lock(session, tool.trial_id)
     _forget_ended(session)

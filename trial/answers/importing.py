@@ -11,7 +11,7 @@ from sqlmodel import Session, col, select
 
 from db.tables.runs import Answer, Run, RunState
 from trial.answers import storing, waiting
-from trial.answers.waiting import LockedCase, ManualTool
+from trial.answers.waiting import LockedCase, WaitingTool
 from trial.files.answers import AnswerFile, AnswerRecord, whole_number
 from trial.files.harnesses import NO_ANSWER
 from trial.files.rows import ERROR_VALUES, BadRow, Problems
@@ -43,7 +43,7 @@ class AnswerImport:
     """A file's answers, scrubbed and each with its case, and then what became of them."""
 
     file: AnswerFile
-    tool: ManualTool
+    tool: WaitingTool
     brought: list[Brought] = field(default_factory=list)
     doubts: Problems = field(default_factory=Problems)  # about answers that are used all the same
     stored: list[Brought] = field(default_factory=list)
@@ -52,7 +52,7 @@ class AnswerImport:
 
 
 def prepare(
-    file: AnswerFile, tool: ManualTool, cases: list[LockedCase], scrubber: Scrubber
+    file: AnswerFile, tool: WaitingTool, cases: list[LockedCase], scrubber: Scrubber
 ) -> AnswerImport:
     """Slow, so call it outside a transaction. Rows that fit no case join the file's `unused`."""
     done, matcher = AnswerImport(file, tool), _Matcher(cases, tool.prompt)
@@ -226,7 +226,7 @@ class _Slot:
         return is_free and self.is_taken and self.words == _words(brought.reply)
 
 
-def _slots(session: Session, tool: ManualTool) -> dict[int, list[_Slot]]:
+def _slots(session: Session, tool: WaitingTool) -> dict[int, list[_Slot]]:
     query = select(Run, Answer).outerjoin(Answer, col(Answer.id) == Run.answer_id)
     slots: dict[int, list[_Slot]] = defaultdict(list)
     for run, answer in session.exec(query.where(*tool.runs).order_by(col(Run.number))):

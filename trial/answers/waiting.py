@@ -20,7 +20,7 @@ COLUMNS = ("case", "run", "prompt", "input", "answer")
 
 
 @dataclass(frozen=True)
-class ManualTool:
+class WaitingTool:
     """A manual tool in one trial."""
 
     trial_id: int
@@ -73,7 +73,7 @@ class Left:
         return self.due + self.later
 
 
-def still_waiting(tool: ManualTool, left: Left, zone: tzinfo) -> str:
+def still_waiting(tool: WaitingTool, left: Left, zone: tzinfo) -> str:
     if not left.total:
         return f"{tool.name} has all its answers in trial {tool.trial_id}."
     lacks = f"{tool.name} still lacks {words.count(left.total, 'answer')} in trial {tool.trial_id}."
@@ -102,12 +102,12 @@ def cases_of(session: Session, trial_id: int, number: int | None = None) -> list
     ]
 
 
-def manual_tools(trial: Trial) -> list[ManualTool]:
+def manual_tools(trial: Trial) -> list[WaitingTool]:
     planned = (tool for tool in Plan.of(trial).tools if tool.is_manual)
-    return [ManualTool(trial.id, tool, place) for place, tool in enumerate(planned)]
+    return [WaitingTool(trial.id, tool, place) for place, tool in enumerate(planned)]
 
 
-def manual_tool(trial: Trial, name: str | None) -> ManualTool:
+def manual_tool(trial: Trial, name: str | None) -> WaitingTool:
     """The trial's manual tool of this name, or its only one."""
     tools = manual_tools(trial)
     names = words.listing(tool.name for tool in tools)
@@ -129,14 +129,14 @@ def lock(session: Session, trial_id: int) -> Trial:
     return session.get_one(Trial, trial_id, with_for_update={"key_share": True})
 
 
-def all_waiting(session: Session, now: datetime) -> list[ManualTool]:
+def all_waiting(session: Session, now: datetime) -> list[WaitingTool]:
     """The manual tools of every running trial that still lack answers."""
     running = trials.in_state(session, *trials.CALLING)
     tools = [tool for trial in running for tool in manual_tools(trial)]
     return [tool for tool in tools if left(session, tool, now).total]
 
 
-def left(session: Session, tool: ManualTool, now: datetime) -> Left:
+def left(session: Session, tool: WaitingTool, now: datetime) -> Left:
     waiting = (*tool.runs, Run.state == RunState.WAITING)
     total = session.exec(select(func.count()).where(*waiting)).one()
     due = session.exec(select(func.count()).where(*tool.due(now))).one()
@@ -151,7 +151,7 @@ def require_running(trial: Trial) -> None:
         )
 
 
-def as_rows(session: Session, tool: ManualTool, now: datetime) -> list[Fields]:
+def as_rows(session: Session, tool: WaitingTool, now: datetime) -> list[Fields]:
     """The runs that are due, without the outcome, bucket or title, which no tool may get."""
     query = (
         select(TrialCase.case_id, Run.number, text_of(TrialCase.input_id))

@@ -15,8 +15,8 @@ from trial.files.rows import (
     MB,
     BadRow,
     FileRefused,
+    FileRow,
     Problems,
-    Row,
     as_json,
     cell_text,
     check_not_error,
@@ -38,7 +38,7 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 @dataclass(frozen=True, repr=False)  # a traceback must not show the text
 class AnswerRecord:
-    row: Row
+    row: FileRow
     reply: Reply | None  # None while the cell is empty
     case: str  # its number, or its id
     ref: str  # only ever its id: harnesses number their own samples
@@ -101,7 +101,7 @@ class AnswerFile:
 def read_answers(source: Source, rubrics: Rubrics, chosen: Mapping[str, str]) -> AnswerFile:
     columns = AnswerColumns(chosen)
 
-    def read(row: Row) -> tuple[AnswerRecord, int]:
+    def read(row: FileRow) -> tuple[AnswerRecord, int]:
         cells, harness = columns.pick(row), harnesses.of(dict(row.pairs))
         values = {part: cell.value for part, cell in cells.items()}
         if harness:
@@ -150,7 +150,7 @@ def whole_number(text: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def _record(row: Row, values: Mapping[str, Any], harness: str | None) -> AnswerRecord:
+def _record(row: FileRow, values: Mapping[str, Any], harness: str | None) -> AnswerRecord:
     def text(part: str) -> str:
         return cell_text(values, part)[0]
 

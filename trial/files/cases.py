@@ -18,8 +18,8 @@ from trial.files.rows import (
     MAX_CASE_BYTES,
     BadRow,
     FileRefused,
+    FileRow,
     Problems,
-    Row,
     as_object,
     cell_text,
     check_not_error,
@@ -105,12 +105,14 @@ class CaseColumns(Columns):
         names = list(names)
         return super().parts_named(names) | set(self.required if promptfoo.is_test(names) else ())
 
-    def pick(self, row: Row) -> dict[str, Cell]:
+    def pick(self, row: FileRow) -> dict[str, Cell]:
         """Inspect and promptfoo keep what they have no key for under `metadata`."""
         cells = super().pick(row)
         if not isinstance(metadata := dict(row.pairs).get("metadata"), dict):
             return cells
-        for part, inner in super().pick(Row(row.place, row.number, [*metadata.items()])).items():
+        for part, inner in (
+            super().pick(FileRow(row.place, row.number, [*metadata.items()])).items()
+        ):
             outer = cells.get(part)
             is_better = outer is None or is_blank(outer.value) or inner.rank == 0 < outer.rank
             if part in _IN_METADATA and is_better:
@@ -136,7 +138,7 @@ def read_cases(
     chosen = chosen or {}
     columns = CaseColumns(rubrics, chosen)
 
-    def read(row: Row) -> tuple[_Entry, int]:
+    def read(row: FileRow) -> tuple[_Entry, int]:
         entry = _Entry(row, columns.pick(row), source.folder)
         try:
             return entry, entry.read()
@@ -197,8 +199,8 @@ def with_choices(text: str, choices: object) -> tuple[str, dict[str, str]]:
     return "\n".join([text, "", *(f"{key}) {each}" for key, each in lettered.items())]), lettered
 
 
-def _rows(source: Source, columns: CaseColumns) -> Iterator[Row]:
-    def find(document: Any) -> Iterator[Row]:
+def _rows(source: Source, columns: CaseColumns) -> Iterator[FileRow]:
+    def find(document: Any) -> Iterator[FileRow]:
         if promptfoo.is_configuration(document):
             return promptfoo.Configuration(document, source.folder, columns).rows()
         return rows_in(document, columns)
@@ -212,7 +214,7 @@ def _rows(source: Source, columns: CaseColumns) -> Iterator[Row]:
 class _Entry:
     """The texts of one row, with the files and wrappers that it uses resolved."""
 
-    row: Row
+    row: FileRow
     cells: dict[str, Cell]  # those that were used, by part
     folder: Folder
     texts: dict[str, str] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from trial.files.rows import FileRefused, Row, Unreadable, as_object, is_blank
+from trial.files.rows import FileRefused, FileRow, Unreadable, as_object, is_blank
 
 CHOSEN = -1  # the rank of a column that a person named
 CHOOSABLE = ("input", "outcome", "title", "case", "answer")
@@ -71,7 +71,7 @@ class Columns:
     def is_header(self, names: Iterable[str]) -> bool:
         return not self.missing(names)
 
-    def pick(self, row: Row) -> dict[str, Cell]:
+    def pick(self, row: FileRow) -> dict[str, Cell]:
         """For each part, the best of a row's columns."""
         best: dict[str, Cell] = {}
         for name, value in self._whole_values(row):
@@ -83,7 +83,7 @@ class Columns:
                 best[part] = _better(best[part], cell) if part in best else cell
         return best
 
-    def note(self, row: Row, used: Mapping[str, Cell]) -> None:
+    def note(self, row: FileRow, used: Mapping[str, Cell]) -> None:
         self.see(row.origins.get(name, name) for name, _ in row.pairs)
         if not row.origins:
             self._own.update(dict.fromkeys(name for name, _ in row.pairs))
@@ -112,7 +112,7 @@ class Columns:
         used |= {name.partition(".")[0] for name in used}
         return [name for name in self._seen if name not in used and not _CONTINUED.fullmatch(name)]
 
-    def _whole_values(self, row: Row) -> list[tuple[str, object]]:
+    def _whole_values(self, row: FileRow) -> list[tuple[str, object]]:
         """With texts that go on in further cells put together, and chosen keys taken out."""
         pairs: list[tuple[str, object]] = []
         places: dict[str, int] = {}

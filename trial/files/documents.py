@@ -9,7 +9,7 @@ from typing import Any
 
 from trial.errors import Refused
 from trial.files.columns import Columns, plain_name
-from trial.files.rows import MAX_CASES, TOO_MANY, Pairs, Row, Unquoted, Unreadable
+from trial.files.rows import MAX_CASES, TOO_MANY, FileRow, Pairs, Unquoted, Unreadable
 
 MAX_VALUES = 200 * MAX_CASES
 
@@ -23,10 +23,10 @@ _JSON = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 
-RowsIn = Callable[[Any], Iterable[Row]]  # finds the rows in one document
+RowsIn = Callable[[Any], Iterable[FileRow]]  # finds the rows in one document
 
 
-def rows_in(document: object, columns: Columns) -> Iterator[Row]:
+def rows_in(document: object, columns: Columns) -> Iterator[FileRow]:
     """The shapes in which a document holds a list of cases or answers."""
     if isinstance(document, list):
         return _listed(document, columns.noun)
@@ -56,12 +56,12 @@ def rows_in(document: object, columns: Columns) -> Iterator[Row]:
     return rows_in(document[lists[0]], columns)
 
 
-def as_row(place: str, number: int, item: object) -> Row:
+def as_row(place: str, number: int, item: object) -> FileRow:
     if isinstance(item, dict):
-        return Row(place, number, list(item.items()))
+        return FileRow(place, number, list(item.items()))
     if isinstance(item, Unreadable):
-        return Row(place, number, fault=f"it {item.cause}")
-    return Row(place, number, fault="it is not a set of keys and values. Write it as one.")
+        return FileRow(place, number, fault=f"it {item.cause}")
+    return FileRow(place, number, fault="it is not a set of keys and values. Write it as one.")
 
 
 def _no_list(columns: Columns) -> Refused:
@@ -79,7 +79,9 @@ def _holds_entries(value: object, columns: Columns) -> bool:
     return isinstance(value, list) and any(_is_entry(item, columns) for item in value)
 
 
-def _by_bucket(document: dict[str, object], lists: list[str], columns: Columns) -> Iterator[Row]:
+def _by_bucket(
+    document: dict[str, object], lists: list[str], columns: Columns
+) -> Iterator[FileRow]:
     for key, value in document.items():
         bucket = columns.bucket_named(key)
         if value is _REPEATED or (key in lists and bucket is None):
@@ -92,7 +94,7 @@ def _by_bucket(document: dict[str, object], lists: list[str], columns: Columns) 
             yield from (replace(row, bucket=bucket) for row in _listed(value, f"{bucket} case"))
 
 
-def _listed(items: list[object], place: str) -> Iterator[Row]:
+def _listed(items: list[object], place: str) -> Iterator[FileRow]:
     if len(items) > MAX_CASES:
         raise Refused(TOO_MANY)
     return (as_row(place, n, item) for n, item in enumerate(items, 1) if item not in (None, {}))
@@ -108,7 +110,7 @@ def mapping(pairs: Pairs) -> dict[str, object]:
     return result
 
 
-def json_rows(text: str, find: RowsIn, *, by_line: bool) -> Iterable[Row]:
+def json_rows(text: str, find: RowsIn, *, by_line: bool) -> Iterable[FileRow]:
     """Either suffix is used for one value and for a value a line, so the content decides."""
     try:
         return find(_parse(text))
@@ -125,7 +127,7 @@ def load_json(text: str) -> Any:
         raise _not_json(error) from None
 
 
-def _json_lines(text: str) -> Iterator[Row]:
+def _json_lines(text: str) -> Iterator[FileRow]:
     # jq spreads each object over several lines, from a brace in the first column.
     spread = re.match(r"\s*\{\r?\n", text)
     number, counted_to = 1, 0
@@ -136,7 +138,7 @@ def _json_lines(text: str) -> Iterator[Row]:
             # In a list, a comma after the object is a trailing one, and a comment gives no item.
             items = _parse(f"[{entry[0]}\n]")
         except json.JSONDecodeError as error:
-            yield Row("line", number, fault=f"not valid JSON: {_cause(error)}")
+            yield FileRow("line", number, fault=f"not valid JSON: {_cause(error)}")
         else:
             yield from (as_row("line", number, item) for item in items if item not in ([], {}))
 

@@ -12,7 +12,7 @@ from trial.files import promptfoo
 from trial.files.cases import CaseColumns, with_choices
 from trial.files.columns import Columns
 from trial.files.documents import as_row, load_json, rows_in
-from trial.files.rows import BadRow, Row, as_json, decoded, text_of
+from trial.files.rows import BadRow, FileRow, as_json, decoded, text_of
 from trial.files.sources import Folder, Source, zipfile
 from trial.rubric.library import Rubrics
 from trial.tools import Reply
@@ -71,7 +71,7 @@ def _finish_promptfoo(values: _Values, folder: Folder, rubrics: Rubrics) -> None
     values["variables"] = [
         dict(case.pairs).get("input")
         for own, stated in tests
-        for case in as_cases(Row("test", 1, [("vars", own), ("assert", stated), _NO_EXPANSION]))
+        for case in as_cases(FileRow("test", 1, [("vars", own), ("assert", stated), _NO_EXPANSION]))
     ]
 
 
@@ -184,8 +184,8 @@ def of(names: Iterable[str]) -> Harness | None:
     return next((harness for harness in _HARNESSES if harness.keys <= given), None)
 
 
-def rows(source: Source, columns: Columns) -> Iterator[Row]:
-    def find(document: object) -> Iterable[Row]:
+def rows(source: Source, columns: Columns) -> Iterator[FileRow]:
+    def find(document: object) -> Iterable[FileRow]:
         match document:
             case {"results": {"results": [*results]}} | {"results": [*results], "stats": _}:
                 return _numbered("result", results)
@@ -211,7 +211,7 @@ def rows(source: Source, columns: Columns) -> Iterator[Row]:
         yield from source.rows(columns, find)
 
 
-def _harbor_trials(top: Traversable) -> Iterator[Row]:
+def _harbor_trials(top: Traversable) -> Iterator[FileRow]:
     """An archive may hold the job's content, or its folder."""
     jobs = [top] if (top / "result.json").is_file() else [f for f in top.iterdir() if f.is_dir()]
     trials = [each for job in jobs for each in job.iterdir() if (each / "result.json").is_file()]
@@ -221,7 +221,7 @@ def _harbor_trials(top: Traversable) -> Iterator[Row]:
         try:
             result, reply = harbor.read_json(folder, "result.json"), _harbor_reply(folder)
         except (Refused, BadRow) as fault:
-            yield Row("Harbor trial", number, fault=str(fault))
+            yield FileRow("Harbor trial", number, fault=str(fault))
         else:
             yield as_row("Harbor trial", number, result | {"reply": reply})
 
@@ -237,5 +237,5 @@ def _harbor_reply(folder: Traversable) -> Reply | str:
         return written if error.writes else NO_ANSWER
 
 
-def _numbered(place: str, entries: Iterable[object]) -> Iterator[Row]:
+def _numbered(place: str, entries: Iterable[object]) -> Iterator[FileRow]:
     return (as_row(place, number, entry) for number, entry in enumerate(entries, 1))

@@ -16,8 +16,8 @@ from trial.files.rows import (
     TOO_LARGE,
     TOO_MANY,
     BadRow,
+    FileRow,
     Pairs,
-    Row,
     as_json,
     is_blank,
     text_of,
@@ -85,7 +85,7 @@ class Tests:
     folder: Folder
     columns: Columns
 
-    def as_cases(self, row: Row) -> Iterator[Row]:
+    def as_cases(self, row: FileRow) -> Iterator[FileRow]:
         """A variable that holds a list gives one case for each item, as it does in promptfoo."""
         try:
             test = dict(row.pairs) if "vars" in dict(row.pairs) else _from_table(row.pairs)
@@ -204,7 +204,7 @@ class Configuration:
     folder: Folder
     columns: Columns
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[FileRow]:
         self.columns.see(key for key in self.document if key not in _READ)
         try:
             resolved = self._resolved(
@@ -223,7 +223,7 @@ class Configuration:
         except BadRow as fault:
             raise Refused(f"The configuration cannot be read: {fault}") from None
 
-    def _tests(self, tests: object, place: str) -> Iterator[Row]:
+    def _tests(self, tests: object, place: str) -> Iterator[FileRow]:
         for number, test in enumerate(_listed(tests), 1):
             if not isinstance(test, str):
                 yield as_row(place, number, test)
@@ -232,16 +232,16 @@ class Configuration:
                 for row in self._source(test).rows(self.columns, self._included):
                     yield replace(row, place=f"{place}s file {number} {row.place}")
             except (BadRow, Refused) as fault:
-                yield Row(place, number, fault=str(fault))
+                yield FileRow(place, number, fault=str(fault))
 
-    def _included(self, document: Any) -> Iterator[Row]:
+    def _included(self, document: Any) -> Iterator[FileRow]:
         if not is_configuration(document):
             return rows_in(document, self.columns)
         if any(isinstance(test, str) for test in _listed(document.get("tests"))):
             raise BadRow("it points to yet another file. Name that file in the first one.")
         return Configuration(document, Folder(), self.columns).rows()
 
-    def _with_shared(self, row: Row, defaults: dict[str, Any], scenario: Any) -> Row:
+    def _with_shared(self, row: FileRow, defaults: dict[str, Any], scenario: Any) -> FileRow:
         test: dict[str, Any] = dict(row.pairs)
         if row.fault or not isinstance(scenario, dict):
             return replace(row, fault=row.fault or "its scenario's `config` is not a set of keys.")

@@ -66,7 +66,7 @@ class Unquoted(str):
 
 
 @dataclass(frozen=True)
-class Row:
+class FileRow:
     """One entry of a file, under the names that the file uses."""
 
     place: str  # "row", "line", "case" or "sheet 2 row"
@@ -90,7 +90,7 @@ class Problems:
     def causes(self) -> set[str]:
         return set(self._rows)
 
-    def add(self, row: Row, cause: str, value: str = "") -> None:
+    def add(self, row: FileRow, cause: str, value: str = "") -> None:
         """Only a bucket, a date or a number may be given as the value."""
         self._rows[cause][row.place].add(row.number)
         examples = self._examples[cause]

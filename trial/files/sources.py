@@ -22,8 +22,8 @@ from trial.files.rows import (
     TOO_LARGE,
     TOO_MANY,
     BadRow,
+    FileRow,
     Problems,
-    Row,
 )
 from trial.text import clean, decode
 
@@ -131,7 +131,7 @@ class Source:
     def is_yaml(self) -> bool:
         return self.suffix in (".yaml", ".yml")
 
-    def rows(self, columns: Columns, find: documents.RowsIn) -> Iterator[Row]:
+    def rows(self, columns: Columns, find: documents.RowsIn) -> Iterator[FileRow]:
         if self.suffix in _PICTURES:
             raise Refused(
                 "A screenshot or a document cannot be read. Please send the text instead."
@@ -199,7 +199,7 @@ def is_table(name: str) -> bool:
 
 
 def read_rows(
-    rows: Iterable[Row], columns: Columns, read: Callable[[Row], tuple[Entry, int]]
+    rows: Iterable[FileRow], columns: Columns, read: Callable[[FileRow], tuple[Entry, int]]
 ) -> tuple[list[Entry], Problems]:
     """What `read` makes of each row, within a file's limits. It gives an entry and its size."""
     entries, problems, total = [], Problems(), 0

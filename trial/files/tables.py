@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from trial.errors import Refused
 from trial.files.columns import Columns, is_name_like, no_column, plain_name
-from trial.files.rows import MAX_CASES, MAX_FILE_BYTES, MB, TOO_MANY, Row, Unreadable, is_blank
+from trial.files.rows import MAX_CASES, MAX_FILE_BYTES, MB, TOO_MANY, FileRow, Unreadable, is_blank
 
 _HEADER_WITHIN = 50  # rows; a title and notes may stand above the header
 _MAX_COLUMNS = 500
@@ -59,7 +59,7 @@ class _Sheet(NamedTuple):
         }
 
 
-def read_delimited(text: str, columns: Columns) -> Iterator[Row]:
+def read_delimited(text: str, columns: Columns) -> Iterator[FileRow]:
     start, separator, names = _find_header(text, columns)
     header = _header(dict(enumerate(names)))
     body, broken = _split(text, start, separator, names, csv.QUOTE_MINIMAL)
@@ -74,7 +74,7 @@ def read_delimited(text: str, columns: Columns) -> Iterator[Row]:
     may_trail = last_part in columns.required or all(len(c) > len(names) for c in body.values())
     for number, cells in body.items():
         if len(cells) > len(names) and (not may_trail or "".join(cells[max(header) + 1 :]).strip()):
-            yield Row("row", number, fault=_RAGGED)
+            yield FileRow("row", number, fault=_RAGGED)
         else:
             yield _row("row", number, header, dict(enumerate(cells)), columns)
     if broken:
@@ -97,7 +97,7 @@ def _find_header(text: str, columns: Columns) -> tuple[int, str, list[str]]:
 
 def _split(
     text: str, start: int, separator: str, names: list[str], quoting: Any
-) -> tuple[dict[int, list[str]], Row | None]:
+) -> tuple[dict[int, list[str]], FileRow | None]:
     """The rows under the header that hold something, up to the first broken quote."""
     # Typed as "bucket, input, outcome", or lined up with spaces.
     is_padded = all(name != name.strip() for name in names[1:-1] or names[1:])
@@ -123,11 +123,11 @@ def _split(
             f"a quote on or after line {line + 1} is not closed where its cell ends, so the rows "
             'after it cannot be read. Close it, and write a quote inside a cell twice ("").'
         )
-        return body, Row("row", number + 1, fault=fault)
+        return body, FileRow("row", number + 1, fault=fault)
     return body, None
 
 
-def read_workbook(data: bytes, columns: Columns) -> Iterator[Row]:
+def read_workbook(data: bytes, columns: Columns) -> Iterator[FileRow]:
     sheets = _sheets(data)
     columns.see(f"hidden sheet {sheet.name}" for sheet in sheets if not sheet.is_visible)
     tables = _with_headers([sheet for sheet in sheets if sheet.is_visible], columns)
@@ -155,12 +155,12 @@ def _names(cells: _Cells) -> _Cells:
     }
 
 
-def _row(place: str, number: int, header: _Cells, cells: _Cells, columns: Columns) -> Row:
+def _row(place: str, number: int, header: _Cells, cells: _Cells, columns: Columns) -> FileRow:
     pairs = [(name, cells.get(column, "")) for column, name in header.items()]
     filled = [cell if isinstance(cell, str) else "" for _, cell in pairs if not is_blank(cell)]
     if all(map(columns.lookup, filled)) and columns.is_header(filled):
-        return Row(place, number, fault="it is a second header, unlike the first. Keep one.")
-    return Row(place, number, pairs)
+        return FileRow(place, number, fault="it is a second header, unlike the first. Keep one.")
+    return FileRow(place, number, pairs)
 
 
 def _header(cells: _Cells) -> _Cells:
