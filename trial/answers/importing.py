@@ -62,6 +62,8 @@ def prepare(
             continue
         try:
             match = matcher.match(record)
+            if reply.patch is not None and not match.case.repo:
+                raise BadRow("the case of that number is from no repository. Check the trial.")
         except BadRow as fault:
             file.unused.add(record.row, str(fault))
             continue

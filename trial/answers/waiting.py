@@ -58,7 +58,8 @@ class LockedCase:
     number: int
     input: str = field(repr=False)
     ref: str | None
-    has_check: bool  # it is from a repository that the plan locked
+    repo: str | None
+    has_check: bool  # the plan locked its repository
     needs_diff: bool  # the check marks its answers, so one without a diff fails it
 
 
@@ -97,7 +98,7 @@ def cases_of(session: Session, trial_id: int, number: int | None = None) -> list
     if number is not None:
         query = query.where(TrialCase.case_id == number)
     return [
-        LockedCase(case.id, case.case_id, text, ref, case.repo in plan.repos, needs_diff)
+        LockedCase(case.id, case.case_id, text, ref, case.repo, case.repo in plan.repos, needs_diff)
         for case, text, ref in session.exec(query)
     ]
 

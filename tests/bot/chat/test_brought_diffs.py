@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from db.tables.runs import Answer
-from tests.bot.harness import BEN
+from tests.bot.harness import BEN, make_cases
 from tests.repos import SCRUBBER, Repo
 from trial.answers import storing
 from trial.answers.waiting import LockedCase
@@ -50,7 +50,7 @@ async def lock(team, tmp_path, command, *names):
     ],
 )
 def test_the_diff_is_set_apart_from_the_words_around_it(reply, text, patch):
-    case = LockedCase(1, 1, "a log", None, has_check=True, needs_diff=False)
+    case = LockedCase(1, 1, "a log", None, "app", has_check=True, needs_diff=False)
 
     [supplied] = storing.prepare([(Reply(reply), case, ())], SCRUBBER)
 
@@ -115,6 +115,16 @@ def test_a_fault_of_harbors_environment_is_not_the_agents_answer(job):
         ("case-1", "oracle", FIX)
     ]
     assert "Harbor trial 2: case-1__b failed in its set-up" in file.unused.lines()[0]
+
+
+async def test_a_job_of_harbor_is_not_taken_for_a_case_from_no_repository(team, tmp_path, job):
+    await team.start(tools={"plugin": {"kind": "manual"}})
+    await team.lock("/trial plugin runs=1", make_cases(1))
+    data = Path(shutil.make_archive(job, "zip", job)).read_bytes()
+
+    done = await team.send(None, BEN, file=("job.zip", data))
+
+    assert "from no repository" in done.text and not team.rows(Answer)
 
 
 async def test_a_zipped_job_of_harbor_gets_our_check_and_counts_once(team, tmp_path, job):
