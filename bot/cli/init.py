@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Mapping
@@ -19,7 +20,8 @@ from trial import words
 from trial.errors import Refused
 from trial.plan import AGENT_KINDS
 from trial.repos import git, history, projects, trying
-from trial.repos.git import Git
+from trial.repos.git import Files, Git
+from trial.repos.projects import Project
 from trial.repos.settings import RepoSettings
 from trial.secrets.memory import KEY_FILE
 from trial.tools.presets import presets as agent_presets
@@ -41,15 +43,21 @@ def init(
     """It never changes settings that are there, and never calls a model."""
     secrets = load_secrets()
     file, (clone, within) = settings_file(secrets), _find_clone(repo)
+    files = git.files_of(Git(clone), history.newest_commit(clone))
+    inner = projects.recognise(files, within) if within else []
+    table = _repository_table(clone, files, inner)
     if file.exists():
         print_finding("note", f"{file} is there already, and stays as it is.")
     else:
-        _write_settings(file, _repository_table(clone, within) + _agent_tables())
+        _write_settings(file, table + _agent_tables())
     settings = for_calling(load_settings(secrets), secrets, None)
-    name = next((n for n, each in settings.repos.items() if each.path.resolve() == clone), None)
-    if name is None:
-        table = _repository_table(clone, within)
-        raise Refused(f"{file} does not name this clone. Add this, and run init again:\n\n{table}")
+    for name, found in settings.repos.items():
+        if found.path.resolve() == clone and (not inner or found.folder == inner[0].folder):
+            return _try_out(file, name, settings, secrets)
+    raise Refused(f"{file} does not name it yet. Add this, and run init again:\n\n{table}")
+
+
+def _try_out(file: Path, name: str, settings: Settings, secrets: Mapping[str, str]) -> None:
     findings: list[Finding] = []
 
     async def try_everything() -> None:
@@ -70,7 +78,7 @@ def init(
             print_finding(level, scrubber.scrub(text))
 
     if not until_stopped(try_everything()) or any(level == "FAIL" for level, _ in findings):
-        sys.exit(f"\nTo try again: `{' '.join(['blindtrial', *sys.argv[1:]])}`")
+        sys.exit(f"\nTo try again: `blindtrial {shlex.join(sys.argv[1:])}`")
     print(f"\nNext: `blindtrial cases mine {name} --most {_FIRST_MINING} --accept`")
 
 
@@ -96,22 +104,23 @@ def _clone_around(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
 
 
-def _repository_table(clone: Path, within: str) -> str:
-    name = re.sub(r"[^\w.-]+", "-", clone.name.removesuffix(".git")).strip(".-")[:40] or "repo"
-    files = git.files_of(Git(clone), history.newest_commit(clone))
-    found = projects.recognise(files, within) or projects.recognise(files)
+def _repository_table(clone: Path, files: Files, inner: list[Project]) -> str:
+    """`inner` are the projects in the folder that was named, if that is not the clone's top."""
+    folder = clone / inner[0].folder if inner else clone
+    name = re.sub(r"[^\w.-]+", "-", folder.name.removesuffix(".git")).strip(".-")[:40] or "repo"
+    found = inner or projects.recognise(files)
     table = {"path": str(clone)} | (found[0].table() if found else projects.guess(files))
     told = [
         f"{each.preset} in {each.folder or 'the top folder'}, with "
         + words.count(len(each.modules), "test module")
         for each in found
     ]
-    if not found:
-        print_finding("note", f"Repository {name}: no runner is recognised, so test is a guess.")
-    else:
+    if found:
         print_finding("ok", f"Repository {name}: {told[0]}.")
+    else:
+        print_finding("note", f"Repository {name}: no test runner that has a preset.")
     if others := "; ".join(told[1:6]):
-        print_finding("note", f"Left out: {others}. Each needs a [repos.NAME] of its own.")
+        print_finding("note", f"Left out: {others}. `blindtrial init FOLDER` takes a folder's.")
     lines = [f"[repos.{_key(name)}]"]
     for key, value in table.items():
         lines += [f"# {_REMARKS[key]}"] if key in _REMARKS else []

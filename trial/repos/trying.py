@@ -110,8 +110,8 @@ async def run_whole_suite(
     finding = f"{len(passed):,} passed {where}."
     if failed:
         finding += (
-            f" {len(failed):,} failed, which counts against no agent. The first is "
-            f"{failed[0]}: {logs.first_error(error)}"
+            f" {len(failed):,} failed, which counts against no agent. The first:\n"
+            f"{words.shorten(failed[0], 100)}\n{logs.first_error(error)}"
         )
     return True, finding
 
@@ -154,4 +154,4 @@ async def examine(
         passes = f"the tests of commit {commit[:10]} pass"
         if (await suite.run(bare, Scope.OWN)).tests == run.tests:
             return False, f"{passes} even with all source removed. {INSTALLED_COPY}"
-        return True, f"{passes}. No recent commit was seen to fix a failing test."
+        return True, f"{passes}. Mining will show which commits fix a failing test."

@@ -123,3 +123,13 @@ def test_a_test_that_fails_already_is_named_and_stops_nothing(cli, tmp_path):
 def test_without_a_clone_nothing_is_written(cli, tmp_path, typed, said):
     assert said in cli("init", typed).err
     assert not (tmp_path / "blindtrial.toml").exists()
+
+
+def test_a_second_project_of_the_clone_gets_a_table_of_its_own(cli, tmp_path):
+    repo = clone(tmp_path / "mono", "first/")
+    repo.commit("Add another", {"second/setup.py": "", "second/test_b.py": "import unittest"})
+    (tmp_path / "blindtrial.toml").write_text('[repos.a]\npath = "mono"\npreset = "unittest"\n')
+
+    table = tomllib.loads(cli("init", "mono/second").err.partition("\n\n")[2])
+
+    assert table["repos"]["second"]["test"][:2] == ["env", "--chdir=second"]
