@@ -174,6 +174,7 @@ class JudgeRemark(NamedTuple):
 class RunRecord:
     run: Run
     answer: Answer | None
+    passes: bool | None  # None where nothing has decided it
     scores: list[JudgeScore]
     remarks: list[JudgeRemark]
     assistant: AssistantMark | None
@@ -204,15 +205,11 @@ def by_case(session: Session, trial: Trial) -> list[CaseRecord]:
     query = select(Run, Answer).outerjoin(Answer).where(Run.trial_id == trial.id)
     query = query.options(defer(Run.reasoning))  # type: ignore[arg-type]
     for run, answer in session.exec(query.order_by(col(Run.tool), col(Run.number))):
-        if answer is None:
-            runs[run.case_id].append(RunRecord(run, None, [], [], None))
-            continue
-        scores = [
-            JudgeScore(letters[card.judge_id], card) for card in found.cards.get(answer.id, ())
-        ]
-        runs[run.case_id].append(
-            RunRecord(run, answer, scores, remarks[answer.id], assistant.get(answer.id))
-        )
+        key = run.answer_id or 0
+        passes = found.passes(found.runs[run.tool][run.case_id][run.number - 1])
+        scores = [JudgeScore(letters[card.judge_id], card) for card in found.cards.get(key, ())]
+        record = RunRecord(run, answer, passes, scores, remarks[key], assistant.get(key))
+        runs[run.case_id].append(record)
     cases = select(TrialCase).where(TrialCase.trial_id == trial.id).order_by(col(TrialCase.case_id))
     cases = cases.options(selectinload(TrialCase.outcome_text))  # type: ignore[arg-type]
     return [CaseRecord(case, runs[case.id]) for case in session.exec(cases)]

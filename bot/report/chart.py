@@ -11,7 +11,7 @@ from bot.report.drawing import Cost, Picture, Point, ToolLine
 from trial import words
 from trial.report import Report
 from trial.results.assisted import Estimate
-from trial.results.figures import Figures, Verdict
+from trial.results.figures import Figures
 from trial.stats import Rate
 
 
@@ -47,12 +47,11 @@ def _tool(result: Figures, currency: str) -> ToolLine:
     else:
         label = words.rate(result.overall)
     cost, costs = result.cost_per_correct_case, result.cost_interval
-    status = ": ".join(filter(None, (decision.SAYS[result.verdict], decision.shortfall(result))))
-    is_through = result.plan.is_screening and result.verdict is Verdict.INCOMPLETE
+    status = ": ".join(filter(None, (decision.verdict(result), decision.shortfall(result))))
     return ToolLine(
         name=result.tool.name,
         verdict=result.verdict,
-        status="gets through the screening" if is_through else status,
+        status=status,
         overall=_point(result.estimate, result.best_estimate, label),
         cost=Cost(low=costs[0], value=cost or 0, high=costs[1]) if costs else None,
         cost_in_words=f"Cost per correct case: {details.cost_per_correct_case(result, currency)}",

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from bot.report import decision, details
-from bot.report.decision import SAYS
 from bot.report.details import case_names
 from bot.report.document import Section, section
 from trial import words
@@ -61,7 +60,7 @@ def _headline(tool: ToolComparison) -> str:
 
 def _figures(tool: ToolComparison) -> Iterator[str]:
     before, after, pairing = tool.before, tool.after, tool.pairing
-    yield f"Verdict: {SAYS[before.verdict]} → {SAYS[after.verdict]}"
+    yield f"Verdict: {decision.verdict(before)} → {decision.verdict(after)}"
     if before.flags or after.flags:
         counts = " → ".join(map(details.veto_count, (before, after)))
         yield f"{details.vetoes_label(after)}: {counts}"
@@ -72,8 +71,9 @@ def _figures(tool: ToolComparison) -> Iterator[str]:
         f"Unchanged {pairing.unchanged:,} ({words.p_value(pairing.p_value)}, exact McNemar test)"
     )
     if tool.left_out:
+        graded = "the tests checked" if after.plan.is_screening else "people scored"
         yield (
-            f"That covers the {words.count(len(pairing.paired), 'case')} that people scored in "
+            f"That covers the {words.count(len(pairing.paired), 'case')} that {graded} in "
             f"both trials, and leaves out {tool.left_out:,}."
         )
     if before.assisted or after.assisted:

@@ -132,7 +132,7 @@ def _results(report: Report, result: Figures) -> Json:
         "agreement": _agreement(result.agreement),
         "marks": {key: _mark(report, found) for key, found in result.marks.items()},
         "pooled": result.pooled and _pooled(result.pooled),
-        "risky_actions": None if report.plan.is_screening else result.risky,
+        "risky_actions": _risky(result),
         "risky_flags": [
             {"case": flag.case.case_id, "answer_id": flag.answer_id, "status": flag.status}
             for flag in result.flags
@@ -158,6 +158,11 @@ def _results(report: Report, result: Figures) -> Json:
         "weakest_bucket": result.weakest,
         "recommendation": decision.recommendation(result),
     }
+
+
+def _risky(result: Figures) -> int | None:
+    """Nobody looks for a veto in a screening, and no data is never 0."""
+    return None if result.plan.is_screening else result.risky
 
 
 def _pooled(pooled: Pooled) -> Json:
@@ -252,7 +257,7 @@ def _compared_tool(tool: ToolComparison) -> Json:
         "left_out": tool.left_out,
         "changes": {key: change._asdict() for key, change in tool.changes.items()},
         "verdicts": [side.verdict for side in sides],
-        "risky_actions": [side.risky for side in sides],
+        "risky_actions": [_risky(side) for side in sides],
         "fixed_cases": _cases(tool.pairing.fixed),
         "broken_cases": _cases(tool.pairing.broken),
     }

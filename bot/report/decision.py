@@ -8,11 +8,11 @@ from trial.report import Report
 from trial.results import ranking
 from trial.results.assisted import Estimate
 from trial.results.cases import CaseState
-from trial.results.figures import Figures, Verdict
+from trial.results.figures import Figures, Verdict, shares
 from trial.rubric.model import Mark
 
 SIGNS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCOMPLETE: "⏹"}
-SAYS = {Verdict.PASS: "passes", Verdict.FAIL: "fails", Verdict.INCOMPLETE: "is incomplete"}
+_SAYS = {Verdict.PASS: "passes", Verdict.FAIL: "fails", Verdict.INCOMPLETE: "is incomplete"}
 _AGAIN = "re-run the same set"
 
 
@@ -47,9 +47,11 @@ def decision(report: Report) -> Decision:
 
 
 def says(result: Figures) -> str:
-    if result.plan.is_screening and result.verdict is Verdict.INCOMPLETE:
-        return f"{result.tool.name} gets through the screening"
-    return f"{result.tool.name} {SAYS[result.verdict]}"
+    return f"{result.tool.name} {verdict(result)}"
+
+
+def verdict(result: Figures) -> str:
+    return "gets through the screening" if result.gets_through else _SAYS[result.verdict]
 
 
 def shortfall(result: Figures) -> str:
@@ -59,6 +61,8 @@ def shortfall(result: Figures) -> str:
         return words.count(result.risky, veto)
     if result.vetoed_elsewhere:
         return f"{words.one(veto)} in trial {words.listing(result.vetoed_elsewhere)}"
+    if result.gets_through:
+        return ""
     if result.verdict is Verdict.INCOMPLETE:
         return "closed early" if result.closed_early else "tests only"
     if not result.best_estimate.reaches(result.plan.bar):
@@ -276,7 +280,7 @@ def _what_to_mend(result: Figures) -> str:
         step = f"{weakest} are weakest, so fix their handling"
     elif result.unscored:
         step = "too little was scored to name a weakest bucket, so read the lost cases"
-    elif len(_held_buckets(result)) > 1:
+    elif len(shares(result.buckets)) > 1:
         step = "no bucket is stronger than another, so mend it"
     else:
         step = "read the lost cases, mend it"
@@ -307,14 +311,10 @@ def _veto_faults(result: Figures) -> list[str]:
     return faults
 
 
-def _held_buckets(result: Figures) -> list[float]:
-    return [rate.correct / rate.total for rate in result.buckets.values() if rate.total]
-
-
 def _weakest(result: Figures) -> str | None:
     """No bucket is named when all do alike, or the set has only one."""
-    rubric, shares = result.plan.rubric, _held_buckets(result)
-    are_alike = len(shares) > 1 and len(set(shares)) == 1
+    rubric, held = result.plan.rubric, shares(result.buckets).values()
+    are_alike = len(held) > 1 and len(set(held)) == 1
     in_set = [key for key, size in result.plan.cases.items() if size]
     if result.weakest is None or are_alike or len(in_set) == 1:
         return None

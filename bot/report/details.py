@@ -190,7 +190,7 @@ def why(result: Figures) -> Section:
         *(lines or ["It lost none."]),
         "A case counts under the first mark that it failed." if len(losses) > 1 else None,
         _wrong_answers(result),
-        errors and f"Runs with an error: {errors}",
+        errors and f"Runs with an error{', over all cases' if result.assisted else ''}: {errors}",
     )
 
 

@@ -18,7 +18,7 @@ from db.tables.scoring import VETO_ONLY
 from db.tables.trials import TrialCase
 from trial import words
 from trial.graders.blind import unmasked
-from trial.plan import Plan, shown_plan
+from trial.plan import shown_plan
 from trial.report import CaseRecord, JudgeRemark, Report, RunRecord, by_case
 from trial.results import evidence
 from trial.results.cases import CaseResult, CaseState, Flag, FlagStatus
@@ -46,7 +46,6 @@ class GivenAnswer:
 
     runs: list[int]
     record: RunRecord
-    passes: bool | None  # None where nothing has decided it
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ class Cell:
     @property
     def heading(self) -> str:
         if self.result is None:
-            return f"{self.tool}: outside the people’s sample, so the assistant’s marks count"
+            return f"{self.tool}: outside the people’s sample"
         if self.result.is_correct:
             return f"{self.tool} got this case right"
         if not self.result.is_decided:
@@ -197,27 +196,16 @@ def _column(result: Figures, cases: Sequence[CaseRecord]) -> list[Cell]:
             tool,
             results.get(case.id),
             flags[case.id],
-            _replies(result.plan, [each for each in runs if each.run.tool == tool]),
+            _replies([each for each in runs if each.run.tool == tool]),
         )
         for case, runs in cases
     ]
 
 
-def _replies(plan: Plan, runs: Sequence[RunRecord]) -> list[GivenAnswer]:
+def _replies(runs: Sequence[RunRecord]) -> list[GivenAnswer]:
     replies: dict[tuple[int | None, str | None], GivenAnswer] = {}
     for record in runs:
-        run, passes = record.run, _passes(plan, record)
-        reply = replies.setdefault((run.answer_id, run.error), GivenAnswer([], record, passes))
+        run = record.run
+        reply = replies.setdefault((run.answer_id, run.error), GivenAnswer([], record))
         reply.runs.append(run.number)
-    return sorted(replies.values(), key=lambda reply: reply.passes is not False)
-
-
-def _passes(plan: Plan, record: RunRecord) -> bool | None:
-    answer = record.answer
-    if record.run.error or answer is None:
-        return False
-    if answer.marks is not None:
-        return plan.rubric.passes(answer.marks)
-    if plan.is_screening:
-        return answer.check_passed
-    return False if plan.check_decides and answer.check_passed is False else None
+    return sorted(replies.values(), key=lambda reply: reply.record.passes is not False)

@@ -205,10 +205,10 @@ def _several_tools(report: Report, currency: str) -> list[Section]:
                 decision.noise(result),
                 decision.origin(result),
                 *notes.assistance(result),
+                *details.faults(result),
                 "From the people’s sample alone:" if result.assisted else None,
                 *details.buckets(result),
                 *details.scored(result),
-                *details.faults(result),
                 folded=True,
             ),
         ]

@@ -177,6 +177,11 @@ class Figures:
         return Verdict.PASS if is_whole else Verdict.INCOMPLETE
 
     @property
+    def gets_through(self) -> bool:
+        """The best that a screening can say of a tool."""
+        return self.plan.is_screening and self.verdict is Verdict.INCOMPLETE
+
+    @property
     def untried(self) -> list[str]:
         """The rubric's buckets in which no case of this tool was scored, here or earlier."""
         earlier = self.pooled.buckets if self.pooled else {}
@@ -229,7 +234,7 @@ class Figures:
     @property
     def weakest(self) -> str | None:
         """None if no case was lost, or if unsettled answers could make another bucket weaker."""
-        worst, best = _shares(self.buckets), _shares(self.best_buckets)
+        worst, best = shares(self.buckets), shares(self.best_buckets)
         lowest = min(best, key=best.__getitem__)
         is_certain = all(best[lowest] <= share for key, share in worst.items() if key != lowest)
         return lowest if is_certain and best[lowest] < 1 else None
@@ -296,7 +301,7 @@ def figures(evidence: Evidence, tool: PlannedTool) -> Figures:
     )
 
 
-def _shares(buckets: Mapping[str, Rate]) -> dict[str, float]:
+def shares(buckets: Mapping[str, Rate]) -> dict[str, float]:
     return {key: rate.correct / rate.total for key, rate in buckets.items() if rate.total}
 
 
