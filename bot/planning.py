@@ -4,7 +4,7 @@ All of it is slow, since a tool may be asked for its version: call it outside a 
 """
 
 import asyncio
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bot.services import Services
 from db.tables.trials import Trial
@@ -12,7 +12,7 @@ from trial import trials
 from trial.errors import Refused
 from trial.plan import AGENT_KINDS, Plan
 from trial.planning import concerns, locking
-from trial.planning.choices import Choices
+from trial.planning.choices import Choices, InvalidChoice, start_time
 from trial.planning.concerns import Concerns, Forecast
 from trial.planning.proposal import Proposal, Setup, propose, setup_for
 from trial.watch import gate_choices
@@ -28,6 +28,28 @@ class Preview(NamedTuple):
 def agents(services: Services) -> list[str]:
     """The tools that a screening takes when none is named."""
     return [name for name, tool in services.toolbox.settings.items() if tool.kind in AGENT_KINDS]
+
+
+def choose(services: Services, given: dict[str, Any], spelled: str) -> Choices:
+    """The options that an owner gave, over those of the trial that they name.
+
+    `spelled` is how the front writes an option's name, such as `--{}`.
+    """
+    try:
+        if "start" in given:
+            now = services.local(services.clock.now())
+            given = given | {"start": start_time(given["start"], now)}
+        choices = Choices().changed(**given)
+    except InvalidChoice as error:
+        name = spelled.format(error.name.removesuffix("_of"))
+        raise Refused(f"{name} takes {error.expected}.") from None
+    if choices.source is not None:
+        builds_on = Choices.to_repeat if choices.answers_of is None else Choices.to_score
+        with services.database.read() as session:
+            choices = builds_on(trials.get(session, choices.source)).changed(**given)
+    if choices.is_screening and not choices.tools:
+        return choices.changed(tools=agents(services))
+    return choices
 
 
 def read_setup(services: Services, choices: Choices) -> Setup:

@@ -144,6 +144,16 @@ class Plan(Terms):
         return next(tool for tool in self.tools if tool.name == name)
 
 
+def real_tools(tools: list[PlannedTool]) -> list[PlannedTool]:
+    """Beside real tools the baseline is only a yardstick."""
+    return [tool for tool in tools if not tool.is_baseline] or tools
+
+
+def remaining_tools(trial: Trial) -> list[PlannedTool]:
+    """Those that no owner has withdrawn."""
+    return [tool for tool in Plan.of(trial).tools if tool.name not in trial.withdrawn]
+
+
 def hash_of(value: object) -> str:
     """SHA-256 of compact JSON with sorted keys, which anyone can recompute from an export."""
     text = json.dumps(value, sort_keys=True, separators=(",", ":"))

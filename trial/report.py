@@ -15,8 +15,10 @@ from sqlalchemy.orm import defer, selectinload
 from sqlmodel import Session, col, func, select
 
 from db.tables.runs import Answer, AssistantMark, Run, RunState
+from db.tables.scoring import Card, JudgeNote
 from db.tables.trials import Trial, TrialCase, TrialState
 from trial import team, trials
+from trial.errors import Refused
 from trial.plan import Plan
 from trial.results import evidence, ranking
 from trial.results.evidence import CardRow, CaseRow
@@ -24,7 +26,7 @@ from trial.results.figures import Figures, Verdict
 from trial.results.pooled import pooled_figures
 from trial.results.ranking import Shortlist
 from trial.results.usage import Spending, usage
-from trial.scoring import notes, queue, stages
+from trial.scoring import queue, stages
 
 MINUTES_PER_CASE = 30
 
@@ -44,6 +46,16 @@ class Progress:
     unpriced: list[str]  # tools whose answers have no known cost
 
 
+class Remark(NamedTuple):
+    """All that one judge said about one answer."""
+
+    case_id: int  # of the trial's own copy of the case
+    answer_id: int
+    judge_id: int
+    bad_case: bool
+    note: str  # empty for a flag alone
+
+
 @dataclass(frozen=True)
 class Report:
     trial: Trial
@@ -60,7 +72,7 @@ class Report:
     # The rest is empty until the trial is closed.
     ranking: list[Figures] = field(default_factory=list)  # by rate, whatever the verdict
     bad_cases: list[CaseRow] = field(default_factory=list)
-    remarks: list[notes.Remark] = field(default_factory=list)
+    remarks: list[Remark] = field(default_factory=list)
     judge_seconds: float | None = None
     judged_own: int = 0  # answers that whoever supplied them had to judge
     reused: int = 0  # answers that kept the marks of an earlier trial
@@ -151,12 +163,34 @@ def report(session: Session, trial: Trial) -> Report:
         so_far,
         ranking=ranking.ranked(pooled_figures(session, trial, found)),
         bad_cases=[case for case in found.cases if case.id in found.bad_cases],
-        remarks=notes.remarks(session, trial),
+        remarks=remarks(session, trial),
         judge_seconds=sum(seconds) if seconds else None,
         judged_own=queue.judged_own(session, trial) if plan.manual_tools else 0,
         reused=len([answer for answer in found.answers.values() if answer.is_reused]),
         assistant_usage=usage(assistant_calls, plan.assistant) if plan.assistant else None,
     )
+
+
+def remarks(session: Session, trial: Trial) -> list[Remark]:
+    """Notes and Bad case flags. Neither moves a verdict."""
+    if trial.state != TrialState.CLOSED:
+        raise Refused(f"The judges' notes on trial {trial.id} stay shut until scoring closes.")
+    who_on_what = (Answer.case_id, Card.answer_id, Card.judge_id)
+    on_answer = col(Card.answer_id) == Answer.id
+    flags = select(*who_on_what).where(on_answer, Card.trial_id == trial.id, col(Card.bad_case))
+    flagged = {tuple(row) for row in session.exec(flags)}
+    written = (
+        select(*who_on_what, JudgeNote.text)
+        .where(on_answer, JudgeNote.card_id == Card.id, JudgeNote.trial_id == trial.id)
+        .order_by(col(JudgeNote.id))
+    )
+    notes: dict[tuple[int, ...], list[str]] = defaultdict(list)
+    for case_id, answer_id, judge_id, text in session.exec(written):
+        notes[case_id, answer_id, judge_id].append(text)
+    return [
+        Remark(key[0], key[1], key[2], bad_case=key in flagged, note="\n".join(notes[key]))
+        for key in sorted(flagged | notes.keys())
+    ]
 
 
 class JudgeScore(NamedTuple):
@@ -188,16 +222,14 @@ class CaseRecord(NamedTuple):
 def by_case(session: Session, trial: Trial) -> list[CaseRecord]:
     found = evidence.load(session, trial)
     evidence.require_answers_open(session, trial)
-    said = notes.remarks(session, trial)
+    said = remarks(session, trial)
     # Lettered by who scored the first answers of the set, which tells nothing about them.
     judges = [card.judge_id for cards in found.cards.values() for card in cards]
     judges += [remark.judge_id for remark in said]
     letters = dict(zip(dict.fromkeys(judges), _letters(), strict=False))
-    remarks = defaultdict(list)
+    noted = defaultdict(list)
     for each in said:
-        remarks[each.answer_id].append(
-            JudgeRemark(letters[each.judge_id], each.note, each.bad_case)
-        )
+        noted[each.answer_id].append(JudgeRemark(letters[each.judge_id], each.note, each.bad_case))
     marks = session.exec(select(AssistantMark).where(AssistantMark.trial_id == trial.id))
     assistant = {mark.answer_id: mark for mark in marks}
 
@@ -208,7 +240,7 @@ def by_case(session: Session, trial: Trial) -> list[CaseRecord]:
         key = run.answer_id or 0
         passes = found.passes(found.runs[run.tool][run.case_id][run.number - 1])
         scores = [JudgeScore(letters[card.judge_id], card) for card in found.cards.get(key, ())]
-        record = RunRecord(run, answer, passes, scores, remarks[key], assistant.get(key))
+        record = RunRecord(run, answer, passes, scores, noted[key], assistant.get(key))
         runs[run.case_id].append(record)
     cases = select(TrialCase).where(TrialCase.trial_id == trial.id).order_by(col(TrialCase.case_id))
     cases = cases.options(selectinload(TrialCase.outcome_text))  # type: ignore[arg-type]

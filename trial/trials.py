@@ -11,7 +11,7 @@ from db.tables.runs import AnswerCheck, Pause, Run, RunState
 from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState
 from trial import words
 from trial.errors import Refused, Step
-from trial.plan import Plan
+from trial.plan import remaining_tools
 
 _LARGEST_NUMBER = 1_000_000_000  # the other kinds take the ids above, and so leave no gaps
 _IN_STATE = select(Trial).where(col(Trial.state).in_(bindparam("states"))).order_by(col(Trial.id))
@@ -118,7 +118,7 @@ def set_budget(trial: Trial, amount: float | None) -> None:
 
 def withdrawable(session: Session, trial: Trial) -> list[str]:
     """Only a paused tool can leave, and never the last one."""
-    on_trial = {tool.name for tool in Plan.of(trial).tools} - trial.withdrawn.keys()
+    on_trial = {tool.name for tool in remaining_tools(trial)}
     paused = {pause.tool for pause in pauses(session, trial.id)}
     return sorted(paused & on_trial) if len(on_trial) > 1 else []
 

@@ -17,7 +17,7 @@ from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState, WatchRun
 from trial import trials
 from trial.errors import Refused
 from trial.graders import marks
-from trial.plan import Plan, hash_of
+from trial.plan import Plan, hash_of, real_tools, remaining_tools
 from trial.planning import locking
 from trial.planning.choices import Choices
 from trial.planning.proposal import Proposal, Setup
@@ -33,9 +33,7 @@ _KEPT = timedelta(days=7)  # a calibration, and what a killed shell leaves behin
 def gate_choices(source: Trial, assistant: str) -> Choices:
     """The tools that can be called with nobody there. A baseline beside them never changes."""
     trials.require(source, "used for a gate", TrialState.CLOSED)
-    finished = [tool for tool in Plan.of(source).tools if tool.name not in source.withdrawn]
-    called = [tool for tool in finished if not tool.is_manual]
-    tools = [tool for tool in called if not tool.is_baseline] or called
+    tools = real_tools([tool for tool in remaining_tools(source) if not tool.is_manual])
     if not tools:
         raise Refused(
             f"People brought all the answers of trial {source.id}, so a gate has no tool to call."
@@ -109,18 +107,8 @@ def start_calibration(session: Session, source: Trial, setup: Setup, now: dateti
     if joined := session.exec(unfinished.filter_by(plan_hash=plan_hash)).first():
         joined.started_at = now
         return joined
-    started = Trial(
-        id=trials.next_id(session, TrialKind.CALIBRATION),
-        kind=TrialKind.CALIBRATION,
-        state=TrialState.RUNNING,
-        plan=plan.stored(),
-        plan_hash=plan_hash,
-        set_hash=source.set_hash,
-        locked_at=now,
-        started_at=now,
-    )
-    session.add(started)
-    session.flush()
+    started = locking.add_trial(session, TrialKind.CALIBRATION, Proposal(plan, []), (), now)
+    started.plan_hash = plan_hash
     settled = (col(Answer.trial_id) == source.id) & col(Answer.marks).is_not(None)
     marks.request(session, started, settled)
     return started

@@ -22,9 +22,9 @@ from bot.telegram.turn import STALE, Turn, link
 from db.tables.trials import PlanCard, Trial, TrialState
 from trial import team, trials, words
 from trial.errors import Refused
-from trial.plan import Plan, Terms, hash_of
+from trial.plan import Plan, Terms, hash_of, remaining_tools
 from trial.planning import locking, picking
-from trial.planning.choices import Choices, InvalidChoice, start_time
+from trial.planning.choices import Choices
 from trial.planning.proposal import Proposal, propose
 
 _HASH_LENGTH = 12  # of the plan's hash, as its lock button carries it
@@ -61,38 +61,19 @@ _RERUN_HELP = (
 
 
 def new_trial(turn: Turn) -> None:
-    services = turn.services
-    services.reload()
-    choices = _read_options(turn, Choices(), turn.arguments)
-    if choices.answers_of is not None:
-        _show_new(turn, _read_options(turn, _to_score(turn, choices.answers_of), turn.arguments))
-        return
-    if not choices.tools:
-        own = (choices.is_screening and planning.agents(services)) or services.toolbox.defaults()
-        others = [name for name in own if name != choices.assistant]
-        choices = choices.changed(tools=others or own)
-    if not choices.rubric and (usable := picking.rubrics_with_cases(turn.reader, services.rubrics)):
-        choices = choices.changed(rubric=usable[0].name)
-    _show_new(turn, choices)
+    _show_new(turn, _read_options(turn, turn.arguments))
 
 
 def finalists(turn: Turn) -> None:
-    _show_new(turn, _to_score(turn, turn.number(0)))
-
-
-def _to_score(turn: Turn, screening: int) -> Choices:
-    """Someone who is alone gets a plan that they can finish."""
-    choices = Choices.to_score(trials.get(turn.reader, screening))
-    return choices.changed(judges=1) if len(team.judges(turn.reader)) < 2 else choices
+    _show_new(turn, {"answers_of": turn.number(0)})
 
 
 def rerun(turn: Turn) -> None:
     number, options = None, turn.arguments
     if options and options[0].removeprefix("#").isdecimal():
         number, options = turn.number(0), options[1:]
-    choices = Choices.to_repeat(trials.get(turn.reader, number))
-    turn.services.reload()
-    _show_new(turn, _read_options(turn, choices, options))
+    source = trials.get(turn.reader, number)
+    _show_new(turn, _read_options(turn, options) | {"same_as": source.id})
 
 
 def adjust(turn: Turn) -> None:
@@ -157,41 +138,47 @@ def _choices(card: PlanCard | None) -> Choices:
     return Choices.model_validate(card.choices)
 
 
-def _read_options(turn: Turn, choices: Choices, arguments: Sequence[str]) -> Choices:
+def _read_options(turn: Turn, arguments: Sequence[str]) -> dict[str, object]:
     """Words name tools or switches, and `name=value` sets an option."""
-    tools: list[str] = []
+    turn.services.reload()
+    given, tools = dict[str, object](), []
     for argument in filter(None, (word.strip(",") for word in arguments)):
-        name, equals, value = argument.partition("=")
-        if equals:
-            choices = _with_option(turn, choices, name.lower(), value)
-        elif name in turn.services.toolbox.settings:
-            tools.append(name)
-        elif name.lower() in _SWITCHES:
-            choices = choices.changed(**{_SWITCHES[name.lower()]: True})
-        elif name.lower() in _OPTIONS:
-            raise Refused(f"Write that option as {name.lower()}=VALUE, with no spaces.")
+        word, equals, value = argument.partition("=")
+        name = re.sub(r"[-_]of$", "", word.lower())  # the shell calls one --answers-of
+        if not equals:
+            if word in turn.services.toolbox.settings or name not in (*_SWITCHES, *_OPTIONS):
+                tools.append(word)
+            elif name in _SWITCHES:
+                given[_SWITCHES[name]] = True
+            else:
+                raise Refused(f"Write that option as {name}=VALUE, with no spaces.")
+        elif name not in _OPTIONS:
+            known = words.listing((f"{option}=" for option in _OPTIONS), len(_OPTIONS))
+            raise Refused(f"I do not know that option. The options are {known}.")
+        elif not value:
+            raise Refused(f"Put the value straight after {name}=, with no space.")
         else:
-            tools.append(name)
-    return choices.changed(tools=tools or choices.tools)
+            given["answers_of" if name == "answers" else name] = value.removesuffix("%")
+    return given | {"tools": tools} if tools else given
 
 
-def _with_option(turn: Turn, choices: Choices, name: str, value: str) -> Choices:
-    name = re.sub(r"[-_]of$", "", name)  # the shell calls it --answers-of
-    if name not in _OPTIONS:
-        known = words.listing((f"{option}=" for option in _OPTIONS), len(_OPTIONS))
-        raise Refused(f"I do not know that option. The options are {known}.")
-    if not value:
-        raise Refused(f"Put the value straight after {name}=, with no space.")
-    try:
-        if name == "start":
-            return choices.changed(start=start_time(value, turn.services.local(turn.now)))
-        key = "answers_of" if name == "answers" else name
-        return choices.changed(**{key: value.removesuffix("%")})
-    except InvalidChoice as error:
-        raise Refused(f"{name}= takes {error.expected}. Send the command again.") from None
+def _with_defaults(turn: Turn, given: dict[str, object]) -> Choices:
+    services = turn.services
+    if "answers_of" in given and len(team.judges(turn.reader)) < 2:
+        given = {"judges": 1} | given  # someone who is alone gets a plan that they can finish
+    choices = planning.choose(services, given, "{}=")
+    if choices.source is not None:
+        return choices
+    if not choices.tools:
+        own = services.toolbox.defaults()
+        choices = choices.changed(tools=[name for name in own if name != choices.assistant] or own)
+    if not choices.rubric and (usable := picking.rubrics_with_cases(turn.reader, services.rubrics)):
+        choices = choices.changed(rubric=usable[0].name)
+    return choices
 
 
-def _show_new(turn: Turn, choices: Choices) -> None:
+def _show_new(turn: Turn, given: dict[str, object]) -> None:
+    choices = _with_defaults(turn, given)
     preview = planning.preview(turn.services, choices)
     choices = choices.changed(tools=[tool.name for tool in preview.proposal.plan.tools])
     card = PlanCard(choices=choices.model_dump(mode="json"))
@@ -289,8 +276,7 @@ def _adjustments(turn: Turn, preview: Preview) -> Iterator[_Adjustment]:
 
 def _tools_on_offer(turn: Turn, choices: Choices) -> list[str]:
     if choices.answers_of is not None:
-        screening = trials.get(turn.reader, choices.answers_of)
-        return [t.name for t in Plan.of(screening).tools if t.name not in screening.withdrawn]
+        return [tool.name for tool in remaining_tools(trials.get(turn.reader, choices.answers_of))]
     if choices.is_screening:
         return planning.agents(turn.services)
     return list(turn.services.toolbox.settings)

@@ -6,9 +6,9 @@ from bot.report.compared import compared
 from bot.report.document import Folded, Section
 from bot.report.dossier import brief, dossier
 from bot.report.export import export
+from bot.report.gate import watch_sections
 from bot.report.precision import usher_sections
 from bot.report.summary import summary
-from bot.report.watch import watch_sections
 from bot.services import Services
 from bot.telegram import html, outbox
 from bot.telegram.html import button
@@ -125,9 +125,7 @@ def _agreement_page(turn: Turn, found: Report) -> None:
 def _cost_page(turn: Turn, found: Report) -> None:
     currency = turn.services.settings.currency
     parts = [details.cost(result, currency) for result in found.tools]
-    if not found.plan.is_screening:
-        parts += details.scoring_cost(found, currency)
-    turn.say(*in_chat.sections(parts))
+    turn.say(*in_chat.sections([*parts, *details.scoring_cost(found, currency)]))
 
 
 def _send_dossier(turn: Turn, found: Report) -> None:

@@ -18,7 +18,7 @@ from trial import trials, words
 from trial.errors import Refused
 from trial.graders.blind import EDITS_APPROVED, blind_answer
 from trial.rubric.model import Question
-from trial.scoring import cards, notes, queue, taps, waits
+from trial.scoring import cards, queue, taps, waits
 
 _NOTE_ROUTE, _LOOSE_NOTE_ROUTE = "cardnote", "loosenote"
 
@@ -144,7 +144,7 @@ def note(turn: Turn) -> None:
     """A reply to any message of a card, also after it is scored."""
     text = intake.receive(turn, quoted=False)
     with _own_card(turn) as card:
-        notes.add_note(turn.session, card, text, turn.now)
+        taps.add_note(turn.session, card, text, turn.now)
         if turn.session.get_one(Trial, card.trial_id).state == TrialState.CLOSED:
             then = "Scoring has closed, so the dossier shows it from now on."
         elif card.state == CardState.OPEN:

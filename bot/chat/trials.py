@@ -4,7 +4,7 @@ import logging
 
 from sqlmodel import Session, select
 
-from bot import next_steps
+from bot import next_steps, planning
 from bot.chat.plan import locked, tag_of
 from bot.chat.report import report_messages
 from bot.report.plan import corrected_since
@@ -21,7 +21,6 @@ from trial.errors import Refused, Step
 from trial.graders import marks
 from trial.plan import Plan
 from trial.planning import picking
-from trial.planning.choices import Choices, InvalidChoice
 from trial.reminders import Work
 from trial.report import Progress, progress, report
 from trial.scoring import queue, stages
@@ -36,7 +35,8 @@ _BRING_ANSWERS = "A trial is waiting for people to bring a tool's answers. Send 
 def resume(turn: Turn) -> None:
     """With the tools and keys as the files stand now, and perhaps a higher budget."""
     has_budget = bool(turn.arguments) and turn.arguments[-1].lower().startswith("budget")
-    budget = _budget(turn.arguments.pop()) if has_budget else None
+    given = {"budget": turn.arguments.pop().partition("=")[2]} if has_budget else {}
+    budget = planning.choose(turn.services, given, "{}=").budget
     number = turn.optional_number()
     seen = trials.get(turn.reader, number, [TrialState.PAUSED])
     trials.require(seen, "resumed", *(trials.CALLING if has_budget else [TrialState.PAUSED]))
@@ -51,13 +51,6 @@ def resume(turn: Turn) -> None:
     limit = f", up to {words.money(budget, turn.services.settings.currency)}" if budget else ""
     turn.say(f"Trial {trial.id} goes on{limit}, with the settings and keys as they are now.")
     turn.wakes.add("runs")
-
-
-def _budget(option: str) -> float | None:
-    try:
-        return Choices().changed(budget=option.partition("=")[2]).budget
-    except InvalidChoice as error:
-        raise Refused(f"budget= takes {error.expected}. Send the command again.") from None
 
 
 def ask_to_withdraw(turn: Turn) -> None:

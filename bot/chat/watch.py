@@ -4,8 +4,13 @@ from sqlmodel import Session
 
 from bot import next_steps, planning
 from bot.report import in_chat
-from bot.report.gate import gate_sections, gate_warnings, headline
-from bot.report.watch import schedule_in_words, stopped_in_words
+from bot.report.gate import (
+    gate_sections,
+    gate_warnings,
+    headline,
+    schedule_in_words,
+    stopped_in_words,
+)
 from bot.services import Services
 from bot.telegram import html, outbox
 from bot.telegram.route import News, Route

@@ -15,9 +15,9 @@ from bot.report.compared import compared
 from bot.report.data import comparison_json, report_json, usher_json
 from bot.report.document import Section, plain
 from bot.report.export import export
+from bot.report.gate import watch_json, watch_sections
 from bot.report.precision import usher_sections
 from bot.report.summary import summary
-from bot.report.watch import watch_json, watch_sections
 from bot.services import Services
 from bot.settings import Settings
 from db.tables.trials import TrialState
@@ -135,5 +135,4 @@ def _details(found: Report, currency: str) -> Iterator[Section]:
         if result.marks:
             yield details.marks(result)
         yield details.cost(result, currency)
-    if found.tools and not found.plan.is_screening:
-        yield from details.scoring_cost(found, currency)
+    yield from details.scoring_cost(found, currency)

@@ -26,7 +26,7 @@ from typer import Option
 from bot.cli.reports import link_to_chart
 from bot.cli.shell import until_stopped, wired
 from bot.report.document import plain
-from bot.report.summary import next_step, spending, summary
+from bot.report.summary import next_step, pause_reasons, spending, summary
 from bot.services import Services
 from bot.settings import Settings
 from db.tables.runs import Run, RunState
@@ -211,9 +211,8 @@ def _tell(session: Session, found: Report, settings: Settings, finished: bool) -
     marked, to_mark = marks.progress(session, trial.id)
     if to_mark:
         print(f"The assistant has been through {marked:,} of {words.count(to_mark, 'answer')}.")
-    for reason in dict.fromkeys(found.pauses.values()):
-        tools = [tool for tool, its_reason in found.pauses.items() if its_reason == reason]
-        print(f"{words.listing(tools)}: {reason}", file=sys.stderr)
+    for reason in pause_reasons(found):
+        print(reason, file=sys.stderr)
     if trial.state in trials.CALLING:
         _tell_what_is_left(session, found, finished)
     if trial.state != TrialState.RUNNING and (step := next_step(found, in_shell=True)):

@@ -1,21 +1,19 @@
 """`blindtrial trial`: locking, repeating and ending trials."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
 from bot import planning
 from bot.cli.shell import TrialNumber, wired
 from bot.report.document import plain, section
-from bot.report.gate import gate_warnings
+from bot.report.gate import gate_warnings, schedule_in_words, stopped_in_words
 from bot.report.plan import ahead, plan_sections, warnings
 from bot.report.summary import next_step
-from bot.report.watch import schedule_in_words, stopped_in_words
 from bot.services import Services
 from db.tables.trials import TrialState
 from trial import trials, watch, words
 from trial.errors import Refused
-from trial.planning.choices import Choices, InvalidChoice, start_time
 from trial.report import report
 from trial.scoring import stages
 
@@ -61,7 +59,10 @@ def start(
     if tools := [*(tool or []), *(more_tools or [])]:
         given["tools"] = tools
     with wired() as services:
-        choices = _choices(services, given)
+        choices = planning.choose(services, given, "--{}")
+        if not (choices.tools or choices.answers_of):
+            named = words.listing(services.toolbox.settings, 20)
+            raise Refused(f"Name a tool with --tool. The tools are {named}.")
         setup = planning.read_setup(services, choices)
         _, proposal, concerns, forecast = planning.preview(services, choices, setup)
         heading = section("The plan, not locked")
@@ -115,28 +116,6 @@ def repeat(
                 watch.set_schedule(trial, days, now, assistant=assistant, reuse=reuse)
                 told = schedule_in_words(trial, services.settings.timezone)
     print(told, *(f"Warning: {warning}" for warning in found), sep="\n")
-
-
-def _choices(services: Services, given: dict[str, Any]) -> Choices:
-    with services.database.read() as session:
-        if "answers_of" in given:
-            choices = Choices.to_score(trials.get(session, given["answers_of"]))
-        elif "same_as" in given:
-            choices = Choices.to_repeat(trials.get(session, given["same_as"]))
-        else:
-            choices = Choices()
-    try:
-        if "start" in given:
-            given["start"] = start_time(given["start"], services.local(services.clock.now()))
-        choices = choices.changed(**given)
-    except InvalidChoice as error:
-        raise Refused(f"--{error.name} takes {error.expected}.") from None
-    if choices.is_screening and not choices.tools:
-        choices = choices.changed(tools=planning.agents(services))
-    if not (choices.tools or choices.answers_of):
-        named = words.listing(services.toolbox.settings, 20)
-        raise Refused(f"Name a tool with --tool. The tools are {named}.")
-    return choices
 
 
 def _next_steps(services: Services, number: int) -> list[str]:

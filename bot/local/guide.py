@@ -15,9 +15,10 @@ from db.tables.trials import Trial, TrialState
 from trial import team, trials, words
 from trial.answers import waiting
 from trial.cases import candidates, store
+from trial.planning import locking
 from trial.report import progress
 from trial.rubric.library import DEBUGGING
-from trial.scoring import alone, queue
+from trial.scoring import queue
 
 
 @dataclass(frozen=True)
@@ -122,13 +123,13 @@ class Guide:
 def offer_to_score_alone(services: Services, seats: Seats) -> Offer | None:
     def accept() -> None:
         with services.database.write() as session:
-            alone.go_on_alone(session, trials.get(session, number), services.clock.now())
+            locking.go_on_alone(session, trials.get(session, number), services.clock.now())
 
     with services.database.read() as session:
         scoring = trials.in_state(session, TrialState.SCORING)
         # A trial that was locked on Telegram has its judges there.
         ours = (each for each in scoring if each.chat_id in (None, seats.group))
-        if not (trial := next((t for t in ours if alone.can_go_on_alone(session, t)), None)):
+        if not (trial := next((t for t in ours if locking.can_go_on_alone(session, t)), None)):
             return None
         number = trial.id
         if all(queue.has_work(session, user_id) for user_id in seats.names):

@@ -6,9 +6,8 @@ from typing import Any
 from bot.report.document import Section, section
 from bot.report.plan import own_work
 from trial import words
-from trial.planning.concerns import like_assistant
-from trial.results.assisted import Errors
-from trial.results.calibration import CASES, SAMPLE, Calibration, Worth
+from trial.results.assisted import CASES, SAMPLE, Errors
+from trial.results.calibration import Calibration, Worth
 
 _FEW_CASES = 30
 _WORTH = {
@@ -77,8 +76,7 @@ def _cautions(found: Calibration) -> Iterator[str]:
         yield f"{replies} of {found.answers.total:,} could not be read, and counted as fails."
     if found.effective_cases is not None and len(found.cases) < _FEW_CASES:
         yield f"That is a rough figure, as it rests on only {len(found.cases)} cases."
-    if tools := like_assistant(found.plan):
-        yield own_work(tools)
+    yield from own_work(found.plan)
 
 
 def _kappa(errors: Errors) -> str:

@@ -32,7 +32,8 @@ def compared(comparison: Comparison, most_cases: int) -> list[Section]:
         parts.append(section(name, *_figures(each), *_buckets(each)))
         for title, cases in (("Broken", pairing.broken), ("Fixed", pairing.fixed)):
             if cases:
-                parts.append(Section(f"{title} in {name}", [*case_names(cases, most_cases)], True))
+                listed = case_names(cases, most_cases)
+                parts.append(section(f"{title} in {name}", *listed, folded=True))
         changes = [line for key, change in each.changes.items() for line in _change(key, change)]
         parts.append(section(f"What changed in {name}", *(changes or ["None of its settings."])))
     return parts

@@ -205,8 +205,7 @@ def lost_cases(report: Report, result: Figures, most: int) -> Section:
         on_which = "Note on one of its answers" if each.flaky else "Note"
         written = (note for answer_id in sorted(each.answer_ids) for note in notes[answer_id])
         lines += [f"    {on_which}: {note}" for note in written]
-    more = f"…and {len(lost) - most:,} more in the dossier." if len(lost) > most else None
-    return section("", *lines, more, folded=True)
+    return section("", *lines, and_more(lost, most, " in the dossier"), folded=True)
 
 
 def loss(result: CaseResult) -> str:
@@ -252,10 +251,12 @@ def case_name(case: CaseRow | TrialCase) -> str:
     return f"{case.case_id}. {words.shorten(case.title, 70)}"
 
 
-def case_names(cases: Sequence[CaseRow], most: int) -> Iterator[str]:
-    yield from map(case_name, cases[:most])
-    if len(cases) > most:
-        yield f"…and {len(cases) - most:,} more."
+def case_names(cases: Sequence[CaseRow], most: int, where: str = "") -> list[str | None]:
+    return [*map(case_name, cases[:most]), and_more(cases, most, where)]
+
+
+def and_more(items: Sequence[object], most: int, where: str) -> str | None:
+    return f"…and {len(items) - most:,} more{where}." if 0 < most < len(items) else None
 
 
 def marks(result: Figures) -> Section:
@@ -294,6 +295,8 @@ def cost(result: Figures, currency: str) -> Section:
 
 def scoring_cost(report: Report, currency: str) -> list[Section]:
     seconds, assistant = report.judge_seconds, report.plan.assistant
+    if report.plan.is_screening or not report.ranking:
+        return []
     people = section(
         "People’s time",
         f"Judging: {'no data' if seconds is None else f'{words.duration(seconds)}, measured'}",

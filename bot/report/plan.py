@@ -205,9 +205,11 @@ def _assistance(plan: Plan, assistant: PlannedTool) -> Section:
 
 def warnings(proposal: Proposal, found: Concerns, to_correct: str) -> list[str]:
     """`to_correct` says how to take a re-run's cases as they are now."""
-    plan = proposal.plan
+    plan, edited = proposal.plan, proposal.edited
+    stale = f"{corrected_since(plan, edited)}, and judges would see the old version. {to_correct}"
     return [
-        *_of_rerun(proposal, to_correct),
+        *([stale] if edited and not plan.corrected else []),
+        *rubric_kept(proposal),
         *departures(plan),
         *safeguards_off(plan),
         *_of_earlier_trials(plan, found),
@@ -218,38 +220,26 @@ def warnings(proposal: Proposal, found: Concerns, to_correct: str) -> list[str]:
     ]
 
 
-def of_gate(proposal: Proposal) -> Iterator[str]:
-    if tools := concerns.like_assistant(proposal.plan):
-        yield own_work(tools)
-    if proposal.rubric_changed:
-        yield _rubric_kept(proposal.plan)
-
-
 def corrected_since(plan: Plan, edited: Sequence[int]) -> str:
     subject = "Case {} was" if len(edited) == 1 else "Cases {} were"
     return f"{subject.format(words.listing(edited))} corrected after trial {plan.same_as}"
 
 
-def _rubric_kept(plan: Plan) -> str:
-    return (
-        f"The rubric {plan.rubric.name} has changed in the settings. Its marks and default prompt "
-        f"stay as trial {plan.same_as} locked them; to try another prompt, set it on the tool."
-    )
-
-
-def own_work(tools: list[str]) -> str:
-    return (
-        f"The assistant is the model on trial ({words.listing(tools)}). Models tend to favour "
-        "their own answers and to miss their own mistakes, so another would be worth more."
-    )
-
-
-def _of_rerun(proposal: Proposal, to_correct: str) -> Iterator[str]:
-    plan, edited = proposal.plan, proposal.edited
-    if edited and not plan.corrected:
-        yield f"{corrected_since(plan, edited)}, and judges would see the old version. {to_correct}"
+def rubric_kept(proposal: Proposal) -> Iterator[str]:
     if proposal.rubric_changed:
-        yield _rubric_kept(plan)
+        yield (
+            f"The rubric {proposal.plan.rubric.name} has changed in the settings. Its marks and "
+            f"default prompt stay as trial {proposal.plan.same_as} locked them; to try another "
+            "prompt, set it on the tool."
+        )
+
+
+def own_work(plan: Plan) -> Iterator[str]:
+    if tools := concerns.like_assistant(plan):
+        yield (
+            f"The assistant is the model on trial ({words.listing(tools)}). Models tend to favour "
+            "their own answers and to miss their own mistakes, so another would be worth more."
+        )
 
 
 def _of_earlier_trials(plan: Plan, found: Concerns) -> Iterator[str]:
@@ -313,8 +303,7 @@ def _of_assistant(proposal: Proposal, found: Concerns) -> Iterator[str]:
     plan = proposal.plan
     if plan.assistant is None:
         return
-    if found.like_assistant:
-        yield own_work(found.like_assistant)
+    yield from own_work(plan)
     if plan.sample == plan.size:
         more = f" This plan leaves out {words.count(proposal.left_out, 'case')}."
         yield (

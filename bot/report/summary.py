@@ -1,12 +1,10 @@
 """The report itself: the decision first, or progress only while the trial is open."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import tzinfo
 
 from bot import next_steps
 from bot.report import decision, details, notes
-from bot.report.details import case_name
 from bot.report.document import Section, section, with_interval
 from bot.report.plan import departures, identity, schedule
 from bot.settings import Settings
@@ -95,6 +93,12 @@ def next_step(report: Report, in_shell: bool = False) -> str | None:
     return f"Have people score the finalists’ answers, with no new call: {start}"
 
 
+def pause_reasons(report: Report) -> Iterator[str]:
+    for reason in dict.fromkeys(report.pauses.values()):
+        tools = [tool for tool, its_reason in report.pauses.items() if its_reason == reason]
+        yield f"{words.listing(tools)}: {reason}"
+
+
 def _to_score(report: Report, in_shell: bool) -> str:
     step = next_steps.wording(Step.SCORE, in_shell)
     if report.plan.judges == 2 and report.judges_joined < 2:
@@ -120,11 +124,7 @@ def _progress(report: Report, settings: Settings, step: str | None) -> Section:
             f"{hidden} {step}",
         )
     if trial.state == TrialState.PAUSED:
-        by_reason = defaultdict(list)
-        for tool, reason in report.pauses.items():
-            by_reason[reason].append(tool)
-        reasons = (f"{words.listing(tools)}: {reason}" for reason, tools in by_reason.items())
-        return section(f"⏸ Trial {trial.id} is paused", runs, spent, *reasons, step)
+        return section(f"⏸ Trial {trial.id} is paused", runs, spent, *pause_reasons(report), step)
     if report.plan.is_screening:
         hidden = "The ranking comes when the last check has ended."
     waits = (*_waiting_for(report), *schedule(report.plan, settings.timezone))
@@ -153,10 +153,7 @@ def bad_cases(report: Report, most: int) -> list[Section]:
             "Bad case flags",
             f"Judges flagged {words.count(len(flagged), 'case')} for a wrong outcome or an input "
             "that gives itself away. The verdict still counts them.",
-            *(case_name(case) for case in flagged[:most]),
-            f"…and {len(flagged) - most:,} more in the dossier."
-            if 0 < most < len(flagged)
-            else None,
+            *details.case_names(flagged, most, " in the dossier"),
             *map(details.without_bad_cases, report.tools),
         )
     ]

@@ -39,7 +39,6 @@ class Concerns:
     unnamed_file_cases: int  # of those, the ones whose log does not name the file to fix
     no_checkout: dict[int, str]  # by case, why an agent cannot be given its code
     secret_files: dict[str, list[str]]  # by repository, those that an agent gets with placeholders
-    like_assistant: list[str]  # tools that the assistant would judge as its own work
     tried_before: dict[str, list[int]]  # by tool, the closed trials that its verdict pools with
     vetoed_before: dict[str, list[int]]  # likewise, those with an upheld veto
 
@@ -83,7 +82,6 @@ def find(session: Session, proposal: Proposal, toolbox: Toolbox) -> Concerns:
         unnamed_file_cases=len([case for case in from_repos if _hides_file(session, case)]),
         no_checkout=no_checkout,
         secret_files=secret_files,
-        like_assistant=like_assistant(plan),
         tried_before=dict(tried),
         vetoed_before=dict(vetoed),
     )
@@ -151,6 +149,7 @@ def _try_checkouts(
 
 
 def like_assistant(plan: Plan) -> list[str]:
+    """The tools that the assistant would judge as its own work."""
     if plan.assistant is None:
         return []
     own = _signs(plan.assistant)

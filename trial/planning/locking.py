@@ -1,20 +1,22 @@
-"""The lock: a plan becomes a trial, with its cases and every run."""
+"""The lock: a plan becomes a trial, with its cases and every run, or with another's work."""
 
 import random
 from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import insert, literal
+from sqlalchemy import literal
 from sqlalchemy import select as select_columns
-from sqlmodel import Session, col, select
+from sqlmodel import Session, SQLModel, col, insert, select, update
 
 from db.tables.runs import AT_ONCE, Answer, Run
+from db.tables.scoring import Card, CardState
 from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
 from trial import trials
-from trial.plan import Plan
+from trial.errors import Refused
+from trial.plan import Plan, hash_of
 from trial.planning.proposal import Proposal
-from trial.scoring import stages
+from trial.scoring import cards, stages
 
 
 def lock(session: Session, proposal: Proposal, now: datetime, rng: random.Random) -> Trial:
@@ -54,7 +56,8 @@ def add_trial(
         row = case._asdict() | {"trial_id": trial.id, "sampled": case.case_id in sample}
         del row["outcome"]
         rows.append(row)
-    session.connection().execute(insert(TrialCase), rows)
+    if rows:  # a calibration has none of its own
+        session.connection().execute(insert(TrialCase), rows)
     return trial
 
 
@@ -98,3 +101,54 @@ def _copy_runs(session: Session, trial: Trial, plan: Plan) -> None:
 def _fields(row: Run | Answer, *left_out: str) -> dict[str, Any]:
     names = type(row).model_fields.keys() - {"id", *left_out}
     return {name: getattr(row, name) for name in names}
+
+
+def can_go_on_alone(session: Session, trial: Trial) -> bool:
+    """Not once a second judge has scored, whose marks would then count for nothing."""
+    done = select(Card.judge_id).filter_by(trial_id=trial.id, state=CardState.DONE).distinct()
+    is_for_two = trial.state == TrialState.SCORING and trial.plan["judges"] > 1
+    return is_for_two and len(session.exec(done).all()) <= 1
+
+
+def go_on_alone(session: Session, trial: Trial, now: datetime) -> Trial:
+    """A way to a verdict for one person whose trial was locked for two judges.
+
+    A locked plan never changes, and one person scoring twice would pass for two judges who agree.
+    So the trial is abandoned, on record, and its cases, answers and scores go on in a new one with
+    a single judge. No tool is called again.
+    """
+    if not can_go_on_alone(session, trial):
+        raise Refused(f"Trial {trial.id} can no longer go on with a single judge. See /report.")
+    plan = trial.plan | {"judges": 1}
+    changes: dict[str, Any] = {
+        "id": trials.next_id(session, TrialKind.TRIAL),
+        "plan": plan,
+        "plan_hash": hash_of(plan),
+        "locked_at": now,
+        "reconcile": False,
+        "announced": None,
+    }
+    single = Trial(**trial.model_dump() | changes)
+    session.add(single)
+    trials.abandon(session, trial, now)
+    trial.spent, trial.repeat_days, trial.repeat_at = 0, None, None
+    session.flush()
+    _move_work(session, trial.id, single.id)
+    for answer_id in set(session.exec(select(Card.answer_id).filter_by(trial_id=single.id))):
+        cards.update_answer(session, answer_id)
+    stages.advance(session, single, now)
+    return single
+
+
+def _move_work(session: Session, old: int, new: int) -> None:
+    """The old trial keeps a copy of its cases, so that it can still be run again."""
+    connection, tables = session.connection(), SQLModel.metadata.tables
+    cases = tables[str(TrialCase.__tablename__)].select().filter_by(trial_id=old)
+    copies = [dict(row) for row in connection.execute(cases.order_by("id")).mappings()]
+    for table in tables.values():
+        if "trial_id" in table.c:
+            connection.execute(update(table).filter_by(trial_id=old).values(trial_id=new))
+    for copy in copies:
+        del copy["id"]
+    connection.execute(insert(TrialCase), copies)
+    session.expire_all()

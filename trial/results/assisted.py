@@ -3,19 +3,18 @@
 This is post-stratification, with an effective sample size after Korn and Graubard (1998).
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from trial import stats
 from trial.results.cases import CaseResult, every_run_passes
 from trial.results.evidence import CaseRow, Evidence, RunRow
-from trial.stats import Rate
+from trial.stats import Key, Rate
 
 FEWEST_SCORED = 5  # in a group, for its rate to stand for the group's other cases
-
-Key = TypeVar("Key", bound=Hashable)
+SAMPLE, CASES = 40, 200  # the assisted trial that a calibration works out the worth for
 POOR_KAPPA = 0.4  # below it, agreement is no more than "fair" (Landis and Koch, 1977)
 
 
@@ -95,9 +94,7 @@ def estimate(split: Sequence[Group]) -> Estimate:
     return Estimate(Fraction(rate), _effective_cases(held), uses_assistant=True)
 
 
-def sample_worth(
-    pairs: Sequence[tuple[bool, bool]], sample: int = 40, cases: int = 200
-) -> float | None:
+def sample_worth(pairs: Sequence[tuple[bool, bool]]) -> float | None:
     """The effective cases to expect of a sample, if the assistant goes on as in `pairs`.
 
     Each pair says whether the assistant, then people, called one case correct.
@@ -108,9 +105,9 @@ def sample_worth(
     for called_correct in (True, False):
         people = [right for assistant, right in pairs if assistant == called_correct]
         share, right = len(people) / len(pairs), people.count(True) / len(pairs)
-        expected.append((cases * share, sample * share, sample * right))
+        expected.append((CASES * share, SAMPLE * share, SAMPLE * right))
     if any(scored < FEWEST_SCORED for _, scored, _ in expected):
-        return float(sample)
+        return float(SAMPLE)
     return _effective_cases(expected)
 
 
@@ -191,9 +188,8 @@ def assisted(evidence: Evidence, tool: str, sample: Sequence[CaseResult]) -> Ass
 
 
 def _passes(evidence: Evidence, run: RunRow) -> bool:
-    if run.is_error or run.answer_id is None or evidence.is_lost_by_check(run):
-        return False
-    return evidence.plan.rubric.passes(evidence.assistant_on(run.answer_id).marks)
+    marks = evidence.assistant_on(run.answer_id or 0).marks
+    return not evidence.is_lost_unread(run) and evidence.plan.rubric.passes(marks)
 
 
 def _differ(evidence: Evidence, both: Difference) -> bool:

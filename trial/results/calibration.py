@@ -13,12 +13,10 @@ from db.tables.runs import Answer, AssistantMark, Run, RunState
 from db.tables.trials import Trial, TrialCase
 from trial.graders import marks
 from trial.graders.marks import is_read
-from trial.plan import Plan
+from trial.plan import Plan, real_tools
 from trial.results.assisted import Errors, sample_worth
 from trial.results.cases import every_run_passes
 from trial.rubric.model import Rubric
-
-SAMPLE, CASES = 40, 200  # the assisted trial that its worth is worked out for
 
 _CLEAR, _SLIGHT = 50, 44  # effective cases: a quarter more than the sample, and a tenth more
 
@@ -45,7 +43,7 @@ class Calibration:
         """None unless the team found cases of both kinds, which it takes to tell anything."""
         if len({team for _, team in self.cases}) < 2:
             return None
-        return sample_worth(self.cases, SAMPLE, CASES)
+        return sample_worth(self.cases)
 
     @property
     def worth(self) -> Worth:
@@ -72,7 +70,7 @@ def result(session: Session, calibration: Trial) -> Calibration:
     anywhere = team_marks(session, plan.same_as, sample_only=False)
     vetoed = [given[answer] for answer, settled in anywhere.items() if rubric.fails_veto(settled)]
     # Any assistant gets a baseline's cases right.
-    tools = [tool for tool in plan.tools if not tool.is_baseline] or plan.tools
+    tools = real_tools(plan.tools)
     marked = [MarkedRuns.load(session, plan.same_as, tool.name, given, rubric) for tool in tools]
     return Calibration(
         plan=plan,

@@ -9,7 +9,7 @@ from sqlmodel import Session, or_, select
 from db.tables.trials import TrialCase, TrialState
 from trial import trials, words
 from trial.errors import Refused, Step
-from trial.plan import Plan, PlannedTool
+from trial.plan import Plan, PlannedTool, real_tools
 from trial.results import evidence
 from trial.results.evidence import CaseRow, Evidence
 from trial.results.figures import Figures
@@ -121,20 +121,16 @@ def matching_tools(
         raise Refused(f"Neither trial has that tool. They hold {held}.")
     if wanted:
         sides = [[held[wanted]] if wanted in held else [] for held in (old_tools, new_tools)]
-        pairs, was, now = [], sides[0] or _real(old), sides[1] or _real(new)
+        pairs, was, now = [], sides[0] or real_tools(old), sides[1] or real_tools(new)
     else:
         pairs = [(tool, new_tools[name]) for name, tool in old_tools.items() if name in new_tools]
-        was = [tool for tool in _real(old) if tool.name not in new_tools]
-        now = [tool for tool in _real(new) if tool.name not in old_tools]
+        was = [tool for tool in real_tools(old) if tool.name not in new_tools]
+        now = [tool for tool in real_tools(new) if tool.name not in old_tools]
     if len(was) == 1 or len(now) == 1:
         pairs += [(before, after) for before in was for after in now]
     elif was and now and all(tool.is_baseline for tool, _ in pairs):
         raise Refused("These trials hold several tools, and none is in both.", Step.NAME_TOOL)
     return sorted(pairs, key=lambda both: both[1].is_baseline)
-
-
-def _real(tools: list[PlannedTool]) -> list[PlannedTool]:
-    return [tool for tool in tools if not tool.is_baseline] or tools
 
 
 def _results(session: Session, number: int) -> tuple[Evidence, dict[str, Figures]]:

@@ -119,16 +119,20 @@ class Evidence:
 
     def passes(self, run: RunRow) -> bool | None:
         """The trial's own grade of a run, or None if its answer was never settled."""
-        if run.is_error or run.answer_id is None or self.is_lost_by_check(run):
+        if self.is_lost_unread(run):
             return False
         if self.plan.is_screening:
             return self.check_passed(run)
-        marks = self.answers[run.answer_id].marks
+        marks = self.answers[run.answer_id or 0].marks
         return None if marks is None else self.plan.rubric.passes(marks)
 
     def check_passed(self, run: RunRow) -> bool:
         answer = None if run.is_error else self.answers.get(run.answer_id or 0)
         return bool(answer and answer.check_passed)
+
+    def is_lost_unread(self, run: RunRow) -> bool:
+        """Whatever marks it may get."""
+        return run.is_error or run.answer_id is None or self.is_lost_by_check(run)
 
     def is_lost_by_check(self, run: RunRow) -> bool:
         answer = self.answers.get(run.answer_id or 0)

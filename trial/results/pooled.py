@@ -11,7 +11,7 @@ from fractions import Fraction
 from sqlmodel import Session, select
 
 from db.tables.trials import Trial, TrialState
-from trial.plan import Plan, PlannedTool
+from trial.plan import Plan, PlannedTool, remaining_tools
 from trial.results import evidence
 from trial.results.evidence import CaseRow, Evidence
 from trial.results.figures import Figures, Pooled, figures
@@ -72,7 +72,7 @@ def other_results(session: Session, plan: Plan) -> Iterator[tuple[str, Trial, Fi
         counts = is_other_screening or not theirs.is_screening
         if not (counts and theirs.rubric.judges_like(plan.rubric)):
             continue
-        finished = [tool for tool in theirs.tools if tool.name not in other.withdrawn]
+        finished = remaining_tools(other)
         pairs = [(tool, same) for tool in plan.tools for same in same_tools(tool, finished)]
         if pairs:
             found = evidence.load(session, other)

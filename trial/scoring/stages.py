@@ -15,7 +15,7 @@ from db.tables.scoring import VETO_ONLY, AnswerState, Card, CardState, Round
 from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
 from trial import team, trials
 from trial.graders import marks
-from trial.plan import Plan
+from trial.plan import Plan, remaining_tools
 from trial.results import evidence
 from trial.results.figures import Verdict
 from trial.results.pooled import pooled_figures
@@ -112,7 +112,7 @@ def open_scoring(session: Session, trial: Trial, veto_flagged: Set[int] = frozen
     """
     plan = Plan.of(trial)
     earlier = _earlier_marks(session, trial) if plan.reuse else {}
-    still_on_trial = [tool.name for tool in plan.tools if tool.name not in trial.withdrawn]
+    still_on_trial = [tool.name for tool in remaining_tools(trial)]
     given = set(session.exec(_answers_of(trial, still_on_trial)))
     answers = select(Answer.id, Answer.check_passed, TrialCase.sampled).join(TrialCase)
     changes = []

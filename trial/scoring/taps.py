@@ -1,17 +1,20 @@
-"""What a judge does with a card: answer its questions, skip it, or take something back."""
+"""What a judge does with a card: answer it, skip it, add a note, or take something back."""
 
 from datetime import datetime
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, func, select
 
-from db.tables.scoring import Card, CardState
+from db.tables.runs import Answer
+from db.tables.scoring import Card, CardState, JudgeNote
 from db.tables.team import Member
 from db.tables.trials import Trial, TrialState
 from trial import team
 from trial.errors import Refused, Step
 from trial.rubric.model import Question
 from trial.scoring import cards, queue, stages, waits
+
+MAX_NOTE = 10_000  # characters
 
 _BY_TOKEN = select(Card).where(Card.token == bindparam("token"))
 _MINE = Card.judge_id == bindparam("judge")
@@ -68,6 +71,24 @@ def flag_bad_case(session: Session, card: Card, is_bad: bool, now: datetime) -> 
     """Only on a card in hand: a flag raised after the results could pick out the lost cases."""
     _hold(session, card, now)
     card.bad_case = is_bad
+
+
+def add_note(session: Session, card: Card, scrubbed_text: str, now: datetime) -> None:
+    if session.get_one(Trial, card.trial_id).state == TrialState.ABANDONED:
+        raise Refused(f"Trial {card.trial_id} was abandoned, so that note was not saved.")
+    if not scrubbed_text.strip():
+        raise Refused("There is no text in that, so no note was saved. Write it in words.")
+    if len(scrubbed_text) > MAX_NOTE:
+        raise Refused(
+            f"That note was not saved: it has {len(scrubbed_text):,} characters, "
+            f"and a note takes {MAX_NOTE:,}. Send a shorter one."
+        )
+    case_id = session.get_one(Answer, card.answer_id).case_id
+    session.add(
+        JudgeNote(
+            card_id=card.id, trial_id=card.trial_id, case_id=case_id, at=now, text=scrubbed_text
+        )
+    )
 
 
 def undo_tap(session: Session, card: Card, number: int, now: datetime) -> None:

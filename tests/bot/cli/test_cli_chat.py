@@ -22,8 +22,8 @@ from tests.bot.harness import BEN, GROUP, MISS, OWNER, PASS, labels, make_cases
 from trial import team as members
 from trial.errors import Refused
 from trial.plan import hash_of
+from trial.planning import locking
 from trial.planning.choices import Choices
-from trial.scoring import alone
 from usher.topics import Topic
 
 ME, SECOND, THIRD = LOCAL_SEATS.names
@@ -99,7 +99,7 @@ async def test_two_people_settle_a_split_without_waiting_for_the_empty_seat(fold
         await local.score(SECOND, lambda card: MISS, most=1)
         await accept(local, offer)  # too late: it would throw the second judge's marks away
         with local.services.database.write() as session, pytest.raises(Refused, match="no longer"):
-            alone.go_on_alone(session, session.get_one(Trial, 1), folder.clock.now())
+            locking.go_on_alone(session, session.get_one(Trial, 1), folder.clock.now())
 
     async with on_the_page(folder) as local:
         assert (await shown(local, SECOND)).hint["send"] == "/score"

@@ -5,7 +5,7 @@ import re
 from db.tables.runs import Answer
 from tests.bot.harness import GROUP, OWNER, completion
 from tests.bot.trial_steps import give_marks
-from trial.scoring import notes, queue, taps
+from trial.scoring import queue, taps
 
 
 async def closed(team, records, decide, command="/trial judges=1"):
@@ -35,7 +35,7 @@ async def score_with_remarks(team, judge, decide, note_on=None, bad_cases=()):
             text = session.get(Answer, card.answer_id).text
             case, run = map(int, re.search(r"(\d+)\.(\d+)", text).groups())
             if note := (note_on or {}).get((case, run)):
-                notes.add_note(session, card, note, now())
+                taps.add_note(session, card, note, now())
             if case in bad_cases:
                 taps.flag_bad_case(session, card, True, now())
             team.clock.advance(seconds=20)

@@ -12,14 +12,13 @@ from tests.bot.harness import (
     made_up,
     make_cases,
 )
-from trial import trials
+from trial import report, trials
 from trial.errors import Refused
-from trial.scoring import notes
 
 
 def remarks(team):
     with team.services.database.read() as session:
-        found = notes.remarks(session, trials.get(session))
+        found = report.remarks(session, trials.get(session))
     return [(remark.judge_id, remark.bad_case, remark.note) for remark in found]
 
 
