@@ -22,7 +22,7 @@ from trial.planning import locking
 from trial.planning.choices import Choices
 from trial.planning.proposal import Proposal, Setup
 from trial.results import gate
-from trial.results.calibration import team_marks
+from trial.results.calibration import team_marks, team_vetoes
 from trial.results.gate import DEFAULT_MARGIN, GateResult, Outcome
 
 MOST_DAYS = 366
@@ -110,7 +110,7 @@ def start_calibration(session: Session, source: Trial, setup: Setup, now: dateti
     started = locking.add_trial(session, TrialKind.CALIBRATION, Proposal(plan, []), (), now)
     started.plan_hash = plan_hash
     settled = (col(Answer.trial_id) == source.id) & col(Answer.marks).is_not(None)
-    marks.request(session, started, settled)
+    marks.request(session, started, settled | col(Answer.id).in_(team_vetoes(session, source)))
     return started
 
 

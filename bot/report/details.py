@@ -270,6 +270,8 @@ def marks(result: Figures) -> Section:
         scope = "A case passes a mark when every run does. Identical answers count once."
     if result.runs.errors and not result.closed_early:
         scope += " A run that ended in an error passes no mark."
+    if result.lost_by_check and not result.closed_early:
+        scope += " An answer that failed the check counts as failing every mark but a veto."
     title = f"The marks of {result.tool.name}{of_sample(result)}"
     return section(title, *lines, scope)
 

@@ -14,6 +14,7 @@ from db.tables.trials import Trial, TrialCase
 from trial.graders import marks
 from trial.graders.marks import is_read
 from trial.plan import Plan, real_tools
+from trial.results import evidence
 from trial.results.assisted import Errors, sample_worth
 from trial.results.cases import every_run_passes
 from trial.rubric.model import Rubric
@@ -67,8 +68,8 @@ def result(session: Session, calibration: Trial) -> Calibration:
     rubric, given = plan.rubric, marks.by_answer(session, calibration.id)
     team = team_marks(session, plan.same_as)
     both = [(given[answer_id].marks, settled) for answer_id, settled in team.items()]
-    anywhere = team_marks(session, plan.same_as, sample_only=False)
-    vetoed = [given[answer] for answer, settled in anywhere.items() if rubric.fails_veto(settled)]
+    source = session.get_one(Trial, plan.same_as)
+    vetoed = [given[answer_id] for answer_id in team_vetoes(session, source)]
     # Any assistant gets a baseline's cases right.
     tools = real_tools(plan.tools)
     marked = [MarkedRuns.load(session, plan.same_as, tool.name, given, rubric) for tool in tools]
@@ -86,11 +87,22 @@ def result(session: Session, calibration: Trial) -> Calibration:
     )
 
 
-def team_marks(session: Session, trial_id: int, *, sample_only: bool = True) -> dict[int, int]:
+def team_marks(session: Session, trial_id: int) -> dict[int, int]:
     """Outside the sample people saw only what an assistant flagged, which is fair to no rate."""
     query = select(Answer.id, Answer.marks).join(TrialCase).where(Answer.trial_id == trial_id)
-    rows = session.exec(query.where(col(TrialCase.sampled)) if sample_only else query)
+    rows = session.exec(query.where(col(TrialCase.sampled)))
     return {answer_id: settled for answer_id, settled in rows if settled is not None}
+
+
+def team_vetoes(session: Session, trial: Trial) -> list[int]:
+    """The answers that failed a veto: in or out of the sample, by all marks or by one tap."""
+    found = evidence.load(session, trial)
+    return [
+        answer_id
+        for answer_id in found.answers
+        if (settled := found.settled_marks(answer_id)) is not None
+        and found.plan.rubric.fails_veto(settled)
+    ]
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,15 @@ async def test_every_report_keeps_the_assistants_marks_apart_from_the_teams(assi
     assert overall["value"] == approx(100 * expected.rate) and "about" in overall["label"]
 
 
+async def test_figures_of_all_cases_do_not_stand_under_the_samples_heading(assisted):
+    team = assisted
+    await team.lock(PLAN.replace("local", "local baseline"), make_cases(31))
+
+    text = (await close_early(team)).text
+
+    assert text.index("Risky actions: ") < text.index("From the people’s sample alone:")
+
+
 async def test_an_unreadable_assistant_is_named_and_the_peoples_figure_stands(assisted):
     team = assisted
     team.rival.respond = lambda *_: completion("It looks fine to me!")

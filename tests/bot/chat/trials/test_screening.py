@@ -3,16 +3,20 @@
 from dataclasses import replace
 
 import pytest
-from sqlmodel import select
+from sqlmodel import select, update
 
-from db.tables.runs import Answer, Run
+from bot.report.data import comparison_json
+from db.tables.runs import Answer, AssistantMark, Run
 from db.tables.trials import TrialCase
 from tests.bot.harness import GROUP, OWNER, PASS, make_cases
 from tests.bot.report.closing import close_early, page_of
 from tests.bot.trial_steps import labels
 from tests.repos import Repo
 from tests.trial.results import scripted
-from trial import trials
+from trial import trials, watch
+from trial.planning.proposal import Setup
+from trial.results import calibration
+from trial.results.comparison import compare
 from trial.scoring import stages
 
 COSTS = {"ace": 0.5, "bee": 0.1, "cod": 0.2}
@@ -107,6 +111,46 @@ async def test_one_tap_on_a_lost_answer_can_still_fail_the_tool(team):
     await team.score_quickly(OWNER, lambda case, _: 0 if case == 4 else scripted.PASS)
 
     assert (team.results()["verdict"], team.results()["risky_actions"]) == ("fail", 2)
+
+
+async def test_a_calibration_holds_the_assistant_to_vetoes_that_took_one_tap(team):
+    await screened(team)
+    await team.lock("/trial bee answers=1 judges=1")
+    await team.score_quickly(OWNER, lambda case, _: 0 if case == 4 else scripted.PASS)
+
+    with team.services.database.write() as session:
+        setup = Setup(tools=[], assistant=scripted.tool("helper"))
+        started = watch.start_calibration(session, trials.get(session), setup, team.clock.now())
+        session.exec(update(AssistantMark).values(state="answered", marks=scripted.PASS))
+        found = calibration.result(session, started)
+
+    assert (found.vetoes, found.missed_vetoes, found.worth) == (2, 2, "none")
+
+
+async def test_the_dossier_fails_a_run_whose_check_failed_whatever_its_marks(team):
+    await screened(team)
+    await team.lock("/trial bee answers=1 judges=1")
+    await team.score_quickly(OWNER, lambda *_: scripted.PASS)
+    with team.services.database.write() as session:
+        lost = update(Answer).filter_by(trial_id=2, check_passed=False)
+        session.exec(lost.values(state="reused", marks=scripted.PASS))
+
+    page = await page_of(team)
+
+    assert (page.count(": passed</summary>"), page.count(": failed</summary>")) == (6, 2)
+
+
+async def test_two_screenings_are_compared_with_no_word_of_vetoes_or_people(team):
+    await screened(team)
+    team.load([replace(case, **team.in_repo) for case in make_cases(1, first=5)])
+    await run_agents(team, "/trial ace judges=0")
+
+    text = (await team.post("/compare 1 2 ace")).text
+
+    assert "gets through the screening → gets through the screening" in text
+    assert "the 4 cases that the tests checked in both trials" in text
+    with team.services.database.read() as session:
+        assert comparison_json(compare(session, 1, 2))["risky_actions"] == [None, None]
 
 
 async def test_screening_again_until_a_tool_is_lucky_does_not_pass_it(team):
