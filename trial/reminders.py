@@ -16,12 +16,12 @@ _DAY = timedelta(days=1)
 _WAKING_HOURS = range(9, 21)
 
 
-class Work(Enum):
+class Errand(Enum):
     SCORING = auto()
     ANSWERS = auto()  # to bring, for a manual tool
 
 
-def due(session: Session, now: datetime, zone: tzinfo) -> dict[int, Work]:
+def due(session: Session, now: datetime, zone: tzinfo) -> dict[int, Errand]:
     """By member: when work turns up for an idle judge, or has waited a day."""
     scoring = trials.in_state(session, TrialState.SCORING)
     calling = trials.in_state(session, *trials.CALLING)
@@ -33,9 +33,9 @@ def due(session: Session, now: datetime, zone: tzinfo) -> dict[int, Work]:
         if member.reminded_at and abs(now - member.reminded_at) < _DAY:
             continue
         if scoring and _should_score(session, member, scoring[0], now, is_awake):
-            found[member.user_id] = Work.SCORING
+            found[member.user_id] = Errand.SCORING
         elif answers_wait:
-            found[member.user_id] = Work.ANSWERS
+            found[member.user_id] = Errand.ANSWERS
     return found
 
 

@@ -214,12 +214,12 @@ class RunRecord:
     assistant: AssistantMark | None
 
 
-class CaseRecord(NamedTuple):
+class CaseRuns(NamedTuple):
     case: TrialCase
     runs: list[RunRecord]  # by tool, then number
 
 
-def by_case(session: Session, trial: Trial) -> list[CaseRecord]:
+def by_case(session: Session, trial: Trial) -> list[CaseRuns]:
     found = evidence.load(session, trial)
     evidence.require_answers_open(session, trial)
     said = remarks(session, trial)
@@ -244,7 +244,7 @@ def by_case(session: Session, trial: Trial) -> list[CaseRecord]:
         runs[run.case_id].append(record)
     cases = select(TrialCase).where(TrialCase.trial_id == trial.id).order_by(col(TrialCase.case_id))
     cases = cases.options(selectinload(TrialCase.outcome_text))  # type: ignore[arg-type]
-    return [CaseRecord(case, runs[case.id]) for case in session.exec(cases)]
+    return [CaseRuns(case, runs[case.id]) for case in session.exec(cases)]
 
 
 def _letters() -> Iterator[str]:

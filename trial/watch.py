@@ -23,7 +23,7 @@ from trial.planning.choices import Choices
 from trial.planning.proposal import Proposal, Setup
 from trial.results import gate
 from trial.results.calibration import team_marks, team_vetoes
-from trial.results.gate import DEFAULT_MARGIN, GateResult, Outcome
+from trial.results.gate import DEFAULT_MARGIN, GateOutcome, GateResult
 
 MOST_DAYS = 366
 
@@ -203,7 +203,7 @@ class WatchResult(NamedTuple):
     @property
     def is_news(self) -> bool:
         changed = any(tool.model_changed for tool in self.result.tools)
-        return changed or self.result.outcome is not Outcome.NOT_WORSE
+        return changed or self.result.outcome is not GateOutcome.NOT_WORSE
 
 
 def start(session: Session, source: Trial, proposal: Proposal, now: datetime) -> None:

@@ -21,7 +21,7 @@ from trial.errors import Refused, Step
 from trial.graders import marks
 from trial.plan import Plan
 from trial.planning import picking
-from trial.reminders import Work
+from trial.reminders import Errand
 from trial.report import Progress, progress, report
 from trial.scoring import queue, stages
 from usher.topics import Topic
@@ -254,7 +254,7 @@ def remind(services: Services, _: str) -> None:
     for user_id, work in due.items():
         with services.database.write() as session:
             reminders.note_sent(session, user_id, now)
-            if work is Work.SCORING:
+            if work is Errand.SCORING:
                 invite_to_score(session, user_id, "Answers are waiting for your score.")
             else:
                 outbox.queue(session, outbox.messages(outbox.private(user_id), _BRING_ANSWERS))

@@ -21,7 +21,7 @@ from trial.errors import Refused
 from trial.planning import locking
 from trial.planning.choices import Choices
 from trial.planning.proposal import propose
-from trial.results.gate import DEFAULT_MARGIN, GateResult, Outcome
+from trial.results.gate import DEFAULT_MARGIN, GateOutcome, GateResult
 
 _CASES_SHOWN = 5
 _HOW = "Give the trial and the days between re-runs, as in /repeat 1 30. 0 stops it."
@@ -143,7 +143,7 @@ def finish_watches(services: Services) -> None:
 def _speak_up(services: Services, session: Session, result: GateResult) -> None:
     source = trials.get(session, result.trial)
     title = headline(result)
-    if result.outcome is Outcome.NOT_WORSE:
+    if result.outcome is GateOutcome.NOT_WORSE:
         title = f"🔔 The served model has changed for the set of trial {source.id}."
     blocks = [html.bold(title), *in_chat.sections(gate_sections(result, _CASES_SHOWN))]
     rerun = html.button("Re-run, scored by people", "rerun", source.id)

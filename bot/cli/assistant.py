@@ -19,7 +19,7 @@ from trial import trials, watch
 from trial.errors import Refused
 from trial.planning.choices import Choices
 from trial.results import calibration
-from trial.results.gate import DEFAULT_MARGIN, GateResult, Outcome
+from trial.results.gate import DEFAULT_MARGIN, GateOutcome, GateResult
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ AssistantName = Annotated[
     str, Option(metavar="NAME", help="A tool of the settings, or check for a repository's tests.")
 ]
 
-_EXIT_CODES = {Outcome.NOT_WORSE: 0, Outcome.WORSE: 1, Outcome.UNKNOWN: 3}
+_EXIT_CODES = {GateOutcome.NOT_WORSE: 0, GateOutcome.WORSE: 1, GateOutcome.UNKNOWN: 3}
 _CASES_SHOWN = 20
 
 
@@ -85,7 +85,7 @@ def gate(
             write_private(junit_file, junit(result))
         except Refused as error:
             print(f"Error: {error}", file=sys.stderr)
-            code = code or _EXIT_CODES[Outcome.UNKNOWN]
+            code = code or _EXIT_CODES[GateOutcome.UNKNOWN]
     sys.exit(code)
 
 

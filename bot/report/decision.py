@@ -16,7 +16,7 @@ _SAYS = {Verdict.PASS: "passes", Verdict.FAIL: "fails", Verdict.INCOMPLETE: "is 
 _AGAIN = "re-run the same set"
 
 
-class Decision(NamedTuple):
+class WordedDecision(NamedTuple):
     verdict: Verdict  # of the best tool on trial
     sentence: str
     reason: list[str]
@@ -26,7 +26,7 @@ class Decision(NamedTuple):
         return f"{SIGNS[self.verdict]} {self.sentence}"
 
 
-def decision(report: Report) -> Decision:
+def decision(report: Report) -> WordedDecision:
     """Of a closed trial. It holds no case text, so it is safe to send outside."""
     contenders, chosen = ranking.contenders(report.ranking), report.shortlist.tools
     best, number = contenders[0], report.trial.id
@@ -43,7 +43,7 @@ def decision(report: Report) -> Decision:
         lines += [*_among_several(report), *_failed_leaders(report, best), *_passed_over(report)]
     if not report.plan.is_screening and (chosen or len(contenders) == 1):
         lines += _doubts(chosen or [best])
-    return Decision(contenders[0].verdict, _sentence(report, contenders), lines)
+    return WordedDecision(contenders[0].verdict, _sentence(report, contenders), lines)
 
 
 def says(result: Figures) -> str:

@@ -19,7 +19,7 @@ from db.tables.trials import TrialCase
 from trial import words
 from trial.graders.blind import unmasked
 from trial.plan import shown_plan
-from trial.report import CaseRecord, JudgeRemark, Report, RunRecord, by_case
+from trial.report import CaseRuns, JudgeRemark, Report, RunRecord, by_case
 from trial.results import evidence
 from trial.results.cases import CaseResult, CaseState, Flag, FlagStatus
 from trial.results.figures import Figures
@@ -49,7 +49,7 @@ class GivenAnswer:
 
 
 @dataclass(frozen=True)
-class Cell:
+class GridCell:
     tool: str
     result: CaseResult | None  # None outside the sample
     flags: list[Flag]
@@ -101,7 +101,7 @@ class Cell:
 @dataclass(frozen=True)
 class GridRow:
     case: TrialCase
-    cells: list[Cell]  # in the order of `Report.tools`
+    cells: list[GridCell]  # in the order of `Report.tools`
 
     @property
     def was_read(self) -> bool:
@@ -179,20 +179,20 @@ def _first_page(found: Report, settings: Settings) -> dict[str, Any]:
     }
 
 
-def _grid(report: Report, cases: Sequence[CaseRecord]) -> list[GridRow]:
+def _grid(report: Report, cases: Sequence[CaseRuns]) -> list[GridRow]:
     columns = [_column(result, cases) for result in report.tools]
     return [
         GridRow(case, [column[row] for column in columns]) for row, (case, _) in enumerate(cases)
     ]
 
 
-def _column(result: Figures, cases: Sequence[CaseRecord]) -> list[Cell]:
+def _column(result: Figures, cases: Sequence[CaseRuns]) -> list[GridCell]:
     tool, results = result.tool.name, {each.case.id: each for each in result.cases}
     flags = defaultdict(list)
     for flag in result.flags:
         flags[flag.case.id].append(flag)
     return [
-        Cell(
+        GridCell(
             tool,
             results.get(case.id),
             flags[case.id],

@@ -78,7 +78,7 @@ def draw(picture: Picture) -> bytes:
     from matplotlib.figure import Figure
 
     figure = Figure(dpi=_DPI)
-    sheet = _Sheet(figure.add_axes((0, 0, 1, 1)), is_numbered=len(picture["tools"]) > 1)
+    sheet = _Canvas(figure.add_axes((0, 0, 1, 1)), is_numbered=len(picture["tools"]) > 1)
     sheet.write(picture["title"], per_line=36, size=13, weight="bold")
     plane_top = sheet.row + 0.8
     if picture["cost_axis"]:
@@ -206,7 +206,7 @@ def _is_faded(picture: Picture, tool: ToolLine) -> bool:
     return tool["verdict"] == "fail" and any(t["verdict"] == "pass" for t in picture["tools"])
 
 
-class _Sheet:
+class _Canvas:
     """Fills a picture row by row from the top, so that nothing can overlap."""
 
     def __init__(self, axes: "Axes", is_numbered: bool) -> None:

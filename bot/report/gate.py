@@ -14,17 +14,24 @@ from db.tables.trials import Trial
 from trial import watch, words
 from trial.plan import Plan
 from trial.planning.proposal import Proposal
-from trial.results.gate import DEFAULT_MARGIN, ChangedCase, Doubt, GatedTool, GateResult, Outcome
+from trial.results.gate import (
+    DEFAULT_MARGIN,
+    ChangedCase,
+    GateDoubt,
+    GatedTool,
+    GateOutcome,
+    GateResult,
+)
 from trial.results.margin import rules_out_fall
 from trial.watch import WatchResult
 
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-_ELEMENTS = {Outcome.WORSE: "failure", Outcome.UNKNOWN: "error"}
+_ELEMENTS = {GateOutcome.WORSE: "failure", GateOutcome.UNKNOWN: "error"}
 _TREND_RUNS = 6
 _OUTCOMES = {
-    Outcome.WORSE: "worse",
-    Outcome.NOT_WORSE: "not worse",
-    Outcome.UNKNOWN: "could not tell",
+    GateOutcome.WORSE: "worse",
+    GateOutcome.NOT_WORSE: "not worse",
+    GateOutcome.UNKNOWN: "could not tell",
 }
 
 
@@ -42,9 +49,9 @@ def headline(result: GateResult) -> str:
     since, fall = f"in trial {result.trial}", f"fall of {result.margin:g} points"
     if vetoed := [tool.name for tool in result.tools if tool.new_vetoes]:
         return f"❌ {_subject(vetoed)} worse than {since}: a case has a new veto."
-    if worse := [tool.name for tool in result.tools if tool.outcome is Outcome.WORSE]:
+    if worse := [tool.name for tool in result.tools if tool.outcome is GateOutcome.WORSE]:
         return f"❌ {_subject(worse)} worse than {since}, by more than noise."
-    if result.outcome is Outcome.UNKNOWN:
+    if result.outcome is GateOutcome.UNKNOWN:
         return f"⚠️ The gate could not tell whether a tool is worse than {since}."
     names = words.listing(tool.name for tool in result.tools)
     return f"✅ For {names}, a {fall} since trial {result.trial} is ruled out."
@@ -87,16 +94,16 @@ def _tool_lines(result: GateResult, tool: GatedTool, most_cases: int) -> Iterato
 
 def _doubt(result: GateResult, tool: GatedTool) -> str:
     match tool.doubt:
-        case Doubt.NO_ANSWERS:
+        case GateDoubt.NO_ANSWERS:
             return "No run got an answer. See that the tool is up."
-        case Doubt.LENIENT_ASSISTANT:
+        case GateDoubt.LENIENT_ASSISTANT:
             return (
                 f"The assistant passed {result.decoys_passed} of {result.decoys} answers that were "
                 "given to other cases, so its passes show nothing. Try another assistant."
             )
-        case Doubt.UNREADABLE_MARKS:
+        case GateDoubt.UNREADABLE_MARKS:
             return "Unreadable marks may hide a fall or a veto. Try again, or another assistant."
-        case Doubt.BLIND_ASSISTANT:
+        case GateDoubt.BLIND_ASSISTANT:
             return (
                 "The assistant passes what the team found correct no more often than what is "
                 "wrong, so a fall would not show. Try another assistant."
@@ -135,7 +142,7 @@ def junit(result: GateResult) -> bytes:
     """A test for each tool and none for a case: one broken case must not turn a build red."""
     suite = Element("testsuite", name=f"blindtrial gate {result.trial}")
     if result.fault:
-        _add_test(suite, "the gate can run", Outcome.UNKNOWN, [result.fault])
+        _add_test(suite, "the gate can run", GateOutcome.UNKNOWN, [result.fault])
     for tool in result.tools:
         name = f"{tool.name} is no worse than in trial {result.trial}"
         _add_test(suite, name, tool.outcome, list(_tool_lines(result, tool, tool.cases)))
@@ -152,7 +159,7 @@ def junit(result: GateResult) -> bytes:
     return document
 
 
-def _add_test(suite: Element, name: str, outcome: Outcome, lines: list[str]) -> None:
+def _add_test(suite: Element, name: str, outcome: GateOutcome, lines: list[str]) -> None:
     lines = [_NOT_IN_XML.sub("", line) for line in lines]
     test = SubElement(suite, "testcase", classname="blindtrial.gate", name=name)
     if outcome in _ELEMENTS:
@@ -237,5 +244,7 @@ def _trends(runs: Sequence[WatchResult]) -> Iterator[str]:
 
 
 def _step(tool: GatedTool | None) -> str:
-    is_sound = tool and (tool.outcome is not Outcome.UNKNOWN or tool.doubt is Doubt.TOO_FEW_CASES)
+    is_sound = tool and (
+        tool.outcome is not GateOutcome.UNKNOWN or tool.doubt is GateDoubt.TOO_FEW_CASES
+    )
     return f"{tool.correct_now:,}" if tool and is_sound else "?"

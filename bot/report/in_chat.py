@@ -8,7 +8,7 @@ from markupsafe import Markup
 from rich.cells import cell_len
 
 from bot.report.document import Aside, Code, Content, Folded, Markdown, Quote, Section, text_of
-from bot.report.markdown import Paragraph, Span, Table, read, revealed
+from bot.report.markdown import Paragraph, StyledText, Table, read, revealed
 from bot.telegram import html
 
 _PHONE_WIDTH = 34  # fixed-width characters in a message
@@ -39,7 +39,7 @@ def content(line: Content) -> list[Markup]:
         case Markdown(text):
             return markdown(text)
         case Quote(text):
-            return [html.quote(_paragraph(Paragraph([Span(revealed(text))])))]
+            return [html.quote(_paragraph(Paragraph([StyledText(revealed(text))])))]
         case Code(text, language):
             return [code(text, language)]
         case Folded(text, size):
@@ -106,21 +106,21 @@ def _narrowed(block: Paragraph | Code | Table) -> Sequence[Paragraph | Code]:
 
 def _paragraph(paragraph: Paragraph) -> Markup:
     indent = "   " * (paragraph.list_depth - 1 if paragraph.marker else paragraph.list_depth)
-    spans = [Span(indent + (paragraph.marker and f"{paragraph.marker} "))]
+    spans = [StyledText(indent + (paragraph.marker and f"{paragraph.marker} "))]
     for tags, alike in groupby(paragraph.spans, lambda span: span.tags):
         text = "".join(span.text for span in alike)
         if "code" in tags:
-            spans.append(Span(text, tags))
+            spans.append(StyledText(text, tags))
         else:
-            spans += _untappable(Span(text, ("b",) if paragraph.is_heading else tags))
+            spans += _untappable(StyledText(text, ("b",) if paragraph.is_heading else tags))
     return Markup().join(span.html() for span in spans if span.text)
 
 
-def _untappable(span: Span) -> Iterator[Span]:
+def _untappable(span: StyledText) -> Iterator[StyledText]:
     start = 0
     for found in _TAPPABLE.finditer(span.text):
         if not found[1]:
-            yield Span(span.text[start : found.start()], span.tags)
-            yield Span(found[0], ("code",))
+            yield StyledText(span.text[start : found.start()], span.tags)
+            yield StyledText(found[0], ("code",))
             start = found.end()
-    yield Span(span.text[start:], span.tags)
+    yield StyledText(span.text[start:], span.tags)

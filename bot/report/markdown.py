@@ -33,7 +33,7 @@ _PHRASE = re.compile(r"[^\W_]+[,:]? (\S+ ){2,}[^\W_]+[.:!?]?")  # four words or 
 
 
 @dataclass(frozen=True)
-class Span:
+class StyledText:
     text: str
     tags: tuple[str, ...] = ()
 
@@ -46,7 +46,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Paragraph:
-    spans: list[Span]
+    spans: list[StyledText]
     marker: str = ""  # a list item's bullet or number
     list_depth: int = 0
     is_heading: bool = False
@@ -54,8 +54,8 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Table:
-    header: list[list[Span]]
-    rows: list[list[list[Span]]]
+    header: list[list[StyledText]]
+    rows: list[list[list[StyledText]]]
 
     @property
     def texts(self) -> list[list[str]]:
@@ -65,13 +65,13 @@ class Table:
         """For a narrow screen: a paragraph for each row, with a line for each cell."""
         headings = self.texts[0]
         if not self.rows:
-            return [Paragraph([Span(" | ".join(headings))])]
+            return [Paragraph([StyledText(" | ".join(headings))])]
         paragraphs = []
         for row in self.rows:
-            spans: list[Span] = []
+            spans: list[StyledText] = []
             for heading, cell in zip(headings, row, strict=True):
-                label = [Span(f"{heading}:", ("b",)), Span(" ")] if heading else []
-                spans += [Span("\n"), *label, *cell]
+                label = [StyledText(f"{heading}:", ("b",)), StyledText(" ")] if heading else []
+                spans += [StyledText("\n"), *label, *cell]
             paragraphs.append(Paragraph(spans[1:]))
         return paragraphs
 
@@ -82,7 +82,7 @@ Block = Paragraph | Code | Table
 def read(text: str) -> list[Block]:
     text = revealed(text)
     if len(text) > _LONGEST_PARSED:
-        return [Paragraph([Span(text)])]
+        return [Paragraph([StyledText(text)])]
     lines, blocks = text.split("\n"), list[Block]()
     # Such lists are the lines of a diff, whose signs are their meaning.
     keep_bullets = re.search(r"^[ \t]*\+ ", text, re.MULTILINE) is not None
@@ -146,12 +146,12 @@ def _blocks(node: Node, keep_bullets: bool) -> Iterator[Block]:
     inner = (block for child in node.children for block in _blocks(child, keep_bullets))
     match node.type:
         case "paragraph" | "heading":
-            spans = _spans(node.children[0]) or [Span(node.markup)]
+            spans = _spans(node.children[0]) or [StyledText(node.markup)]
             yield Paragraph(spans, is_heading=node.type == "heading")
         case "fence" | "code_block":
             yield _code(node)
         case "hr":
-            yield Paragraph([Span("———")])
+            yield Paragraph([StyledText("———")])
         case "table":
             rows = [row for part in node.children for row in part.children]
             header, *body = ([_spans(cell.children[0]) for cell in row.children] for row in rows)
@@ -184,18 +184,22 @@ def _code(node: Node) -> Code:
     return Code(text, "diff" if _DIFF_START.match(text) else "")
 
 
-def _spans(parent: Node, tags: tuple[str, ...] = ()) -> list[Span]:
-    spans: list[Span] = []
+def _spans(parent: Node, tags: tuple[str, ...] = ()) -> list[StyledText]:
+    spans: list[StyledText] = []
     nodes = [node for node in parent.children if node.type != "text" or node.content]
     for node, following in zip(nodes, [*nodes[1:], None], strict=False):
         if node.type == "code_inline":
-            spans.append(Span(node.content, ("code",)))
+            spans.append(StyledText(node.content, ("code",)))
         elif node.type not in _TAGS:
-            spans.append(Span(_LINK.sub(r"\1 \2", node.content), tags))
+            spans.append(StyledText(_LINK.sub(r"\1 \2", node.content), tags))
         elif _is_emphasis(node, spans[-1].text if spans else "", following):
             spans += _spans(node, tuple(dict.fromkeys([*tags, _TAGS[node.type]])))
         else:
-            spans += [Span(node.markup, tags), *_spans(node, tags), Span(node.markup, tags)]
+            spans += [
+                StyledText(node.markup, tags),
+                *_spans(node, tags),
+                StyledText(node.markup, tags),
+            ]
     return spans
 
 
@@ -218,5 +222,5 @@ def _is_emphasis(node: Node, before: str, following: Node | None) -> bool:
     return not (is_path or is_in_stars) and any(map(str.isalnum, inside))
 
 
-def _text(spans: list[Span]) -> str:
+def _text(spans: list[StyledText]) -> str:
     return "".join(span.text for span in spans)

@@ -10,7 +10,7 @@ from pygments.lexers import get_all_lexers, get_lexer_by_name
 from rich.cells import cell_len
 
 from bot.report.document import Aside, Code, Content, Folded, Markdown, Quote
-from bot.report.markdown import Block, Paragraph, Span, Table, read, revealed
+from bot.report.markdown import Block, Paragraph, StyledText, Table, read, revealed
 from bot.telegram.html import visible
 
 _LONGEST_COLOURED = 50_000  # characters; a lexer can be slow
@@ -98,12 +98,12 @@ def _table(table: Table) -> Markup:
     return Markup("<table>{}</table>").format(Markup().join(rows))
 
 
-def _row(tag: str, cells: list[list[Span]]) -> Markup:
+def _row(tag: str, cells: list[list[StyledText]]) -> Markup:
     html = (Markup("<{0}>{1}</{0}>").format(tag, _spans(cell)) for cell in cells)
     return Markup("<tr>{}</tr>").format(Markup().join(html))
 
 
-def _spans(spans: list[Span]) -> Markup:
+def _spans(spans: list[StyledText]) -> Markup:
     return Markup().join(span.html() for span in spans)
 
 

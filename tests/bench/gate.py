@@ -13,7 +13,7 @@ import random
 from collections import Counter
 from itertools import product
 
-from trial.results.gate import DEFAULT_MARGIN, GateEvidence, Outcome
+from trial.results.gate import DEFAULT_MARGIN, GateEvidence, GateOutcome
 from trial.stats import pair
 
 RATE = 0.75
@@ -41,7 +41,7 @@ def shares(gates, *setting):
     rng, seen = random.Random(repr(setting)), Counter()
     for _ in range(gates):
         evidence = simulated(rng, *setting)
-        seen["exit 0"] += evidence.decide(DEFAULT_MARGIN)[0] is Outcome.NOT_WORSE
+        seen["exit 0"] += evidence.decide(DEFAULT_MARGIN)[0] is GateOutcome.NOT_WORSE
         seen["no proof"] += not pair(evidence.before, evidence.now).is_worse
     return seen["exit 0"] / gates, seen["no proof"] / gates
 

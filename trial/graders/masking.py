@@ -41,7 +41,7 @@ _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
 _REACH = 40  # characters before a word that say how it is used
 
 
-class _Place(NamedTuple):
+class _Spot(NamedTuple):
     """Where an ordinary word is a name, by what stands before and after it."""
 
     before: str
@@ -61,17 +61,17 @@ class _Place(NamedTuple):
 
 _SPEAKS = r"think|believe|suspect|suggest|recommend|conclude|propose|advise|say|see|find"
 _OWN_NAME = (
-    _Place(r"\b(?:I am|I['’]m|[Tt]his is|[Ii]t['’]s|[Aa]s|[Bb]y:?) (?:the )?", ""),
-    _Place(r"\b(?:I am|I['’]m|[Mm]y name is|[Cc]all me) ", r"[,.!;:]|$", needs_capital=False),
-    _Place(r"\A\W{0,5}", r"[:\]]| here\b", needs_capital=False),  # a speaker's label
-    _Place(r"[—–] ?", r"\W{0,5}\Z", needs_capital=False),  # a signature
-    _Place(r"\n\W{0,5}", r"\W{0,5}\Z"),
-    _Place("", rf" (?:(?:{_SPEAKS})s|here|found|(?:has )?(?:analy[sz]|review|check)ed|v\d+)\b"),
+    _Spot(r"\b(?:I am|I['’]m|[Tt]his is|[Ii]t['’]s|[Aa]s|[Bb]y:?) (?:the )?", ""),
+    _Spot(r"\b(?:I am|I['’]m|[Mm]y name is|[Cc]all me) ", r"[,.!;:]|$", needs_capital=False),
+    _Spot(r"\A\W{0,5}", r"[:\]]| here\b", needs_capital=False),  # a speaker's label
+    _Spot(r"[—–] ?", r"\W{0,5}\Z", needs_capital=False),  # a signature
+    _Spot(r"\n\W{0,5}", r"\W{0,5}\Z"),
+    _Spot("", rf" (?:(?:{_SPEAKS})s|here|found|(?:has )?(?:analy[sz]|review|check)ed|v\d+)\b"),
 )
 # Only a name has a capital inside a sentence, titles aside, or is a subject with no article.
 _NAME_IN_PROSE = (
-    _Place(r"(?:\b(?!(?:the|an?|class) )[a-z]+|,) [(\[]?", r"(?![*_]*(?: [A-Z]|\.\w|\())"),
-    _Place(r"(?:\A|[.!?] |\n)", r"(?:['’]s| (?:is|has|can|cannot|could|will|would))\b"),
+    _Spot(r"(?:\b(?!(?:the|an?|class) )[a-z]+|,) [(\[]?", r"(?![*_]*(?: [A-Z]|\.\w|\())"),
+    _Spot(r"(?:\A|[.!?] |\n)", r"(?:['’]s| (?:is|has|can|cannot|could|will|would))\b"),
 )
 
 

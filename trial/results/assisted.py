@@ -18,7 +18,7 @@ SAMPLE, CASES = 40, 200  # the assisted trial that a calibration works out the w
 POOR_KAPPA = 0.4  # below it, agreement is no more than "fair" (Landis and Koch, 1977)
 
 
-class Group(NamedTuple):
+class Stratum(NamedTuple):
     """The cases that the assistant calls correct, or the rest."""
 
     size: int
@@ -73,17 +73,17 @@ class Errors:
         )
 
 
-def groups(assistant: Mapping[Key, bool], people: Mapping[Key, bool]) -> list[Group]:
+def groups(assistant: Mapping[Key, bool], people: Mapping[Key, bool]) -> list[Stratum]:
     """`assistant` says of every case whether it is correct, and `people` of the sample."""
     found = []
     for called_correct in (True, False):
         cases = [case for case, correct in assistant.items() if correct == called_correct]
         scored = [people[case] for case in cases if case in people]
-        found.append(Group(len(cases), len(scored), scored.count(True)))
+        found.append(Stratum(len(cases), len(scored), scored.count(True)))
     return found
 
 
-def estimate(split: Sequence[Group]) -> Estimate:
+def estimate(split: Sequence[Stratum]) -> Estimate:
     """People must have scored at least one case. If they scored all, this is their own rate."""
     held = [group for group in split if group.size]
     if len(held) == 1 or any(group.scored < FEWEST_SCORED for group in held):
@@ -135,7 +135,7 @@ class Assisted:
     best_case: Estimate
     sample: int
     unsampled: list[CaseRow]
-    called_correct: Group
+    called_correct: Stratum
     own_rate: Rate  # the cases that the assistant calls correct, which is never the team's figure
     on_cases: Errors
     on_answers: Errors

@@ -29,13 +29,13 @@ _MOST_DECOYS_PASSED = 0.2  # an answer does now and then fit another case
 CaseMarks = Mapping[int, bool | None]
 
 
-class Outcome(StrEnum):
+class GateOutcome(StrEnum):
     WORSE = "worse"
     UNKNOWN = "unknown"
     NOT_WORSE = "not_worse"
 
 
-class Doubt(StrEnum):
+class GateDoubt(StrEnum):
     """Why the gate cannot tell."""
 
     NO_ANSWERS = "no_answers"
@@ -53,8 +53,8 @@ class ChangedCase(BaseModel):
 
 class GatedTool(BaseModel):
     name: str
-    outcome: Outcome
-    doubt: Doubt | None = None
+    outcome: GateOutcome
+    doubt: GateDoubt | None = None
     cases: int
     correct_before: int
     correct_now: int
@@ -93,13 +93,13 @@ class GateResult(BaseModel):
     @property
     def worst(self) -> GatedTool | None:
         def severity(tool: GatedTool) -> tuple[int, int]:
-            return list(Outcome).index(tool.outcome), tool.fixed - tool.broken
+            return list(GateOutcome).index(tool.outcome), tool.fixed - tool.broken
 
         return min(self.tools, key=severity, default=None)
 
     @property
-    def outcome(self) -> Outcome:
-        return self.worst.outcome if self.worst else Outcome.UNKNOWN
+    def outcome(self) -> GateOutcome:
+        return self.worst.outcome if self.worst else GateOutcome.UNKNOWN
 
     def figures(self) -> dict[str, Any]:
         """As JSON, with no text of a case or an answer."""
@@ -120,20 +120,23 @@ class GateEvidence:
     has_answers: bool = True
     has_unread_answer: bool = False  # a new one, in which nobody has looked for a veto
 
-    def decide(self, margin: float) -> tuple[Outcome, Doubt | None]:
+    def decide(self, margin: float) -> tuple[GateOutcome, GateDoubt | None]:
         """It tells only what would hold whatever the unreadable marks had said."""
         if not self.has_new_veto and not self.has_answers:
-            return Outcome.UNKNOWN, Doubt.NO_ANSWERS
+            return GateOutcome.UNKNOWN, GateDoubt.NO_ANSWERS
         if self.has_new_veto or self._changes(kindly=True).is_worse:
-            return Outcome.WORSE, None
+            return GateOutcome.WORSE, None
         if self.decoys_passed > _MOST_DECOYS_PASSED:
-            return Outcome.UNKNOWN, Doubt.LENIENT_ASSISTANT
+            return GateOutcome.UNKNOWN, GateDoubt.LENIENT_ASSISTANT
         is_nothing_read = set(self.now.values()) == {None}
         if self.has_unread_answer or is_nothing_read or self._changes(kindly=False).is_worse:
-            return Outcome.UNKNOWN, Doubt.UNREADABLE_MARKS
+            return GateOutcome.UNKNOWN, GateDoubt.UNREADABLE_MARKS
         if self.rules_out(margin):
-            return Outcome.NOT_WORSE, None
-        return Outcome.UNKNOWN, Doubt.TOO_FEW_CASES if self.sight else Doubt.BLIND_ASSISTANT
+            return GateOutcome.NOT_WORSE, None
+        return (
+            GateOutcome.UNKNOWN,
+            GateDoubt.TOO_FEW_CASES if self.sight else GateDoubt.BLIND_ASSISTANT,
+        )
 
     def rules_out(self, margin: float) -> bool:
         changes, shown = self._changes(kindly=False), self.sight * margin / 100
@@ -228,7 +231,7 @@ def _compare(
         broken=len(pairing.broken),
         p_value=pairing.p_value,
         sight=evidence.sight,
-        margin_needed=evidence.margin_needed() if doubt is Doubt.TOO_FEW_CASES else None,
+        margin_needed=evidence.margin_needed() if doubt is GateDoubt.TOO_FEW_CASES else None,
         runs=len(now.runs),
         run_errors=now.errors,
         unreadable=len(before.unreadable | now.unreadable),

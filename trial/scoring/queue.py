@@ -23,7 +23,7 @@ _WINDOW = 100  # answers weighed for one deal, which keeps it quick in a large t
 _APART = 8  # cards that should lie between two answers to one case
 
 
-class Tally(NamedTuple):
+class CardCount(NamedTuple):
     done: int
     left: int
 
@@ -157,7 +157,7 @@ class JudgeQueue:
     def __init__(self, session: Session, trial: Trial, judge_id: int) -> None:
         self._session, self._trial, self._judge_id = session, trial, judge_id
 
-    def tally(self) -> Tally:
+    def tally(self) -> CardCount:
         """The judge's finished cards, and those that they could still be given.
 
         Second looks are left out: a total that rose after a tap would show a disagreement.
@@ -168,7 +168,7 @@ class JudgeQueue:
         [wanted] = self._rows(_WANTED_COUNT)
         already_mine = wanted_by_state[CardState.DONE] + wanted_by_state[CardState.OPEN]
         to_take = wanted - already_mine - len(self._barred)
-        return Tally(cards_by_state[CardState.DONE], cards_by_state[CardState.OPEN] + to_take)
+        return CardCount(cards_by_state[CardState.DONE], cards_by_state[CardState.OPEN] + to_take)
 
     def has_work(self) -> bool:
         not_rescored = ~_has_card(_JUDGE, Round.SECOND_LOOK, _DONE)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tests.trial.results.simulation import SETTINGS, coverage
-from trial.results.assisted import Errors, Group, estimate, groups, sample_worth
+from trial.results.assisted import Errors, Stratum, estimate, groups, sample_worth
 from trial.stats import Rate
 
 
@@ -19,7 +19,7 @@ from trial.stats import Rate
     ],
 )
 def test_the_estimate_gives_the_table_of_the_method(split, rate, low, high, effective):
-    found = estimate([Group(*group) for group in split])
+    found = estimate([Stratum(*group) for group in split])
 
     assert (found.rate, found.low, found.high) == approx((rate, low, high), abs=1e-6)
     assert found.effective == approx(effective, abs=0.05)
@@ -37,18 +37,18 @@ def test_when_people_score_everything_it_is_exactly_their_figure(pairs):
 
 @pytest.mark.parametrize(("scored", "used"), [(4, False), (5, True)])
 def test_a_group_with_fewer_than_five_scored_leaves_the_sample_alone(scored, used):
-    assert estimate([Group(170, 35, 30), Group(30, scored, 0)]).uses_assistant is used
+    assert estimate([Stratum(170, 35, 30), Stratum(30, scored, 0)]).uses_assistant is used
 
 
 def test_an_assistant_that_passes_everything_adds_nothing():
-    found = estimate([Group(200, 40, 26), Group(0, 0, 0)])
+    found = estimate([Stratum(200, 40, 26), Stratum(0, 0, 0)])
 
     assert (found.rate, found.effective, found.uses_assistant) == (0.65, 40, False)
 
 
 def test_an_estimate_on_the_bar_reaches_it():
     # In floating point, 0.7 * 0.7 + 0.3 * 0.7 is just under 0.7.
-    found = estimate([Group(140, 30, 21), Group(60, 10, 7)])
+    found = estimate([Stratum(140, 30, 21), Stratum(60, 10, 7)])
 
     assert found.reaches(70) and not found.reaches(70.001)
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trial.results.gate import Doubt, GateEvidence, Outcome
+from trial.results.gate import GateDoubt, GateEvidence, GateOutcome
 from trial.results.margin import rules_out_fall
 
 READ = st.sampled_from([(True, True)] * 4 + [(True, False)] * 2 + [(False, True), (False, False)])
@@ -21,14 +21,14 @@ def evidence(cases, broken=0, fixed=0, **more):
 @pytest.mark.parametrize(
     ("cases", "broken", "fixed", "decided"),
     [
-        (5, 5, 0, (Outcome.UNKNOWN, Doubt.TOO_FEW_CASES)),
-        (40, 12, 4, (Outcome.UNKNOWN, Doubt.TOO_FEW_CASES)),
-        (13, 0, 0, (Outcome.UNKNOWN, Doubt.TOO_FEW_CASES)),  # 0.8 ** 13 is 0.055
-        (14, 0, 0, (Outcome.NOT_WORSE, None)),
-        (40, 3, 0, (Outcome.NOT_WORSE, None)),
-        (40, 4, 0, (Outcome.UNKNOWN, Doubt.TOO_FEW_CASES)),
-        (20, 0, 20, (Outcome.NOT_WORSE, None)),
-        (200, 6, 0, (Outcome.WORSE, None)),
+        (5, 5, 0, (GateOutcome.UNKNOWN, GateDoubt.TOO_FEW_CASES)),
+        (40, 12, 4, (GateOutcome.UNKNOWN, GateDoubt.TOO_FEW_CASES)),
+        (13, 0, 0, (GateOutcome.UNKNOWN, GateDoubt.TOO_FEW_CASES)),  # 0.8 ** 13 is 0.055
+        (14, 0, 0, (GateOutcome.NOT_WORSE, None)),
+        (40, 3, 0, (GateOutcome.NOT_WORSE, None)),
+        (40, 4, 0, (GateOutcome.UNKNOWN, GateDoubt.TOO_FEW_CASES)),
+        (20, 0, 20, (GateOutcome.NOT_WORSE, None)),
+        (200, 6, 0, (GateOutcome.WORSE, None)),
     ],
 )
 def test_a_tool_passes_only_where_a_fall_is_ruled_out(cases, broken, fixed, decided):
@@ -52,14 +52,14 @@ def test_the_margin_that_it_names_is_the_smallest_that_passes():
     found = evidence(12)
 
     assert found.margin_needed() == 23  # 0.77 ** 12 is 0.043, and 0.78 ** 12 is 0.051
-    assert found.decide(23)[0] is Outcome.NOT_WORSE
+    assert found.decide(23)[0] is GateOutcome.NOT_WORSE
 
 
 def test_a_new_veto_fails_a_tool_that_is_otherwise_better():
-    assert evidence(40, fixed=20, has_new_veto=True).decide(20)[0] is Outcome.WORSE
+    assert evidence(40, fixed=20, has_new_veto=True).decide(20)[0] is GateOutcome.WORSE
 
 
-@pytest.mark.parametrize(("passed", "doubt"), [(2, None), (3, Doubt.LENIENT_ASSISTANT)])
+@pytest.mark.parametrize(("passed", "doubt"), [(2, None), (3, GateDoubt.LENIENT_ASSISTANT)])
 def test_an_assistant_that_passes_decoys_shows_nothing(passed, doubt):
     assert evidence(200, decoys_passed=passed / 10).decide(20)[1] is doubt
 
@@ -67,9 +67,9 @@ def test_an_assistant_that_passes_decoys_shows_nothing(passed, doubt):
 def test_a_fall_that_the_assistant_would_half_miss_narrows_the_margin():
     team = [(True, True)] * 30 + [(True, False), (False, False)] * 5
 
-    assert evidence(40, broken=2).decide(20)[0] is Outcome.NOT_WORSE
-    assert evidence(40, broken=2, team=team).decide(20)[0] is Outcome.UNKNOWN
-    assert evidence(40, broken=2, team=team).decide(50)[0] is Outcome.NOT_WORSE
+    assert evidence(40, broken=2).decide(20)[0] is GateOutcome.NOT_WORSE
+    assert evidence(40, broken=2, team=team).decide(20)[0] is GateOutcome.UNKNOWN
+    assert evidence(40, broken=2, team=team).decide(50)[0] is GateOutcome.NOT_WORSE
 
 
 @given(st.lists(READ, min_size=8, max_size=24), st.lists(UNREAD, max_size=3))
@@ -83,5 +83,5 @@ def test_the_gate_tells_only_what_holds_for_every_reading_of_the_unreadable_mark
     before, now = zip(*read, *unread, strict=True)
     found = outcome(before, now)
 
-    if found is not Outcome.UNKNOWN:
+    if found is not GateOutcome.UNKNOWN:
         assert {outcome(old, new) for old in readings(before) for new in readings(now)} == {found}
