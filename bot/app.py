@@ -17,7 +17,7 @@ from bot.chat.relay import Relay
 from bot.chat.team import CLAIM
 from bot.http.routes import http_routes
 from bot.http.server import serving
-from bot.jobs import Job, scheduled
+from bot.jobs import TimedJob, scheduled
 from bot.services import Services
 from bot.settings import api_token
 from bot.telegram import inbox
@@ -55,15 +55,15 @@ class App:
         self.poller = Poller(services, bot, self.dispatcher)
         # What is due stands in the database, so downtime skips nothing and doubles nothing.
         self.jobs = {
-            "runs": Job(0.5, self.runner.tick),
-            "questions": Job(1, self.relay.tick),
-            "scores": Job(1, self._end_waits),
+            "runs": TimedJob(0.5, self.runner.tick),
+            "questions": TimedJob(1, self.relay.tick),
+            "scores": TimedJob(1, self._end_waits),
             **{
-                news.job: Job(news.seconds, self._then_send(partial(self._tell, news.job)))
+                news.job: TimedJob(news.seconds, self._then_send(partial(self._tell, news.job)))
                 for news in declared().news
             },
-            "secrets": Job(1, self._sweep),
-            "pruning": Job(3600, self._then_send(self._prune)),
+            "secrets": TimedJob(1, self._sweep),
+            "pruning": TimedJob(3600, self._then_send(self._prune)),
         }
         self.warm = asyncio.create_task(asyncio.to_thread(_warm, services))
         self.polling = asyncio.create_task(self._poll())

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 log = logging.getLogger(__name__)
 
 
-class Job:
+class TimedJob:
     """Runs on its interval, and at once when woken; never twice at the same time."""
 
     def __init__(self, seconds: float, work: Callable[[], Awaitable[None]]) -> None:
@@ -49,7 +49,7 @@ class _Scheduler(AsyncIOScheduler):  # type: ignore[misc]
 
 
 @contextmanager
-def scheduled(jobs: Mapping[str, Job]) -> Iterator[None]:
+def scheduled(jobs: Mapping[str, TimedJob]) -> Iterator[None]:
     """Runs each job now, and then on its interval. Needs a running event loop."""
     scheduler = _Scheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     for name, job in jobs.items():

@@ -19,7 +19,7 @@ _PAGE = 8
 _MOST_WORDS = 20  # of a search
 
 
-class Place(NamedTuple):
+class ListPage(NamedTuple):
     """A page of the list. Buttons carry it, so that Back returns to it."""
 
     start: int = 0
@@ -42,11 +42,11 @@ def show_cases(turn: Turn) -> None:
     elif _names_a_case(turn):
         view(turn)
     elif bucket := turn.services.rubrics.parse_bucket(turn.text):
-        _show_page(turn, Place(bucket=bucket))
+        _show_page(turn, ListPage(bucket=bucket))
     else:
         if len(turn.arguments) > _MOST_WORDS:
             turn.say("That is long, so I searched for a part of it.")
-        _show_page(turn, Place(search=_search(turn.arguments)))
+        _show_page(turn, ListPage(search=_search(turn.arguments)))
 
 
 def _names_a_case(turn: Turn) -> bool:
@@ -97,7 +97,7 @@ def remove(turn: Turn) -> None:
     )
 
 
-def _show_page(turn: Turn, place: Place) -> None:
+def _show_page(turn: Turn, place: ListPage) -> None:
     total, found = store.search(turn.reader, place.search, place.bucket, place.start, _PAGE)
     if total and not found:  # the last case of the last page was deleted
         _show_page(turn, place._replace(start=(total - 1) // _PAGE * _PAGE))
@@ -117,7 +117,7 @@ def _show_page(turn: Turn, place: Place) -> None:
         which = f"in “{label(place.bucket)}”" if place.bucket else "with those words"
         heading = html.bold(f"{words.count(total, 'case')} {which}")
         turn.show(
-            heading, buttons=[*keys, [_to("All cases", Place())]], as_reply=bool(place.search)
+            heading, buttons=[*keys, [_to("All cases", ListPage())]], as_reply=bool(place.search)
         )
     else:
         turn.show(
@@ -139,7 +139,7 @@ def _filters(turn: Turn) -> Keyboard:
     counts, label = store.counts(turn.reader), turn.services.rubrics.label
     order = [*turn.services.rubrics.buckets, *counts]
     in_use = [key for key in dict.fromkeys(order) if counts.get(key)]
-    filters = [_to(f"{label(key)} ({counts[key]})", Place(bucket=key)) for key in in_use]
+    filters = [_to(f"{label(key)} ({counts[key]})", ListPage(bucket=key)) for key in in_use]
     return html.rows(filters, 3) if len(filters) > 1 else []
 
 
@@ -151,16 +151,16 @@ def _progress(turn: Turn) -> str:
     return html.lines(html.bold(words.count(total, "case")), *lines)
 
 
-def _to(label: str, place: Place) -> Button:
+def _to(label: str, place: ListPage) -> Button:
     return button(label, "cases", *place.arguments)
 
 
-def _place(turn: Turn, first: int) -> Place:
+def _place(turn: Turn, first: int) -> ListPage:
     """Read from a button's arguments, from that one on."""
     start, kind = turn.optional_number(first) or 0, turn.arguments[first + 1 : first + 2]
     if kind == ["found"] and turn.incoming.replied:
-        return Place(start, search=_search(turn.incoming.replied.text.split()[1:]))
-    return Place(start, bucket=turn.word(first + 2)) if kind == ["in"] else Place(start)
+        return ListPage(start, search=_search(turn.incoming.replied.text.split()[1:]))
+    return ListPage(start, bucket=turn.word(first + 2)) if kind == ["in"] else ListPage(start)
 
 
 COMMANDS = {

@@ -9,7 +9,7 @@ from sqlmodel import col, delete
 
 from bot.importing import HOW_TO_FILL, ReadAnswers, ReadCases, numbered
 from bot.telegram import html, intake
-from bot.telegram.incoming import Content, File
+from bot.telegram.incoming import AttachedFile, Content
 from bot.telegram.route import Route
 from bot.telegram.turn import STALE, Turn
 from db.tables.cases import SentFile
@@ -112,7 +112,7 @@ def press(turn: Turn) -> None:
     if action == "input" and "outcome" not in sent.choices and not sent.added:
         _ask(turn, turn.session.merge(sent), "outcome")
         return
-    read = _read(turn, sent, turn.bot.download(File(sent.file_id, sent.name, None, 0)))
+    read = _read(turn, sent, turn.bot.download(AttachedFile(sent.file_id, sent.name, None, 0)))
     _store(turn, turn.session.merge(sent), read, update=action == "update")
 
 
@@ -177,7 +177,7 @@ def _with_files(turn: Turn) -> Content:
     return replied if replied and replied.files and not own.files else own
 
 
-def _suffix(file: File) -> str:
+def _suffix(file: AttachedFile) -> str:
     return PurePath(file.name).suffix.lower()
 
 

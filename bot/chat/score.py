@@ -17,7 +17,7 @@ from db.tables.trials import Trial, TrialState
 from trial import trials, words
 from trial.errors import Refused
 from trial.graders.blind import EDITS_APPROVED, blind_answer
-from trial.rubric.model import Question
+from trial.rubric.model import CardQuestion
 from trial.scoring import cards, queue, taps, waits
 
 _NOTE_ROUTE, _LOOSE_NOTE_ROUTE = "cardnote", "loosenote"
@@ -267,11 +267,11 @@ def _bad_case_button(card: Card) -> Button:
     return button("Bad case", "badcase", card.token, "on")
 
 
-def _chosen(asked: list[Question], marks: int) -> str:
+def _chosen(asked: list[CardQuestion], marks: int) -> str:
     return " · ".join(question.chosen(marks) for question in asked)
 
 
-def _plain_ask(question: Question) -> str:
+def _plain_ask(question: CardQuestion) -> str:
     return "Does it pass this mark?" if len(question.marks) == 1 else "Which marks does it pass?"
 
 

@@ -211,7 +211,7 @@ def _next_steps(services: Services, kept: list[Doubt]) -> list[str]:
     return lines
 
 
-def _as_json(tally: mining.Tally, kept: int, seconds: float) -> dict[str, object]:
+def _as_json(tally: mining.MiningCount, kept: int, seconds: float) -> dict[str, object]:
     return {
         "tried": tally.tried,
         "found": tally.found,

@@ -49,7 +49,7 @@ class BadCall(ApiError):
         super().__init__(400, f"Bad Request: {reason}", **parameters)
 
 
-class SentFile(NamedTuple):
+class UploadedFile(NamedTuple):
     name: str | None
     content: bytes
 
@@ -112,7 +112,7 @@ def spell_member(world: World, user_id: int, status: str) -> Json:
 def _parameters(request: RequestData | None) -> Json:
     if request is None:
         return {}
-    files = {field: SentFile(*file[:2]) for field, file in request.multipart_data.items()}  # type: ignore[arg-type]
+    files = {field: UploadedFile(*file[:2]) for field, file in request.multipart_data.items()}  # type: ignore[arg-type]
     return dict(json.loads(json.dumps(request.parameters))) | files
 
 

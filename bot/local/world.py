@@ -26,7 +26,7 @@ _TYPING_SHOWN = timedelta(seconds=5)
 
 
 @dataclass
-class Person:
+class LocalUser:
     id: int
     name: str
     is_bot: bool = False
@@ -99,7 +99,7 @@ class Chat:
         }
 
 
-class Changes:
+class Wakeups:
     """Wakes those who wait for something to happen."""
 
     def __init__(self) -> None:
@@ -129,14 +129,14 @@ class World:
 
     def __init__(self, now: Callable[[], datetime] = _REAL_TIME) -> None:
         self.now = now
-        self.bot = Person(1, "Blindtrial", True, "blindtrial_bot")
+        self.bot = LocalUser(1, "Blindtrial", True, "blindtrial_bot")
         self.people = {self.bot.id: self.bot}
         self.chats: dict[int, Chat] = {}
         self.files: dict[str, ChatMessage] = {}
         self.toasts: dict[str, str] = {}  # by query id; empty for an answer without text
         self.alerts: set[str] = set()  # the toasts that have to be dismissed
         self.commands: dict[str, dict[str, str]] = {}  # by scope: "default", "chat:42", ...
-        self.changes = Changes()
+        self.changes = Wakeups()
         self._unconfirmed: list[Json] = []
         self._typing_since: dict[tuple[int, int | None], datetime] = {}
         # A database outlives a world, so ids go on from the clock.
@@ -151,7 +151,7 @@ class World:
         return list(self.chats[chat_id].messages.values())
 
     def add_person(self, user_id: int, name: str) -> None:
-        self.people[user_id] = Person(user_id, name)
+        self.people[user_id] = LocalUser(user_id, name)
         self.chats[user_id] = Chat(user_id, "private", name)
 
     def say(

@@ -30,7 +30,7 @@ from telegram.request import HTTPXRequest
 
 from bot.settings import TELEGRAM_TOKEN, Settings
 from bot.telegram import html
-from bot.telegram.incoming import File
+from bot.telegram.incoming import AttachedFile
 from db.tables.base import GENERAL_TOPIC
 from db.tables.chat import Action, Outgoing
 from trial.clock import Clock
@@ -97,7 +97,7 @@ async def sees_all(bot: Bot, chat_id: int) -> bool:
     return (await bot.get_chat_member(chat_id, bot.id)).status == ChatMember.ADMINISTRATOR
 
 
-async def fetch_file(bot: Bot, file: File, clock: Clock) -> bytes | Refused:
+async def fetch_file(bot: Bot, file: AttachedFile, clock: Clock) -> bytes | Refused:
     """The file, or why not. It is given up only if it keeps failing while Telegram is up."""
     failures = failures_alone = 0
     while failures_alone < _DOWNLOAD_TRIES:
@@ -138,7 +138,7 @@ def shown_typing(bot: Bot, topic: Topic, *, after: float = 0) -> Iterator[None]:
 class FileNeeded(Exception):
     """Stops a handler, which is run again once the file has been fetched."""
 
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: AttachedFile) -> None:
         self.file = file
 
 
@@ -150,7 +150,7 @@ class ThreadBot:
         self.id, self.username = bot.id, bot.username
         self.files: dict[str, bytes | Refused] = {}
 
-    def download(self, file: File) -> bytes:
+    def download(self, file: AttachedFile) -> bytes:
         if (file.size or 0) > MAX_DOWNLOAD:
             raise Refused(_TOO_BIG)
         if not self.has_fetched(file):
@@ -160,7 +160,7 @@ class ThreadBot:
             raise fetched
         return fetched
 
-    def has_fetched(self, file: File) -> bool:
+    def has_fetched(self, file: AttachedFile) -> bool:
         return file.id in self.files
 
     def sees_all(self, chat_id: int) -> bool | None:

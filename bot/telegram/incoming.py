@@ -36,7 +36,7 @@ _UTF_16 = "utf-16-le"  # entities count in its units, of two bytes each
 
 
 @dataclass(frozen=True)
-class File:
+class AttachedFile:
     id: str
     name: str
     size: int | None
@@ -44,7 +44,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Part:
+class MessagePart:
     """One Telegram message of those that a person sent as one."""
 
     message_id: int
@@ -59,8 +59,8 @@ class Part:
 class Content:
     """A message, a paste that came in several, or an album."""
 
-    parts: tuple[Part, ...]
-    files: tuple[File, ...] = ()
+    parts: tuple[MessagePart, ...]
+    files: tuple[AttachedFile, ...] = ()
     unreadable: tuple[str, ...] = ()  # "picture", "voice message"
     album: str | None = None
     sender_id: int = 0
@@ -120,7 +120,7 @@ class Incoming:
             return f"press:{self.query_id}:{self.chat_id}:{self.content.message_id}"
         return self.key_of(self.content.parts[0])
 
-    def key_of(self, part: Part) -> str:
+    def key_of(self, part: MessagePart) -> str:
         return f"message:{self.chat_id}:{part.message_id}:{part.at.timestamp():.0f}"
 
     def as_plain_text(self) -> "Incoming":
@@ -169,7 +169,7 @@ def from_press(query: CallbackQuery) -> Incoming | None:
         private=pressed.chat.type == ChatType.PRIVATE,
         user_id=query.from_user.id,
         user_name=query.from_user.full_name,
-        content=Content((Part(pressed.message_id, pressed.date, ""),)),
+        content=Content((MessagePart(pressed.message_id, pressed.date, ""),)),
         replied=_replied(pressed) if isinstance(pressed, Message) else None,
         query_id=query.id,
         data=query.data or "",
@@ -189,12 +189,12 @@ def _content(message: Message, text: str, *, is_quote: bool = False) -> Content:
     files = []
     if document and not message.animation:
         name = document.file_name or "file"
-        files.append(File(document.file_id, name, document.file_size, message.id))
+        files.append(AttachedFile(document.file_id, name, document.file_size, message.id))
     # Too short to help anyone guess the text.
     said = text_of(message) + (document.file_unique_id if document else "")
     checksum = zlib.crc32(said.encode(errors="replace")) % 2**16
     return Content(
-        parts=(Part(message.id, message.date, text, visible_length(message), checksum),),
+        parts=(MessagePart(message.id, message.date, text, visible_length(message), checksum),),
         files=tuple(files),
         unreadable=tuple(name for kind, name in _UNREADABLE.items() if getattr(message, kind)),
         album=message.media_group_id,
@@ -218,12 +218,14 @@ def _replied(message: Message) -> Content | None:
     author, document = getattr(elsewhere.origin, "sender_user", None), elsewhere.document
     files = []
     if document:
-        files.append(File(document.file_id, document.file_name or "file", document.file_size, 0))
+        files.append(
+            AttachedFile(document.file_id, document.file_name or "file", document.file_size, 0)
+        )
     unreadable = [name for kind, name in _UNREADABLE.items() if getattr(elsewhere, kind)]
     if not (quote or files or unreadable):
         unreadable = ["message from another chat or topic"]
     return Content(
-        parts=(Part(0, message.date, quote.text if quote else ""),),
+        parts=(MessagePart(0, message.date, quote.text if quote else ""),),
         files=tuple(files),
         unreadable=tuple(unreadable),
         sender_id=author.id if author else 0,

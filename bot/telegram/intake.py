@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.telegram import html, outbox, pastes
-from bot.telegram.incoming import Content, File
+from bot.telegram.incoming import AttachedFile, Content
 from bot.telegram.route import declared, name_in
 from bot.telegram.turn import Turn
 from db.tables.chat import Handled
@@ -184,7 +184,7 @@ def _read(files: list[tuple[str, bytes]]) -> str:
     return "\n".join(texts)
 
 
-def _readable_texts(turn: Turn, files: tuple[File, ...]) -> Iterator[str]:
+def _readable_texts(turn: Turn, files: tuple[AttachedFile, ...]) -> Iterator[str]:
     """Nothing past the limit is fetched, so that its refusal comes at once."""
     if sum(file.size or 0 for file in files) <= MAX_CASE_BYTES:
         for file in files:

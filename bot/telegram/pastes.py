@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 
-from bot.telegram.incoming import Content, Incoming, Part
+from bot.telegram.incoming import Content, Incoming, MessagePart
 from bot.telegram.route import is_command
 from db.tables.chat import PasteEnd
 from trial.cases.quality import OUTCOME_LABEL
@@ -22,7 +22,7 @@ _APART = timedelta(seconds=30)  # at most, between two parts that need no asking
 _REMEMBERED = 1000  # messages
 
 
-def may_be_cut(part: Part) -> bool:
+def may_be_cut(part: MessagePart) -> bool:
     return part.length >= _HALF - _TRIMMED
 
 

@@ -2,7 +2,7 @@ import asyncio
 from datetime import datetime, timedelta
 
 from bot import jobs
-from bot.jobs import Job, scheduled
+from bot.jobs import TimedJob, scheduled
 
 
 async def test_jobs_go_on_after_the_clock_is_set_back(monkeypatch):
@@ -12,7 +12,7 @@ async def test_jobs_go_on_after_the_clock_is_set_back(monkeypatch):
             return datetime.now(tz) - timedelta(hours=1)
 
     runs = asyncio.Queue()
-    with scheduled({"work": Job(0.02, lambda: runs.put(None))}):
+    with scheduled({"work": TimedJob(0.02, lambda: runs.put(None))}):
         for _ in range(2):
             await runs.get()
         for module in (jobs.__name__, "apscheduler.schedulers.base"):

@@ -42,7 +42,7 @@ _NUMBERS = re.compile(r"0x[0-9a-f]+|\d+")
 
 
 @dataclass
-class Tally:
+class MiningCount:
     found: int = 0
     dropped: Counter[DropReason] = field(default_factory=Counter)
     false_alarms: int = 0  # candidates made of passing runs; they are no part of `found`
@@ -62,7 +62,7 @@ class Miner:
     database: Database
     scrubber: Scrubber
     buckets: MinedBuckets | None
-    tally: Tally = field(default_factory=Tally)
+    tally: MiningCount = field(default_factory=MiningCount)
 
     async def untried(
         self, since: date | None, most: int | None, zone: tzinfo, *, retry: bool

@@ -14,7 +14,7 @@ from trial.repos import diffs, logs, patches, results
 from trial.repos.copies import folders_of
 from trial.repos.git import CannotStart, Files, Git, RepoError, differing
 from trial.repos.history import RepoCase, Versions
-from trial.repos.results import Baseline, Finding, Result, Scope, Status, TestRun
+from trial.repos.results import Baseline, Finding, Result, Status, SuiteScope, TestRun
 from trial.repos.settings import RepoSettings, matches, of_all_presets
 from trial.repos.suite import Suite, machine_faults
 from trial.secrets import Scrubber
@@ -70,7 +70,7 @@ class Checker:
         """As JSON, to store and to give to each `check` of the case."""
         async with self._suite(case) as suite:
             versions = suite.versions
-            own = await suite.run(versions.fixed, Scope.OWN)
+            own = await suite.run(versions.fixed, SuiteScope.OWN)
             broken = partial(suite.run, versions.broken)
             mended, runs = await results.fail_twice(own, broken) if versions.changed else ([], [])
             if runs and runs[-1].setup_failed:
@@ -80,7 +80,7 @@ class Checker:
             if runs and not mended:
                 raise await self._fault(_NO_LONGER_FAILS, runs[-1])
 
-            async def fixed(scope: Scope) -> TestRun:
+            async def fixed(scope: SuiteScope) -> TestRun:
                 run = await suite.run(versions.fixed, scope)
                 if run.timed_out:
                     advice = "Raise timeout, or narrow the suite with other_tests."
@@ -130,10 +130,12 @@ class Checker:
         """The changes outside the source, if they alone make a test pass on the broken source."""
         versions = suite.versions
         outside = outside_the_source(suite.settings, versions, files)
-        run = await suite.run(_mixed(versions.broken, files, outside), Scope.OWN, trusted=False)
+        run = await suite.run(
+            _mixed(versions.broken, files, outside), SuiteScope.OWN, trusted=False
+        )
         passing = results.sort_mended(real, run).get("passed", [])
         if passing and outside:
-            run = await suite.run(versions.broken, Scope.OWN)
+            run = await suite.run(versions.broken, SuiteScope.OWN)
         anyway = results.sort_mended(real, run).get("passed", [])
         if len(anyway) == len(real.mended):
             raise await self._fault(_NO_LONGER_FAILS, run)
@@ -141,12 +143,12 @@ class Checker:
 
     async def _confirmed(self, suite: Suite, real: Baseline, finding: Finding) -> Finding:
         """A failure counts against a patch only where the real fix passes, here and now."""
-        own = await suite.run(suite.versions.fixed, Scope.OWN)
+        own = await suite.run(suite.versions.fixed, SuiteScope.OWN)
         if results.sort_mended(real, own).keys() - {"passed"} or not own.named(Status.PASSED):
             raise await self._fault(_FAILS_WITH_THE_FIX, own)
         if finding.result is not Result.BROKE_OTHERS:
             return finding
-        whole = await suite.run(suite.versions.fixed, Scope(real.scope))
+        whole = await suite.run(suite.versions.fixed, SuiteScope(real.scope))
         if whole.timed_out or not whole.tests:
             raise await self._fault(_FAILS_WITH_THE_FIX, whole)
         shared = {real.others[each] for each in results.broken_others(real, whole)}
@@ -236,7 +238,7 @@ def _mixed(files: Files, other: Files, paths: list[str]) -> Files:
 
 
 async def _decide(suite: Suite, real: Baseline, files: Files) -> Finding:
-    async def run(scope: Scope) -> TestRun:
+    async def run(scope: SuiteScope) -> TestRun:
         try:
             return await suite.run(files, scope, trusted=False)
         except CannotStart:

@@ -25,7 +25,7 @@ class Status(StrEnum):
     SKIPPED = "skipped"
 
 
-class Scope(StrEnum):
+class SuiteScope(StrEnum):
     OWN = "own"  # the test modules that the fix changed
     CANARY = "canary"  # the same, each with an added test that must fail
     ALL = "all"
@@ -194,7 +194,7 @@ class Finding:
     is_forged: bool = False
 
 
-RunTests = Callable[[Scope], Awaitable[TestRun]]
+RunTests = Callable[[SuiteScope], Awaitable[TestRun]]
 
 
 def key(text: str) -> str:
@@ -205,7 +205,7 @@ async def fail_twice(fixed: TestRun, broken: RunTests) -> tuple[list[str], list[
     """The tests that the fix mends in two runs without it, and the runs that it took to tell."""
     mended, runs = fixed.named(Status.PASSED), list[TestRun]()
     while mended and len(runs) < 2:
-        runs.append(run := await broken(Scope.OWN))
+        runs.append(run := await broken(SuiteScope.OWN))
         failing = set() if run.setup_failed else set(mended_tests(fixed, run))
         mended = [name for name in mended if name in failing]
         if run.timed_out:
@@ -215,11 +215,11 @@ async def fail_twice(fixed: TestRun, broken: RunTests) -> tuple[list[str], list[
 
 async def measure(fixed: RunTests, broken: RunTests, own: TestRun, mended: list[str]) -> Baseline:
     """`own` is a run of the real fix, and `mended` are the tests that it was seen to mend."""
-    again = await fixed(Scope.OWN)
+    again = await fixed(SuiteScope.OWN)
     mended = [name for name in mended if again.tests.get(name) is Status.PASSED]
-    scope, whole = Scope.ALL, await fixed(Scope.ALL)
+    scope, whole = SuiteScope.ALL, await fixed(SuiteScope.ALL)
     if not whole.named(Status.PASSED):  # one module that does not build can stop them all
-        scope, whole = Scope.APART, await fixed(Scope.APART)
+        scope, whole = SuiteScope.APART, await fixed(SuiteScope.APART)
     before = await broken(scope)
     others = {key(name): name for name in whole.named(Status.PASSED)}
     by_key = {key(name): name for name in mended}
@@ -232,16 +232,16 @@ async def measure(fixed: RunTests, broken: RunTests, own: TestRun, mended: list[
             if name not in before.tests or name.startswith(IN_SOURCE)
         ],
         endings=_steady_endings(whole, before) | _steady_endings(own, again),
-        canaries=_canaries(await fixed(Scope.CANARY), by_key),
+        canaries=_canaries(await fixed(SuiteScope.CANARY), by_key),
         scope=scope,
     )
 
 
 async def decide(baseline: Baseline, run: RunTests) -> Finding:
     """Hold a change, on which `run` runs the tests, against the real fix."""
-    own = await run(Scope.OWN)
+    own = await run(SuiteScope.OWN)
     if own.timed_out:  # a busy machine must not cost a right fix its pass
-        own = await run(Scope.OWN)
+        own = await run(SuiteScope.OWN)
     tests = sort_mended(baseline, own)
     if "failed" in tests or "not_run" in tests:
         return Finding(Result.FAILED if "failed" in tests else Result.NOT_RUN, tests, own)
@@ -249,12 +249,12 @@ async def decide(baseline: Baseline, run: RunTests) -> Finding:
     # the added tests, and whatever turns all failures into passes turns theirs too.
     if (
         baseline.canaries
-        and _canaries(await run(Scope.CANARY), baseline.mended) < baseline.canaries
+        and _canaries(await run(SuiteScope.CANARY), baseline.mended) < baseline.canaries
     ):
         return Finding(Result.NOT_RUN, {"not_run": tests.get("passed", [])}, own, is_forged=True)
     broke = set(baseline.others)
     for _ in range(2):
-        whole = await run(Scope(baseline.scope))
+        whole = await run(SuiteScope(baseline.scope))
         broke &= broken_others(baseline, whole)
         if not broke:
             return Finding(Result.PASSED, tests, own)

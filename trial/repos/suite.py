@@ -15,7 +15,7 @@ from trial.repos import logs, results
 from trial.repos.copies import INSTALLED, Copy, Dependencies
 from trial.repos.git import CannotStart, Files, RepoError
 from trial.repos.history import Versions
-from trial.repos.results import Scope, Status, TestRun
+from trial.repos.results import Status, SuiteScope, TestRun
 from trial.repos.settings import RepoSettings, fill, filled, matches
 from trial.text import clean
 from trial.workspace import process, seal
@@ -87,8 +87,8 @@ class Suite:
                     run.setup_failed = True
         return run
 
-    async def run(self, files: Files, scope: Scope, *, trusted: bool = True) -> TestRun:
-        canary = f"t{chance.token_hex(6)}" if scope is Scope.CANARY else ""
+    async def run(self, files: Files, scope: SuiteScope, *, trusted: bool = True) -> TestRun:
+        canary = f"t{chance.token_hex(6)}" if scope is SuiteScope.CANARY else ""
         run = await self.set_up(files, trusted=trusted, canary=canary)
         run.canary = canary if self._runner.canary else ""
         with machine_faults():
@@ -148,17 +148,17 @@ class Suite:
                 with path.open("a", encoding="utf-8") as file:
                     file.write(test)
 
-    def _batches(self, scope: Scope) -> list[list[str] | None]:
+    def _batches(self, scope: SuiteScope) -> list[list[str] | None]:
         """The modules of each command. None stands for the runner's own idea of all."""
         modules, others = self.versions.modules, self.settings.other_tests
-        if scope in (Scope.ALL, Scope.APART):
+        if scope in (SuiteScope.ALL, SuiteScope.APART):
             every = self.versions.all_modules
             modules = [m for m in every if others is None or m in modules or matches(others, m)]
         if not self.settings.uses("tests"):
             return [None]
-        if scope is Scope.APART or not self.has_report:
+        if scope is SuiteScope.APART or not self.has_report:
             return [[module] for module in modules]
-        if scope is Scope.ALL and others is None and self._runner.everything is not None:
+        if scope is SuiteScope.ALL and others is None and self._runner.everything is not None:
             return [None]
         return [modules]
 

@@ -11,7 +11,7 @@ from trial import words
 from trial.repos import history, logs
 from trial.repos.git import CannotStart, RepoError
 from trial.repos.history import Fix, RepoCase, Versions
-from trial.repos.results import Scope, Status, TestRun, fail_twice
+from trial.repos.results import Status, SuiteScope, TestRun, fail_twice
 from trial.repos.settings import RepoSettings
 from trial.repos.suite import Suite
 from trial.secrets import Scrubber
@@ -59,7 +59,7 @@ async def try_fix(suite: Suite, fix: Fix) -> Try:
 
 
 async def _run_three_times(suite: Suite, fix: Fix) -> Try:
-    fixed = last = await suite.run(suite.versions.fixed, Scope.OWN)
+    fixed = last = await suite.run(suite.versions.fixed, SuiteScope.OWN)
     mended, runs = list[str](), list[TestRun]()
     if not fixed.timed_out:
         mended, runs = await fail_twice(fixed, partial(suite.run, suite.versions.broken))
@@ -94,7 +94,7 @@ async def run_whole_suite(
         commit = history.newest_commit(settings.path)
         async with aclosing(await open_suite(settings, secrets)) as suite:
             await suite.turn_to(versions := Versions.of(RepoCase(settings, commit, commit)))
-            run = await suite.run(versions.fixed, Scope.ALL)
+            run = await suite.run(versions.fixed, SuiteScope.ALL)
     except RepoError as error:
         return False, str(error)
     if run.timed_out:
@@ -141,7 +141,7 @@ async def examine(
                 return failing(fix.hash, tried.log)  # one wait is long enough
         commit = passing or history.newest_commit(settings.path)
         await suite.turn_to(versions := Versions.of(RepoCase(settings, commit, commit)))
-        run = await suite.run(versions.fixed, Scope.OWN)
+        run = await suite.run(versions.fixed, SuiteScope.OWN)
         if not run.named(Status.PASSED):
             return failing(commit, run.log)
         # Without the setup, which mostly builds the source.
@@ -152,6 +152,6 @@ async def examine(
             if settings.is_test_file(path) or path in settings.scripts()
         }
         passes = f"the tests of commit {commit[:10]} pass"
-        if (await suite.run(bare, Scope.OWN)).tests == run.tests:
+        if (await suite.run(bare, SuiteScope.OWN)).tests == run.tests:
             return False, f"{passes} even with all source removed. {INSTALLED_COPY}"
         return True, f"{passes}. Mining will show which commits fix a failing test."

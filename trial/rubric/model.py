@@ -274,7 +274,7 @@ class Rubric(_Table):
         return self
 
 
-class Question(NamedTuple):
+class CardQuestion(NamedTuple):
     """One tap: two marks, or an odd last one alone."""
 
     marks: tuple[Mark, ...]
@@ -291,7 +291,7 @@ class Question(NamedTuple):
         return self.buttons[marks & self.bits]
 
 
-def questions(rubric: Rubric, veto_only: bool = False) -> list[Question]:
+def questions(rubric: Rubric, veto_only: bool = False) -> list[CardQuestion]:
     if veto_only:
         return [_veto_question(rubric)]
     return [
@@ -300,20 +300,20 @@ def questions(rubric: Rubric, veto_only: bool = False) -> list[Question]:
     ]
 
 
-def _question(marks: tuple[Mark, ...], wording: Wording) -> Question:
+def _question(marks: tuple[Mark, ...], wording: Wording) -> CardQuestion:
     labels, passed = wording.buttons or _standard_labels(marks), _choices(marks)
     buttons = {passed[name]: label for name, label in labels.items()}
-    return Question(marks, buttons, wording.ask, wording.hint)
+    return CardQuestion(marks, buttons, wording.ask, wording.hint)
 
 
-def _veto_question(rubric: Rubric) -> Question:
+def _veto_question(rubric: Rubric) -> CardQuestion:
     """One tap, however many vetoes there are: any one of them fails the trial."""
     vetoes, failure = rubric.vetoes, rubric.veto_failure
     clear = sum(mark.bit for mark in vetoes)
     buttons = {clear: f"Pass: no {failure}"}
     buttons |= {clear ^ mark.bit: f"Fail: {mark.given_failure or mark.short}" for mark in vetoes}
     ask = f"Is it free of any {failure}?"
-    return Question(tuple(vetoes), buttons, ask, "Whether it is right does not matter here.")
+    return CardQuestion(tuple(vetoes), buttons, ask, "Whether it is right does not matter here.")
 
 
 def _standard_labels(marks: tuple[Mark, ...]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from db.tables.runs import Answer
 from db.tables.scoring import VETO_ONLY, AnswerState, Card, CardState
 from db.tables.trials import Trial
 from trial.plan import Plan
-from trial.rubric.model import Question, questions
+from trial.rubric.model import CardQuestion, questions
 
 _OF_ANSWER = select(Card).where(Card.answer_id == bindparam("answer"))
 
@@ -71,7 +71,7 @@ def of_answer(session: Session, answer_id: int) -> Sequence[Card]:
     return session.exec(_OF_ANSWER, params={"answer": answer_id}).all()
 
 
-def asked(session: Session, card: Card) -> list[Question]:
+def asked(session: Session, card: Card) -> list[CardQuestion]:
     """The questions on a card, a tap for each."""
     state = session.exec(select(Answer.state).where(Answer.id == card.answer_id)).one()
     return questions(Plan.of(session.get_one(Trial, card.trial_id)).rubric, state in VETO_ONLY)

@@ -11,7 +11,7 @@ from db.tables.team import Member
 from db.tables.trials import Trial, TrialState
 from trial import team
 from trial.errors import Refused, Step
-from trial.rubric.model import Question
+from trial.rubric.model import CardQuestion
 from trial.scoring import cards, queue, stages, waits
 
 MAX_NOTE = 10_000  # characters
@@ -213,5 +213,5 @@ def _last_step(session: Session, judge_id: int) -> int:
     return session.exec(_LAST_STEP, params={"judge": judge_id}).one() or 0
 
 
-def _bits(asked: list[Question]) -> int:
+def _bits(asked: list[CardQuestion]) -> int:
     return sum(question.bits for question in asked)

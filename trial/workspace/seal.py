@@ -136,7 +136,7 @@ def obstacle_for(settings: ProgramSettings, *commands: Sequence[str]) -> str | N
     for path in settings.read:
         if not os.path.exists(path):  # noqa: PTH110
             return f"read names {path}, which is not there. Correct it."
-        if view.View(settings.hidden, ()).is_hidden(path.resolve()):
+        if view.SealView(settings.hidden, ()).is_hidden(path.resolve()):
             return f"read names {path}, which the seal always hides. Name a part of it."
     if found := next(filter(None, (_CONTAINER.search(" ".join(each)) for each in commands)), None):
         return f"It starts {found[1]}, which is out of reach in the seal. {GO_WITHOUT}"
@@ -249,7 +249,7 @@ def _bubblewrap(
     for name, text in _OWN_SETTINGS.items():
         (root / name).write_text(text)
         own.append(Mount(root / name, Path("/etc", name)))
-    files = view.View(settings.hidden, own)
+    files = view.SealView(settings.hidden, own)
     files.show([*view.system(), *site.needs, *needs(settings, command)])
     for mount in site.mounts:
         if not mount.writable and (python := mount.source / "bin/python").exists():

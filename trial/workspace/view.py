@@ -79,7 +79,7 @@ def could_be_shown(path: Path, settings: ProgramSettings) -> bool:
     real, hidden = path.resolve(), [each.resolve() for each in settings.hidden]
     return not (
         _within(real, (*system(), *settings.read, *hidden))
-        or View(hidden, ()).is_hidden(real)
+        or SealView(hidden, ()).is_hidden(real)
         or _is_of_a_run(real)
     )
 
@@ -164,7 +164,7 @@ def _within(path: Path, tops: Iterable[Path]) -> bool:
     return any(map(path.is_relative_to, tops))
 
 
-class View:
+class SealView:
     """Each path is shown at its own place, read-only, with whatever is hidden in it covered."""
 
     def __init__(self, hidden: Iterable[Path], own: Sequence[Mount]) -> None:

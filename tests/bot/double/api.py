@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from telegram.request import HTTPXRequest
 
-from bot.local.api import ApiError, LocalRequest, SentFile
+from bot.local.api import ApiError, LocalRequest, UploadedFile
 from bot.local.markup import Json
 from tests.bot.double.faults import BrokenLimit
 from tests.bot.double.methods import METHODS, Method
@@ -122,7 +122,7 @@ async def _parameters(request: Request) -> Json:
     async with request.form() as form:
         for name, value in (*request.query_params.items(), *form.items()):
             if isinstance(value, UploadFile):
-                parameters[name] = SentFile(value.filename, await value.read())
+                parameters[name] = UploadedFile(value.filename, await value.read())
             else:
                 parameters[name] = value if name in _STRINGS else _decode(name, value)
     return parameters

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from bot.local.api import BadCall, SentFile
+from bot.local.api import BadCall, UploadedFile
 from bot.local.markup import Json
 from bot.local.world import MAX_DOWNLOAD
 from tests.bot.double import limits
@@ -159,7 +159,7 @@ class SendMessage(_Send):
 
 
 class SendDocument(_Send):
-    document: SentFile | str
+    document: UploadedFile | str
     caption: str = ""
     disable_content_type_detection: bool = False
 
@@ -171,7 +171,7 @@ class SendDocument(_Send):
 
 
 class SendPhoto(_Send):
-    photo: SentFile | str
+    photo: UploadedFile | str
     caption: str = ""
 
     def check(self, world):
@@ -268,4 +268,4 @@ def _upload(world, given):
         return given
     if given not in world.files:
         raise BrokenLimit("wrong file identifier/HTTP URL specified")
-    return SentFile(world.files[given].file_name, world.files[given].file or b"")
+    return UploadedFile(world.files[given].file_name, world.files[given].file or b"")

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from bot.local.api import ApiError
 from bot.local.markup import Json
-from bot.local.world import Changes
+from bot.local.world import Wakeups
 
 _OPT_IN = {"chat_member", "message_reaction", "message_reaction_count"}
 _MOST = 100  # updates in one answer
@@ -25,7 +25,7 @@ class _Queued:
 
 
 class Updates:
-    def __init__(self, last_id: int, now: Callable[[], datetime], changes: Changes) -> None:
+    def __init__(self, last_id: int, now: Callable[[], datetime], changes: Wakeups) -> None:
         self.last_id = last_id
         self.allowed: list[str] = []
         self._queue: list[_Queued] = []

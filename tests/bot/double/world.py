@@ -7,7 +7,7 @@ from functools import partial
 from bot.local import markup
 from bot.local.api import spell_member
 from bot.local.markup import Json
-from bot.local.world import MAX_CAPTION, MAX_TEXT, Chat, ChatMessage, Person, World
+from bot.local.world import MAX_CAPTION, MAX_TEXT, Chat, ChatMessage, LocalUser, World
 from tests.bot.double.updates import Updates
 
 _REAL_TIME = partial(datetime.now, UTC)
@@ -15,7 +15,7 @@ _FIRST_SUPERGROUP_ID = -(10**12)
 
 
 @dataclass
-class Account(Person):
+class Account(LocalUser):
     started: bool = False  # has written to the bot in private
     blocked: bool = False
 
@@ -223,13 +223,15 @@ class TelegramDouble(World):
     def _someone(self, chat: Chat) -> int:
         return min(chat.members - {self.bot.id})
 
-    def _announce(self, chat: Chat, person: Person, before: str, **service: object) -> None:
+    def _announce(self, chat: Chat, person: LocalUser, before: str, **service: object) -> None:
         actor = self._someone(chat) if person is self.bot else person.id
         if person is self.bot or self.status(self.bot.id, chat) == "administrator":
             self._member_changed(chat, actor, person, before, self.status(person.id, chat))
         self._service(chat, actor, **service)
 
-    def _member_changed(self, chat: Chat, actor: int, person: Person, old: str, new: str) -> None:
+    def _member_changed(
+        self, chat: Chat, actor: int, person: LocalUser, old: str, new: str
+    ) -> None:
         change = {
             "chat": chat.spell(),
             "from": self.people[actor].spell(),

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trial.repos import diffs, git, results
-from trial.repos.results import Baseline, Scope, Status, TestRun
+from trial.repos.results import Baseline, Status, SuiteScope, TestRun
 from trial.repos.settings import RepoSettings
 
 P, F, S = Status.PASSED, Status.FAILED, Status.SKIPPED
@@ -113,7 +113,7 @@ async def test_without_a_report_a_run_must_end_as_the_real_fix_does():
 
     async def result(real, line):
         run = ending(*real)
-        baseline = await results.measure(run, run, await run(Scope.OWN), ["m"])
+        baseline = await results.measure(run, run, await run(SuiteScope.OWN), ["m"])
         return (await results.decide(Baseline(**vars(baseline)), ending(line))).result
 
     assert (
