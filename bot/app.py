@@ -13,7 +13,7 @@ from telegram.error import InvalidToken, TelegramError
 
 from bot.chat import exchanges
 from bot.chat.help import in_order
-from bot.chat.relay import Relay
+from bot.chat.relay import AskRelay
 from bot.chat.team import CLAIM
 from bot.http.routes import http_routes
 from bot.http.server import serving
@@ -50,7 +50,7 @@ class App:
         self.runner = Runner(
             services.database, lambda: services.toolbox, services.clock, services.rng
         )
-        self.relay = Relay(services, bot, self.sender)
+        self.relay = AskRelay(services, bot, self.sender)
         self.dispatcher = Dispatcher(services, bot, self.sender, lambda job: self.jobs[job].wake())
         self.poller = Poller(services, bot, self.dispatcher)
         # What is due stands in the database, so downtime skips nothing and doubles nothing.

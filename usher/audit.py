@@ -8,8 +8,8 @@ from sqlmodel import Session, col, delete, select, update
 
 from db.tables.usher import Audit, Event, EventKind, StoredSignal
 from trial.errors import Refused
+from usher.signals import MISS_WINDOW
 from usher.topics import Topic
-from usher.windows import MISS_WINDOW
 
 HOLD = timedelta(minutes=30)  # after which another judge may take an unanswered card
 UNDO = timedelta(minutes=10)  # any longer, and a judge could go by the report

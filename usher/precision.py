@@ -7,11 +7,11 @@ from datetime import datetime
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, func, select
 
-from db.tables.usher import Audit, Failures, StoredSignal, Tally
+from db.tables.usher import Audit, Failures, StoredSignal, TopicTally
 from trial.stats import Rate
 from usher.settings import UsherSettings
+from usher.signals import MISS_WINDOW, MOST_AHEAD
 from usher.topics import Topic, scope
-from usher.windows import MISS_WINDOW, MOST_AHEAD
 
 MIN_AUDITS = 30
 
@@ -30,7 +30,7 @@ class Precision:
     replies: int  # none seen means that no signal could be credited by use
     messages: int  # of people
     corrections: int
-    unforeseen: int  # corrections that cover no signal
+    unforeseen: int  # corrections that no signal bore on
     failures: int  # of the whole usher: they have no topic
     audit: Rate  # useful, of those judged either way
     audit_unsure: int
@@ -93,7 +93,7 @@ def _count(
             judged = f"{'useful' if mark else 'useless'} {'with' if how else 'without'} credit"
             counts[Topic(chat_id, topic_id)]["unsure" if mark is None else judged] += 1
 
-    for tally in session.exec(select(Tally).filter_by(**where)):
+    for tally in session.exec(select(TopicTally).filter_by(**where)):
         counts[Topic(tally.chat_id, tally.topic_id)].update(
             replies=tally.replies,
             messages=tally.messages,

@@ -16,9 +16,8 @@ from usher.audit import EVENTS_PER_CARD
 from usher.matching.terms import words_of
 from usher.notes import DELETED_KEPT
 from usher.settings import UsherSettings
-from usher.signals import context_of, keep_terms
+from usher.signals import MISS_WINDOW, add_lost_weight, terms_in
 from usher.topics import Topic
-from usher.windows import MISS_WINDOW
 
 # The longest window, and as long again for a signal that is stored late.
 EVENT_LIFE = timedelta(hours=48)
@@ -26,7 +25,7 @@ BATCH = 500  # rows per transaction, so that no other writer waits long
 
 _NO_TEXT = {
     "has_text": False,
-    **dict.fromkeys(("context", "terms", "echoes", "cues", "matched"), ""),
+    **dict.fromkeys(("context", "echoes", "cues", "matched"), ""),
     **dict.fromkeys(("ref", "reason", "trigger", "outcome")),
 }
 
@@ -92,7 +91,7 @@ def forget(session: Session, text: str) -> bool:
         if _redact(note, secret, "text"):
             note.revision, held = note.revision + 1, True
     for event in session.exec(select(Event).execution_options(yield_per=BATCH)):
-        if _redact(event, secret, "text", "answer"):
+        if _redact(event, secret, "text", "answer", "question"):
             left, held = words_of(event.text), True
             event.echoes = " ".join(term for term in event.echoes.split() if term in left)
     signals = select(StoredSignal).filter_by(has_text=True).execution_options(yield_per=BATCH)
@@ -105,9 +104,10 @@ def forget(session: Session, text: str) -> bool:
 def _forget_in_signal(signal: StoredSignal, secret: str) -> bool:
     # The watcher's own ref and reason hold nobody's text, and it finds open signals by the ref.
     labels = ("ref", "reason") if signal.source == SourceKind.OUTSIDE else ()
+    terms_before = terms_in(signal)
     if held := _redact(signal, secret, "context", "outcome", "trigger", *labels):
-        # The weight stays, so a redaction makes no context easier to cover.
-        keep_terms(signal, context_of(signal))
+        add_lost_weight(signal, terms_before)
+        signal.echoes = " ".join(terms_in(signal) & set(signal.echoes.split()))
         signal.matched = _still_in(signal.context, signal.matched)
         signal.cues = _still_in(signal.trigger or "", signal.cues)
     return held

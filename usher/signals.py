@@ -1,21 +1,27 @@
 """Signals: how they are stored, and what may be shown of them."""
 
+import re
 import secrets
+from collections.abc import Set
 from dataclasses import dataclass
-from datetime import datetime
-from functools import lru_cache
+from datetime import datetime, timedelta
 
 from sqlmodel import Session, case, col, select
 
 from db.tables.usher import Credit, SourceKind, StoredSignal
-from usher.matching.coverage import Context
-from usher.matching.terms import words_of
+from trial.text.excerpts import cut
+from usher.matching.coverage import Context, context_of
+from usher.matching.terms import echoes, rarity, words_of
 from usher.topics import Topic, scope
-from usher.windows import MISS_WINDOW
 
+USE_WINDOW = timedelta(hours=6)  # both ends of a window count
+MISS_WINDOW = timedelta(hours=24)
+MOST_AHEAD = timedelta(days=2)  # of our clock: more than any mistake of zone explains
+EVENT_CHARS = 8000
 CONTEXT_CHARS = 4000
 TRIGGER_CHARS = 2000
 LABEL_CHARS = 300
+_CASE_LABEL = re.compile(r"Case \d+ of trial \d+")  # for a title that gives the outcome away
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,6 @@ def new_signal(
     outcome: str | None = None,
 ) -> StoredSignal:
     """A row for scrubbed text. Weight and echoes come from the whole, so a cut earns nothing."""
-    whole = Context.of(f"{context}\n{outcome or ''}", trigger)
     row = StoredSignal(
         **topic._asdict(),
         source=source,
@@ -88,39 +93,32 @@ def new_signal(
         stored_at=now,
         open_until=at + MISS_WINDOW,
         shuffle=secrets.randbits(31),
-        weight=whole.total,
-        terms="",
+        weight=0,
         ref=ref and cut(ref, LABEL_CHARS),
         reason=reason and cut(reason, LABEL_CHARS),
         trigger=trigger and cut(trigger, TRIGGER_CHARS),
         context=cut(context, CONTEXT_CHARS),
         outcome=outcome and cut(outcome, CONTEXT_CHARS),
     )
-    keep_terms(row, whole)
+    row.echoes = " ".join(echoes(terms_in(row), trigger or ""))
+    add_lost_weight(row, words_of(f"{context}\n{outcome or ''}").keys())
     return row
 
 
-def keep_terms(row: StoredSignal, context: Context) -> None:
-    """Store only terms that the row's text holds, so that redacting the text finds them all."""
-    kept = [
-        term for term in words_of(f"{row.context}\n{row.outcome or ''}") if term in context.weights
-    ]
-    row.terms = " ".join(f"{term}:{context.weights[term]}" for term in kept)
-    row.echoes = " ".join(term for term in kept if term in context.echoes)
+def terms_in(row: StoredSignal) -> Set[str]:
+    return words_of(_whole_text(row)).keys()
 
 
-def context_of(row: StoredSignal) -> Context:
-    return stored_context(row.terms, row.weight, row.echoes)
+def add_lost_weight(row: StoredSignal, terms_before: Set[str]) -> None:
+    """Neither a cut nor a redaction may make a context easier to cover."""
+    row.weight += sum(map(rarity, terms_before - terms_in(row)))
 
 
-@lru_cache(maxsize=512)
-def stored_context(terms: str, weight: float, echoes: str) -> Context:
-    pairs = (pair.split(":") for pair in terms.split())
-    return Context({term: float(value) for term, value in pairs}, weight, frozenset(echoes.split()))
+def context_in(row: StoredSignal) -> Context:
+    return context_of(_whole_text(row), row.trigger or "", row.echoes, row.weight)
 
 
-def cut(text: str, limit: int) -> str:
-    """Cut between words where there is a space: half of a secret could not be redacted later."""
-    if len(text) <= limit:
-        return text
-    return text[:limit].rsplit(maxsplit=1)[0][: limit - 1] + "…" if text[:limit].strip() else "…"
+def _whole_text(row: StoredSignal) -> str:
+    if row.source == SourceKind.CASE and _CASE_LABEL.fullmatch(row.context):
+        return row.outcome or ""  # a label is no evidence
+    return f"{row.context}\n{row.outcome or ''}"

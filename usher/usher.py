@@ -5,30 +5,37 @@ import logging
 import threading
 from collections.abc import Set
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from enum import Enum, auto
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from db.engine import Database
-from db.tables.usher import Event, EventKind, Failures, SourceKind, StoredSignal, Tally
+from db.tables.usher import Event, EventKind, Failures, SourceKind, StoredSignal, TopicTally
 from trial.clock import Clock
 from trial.errors import Refused
 from trial.secrets import Scrubber
 from trial.text import clean
+from trial.text.excerpts import cut
 from usher import credit, notes, retention, watcher
-from usher.conversation import Addressee, last_before, words_make_a_correction
 from usher.matching import terms
-from usher.matching.coverage import Context
-from usher.matching.index import ContextIndex, Relevant
-from usher.matching.wording import objection_in
+from usher.matching.coverage import context_of
+from usher.matching.wording import Objection, ends_in_a_question, objection_in
 from usher.settings import UsherSettings
-from usher.signals import Signal, cut, new_signal
+from usher.signals import EVENT_CHARS, MOST_AHEAD, Signal, new_signal
 from usher.topics import Topic
-from usher.windows import MOST_AHEAD
+from usher.watcher import ContextIndex, Relevant
 
-EVENT_CHARS = 8000
+LATELY = timedelta(hours=1)  # in which a message to nobody may be about the tool's last answer
 
 log = logging.getLogger(__name__)
+
+
+class Addressee(Enum):
+    TOOL = auto()  # it replies to one of the tool's answers
+    OTHER = auto()  # it replies to a person, or to a notice
+    NOBODY = auto()  # in a group that the usher hears
+    UNKNOWN = auto()  # it was written elsewhere, where the tool may have spoken unheard
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,10 @@ class Usher:
             objection_in("")
             self._relevant(set())
 
+    def require_on(self) -> None:
+        if not self.settings.enabled:
+            raise Refused("The usher is off. An owner turns it on under [usher] in the settings.")
+
     def fire(
         self,
         topic: Topic,
@@ -71,8 +82,7 @@ class Usher:
         key: str | None = None,
     ) -> tuple[Signal, bool]:
         """Store an outside agent's signal. A repeated key gives the first signal and False."""
-        if not self.settings.enabled:
-            raise Refused("The usher is off. Set enabled = true under [usher] in the settings.")
+        self.require_on()
         signal = new_signal(
             topic,
             self._scrub(context),
@@ -108,16 +118,15 @@ class Usher:
             return []
         event, text = self._event(EventKind.REPLY, topic, text, at, key)
         words = terms.words_of(text)
-        asked = frozenset[str]()
-        if question := self._scrub(question) if question else self._repeated(event, words.keys()):
-            asked = terms.echoes(words, question)
-            event.echoes = " ".join(term for term in terms.words_of(event.text) if term in asked)
+        question = self._scrub(question) if question else self._last_said(event, words.keys())
+        event.question = cut(question, EVENT_CHARS)
+        event.echoes = " ".join(terms.echoes(terms.words_of(event.text), question))
         relevant = self._relevant(words.keys())
         with self._database.write() as session:
             if _is_repeat(session, event):
                 return []
             _store(session, event)
-            credited = credit.credit_reply(session, event, words.keys(), asked)
+            credited = credit.credit_reply(session, event)
             watcher.mention(session, event, relevant, self.settings)
         self._save_failures()
         return credited
@@ -131,12 +140,14 @@ class Usher:
         key: str | None = None,
         to: Addressee = Addressee.UNKNOWN,
         answer: str | None = None,
+        question: str | None = None,
         correction: bool = False,
         own_words: str | None = None,
     ) -> Seen:
         """Take a person's message.
 
         If it is `to` the tool, `answer` is what it replies to: by default the tool's last reply.
+        `question` is what that answered.
         `correction` says that it is one, whatever its words. Give `own_words` if the text also
         holds files or quotations, whose phrases are not the person's.
         """
@@ -144,23 +155,24 @@ class Usher:
             return Seen()
         event, text = self._event(EventKind.MESSAGE, topic, text, at, key)
         if to is Addressee.TOOL:
-            event.answer = cut(self._scrub(answer), EVENT_CHARS) if answer else self._answer(event)
-        message = credit.Message(event, text)
+            event.answer, event.question = self._answered(event, answer, question)
         objection = objection_in(text if own_words is None else own_words)
-        relevant = self._relevant(message.terms)
+        relevant = self._relevant(terms.words_of(text).keys())
+        # A short reply names no subject, but its question does.
+        in_exchange = relevant + self._relevant(terms.words_of(event.question).keys())
         with self._database.write() as session:
             if _is_repeat(session, event):
                 return Seen()
             is_correction = (
                 correction
-                or words_make_a_correction(session, event, to, objection)
-                or _supplies_a_note(session, message, relevant)
+                or _words_make_a_correction(session, event, to, objection)
+                or _supplies_a_note(session, event, in_exchange)
             )
             _store(session, event)
             if is_correction:
                 credit.count_as_correction(session, event)
             # Before the watcher, so that a message never meets the signals that it fires.
-            credited = credit.credit_message(session, message)
+            credited = credit.credit_message(session, event)
             fired = watcher.watch(session, event, text, relevant, self.settings)
             for signal in fired:
                 credit.credit_from_history(session, signal)
@@ -216,16 +228,20 @@ class Usher:
         )
         return event, text
 
-    def _repeated(self, reply: Event, said: Set[str]) -> str | None:
-        """The topic's last message, if the reply adds no term to it."""
+    def _last_said(self, reply: Event, said: Set[str]) -> str:
+        """The topic's last message, if the reply follows straight on it or adds no term to it."""
         with self._database.read() as session:
-            last = last_before(session, reply, EventKind.MESSAGE, EventKind.CORRECTION)
-        return last.text if last and said <= terms.words_of(last.text).keys() else None
+            last = _last_before(session, reply, EventKind.MESSAGE, EventKind.CORRECTION)
+            is_next = last is _last_before(session, reply, *EventKind)
+        return last.text if last and (is_next or said <= terms.words_of(last.text).keys()) else ""
 
-    def _answer(self, message: Event) -> str:
+    def _answered(self, message: Event, answer: str | None, asked: str | None) -> tuple[str, str]:
+        """The answer that a message replies to, and that answer's question."""
+        answer, asked = (cut(self._scrub(text or ""), EVENT_CHARS) for text in (answer, asked))
+        same = {"text": answer} if answer else {}
         with self._database.read() as session:
-            last = last_before(session, message, EventKind.REPLY)
-        return last.text if last else ""
+            heard = _last_before(session, message, EventKind.REPLY, **same)
+        return (heard.text, asked or heard.question) if heard else (answer, asked)
 
     def _relevant(self, words: Set[str]) -> list[Relevant]:
         with self._database.read() as session:
@@ -248,13 +264,47 @@ class Usher:
                 self._unsaved_failures += count
 
 
+def _words_make_a_correction(
+    session: Session, message: Event, addressee: Addressee, objection: Objection
+) -> bool:
+    """The less the conversation shows that the tool is meant, the plainer the words must be."""
+    if objection is Objection.NONE or addressee is Addressee.OTHER:
+        return False
+    if addressee is Addressee.TOOL:
+        return objection is not Objection.DENIAL or not ends_in_a_question(message.answer or "")
+    if objection is Objection.COMPLAINT:
+        return False
+    if addressee is Addressee.UNKNOWN:
+        return True
+    answer = _last_before(session, message, EventKind.REPLY)
+    if answer is None or message.at - answer.at > LATELY:
+        return False
+    if objection is Objection.SAYS_SO:
+        return True
+    # A "no" answers whoever spoke last.
+    return _last_before(session, message, *EventKind) is answer and not ends_in_a_question(
+        answer.text
+    )
+
+
+def _last_before(session: Session, event: Event, *kinds: EventKind, **same: str) -> Event | None:
+    """The newest of those kinds in the topic of an event that is not stored yet."""
+    return session.exec(
+        select(Event)
+        .filter_by(chat_id=event.chat_id, topic_id=event.topic_id, **same)
+        .where(col(Event.kind).in_(kinds), Event.at <= event.at)
+        .order_by(col(Event.at).desc(), col(Event.id).desc())
+        .limit(1)
+    ).first()
+
+
 def _is_repeat(session: Session, event: Event) -> bool:
     return bool(event.key and session.exec(select(Event.id).filter_by(key=event.key)).first())
 
 
 def _store(session: Session, event: Event) -> None:
     topic = Topic(event.chat_id, event.topic_id)
-    tally = session.get(Tally, topic) or Tally(**topic._asdict())
+    tally = session.get(TopicTally, topic) or TopicTally(**topic._asdict())
     if event.kind == EventKind.REPLY:
         tally.replies += 1
     else:
@@ -263,13 +313,21 @@ def _store(session: Session, event: Event) -> None:
     session.flush()
 
 
-def _supplies_a_note(session: Session, message: credit.Message, relevant: list[Relevant]) -> bool:
+def _supplies_a_note(session: Session, message: Event, relevant: list[Relevant]) -> bool:
     """That corrects the tool even where the note had fired no signal."""
-    if message.event.answer is None:
+    if message.answer is None:
         return False
-    sources = (each.source for each in relevant if each.source.kind == SourceKind.NOTE)
-    found = (notes.find_note(session, source.id) for source in sources)
-    return any(note and message.supplies(Context.of(note.text), note.text) for note in found)
+    ids = {each.source.id for each in relevant if each.source.kind == SourceKind.NOTE}
+    found = filter(None, (notes.find_note(session, note_id) for note_id in ids))
+    return any(
+        context_of(note.text).supplied_by(message.text, message.answer, message.question)
+        for note in found
+    )
+
+
+def stored_message(session: Session, key: str) -> Event | None:
+    """The one that `see_message` took under that key, while it is kept."""
+    return session.exec(select(Event).filter_by(key=_digest(EventKind.MESSAGE, key))).first()
 
 
 def _digest(kind: str, key: str | None) -> str | None:

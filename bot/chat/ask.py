@@ -1,13 +1,11 @@
-"""/ask and /correct: questions for the tool in daily use, and saying what it got wrong."""
+"""/ask: questions for the tool in daily use."""
 
 from bot.chat import exchanges
-from bot.chat.signals import require_on
 from bot.telegram import html, intake
 from bot.telegram.route import Route
 from bot.telegram.turn import STALE, Turn
 from db.tables.chat import Exchange
 from trial.errors import Refused
-from usher import mistakes
 from usher.matching.wording import is_only_thanks
 
 _NO_TOOL = (
@@ -33,7 +31,7 @@ def take_question(turn: Turn) -> None:
 def take_rest(turn: Turn) -> None:
     """A part of the question that came after the others had gone to the tool."""
     first = turn.reader.get(Exchange, turn.number(0))
-    if first is None:
+    if first is None or first.user_id != turn.user_id:
         raise Refused("I no longer keep that question. Send the whole again with /ask.")
     [rest] = intake.collect(turn, quoted=False)
     whole = turn.services.scrubber.join(first.question, rest.all_pieces)
@@ -74,26 +72,6 @@ def ask_baseline(turn: Turn) -> None:
     turn.show("No AI tool is set, so the answer comes from baseline, which has no model.")
 
 
-def correct(turn: Turn) -> None:
-    require_on(turn)
-    services, replied = turn.services, exchanges.replied_to(turn)
-    wrong = replied
-    if not _replies_to_a_bot(turn):
-        wrong = exchanges.last_answered(turn.reader, turn.here, turn.now)
-    text = intake.receive(turn, quoted=_quotes(turn))
-    if not text.strip():
-        raise Refused("Say what the tool got wrong, as in /correct we build with pnpm, not npm.")
-    candidate = wrong and mistakes.as_candidate(
-        turn.reader, wrong, text, services.scrubber, services.today()
-    )
-    tool = exchanges.tool_to_ask(services, replied) if replied else None
-    exchanges.add(turn, text, wrong, tool).corrects = True
-    said = "Noted as a correction of the tool."
-    if candidate and mistakes.offer(turn.session, candidate):
-        said += " With the question, it waits in /review as a candidate case."
-    turn.say(said)
-
-
 def _go_on(turn: Turn, parent: Exchange) -> None:
     # The tool has its whole answer already; a passage that was marked says which part is meant.
     marked = bool(turn.incoming.replied and turn.incoming.replied.is_quote)
@@ -115,18 +93,6 @@ def _put(turn: Turn, text: str, parent: Exchange | None) -> None:
         )
 
 
-def _replies_to_a_bot(turn: Turn) -> bool:
-    return bool(turn.incoming.replied and turn.incoming.replied.bot_name is not None)
-
-
-def _quotes(turn: Turn) -> bool:
-    """A bare /correct makes a person's message the correction. Their files always count."""
-    replied = turn.incoming.replied
-    if replied is None or _replies_to_a_bot(turn):
-        return False
-    return bool(replied.files) or not turn.text.strip()
-
-
 COMMANDS = {
     "ask": Route(
         ask,
@@ -135,25 +101,15 @@ COMMANDS = {
         example="/ask why does the build hang?",
         more_help=lambda _: (
             "It also works as the caption of a log, or as a reply to a message or a file. If the "
-            "answer is wrong, reply with what is right: the question then waits in /review, as a "
+            "answer is wrong, tap Wrong under it: the conversation then waits in /review, as a "
             "candidate case for the next trial."
-        ),
-    ),
-    "correct": Route(
-        correct,
-        "Say what the tool got wrong",
-        "group",
-        example="/correct The frontend is built with pnpm",
-        more_help=lambda _: (
-            "As a reply to an answer, it also reaches the tool. The question and your correction "
-            "wait in /review, as a candidate case for the next trial."
         ),
     ),
 }
 BUTTONS = {"ask-baseline": Route(ask_baseline, where="group")}
 QUESTIONS = {"question": Route(take_question)}
 REPLIES = {
-    exchanges.REPLY_ROUTE: Route(take_reply, quotable=True),
-    exchanges.UNANSWERED_ROUTE: Route(take_reply),
-    "question-rest": Route(take_rest),
+    exchanges.REPLY_ROUTE: Route(take_reply, where="group", quotable=True),
+    exchanges.UNANSWERED_ROUTE: Route(take_reply, where="group"),
+    "question-rest": Route(take_rest, where="group"),
 }

@@ -11,11 +11,13 @@ from bot.telegram import html, outbox
 from bot.telegram.turn import Turn
 from db.tables.chat import Exchange, Outgoing, SentMessage
 from trial.errors import Refused
-from usher.conversation import LATELY
+from usher.signals import MISS_WINDOW
 from usher.topics import Topic
+from usher.usher import LATELY
 
 REPLY_ROUTE = "ask"
 UNANSWERED_ROUTE = "asked"  # of a notice that stands where the answer is yet to come
+WRONG_ROUTE = "wrong"
 _MAX_WAITING = 5  # questions of one member
 _HISTORY = 10
 _CLOCKS_DIFFER = timedelta(hours=1)  # ours and Telegram's, at most
@@ -114,11 +116,15 @@ def asked_in(session: Session, topic: Topic, message_id: int, at: datetime) -> E
     return session.exec(same.where(Exchange.asked_at >= at - _CLOCKS_DIFFER)).first()
 
 
-def last_answered(session: Session, topic: Topic, now: datetime) -> Exchange | None:
+def last_answered(
+    session: Session, topic: Topic, now: datetime, asker: int | None = None
+) -> Exchange | None:
     """What a correction that replies to nothing is about, if an answer came lately."""
-    answered = select(Exchange).filter_by(**topic._asdict())
-    answered = answered.where(Exchange.answer != "", Exchange.asked_at > now - LATELY)
-    return session.exec(answered.order_by(col(Exchange.id).desc()).limit(1)).first()
+    answered = select(Exchange).filter_by(**topic._asdict()).where(Exchange.answer != "")
+    if asker is not None:
+        answered = answered.filter_by(user_id=asker)
+    lately = answered.where(Exchange.asked_at > now - (LATELY if asker is None else MISS_WINDOW))
+    return session.exec(lately.order_by(col(Exchange.id).desc()).limit(1)).first()
 
 
 def pending(session: Session) -> Sequence[Exchange]:
@@ -131,6 +137,10 @@ def conversation(session: Session, exchange_id: int) -> Conversation | None:
     exchange = session.get(Exchange, exchange_id)
     if exchange is None or not exchange.pending:
         return None
+    return seen_by_tool(session, exchange)
+
+
+def seen_by_tool(session: Session, exchange: Exchange) -> Conversation:
     chain = [exchange]
     while chain[0].parent_id and len(chain) <= _HISTORY:
         if (parent := session.get(Exchange, chain[0].parent_id)) is None:
@@ -140,7 +150,7 @@ def conversation(session: Session, exchange_id: int) -> Conversation | None:
     history, unanswered = [], []
     for each in chain:
         unanswered.append(each.question or each.answer or "")
-        if each.question and each.answer:
+        if each.question and each.answer and each is not exchange:
             history.append(("\n\n".join(unanswered), each.answer))
             unanswered = []
     return Conversation(history, "\n\n".join(unanswered))

@@ -34,13 +34,19 @@ def show_help(turn: Turn) -> None:
         "I tell you whether to trust an AI tool. Add solved cases, lock a bar, let the tool "
         "answer, score the answers blind, and read the verdict.",
         html.lines(html.bold("A trial"), *trial),
-        html.lines(html.bold("Daily use"), *daily, html.italic(precision.ABOUT)),
+        html.lines(
+            html.bold("Daily use"), *daily, html.italic(f"{precision.ABOUT} More: /help usher")
+        ),
         html.lines(html.bold("Owners"), *owners) if turn.owner else None,
         "For an example of any command, put its name after /help, as in " + html.code("/help case"),
     )
 
 
 def _explain(turn: Turn, name: str) -> None:
+    if name == "usher":
+        heading = html.bold("The usher: does the tool forget what your team knows?")
+        turn.say(heading, precision.ABOUT, html.lines(*precision.STEPS))
+        return
     route = declared().commands.get(name)
     if route is None:
         raise Refused("I have no such command. /help lists them all.")

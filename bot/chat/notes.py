@@ -4,7 +4,7 @@ import re
 
 from sqlmodel import Session
 
-from bot.chat.signals import PAGE, paging, require_on, when
+from bot.chat.signals import PAGE, paging, when
 from bot.telegram import html, intake
 from bot.telegram.html import Keyboard, button
 from bot.telegram.route import Route
@@ -15,11 +15,13 @@ from trial.errors import Refused
 from usher import notes, watcher
 
 _IN_LIST = 300  # characters of a note
-_VIEW, _EDIT, _DELETE = ("view", "show"), ("edit", "change"), ("delete", "del", "remove", "rm")
+_VIEW, _DELETE = ("view", "show"), ("delete", "del", "remove", "rm")
+_EDIT = ("edit", "change", "correct", "amend", "rewrite", "revise")
+_UNCLEAR = ("fix", "update", "replace", "set")  # "update 3 broke the build" may be a note
 _RESTORE = ("restore", "undo")
 # "edit 3", "delete note #5.": a note that only begins with such a verb has no number next.
 _ORDER = re.compile(
-    rf"\s*(?P<verb>{'|'.join((*_VIEW, *_EDIT, *_DELETE, *_RESTORE))})(?:\s+note)?"
+    rf"\s*(?P<verb>{'|'.join((*_VIEW, *_EDIT, *_DELETE, *_RESTORE, *_UNCLEAR))})(?:\s+note)?"
     r"(?:\s+#?(?P<number>[0-9]{1,9})[.:,]?(?!\S)|\s*\Z)",
     re.IGNORECASE,
 )
@@ -27,7 +29,7 @@ _NUMBER = re.compile(r"\s*(?:note\s+)?#?([0-9]{1,9})\s*", re.IGNORECASE)
 
 
 def note(turn: Turn) -> None:
-    require_on(turn)
+    turn.services.usher.require_on()
     if order := _ORDER.match(turn.text):
         _obey(turn, order)
     elif number := _NUMBER.fullmatch(turn.text):
@@ -85,6 +87,7 @@ def end_rest(turn: Turn) -> None:
 def _obey(turn: Turn, order: re.Match[str]) -> None:
     verb, rest = order["verb"].lower(), turn.text[order.end() :].strip()
     if order["number"] is None:
+        verb = "edit" if verb in _UNCLEAR else verb
         raise Refused(f"Give the note's number, as in /note {verb} 3. /note lists them.")
     number = int(order["number"])
     if verb in _EDIT:
@@ -93,6 +96,11 @@ def _obey(turn: Turn, order: re.Match[str]) -> None:
             _edit(turn, number, text)
         else:
             _ask_for_text(turn, _get(turn.reader, number))
+    elif verb in _UNCLEAR:
+        raise Refused(
+            f"Nothing has changed. To change note {number}, send /note edit {number} and its new "
+            "text. To save those words as a note, begin them another way."
+        )
     elif rest:
         raise Refused(
             f"Nothing has changed. To {verb} a note, send one number and no more, as in "

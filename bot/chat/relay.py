@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 _BROKE = "⚠️ Something went wrong on my side. The log has it; please tell an owner."
 
 
-class Answer(NamedTuple):
+class ToolAnswer(NamedTuple):
     """Scrubbed."""
 
     text: str  # the tool's words
@@ -39,7 +39,7 @@ class Answer(NamedTuple):
     actions: str = ""
 
 
-class Relay:
+class AskRelay:
     def __init__(self, services: Services, bot: Bot, sender: Sender) -> None:
         self._services, self._database = services, services.database
         self._bot, self._sender = bot, sender
@@ -57,7 +57,10 @@ class Relay:
 
     async def say(self, topic: Topic, text: str, *, genuine: bool = True) -> list[int]:
         """Send an outside tool's scrubbed words now, and give the ids of the messages."""
-        sent = [await self._sender.send_now(part) for part in _as_written(topic, text)]
+        parts = _as_written(topic, text)
+        if genuine:
+            self._add_wrong_button(parts)
+        sent = [await self._sender.send_now(part) for part in parts]
 
         def record() -> None:
             with self._database.write() as session:
@@ -105,7 +108,7 @@ class Relay:
                         answer = await self._ask(exchange, conversation)
                 except Exception:
                     log.exception("A question to %s broke", exchange.tool)
-                    answer = Answer("", [_BROKE])
+                    answer = ToolAnswer("", [_BROKE])
                 await self._keep_trying(partial(self._finish, exchange, conversation, answer))
                 self._sender.wake([Lane(exchange.chat_id, exchange.user_id)])
         except DBAPIError as error:
@@ -117,24 +120,28 @@ class Relay:
         with self._database.read() as session:
             return exchanges.conversation(session, exchange_id)
 
-    async def _ask(self, exchange: Exchange, conversation: exchanges.Conversation) -> Answer:
+    async def _ask(self, exchange: Exchange, conversation: exchanges.Conversation) -> ToolAnswer:
         try:
             async with aclosing(self._services.toolbox.open(exchange.tool)) as tool:
                 reply = await tool.ask(conversation.question, conversation.history)
         except (ToolError, Refused) as error:
             [cause] = await self._scrub(str(error))
             again = "Reply to try again: it gets your question and that reply."
-            return Answer("", [f"⚠️ {exchange.tool} gave no answer. {cause}\n{again}"])
+            return ToolAnswer("", [f"⚠️ {exchange.tool} gave no answer. {cause}\n{again}"])
         text, actions = await self._scrub(reply.text, reply.actions)
-        return Answer(text, _notices(reply), actions)
+        return ToolAnswer(text, _notices(reply), actions)
 
     async def _scrub(self, *texts: str) -> list[str]:
         scrub = self._services.scrubber.for_output.scrub_together
         return [text.strip() for text in await asyncio.to_thread(scrub, *map(clean, texts))]
 
-    def _finish(self, exchange: Exchange, asked: exchanges.Conversation, answer: Answer) -> None:
+    def _finish(
+        self, exchange: Exchange, asked: exchanges.Conversation, answer: ToolAnswer
+    ) -> None:
         """If the question was redacted meanwhile, it stays open: the answer may repeat the text."""
         messages = _rendered(_topic_of(exchange), answer)
+        if answer.text:
+            self._add_wrong_button(messages)
         for message in messages:
             message.on_reply = exchanges.on_reply(exchange)
         with self._database.write() as session:
@@ -142,6 +149,10 @@ class Relay:
                 stored = session.get_one(Exchange, exchange.id)
                 stored.pending, stored.answer, stored.unheard = False, answer.text, True
                 outbox.queue(session, _addressed(messages, exchange))
+
+    def _add_wrong_button(self, answer: list[Outgoing]) -> None:
+        if self._services.settings.usher.enabled:
+            answer[-1].buttons = [[html.button("Wrong", exchanges.WRONG_ROUTE)]]
 
     async def _keep_trying(self, store: Callable[[], None]) -> None:
         while True:  # given up, the question would be asked again and again
@@ -163,7 +174,7 @@ def _notices(reply: Reply) -> list[str]:
     return notices
 
 
-def _rendered(topic: Topic, answer: Answer) -> list[Outgoing]:
+def _rendered(topic: Topic, answer: ToolAnswer) -> list[Outgoing]:
     if len(answer.text) + len(answer.actions) > html.MOST_IN_CHAT:
         whole = answer.text + (f"\n\nActions:\n{answer.actions}" if answer.actions else "")
         beginning = in_chat.markdown(excerpts.cut(whole, html.MOST_IN_CHAT // 3))

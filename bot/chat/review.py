@@ -82,6 +82,8 @@ def undo(turn: Turn) -> None:
 def send_text(turn: Turn) -> None:
     candidate = _pressed(turn, turn.reader)
     text = f"INPUT\n\n{candidate.input}\n\n\nKNOWN OUTCOME\n\n{candidate.outcome}\n"
+    if candidate.corrected_answer:
+        text += f"\n\nTHE ANSWER THAT WAS CORRECTED\n\n{candidate.corrected_answer}\n"
     turn.attach(f"candidate-{candidate.id}.txt", text.encode())
 
 
@@ -180,6 +182,7 @@ def _blocks(turn: Turn, candidate: Candidate) -> list[str | None]:
     scrubbed = review.scrubbed(candidate)
     warnings = review.warnings(session, candidate, services.today())
     waiting = words.count(candidates.waiting_count(session), "candidate")
+    corrected = excerpts.cut(candidate.corrected_answer, _DIFF)
     return [
         html.lines(
             html.bold(f"Candidate {candidate.id}: {candidate.title}"),
@@ -187,6 +190,7 @@ def _blocks(turn: Turn, candidate: Candidate) -> list[str | None]:
             review.likelihood(candidate),
         ),
         _input(candidate),
+        html.quoted("The answer that was corrected", corrected),
         *_outcome(candidate),
         html.lines(
             f"🔐 {scrubbed}" if scrubbed else None,
@@ -248,6 +252,8 @@ def _short_outcome(candidate: Candidate) -> tuple[str, str]:
 
 
 def _is_whole(candidate: Candidate) -> bool:
+    if len(candidate.corrected_answer) > _DIFF:
+        return False
     whole_outcome = diffs.split_outcome(candidate.outcome)
     return len(candidate.input) <= _INPUT and _short_outcome(candidate) == whole_outcome
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from markupsafe import Markup, escape
 from sqlmodel import Session
 
-from bot.chat import exchanges
+from bot.chat import corrections, exchanges
 from bot.report import in_chat
 from bot.report.precision import ABOUT, HIDDEN
 from bot.services import Services
@@ -19,10 +19,10 @@ from db.tables.chat import Exchange
 from db.tables.usher import Credit, Silence
 from trial import team, words
 from trial.errors import Refused
-from usher import audit, mistakes, notes, watcher
+from usher import audit, notes, watcher
 from usher.audit import AuditCard, Line
-from usher.conversation import Addressee
 from usher.signals import Signal, recent_signals
+from usher.usher import Addressee
 
 PAGE = 8
 _RESTING_SHOWN = 5
@@ -38,11 +38,6 @@ _VERDICTS = {"useful": True, "useless": False, "unsure": None}
 _LABELS = {"useful": "Useful", "useless": "Not useful", "unsure": "Can't tell"}
 _UNASKED = "next"  # on the buttons of a card that came by itself, under the finger
 _PREVIEW = 300
-
-
-def require_on(turn: Turn) -> None:
-    if not turn.services.settings.usher.enabled:
-        raise Refused("The usher is off. An owner turns it on under [usher] in the settings.")
 
 
 def when(turn: Turn, time: datetime) -> str:
@@ -85,6 +80,8 @@ def _message(services: Services, incoming: Incoming, bot_id: int) -> None:
         stored = exchanges.asked_in(session, topic, content.message_id, content.at)
         answered = _answer_replied_to(session, incoming, bot_id)
         last = exchanges.last_answered(session, topic, services.clock.now())
+        if stored and stored.corrects and stored.parent_id:
+            answered = session.get(Exchange, stored.parent_id)
     text = stored.question if stored else content.text
     if not text.strip():
         return
@@ -96,6 +93,7 @@ def _message(services: Services, incoming: Incoming, bot_id: int) -> None:
         key=incoming.key,
         to=to,
         answer=answer,
+        question=answered.question if answered else None,
         correction=incoming.command == "correct",
         own_words=content.text,
     )
@@ -116,10 +114,10 @@ def _addressee(
 ) -> tuple[Addressee, str | None]:
     """With the answer that it replies to. Errors, reports and proxied text are not the tool's."""
     replied = incoming.replied
-    if replied is None:
-        return Addressee.NOBODY, None
     if answered and answered.answer:
         return Addressee.TOOL, answered.answer
+    if replied is None:
+        return Addressee.NOBODY, None
     if replied.bot_name in services.settings.usher.bots:
         return Addressee.TOOL, replied.text
     return Addressee.OTHER, None
@@ -129,14 +127,12 @@ def _keep_mistake(
     services: Services, wrong: Exchange, correction: str, stored: Exchange | None
 ) -> None:
     with services.database.read() as session:
-        candidate = mistakes.as_candidate(
-            session, wrong, correction, services.scrubber, services.today()
-        )
+        candidate = corrections.as_candidate(session, services, wrong, correction)
     with services.database.write() as session:
         if stored:
             exchanges.mark_correction(session, stored.id)
         if candidate:
-            mistakes.offer(session, candidate)
+            corrections.offer(session, candidate)
 
 
 def _reply(services: Services, incoming: Incoming, reply: Content, question: str | None) -> None:
@@ -153,7 +149,7 @@ def _time(services: Services, content: Content) -> datetime:
 
 
 def signals(turn: Turn) -> None:
-    require_on(turn)
+    turn.services.usher.require_on()
     start = turn.number(0) if turn.incoming.query_id else 0
     found = recent_signals(turn.reader, None if turn.private else turn.here, PAGE + 1, start)
     heading = "Older signals" if start else "Recent signals"
@@ -213,7 +209,7 @@ def _why_nothing_fires(turn: Turn) -> list[str]:
 
 
 def deal(turn: Turn) -> None:
-    require_on(turn)
+    turn.services.usher.require_on()
     _deal(turn)
 
 

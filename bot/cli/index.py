@@ -63,7 +63,7 @@ COMMANDS = {
     "answers export": ("files:export_runs", "Write the runs that lack an answer."),
     "answers import": ("files:import_answers", "Read the answers in a file or folder."),
     "usher eval": (
-        "commands.usher:evaluate",
+        "usher:evaluate_usher",
         "Score the usher on labelled JSON Lines.",
     ),
 }

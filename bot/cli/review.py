@@ -58,8 +58,10 @@ def show(
 
 
 def _in_full(services: Services, session: Session, candidate: Candidate) -> list[str]:
+    corrected = candidate.corrected_answer
     lines = [
         f"Input:\n{candidate.input}\n",
+        *([f"The answer that was corrected:\n{corrected}\n"] if corrected else []),
         f"Known outcome:\n{candidate.outcome}\n",
         f"Candidate {candidate.id}: {candidate.title}",
         review.source(candidate),

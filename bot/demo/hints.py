@@ -1,9 +1,14 @@
 """What a newcomer does next in the demo: a trial to its verdict, and then the usher."""
 
+from dataclasses import replace
+
+from sqlmodel import col, select
+
 from bot.demo import GROUP, samples
 from bot.local.guide import Guide
 from bot.local.page import Hint
-from db.tables.trials import Trial
+from db.tables.repos import Candidate, Origin
+from db.tables.trials import Trial, TrialCase
 from trial.cases import candidates
 from usher import notes
 from usher.precision import precision
@@ -17,43 +22,58 @@ class Tour(Guide):
         are_samples = len(samples.stored(self.session)) == count
         return f"{count} sample cases are" if are_samples else super()._cases(count)
 
-    def _after_verdict(self, trial: Trial) -> Hint | None:
-        verdict = None if self._has_usher_begun() else super()._after_verdict(trial)
-        return verdict or self._usher()
+    def _planning(self) -> Hint:
+        return self._usher() or super()._planning()
 
-    def _has_usher_begun(self) -> bool:
-        return bool(notes.count_notes(self.session))
+    def _after_verdict(self, trial: Trial) -> Hint | None:
+        if not notes.count_notes(self.session):
+            text = "Usher, 1 of 3. Does the tool forget what your team knows? Store a fact."
+            return super()._after_verdict(trial) or Hint(text, "group", f"/note {_FACT}")
+        return self._usher() or self._next_trial() or super()._after_verdict(trial)
 
     def _usher(self) -> Hint | None:
+        """From a note, through a wrong answer and its correction, to the figure."""
+        if not notes.count_notes(self.session):
+            return None
         now = self.services.clock.now()
         figures = precision(self.session, self.services.settings.usher, now)
-        if not self._has_usher_begun():
-            text = "The verdict is in the group. Next, the usher: give it a fact to remember."
-            return Hint(text, "group", f"/note {_FACT}")
+        if self._newest_offers(GROUP, "It missed"):
+            return Hint("Usher, 2 of 3. The answer missed your note. Tap “It missed 1”.", "group")
         if not (figures.acted or figures.corrections):
-            return self._first_credit(is_answered=bool(figures.replies))
-        if figures.fired and not (figures.audit.total or figures.audit_unsure):
-            if self._newest_offers(self.user_id, "Useful"):
-                return Hint("Would that reminder have helped? Tap your answer.", "private")
-            if not self._has_sent(GROUP, "/signals"):
-                return Hint("See what the usher made of that.", "group", "/signals")
-            return Hint("People check the usher's signals, blind.", "private", "/audit")
-        if candidates.waiting_count(self.session) and not self._has_sent(self.user_id, "/review"):
-            return Hint("The tool's mistake can become a case.", "private", "/review")
-        return None
+            return self._wrong_answer()
+        if self._shows(GROUP, "Wrong") and not self._has_sent_since_the_note("/report"):
+            text = "Usher, 3 of 3. See how often its signals foresaw what the tool needed."
+            return Hint(text, "group", "/report")
+        if not candidates.waiting_count(self.session):
+            return None
+        if self._newest_offers(self.user_id, "Keep"):
+            return Hint("Keep it, and the next trial tests the tool on this mistake.", "private")
+        return Hint("The tool's mistake can become a case.", "private", "/review")
 
-    def _first_credit(self, *, is_answered: bool) -> Hint:
+    def _wrong_answer(self) -> Hint:
         if self._newest_offers(GROUP, "Let it fire"):
-            return Hint("A new note rests for six hours. Tap “Let it fire here now”.", "group")
-        if self._newest_offers(GROUP, "anyway"):
-            return Hint("No AI tool is set. Tap “Ask baseline anyway”.", "group")
-        if is_answered and self._has_sent(GROUP, "/ask"):
-            text = "The answer lacks the fact. Reply to it with the fact, or correct it."
-            return Hint(text, "group", f"/correct {_FACT}")
-        return Hint("Ask something for which the note matters.", "group", f"/ask {_QUESTION}")
+            return Hint("Usher, 1 of 3. A new note rests. Tap “Let it fire here now”.", "group")
+        steps = {
+            "anyway": "No AI tool is set. Tap “Ask baseline anyway”.",
+            "Wrong": "The answer lacks the fact. Tap “Wrong”.",
+            "Add it after all": "That was no reply. Tap “Add it after all”.",
+            "Cancel": "Reply to the bot with what is right, such as “with pnpm”.",
+        }
+        for label, step in steps.items():
+            if self._newest_offers(GROUP, label):
+                return Hint(f"Usher, 2 of 3. {step}", "group")
+        text = "Usher, 2 of 3. Ask something for which the note matters: a silent signal fires."
+        return Hint(text, "group", f"/ask {_QUESTION}")
 
-    def _has_sent(self, chat_id: int, command: str) -> bool:
-        messages = self.world.messages(chat_id)
-        return any(
-            not message.from_bot and message.text.startswith(command) for message in messages
-        )
+    def _next_trial(self) -> Hint | None:
+        kept = select(Candidate.case_id).filter_by(origin=Origin.CORRECTION)
+        untried = kept.where(col(Candidate.case_id).not_in(select(TrialCase.case_id)))
+        if self.session.exec(untried).first() is None:
+            return None
+        text = "The mistake is a case now. Plan a trial that holds it."
+        return self._for_owner(replace(super()._planning(), text=text))
+
+    def _has_sent_since_the_note(self, command: str) -> bool:
+        sent = [each.text for each in self.world.messages(GROUP) if not each.from_bot]
+        latest = (text for text in reversed(sent) if text.startswith((command, "/note", "/ask")))
+        return next(latest, "").startswith(command)

@@ -14,17 +14,17 @@ from pydantic.alias_generators import to_camel
 from sqlalchemy.exc import DBAPIError
 from telegram.error import TelegramError
 
-from bot.chat.relay import Relay
-from bot.http.guard import Guard
+from bot.chat.relay import AskRelay
+from bot.http.server import Guard
 from bot.report.data import Json, iso, precision_json, usher_json
 from bot.services import Services
 from trial import team
 from trial.errors import Refused
 from trial.text import clean
-from usher.conversation import Addressee
 from usher.precision import precision
 from usher.signals import Signal, recent_signals
 from usher.topics import EVERY_TOPIC, NO_GROUP, Topic
+from usher.usher import Addressee
 
 log = logging.getLogger(__name__)
 
@@ -74,18 +74,18 @@ class Metadata(_Fields):
     is_system_template: bool = False
 
 
-class Reply(_Body):
+class ReplyToSend(_Body):
     text: Text
     metadata: Metadata | None = None
 
 
-class Scope(_Fields):
+class TopicFilter(_Fields):
     topic_id: TopicId | None = None
     chat_id: ChatId | None = None
     limit: int = Field(default=100, ge=1, le=1000)
 
 
-def http_routes(services: Services, relay: Relay, token: str) -> FastAPI:
+def http_routes(services: Services, relay: AskRelay, token: str) -> FastAPI:
     usher = services.usher
     # `Guard` checks the token; this only gives the OpenAPI page its Authorize button.
     router = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))])
@@ -97,7 +97,7 @@ def http_routes(services: Services, relay: Relay, token: str) -> FastAPI:
             raise HTTPException(422, "chatId is not a group of the team. Send /setup there first.")
         return Topic(next(iter(groups), NO_GROUP) if chat_id is None else chat_id, topic_id)
 
-    def within(scope: Scope) -> Topic | None:
+    def within(scope: TopicFilter) -> Topic | None:
         named = scope.topic_id or scope.chat_id is not None
         return topic(scope.chat_id, scope.topic_id or EVERY_TOPIC) if named else None
 
@@ -142,7 +142,9 @@ def http_routes(services: Services, relay: Relay, token: str) -> FastAPI:
         return {"correction": seen.correction, "credited": seen.credited, "fired": fired}
 
     @router.post("/telegram/reply/{topicId}")
-    async def send_reply(topic_id: Annotated[TopicId, Path(alias="topicId")], body: Reply) -> Json:
+    async def send_reply(
+        topic_id: Annotated[TopicId, Path(alias="topicId")], body: ReplyToSend
+    ) -> Json:
         """Send the tool's reply through the bot. It can earn credit only once it is delivered."""
         to, at = await asyncio.to_thread(topic, body.chat_id, topic_id), time_of(body)
         with services.database.read() as session:
@@ -169,14 +171,14 @@ def http_routes(services: Services, relay: Relay, token: str) -> FastAPI:
         return {"ok": True, "messageIds": sent, "credited": credited}
 
     @router.get("/usher/signals")
-    def signals(scope: Annotated[Scope, Query()]) -> Json:
+    def signals(scope: Annotated[TopicFilter, Query()]) -> Json:
         """Newest first; of all topics when topicId is left out."""
         only = within(scope)
         with services.database.read() as session:
             return {"signals": [_signal(s) for s in recent_signals(session, only, scope.limit)]}
 
     @router.get("/usher/metrics")
-    def metrics(scope: Annotated[Scope, Query()]) -> Json:
+    def metrics(scope: Annotated[TopicFilter, Query()]) -> Json:
         """Precision in one topic; of all topics when topicId is left out."""
         if (only := within(scope)) is None:
             return {"metrics": usher_json(services)}

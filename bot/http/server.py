@@ -1,15 +1,48 @@
-"""Running a web application beside other work on the same event loop."""
+"""Running a web application beside other work on the event loop, and guarding its door."""
 
 import asyncio
+import secrets
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from trial.errors import Refused
+
+MAX_BODY = 2**20
+_OPEN = ("/docs", "/openapi.json")  # a browser cannot send the token here, and they hold no data
+_TOO_LARGE = "The body is over 1 MB. Send less text."
+
+
+class Guard:
+    """Checks the token and the size limit before a body is parsed."""
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app, self._token = app, token.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
+        valid = secrets.compare_digest(given.strip().encode("latin-1"), self._token)
+        if scope["path"] not in _OPEN and not (valid and scheme.lower() == "bearer"):
+            detail = {"detail": "Send the header Authorization: Bearer <BLINDTRIAL_API_TOKEN>."}
+            await JSONResponse(detail, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+            return
+        size = 0
+
+        async def counted() -> Message:
+            nonlocal size
+            message = await receive()
+            size += len(message.get("body", b""))
+            if size > MAX_BODY:
+                raise HTTPException(413, _TOO_LARGE)
+            return message
+
+        await self._app(scope, counted, send)
 
 
 class _Server(uvicorn.Server):

@@ -15,6 +15,13 @@ ABOUT = (
     "an old case matter again. A signal is credited if the tool then uses that knowledge (a use), "
     "or if a person has to correct the tool with it (a miss)."
 )
+STEPS = (
+    "1. Store a fact: /note Backups are kept for 35 days",
+    "2. Put a question to the tool: /ask how long do we keep backups?",
+    "3. If the answer is wrong, tap Wrong under it, and say what is right.",
+    "4. /report shows how many signals were credited, and /signals lists them.",
+    "5. /review turns the mistake into a case for the next trial.",
+)
 HIDDEN = (
     "Privacy mode hides the group's messages from the bot. Make it an admin, or turn privacy "
     "off in @BotFather and add it to the group again."
@@ -84,9 +91,12 @@ def _headline(found: Precision, hidden: bool) -> str:
 
 
 def _counts(found: Precision) -> list[str | None]:
+    foreseen = found.corrections - found.unforeseen
     return [
-        f"Corrections: {found.corrections}, of which the usher missed {found.unforeseen} "
-        "(no signal foresaw them).",
+        f"Corrections: {found.corrections}. A signal foresaw {foreseen}, and the usher missed "
+        f"{found.unforeseen}."
+        if found.corrections
+        else "Corrections: none yet. Tap Wrong under an answer of the tool to make one.",
         f"The usher failed {words.count(found.failures, 'time')}; see the log."
         if found.failures
         else None,

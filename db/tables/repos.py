@@ -45,6 +45,7 @@ class Candidate(Row, table=True):
     skips: int = 0
     case_id: int | None = None  # the case that it became
     doubt: int = 0  # that it is a bug: a `triage.Doubt`
+    corrected_answer: str = ""  # of a correction: what the tool had said
     outcome: str
     input: str
 

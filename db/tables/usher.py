@@ -53,8 +53,8 @@ class StoredSignal(Row, table=True):
     """Never deleted, so that precision outlives the text."""
 
     __tablename__ = "usher_signal"
-    # Terms are derived from a text, and the usher derives them again after a redaction.
-    __structural__ = ("acted_via", "terms", "echoes", "cues", "matched")
+    # These words are taken from a text, and the usher takes them again after a redaction.
+    __structural__ = ("acted_via", "echoes", "cues", "matched")
     __table_args__ = (
         Index(None, "chat_id", "topic_id", "fired_at"),
         Index(None, "chat_id", "topic_id", "open_until"),
@@ -74,8 +74,7 @@ class StoredSignal(Row, table=True):
     acted_at: datetime | None = None
     shuffle: int  # a random place in the audit's queue, drawn before any credit
     has_text: bool = True  # until retention clears the columns below
-    weight: float  # of the whole context, also where its text was cut
-    terms: str  # "term:weight", with spaces between
+    weight: float  # of the terms that a cut or a redaction took from its context
     echoes: str = ""  # the terms that the trigger held too
     cues: str = ""  # the words on which the watcher fired
     matched: str = ""  # the words that earned the credit
@@ -99,8 +98,9 @@ class Event(Row, table=True):
     kind: EventKind = Field(sa_type=String)
     at: datetime
     stored_at: datetime = Field(index=True)
-    foreseen: bool = False  # a correction that covers a signal
+    foreseen: bool = False  # a correction that a signal bears on
     echoes: str = ""  # a reply's terms that its question held too
+    question: str = ""  # that the reply, or the `answer`, responds to
     answer: str | None = None  # the tool's words, if a person's message replies to them
     text: str
 
@@ -118,7 +118,7 @@ class Mention(SQLModel, table=True):
     at: datetime
 
 
-class Tally(SQLModel, table=True):
+class TopicTally(SQLModel, table=True):
     """Counts that outlive the events."""
 
     __tablename__ = "usher_tally"

@@ -13,19 +13,18 @@ import wordfreq
 from sqlalchemy import insert
 
 from db.schema import open_database
-from db.tables.usher import Event, EventKind, Note, SourceKind, StoredSignal, Tally
+from db.tables.usher import Event, Note, SourceKind, StoredSignal, TopicTally
 from trial.clock import Clock
 from trial.secrets import Scrubber
 from usher import watcher
 from usher.audit import next_audit
-from usher.credit import covered_signals
-from usher.matching.index import ContextIndex
 from usher.matching.terms import words_of
 from usher.precision import by_topic, precision
 from usher.settings import UsherSettings
 from usher.signals import new_signal
 from usher.topics import Topic
 from usher.usher import Usher
+from usher.watcher import ContextIndex
 
 TOPIC, SETTINGS, CLOCK = Topic(-1, 1), UsherSettings(), Clock()
 RANDOM = random.Random(1)
@@ -50,14 +49,9 @@ def measure(name, job, inputs):
 
 
 def correlate(database, usher, label):
-    def match(text):
-        event = Event(**TOPIC._asdict(), kind=EventKind.REPLY, at=CLOCK.now())
-        list(covered_signals(session, event, words_of(text).keys()))
-
     replies = [prose(1000) for _ in range(300)]
-    with database.read() as session:
-        measure(f"Correlate a reply, 50 open signals, {label}", match, replies)
-    measure("  with scrubbing and the commit", lambda text: usher.see_reply(TOPIC, text), replies)
+    title = f"Hear a reply, 50 open signals, {label}"
+    measure(title, lambda text: usher.see_reply(TOPIC, text), replies)
 
 
 def store_old_signals(database, total):
@@ -87,7 +81,7 @@ def watch(database, usher):
     def look(text):
         event = Event(chat_id=-1, topic_id=next(topics), at=now, stored_at=now)
         index.refresh(session)
-        session.add(Tally(chat_id=-1, topic_id=event.topic_id))
+        session.add(TopicTally(chat_id=-1, topic_id=event.topic_id))
         relevant = index.relevant(words_of(text).keys())
         fired.append(bool(watcher.watch(session, event, text, relevant, SETTINGS)))
 

@@ -18,10 +18,9 @@ from tests.clock import FakeClock
 from trial import words
 from trial.secrets import Scrubber
 from trial.stats import Rate
-from usher.conversation import Addressee
 from usher.settings import UsherSettings
 from usher.topics import Topic
-from usher.usher import Usher
+from usher.usher import Addressee, Usher
 
 DATA = Path(__file__).with_name("data")
 ADDRESSEES = {"tool": Addressee.TOOL, "person": Addressee.OTHER}

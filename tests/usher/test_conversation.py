@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tests.usher.conversations import DATA, measure
 from tests.usher.examples import HERE, THERE
-from usher.conversation import Addressee
 from usher.topics import Topic
+from usher.usher import Addressee
 
 FACT = "The frontend is built with pnpm"
 QUESTION, ANSWER = "how do I add a package to the frontend?", "Run npm install."
@@ -33,7 +33,8 @@ def via(usher, signals):
         f"Actually {FACT}",
         "we build it with pnpm",
         "thanks, but it's built with `pnpm`. Can you redo that?",
-        "isn't it built with pnpm?",
+        "no, we use pnpm",
+        "pnpm",
     ],
 )
 def test_a_reply_that_supplies_the_context_is_a_miss_in_any_words(usher, via, text):
@@ -48,7 +49,6 @@ def test_a_reply_that_supplies_the_context_is_a_miss_in_any_words(usher, via, te
     [
         "and how is the frontend built?",
         "the frontend build is slow",
-        "I prefer pnpm for the frontend",
         "show me how to build the frontend",
     ],
 )
@@ -65,7 +65,8 @@ def test_a_reply_that_only_touches_on_the_context_leaves_it_to_the_tool(usher, v
         (f"great, as I said, {FACT} is fine. thank you", Addressee.NOBODY),
         (FACT, Addressee.NOBODY),
         (f"That's wrong. {FACT}", Addressee.OTHER),
-        ("no, we use pnpm", Addressee.TOOL),
+        ("I prefer pnpm for the frontend", Addressee.TOOL),
+        ("isn't it built with pnpm?", Addressee.TOOL),
     ],
 )
 def test_these_earn_no_miss_and_leave_the_tool_no_use(usher, via, text, to):

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from tests.usher.examples import CONTEXT, QUESTION, REPLY
 from usher.matching.coverage import Context
-from usher.matching.terms import weigh, words_of
+from usher.matching.reading import read
+from usher.matching.terms import rarity, words_of
 
 WORDS = st.sampled_from(
     [
@@ -17,7 +18,7 @@ FILLER = "apples bananas cherries grapes lemons mangoes melons olives peaches pe
 
 
 def covers(context, text, trigger=None):
-    return bool(Context.of(context, trigger).covered_by(words_of(text).keys()))
+    return bool(Context(context, trigger or "").used_in(text))
 
 
 @pytest.mark.parametrize(
@@ -69,9 +70,8 @@ def test_another_form_of_the_questions_word_is_not_new():
 
 
 def test_a_rare_word_weighs_more_than_a_common_one():
-    weights = weigh("time mutex время мьютекс")
-    assert weights["time"] < weights["mutex"]
-    assert weights["врем"] < weights["мьютекс"]
+    assert rarity("time") < rarity("mutex")
+    assert rarity("врем") < rarity("мьютекс")
 
 
 @given(TEXTS, TEXTS)
@@ -81,9 +81,9 @@ def test_repeating_the_question_never_covers(context, extra):
     assert not covers(context, f"You asked: {question.upper()}", question.upper())
 
 
-@given(TEXTS)
+@given(st.lists(WORDS, max_size=14).map(" ".join))
 def test_a_context_covers_itself_exactly_when_it_has_two_terms(text):
-    assert covers(text, text) == (len(words_of(text)) >= 2)
+    assert covers(text, text) == (len(read(text).terms) >= 2)
 
 
 @given(st.text())

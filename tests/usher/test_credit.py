@@ -6,8 +6,8 @@ import pytest
 
 from tests.usher.examples import CONTEXT, CORRECTION, HERE, QUESTION, REPLY, THERE
 from trial.errors import Refused
-from usher.conversation import Addressee
 from usher.topics import Topic
+from usher.usher import Addressee
 
 HOUR, TICK = timedelta(hours=1), timedelta(microseconds=1)
 

@@ -8,10 +8,10 @@ from db.tables.trials import Trial
 from db.tables.usher import SourceKind
 from tests.usher.examples import CONTEXT, CORRECTION, HERE, QUESTION, REPLY, THERE
 from trial.errors import Refused
-from usher.matching.index import Shelf, Source, case_terms
 from usher.matching.terms import words_of
 from usher.notes import delete_note, find_note, list_notes
 from usher.topics import Topic
+from usher.watcher import ContextSource, Shelf, case_terms
 
 SYMPTOM = "the invoice export hangs again with a heartbeat timeout"
 
@@ -145,7 +145,8 @@ def test_a_pasted_sample_case_bears_on_no_other_sample():
     cases = [SimpleNamespace(**json.loads(line)) for line in lines]
     shelf = Shelf(SourceKind.CASE)
     shelf.change(
-        [], [(Source(SourceKind.CASE, n, 0, c.id), case_terms(c)) for n, c in enumerate(cases)]
+        [],
+        [(ContextSource(SourceKind.CASE, n, 0, c.id), case_terms(c)) for n, c in enumerate(cases)],
     )
 
     for case in cases:

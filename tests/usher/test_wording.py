@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from usher.matching.evaluation import evaluate
-from usher.matching.statements import Mood, clauses_of, terms_in
 from usher.matching.wording import Objection, is_only_thanks, objection_in
 
 # Model-written and model-labelled.
@@ -76,14 +75,6 @@ def test_what_stands_in_a_code_block_changes_nothing(text):
 )
 def test_objections_differ_in_how_plain_they_are(text, objection):
     assert objection_in(text) is objection
-
-
-def test_a_question_and_a_wish_state_nothing():
-    clauses = clauses_of("It is `pnpm`, where is the script? I prefer yarn.")
-
-    assert terms_in(clauses, Mood.STATEMENT) == {"pnpm"}
-    assert terms_in(clauses, Mood.QUESTION) == {"script"}
-    assert "yarn" in terms_in(clauses, Mood.OPINION)
 
 
 @pytest.mark.parametrize("text", ["thanks", "Thank you so much! 🙏", "ok, great", "ясно, спасибо"])

@@ -10,7 +10,6 @@ from trial.errors import Refused
 from trial.stats import Rate
 from trial.text import decode
 from usher.matching.coverage import Context
-from usher.matching.terms import words_of
 from usher.matching.wording import Objection, objection_in
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -28,7 +27,7 @@ class _Pair(BaseModel):
     used: StrictBool
 
     def covered_by(self, text: str) -> bool:
-        return bool(Context.of(self.context, self.trigger).covered_by(words_of(text).keys()))
+        return bool(Context(self.context, self.trigger or "").used_in(text, self.trigger or ""))
 
 
 class _Message(BaseModel):

@@ -5,32 +5,28 @@ import re
 import threading
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from trial.secrets import PLACEHOLDER
-from usher.matching.languages import languages
+from usher.matching.languages import UNKNOWN_ZIPF, language_of, lexicon, tables, zipfs
 
 LONGEST_WORD = 40
-# On the Zipf scale of word frequency, "the" is 7.7, "room" 5.4 and "cache" 3.6.
 COMMON_ZIPF = 7.5  # would weigh nothing
+STOP_ZIPF = 5.85  # in a language without a list of stop words
 RARE_ZIPF = 4.0  # and rarer weigh 1: any steeper, and one rare word would carry a whole context
-NAME_WEIGHT = 0.5
-LONG_NAME_WEIGHT = 0.2  # for each word of "Amazon Web Services"
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, read in pairs of characters
-_MARKS = "\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e"  # vowel signs, which \w leaves out
-_WORD = re.compile(rf"[vV]?\d+(?:\.\d+)+|(?:[^\W_]+|[{_MARKS}])++(?:'[^\W_]+)?")
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+MARKS = "\u064b-\u0652\u0900-\u0963\u0970-\u0dff\u0e31-\u0e4e"  # vowel signs, which \w leaves out
+UNSPACED = re.compile("[ァ-ヺー]+|[ぁ-ゖ々㐀-鿿가-힣]+|[ก-๎]+")
+_WORD = re.compile(rf"[vV]?\d+(?:\.\d+)+|(?:[^\W_]+|[{MARKS}])++(?:'[^\W_]+)?")
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u2060\ufeff]")
-_CAPITALIZED = r"\b[A-ZÀ-ÞЀ-Я]\w++"
-_NAME = re.compile(rf"(?<=[\w,] ){_CAPITALIZED}")
-_LONG_NAME = re.compile(rf"{_CAPITALIZED}(?: (?:(?:and|of|by|the) )?{_CAPITALIZED})+")
+_ENDING = re.compile("[ぁ-ゖ]+")  # Japanese writes its endings and particles in hiragana
+_LONGEST_UNSPACED = 16
 
 
 class _Vocabulary:
-    """One language's stop words, stemmer and word frequencies."""
+    """One language's stop words, stemmer and word frequencies. They serve its whole alphabet."""
 
     def __init__(self, code: str, table: dict[str, Any]) -> None:
         import Stemmer
@@ -48,89 +44,109 @@ class _Vocabulary:
             return str(self._stemmer.stemWord(self._forms.get(word, word)))
 
     @cached_property
-    def frequencies(self) -> dict[str, float]:
+    def zipfs(self) -> dict[str, float]:
         """Per stem, summed over its forms: one rare form does not make a common word rare."""
-        import wordfreq
-
         totals: dict[str, float] = defaultdict(float)
-        for centibels, words in enumerate(wordfreq.get_frequency_list(self.code, "small")):
-            for word in words:
-                totals[self.stem(_fold(word))] += 10 ** (-centibels / 100)
-        return dict(totals)
+        for word, zipf in zipfs(self.code).items():
+            totals[self.stem(fold(word))] += 10**zipf
+        return {stem: math.log10(total) for stem, total in totals.items()}
 
 
 @cache
 def _vocabularies() -> list[_Vocabulary]:
-    return [
-        _Vocabulary(code, file["terms"]) for code, file in languages().items() if "terms" in file
-    ]
+    return [_Vocabulary(code, file["terms"]) for code, file in tables().items() if "terms" in file]
 
 
 def _vocabulary(word: str) -> _Vocabulary | None:
     return next((each for each in _vocabularies() if each.letter.match(word[-1])), None)
 
 
-def _fold(word: str) -> str:
-    return word.casefold().replace("ё", "е").removesuffix("'s").replace("'", "")
+def fold(word: str) -> str:
+    """Without its case, and without the accents of Latin letters, which people leave out."""
+    word = word[:LONGEST_WORD].casefold().replace("ё", "е").removesuffix("'s")
+    word = re.sub(r"\A(?:[cdjlmnst]|qu|dell|all)'(?=..)|'", "", word)  # French and Italian articles
+    bare = _INVISIBLE.sub("", unicodedata.normalize("NFD", word))
+    return bare if bare.isascii() else word
 
 
 @lru_cache(maxsize=20_000)
-def _term(word: str) -> str:
+def term_of(word: str, language: str) -> str:
     """Empty for a word that says nothing by itself."""
-    word = _fold(word)
-    if len(word) < 2:
+    folded = fold(word)
+    if len(folded) < 2 and not UNSPACED.match(folded):
         return ""
-    if vocabulary := _vocabulary(word):
-        return "" if word in vocabulary.stopwords else vocabulary.stem(word)
-    return word.removeprefix("v") if "." in word else word
+    is_common = language not in tables() and zipfs(language).get(word.casefold(), 0) >= STOP_ZIPF
+    if (is_common and not folded[0].isdigit()) or _ENDING.fullmatch(word):
+        return ""
+    if vocabulary := _vocabulary(folded):
+        return "" if folded in vocabulary.stopwords else vocabulary.stem(folded)
+    return folded.removeprefix("v") if "." in folded else folded
 
 
-def _pairs(run: re.Match[str]) -> str:
-    return "".join(f" {run[0][start : start + 2]} " for start in range(len(run[0]) - 1)) or " "
-
-
-def _plain(text: str) -> str:
+def plain(text: str, language: str) -> str:
+    """Without the scrubber's placeholders, and with a space between any two words."""
     text = PLACEHOLDER.sub(" ", text)
     if text.isascii():
         return text
-    text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
-    return _UNSPACED_RUN.sub(_pairs, text)
+    # NFKC would take the Thai vowel "am" apart.
+    text = unicodedata.normalize("NFKC", text).replace("\u0e4d\u0e32", "\u0e33")
+    text = _INVISIBLE.sub("", text).replace("’", "'")
+    return UNSPACED.sub(lambda run: f" {' '.join(_split(run[0], language))} ", text)
+
+
+def _split(run: str, language: str) -> Iterator[str]:
+    """The longest known word at each place. Thai has no word list, so its rest goes in threes."""
+    if re.match("[ァ-ヺー]", run):
+        yield run
+        return
+    start = 0
+    while start < len(run):
+        ends = range(min(len(run), start + _LONGEST_UNSPACED), start + 1, -1)
+        end = next((end for end in ends if _is_word(run[start:end], language)), None)
+        yield run[start : end or start + (3 if language == "th" else 1)]
+        start = end or start + 1
+
+
+def _is_word(letters: str, language: str) -> bool:
+    known = lexicon(language)
+    if letters in known:
+        return len(letters) > 2 or language != "th"
+    # The word list has "three days" as one word, which would hide the number.
+    number = known.numbers.get(letters[0]) if language != "ko" else None
+    is_amount = number is not None and (number > 1 or letters[1:] in known.units)
+    return not (is_amount or _ENDING.fullmatch(letters)) and letters in zipfs(language)
 
 
 def words_of(text: str) -> dict[str, str]:
     """Each term of the text, in order, with the word that first gave it."""
     found: dict[str, str] = {}
-    for word in dict.fromkeys(_WORD.findall(_plain(text))):
-        found.setdefault(_term(word[:LONGEST_WORD]), word[:LONGEST_WORD])
+    language = language_of(text)
+    for word in dict.fromkeys(_WORD.findall(plain(text, language))):
+        found.setdefault(term_of(word[:LONGEST_WORD], language), word[:LONGEST_WORD])
     found.pop("", None)
     return found
 
 
+def zipf_of(term: str) -> float:
+    vocabulary = _vocabulary(term)
+    return vocabulary.zipfs.get(term, UNKNOWN_ZIPF) if vocabulary else UNKNOWN_ZIPF
+
+
+def weight_of(zipf: float) -> float:
+    """From about 0.3 for an everyday word to 1 for a rare one."""
+    return max(0.1, (COMMON_ZIPF - max(RARE_ZIPF, zipf)) / (COMMON_ZIPF - RARE_ZIPF))
+
+
 @lru_cache(maxsize=20_000)
 def rarity(term: str) -> float:
-    """From about 0.3 for an everyday word to 1 for a rare one."""
-    vocabulary = _vocabulary(term)
-    if vocabulary is None:
-        return 0.5 if term.isdigit() and len(term) < 3 else 1.0
-    frequency = vocabulary.frequencies.get(term)
-    zipf = max(RARE_ZIPF, 9 + math.log10(frequency)) if frequency else RARE_ZIPF
-    return max(0.1, (COMMON_ZIPF - zipf) / (COMMON_ZIPF - RARE_ZIPF))
+    is_slight = len(term) < (3 if term.isdigit() else 2)
+    return 0.5 if is_slight else weight_of(zipf_of(term))
 
 
 def is_boilerplate(term: str) -> bool:
     """Whether most code and most logs hold it, whatever is wrong with them."""
     vocabulary = _vocabulary(term)
     return vocabulary is not None and term in vocabulary.boilerplate
-
-
-def weigh(text: str) -> dict[str, float]:
-    """The terms of a context. A name says what it is about, not what it says, so weighs less."""
-    factors = {
-        term: factor
-        for pattern, factor in ((_NAME, NAME_WEIGHT), (_LONG_NAME, LONG_NAME_WEIGHT))
-        for term in words_of(" ".join(pattern.findall(text)))
-    }
-    return {term: round(rarity(term) * factors.get(term, 1), 3) for term in words_of(text)}
 
 
 def echoes(terms: Iterable[str], question: str) -> frozenset[str]:
@@ -140,18 +156,20 @@ def echoes(terms: Iterable[str], question: str) -> frozenset[str]:
     They count as one here, or a reworded question would pass for new evidence.
     """
     asked = words_of(question)
-    trunks = {trunk for term in asked for trunk in _trunks(term)}
+    trunks = {trunk for term in asked for trunk in trunks_of(term, 2)}
     return frozenset(
-        term for term in terms if term in trunks or any(trunk in asked for trunk in _trunks(term))
+        term for term in terms if term in trunks or not asked.keys().isdisjoint(trunks_of(term, 2))
     )
 
 
-def _trunks(term: str) -> list[str]:
-    shorter = [term[:-cut] for cut in (1, 2) if len(term) - cut >= 4 and term.isalpha()]
-    return [term, *shorter]
+def trunks_of(term: str, ending: int) -> list[str]:
+    """The term, and what is left of it without an ending of up to so many letters."""
+    cuts = range(1, ending + 1) if term.isalpha() else ()
+    return [term, *(term[:-cut] for cut in cuts if len(term) - cut >= 4)]
 
 
 def load() -> None:
     """Read the word lists now, so that the first message does not wait for them."""
+    lexicon(language_of("the"))
     for vocabulary in _vocabularies():
-        _ = vocabulary.frequencies
+        _ = vocabulary.zipfs

@@ -1,19 +1,20 @@
 """What a person's words show by themselves: an objection, or only thanks."""
 
 import re
+import unicodedata
 from enum import Enum, auto
+from functools import cache
+from typing import Any
 
-from usher.matching.phrases import (
-    APOSTROPHE,
-    READ_CHARS,
-    Phrases,
-    all_phrases,
-    both_ends,
-    sentences,
-    tokens,
-)
+from usher.matching.languages import tables
 from usher.matching.terms import words_of
 
+READ_CHARS = 1000  # from each end: a correction stands before or after a pasted log
+APOSTROPHE = re.compile(r"(?<=[^\W\d])['’`´](?=[^\W\d])")
+
+_SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|\n")
+_TOKEN = re.compile(r"(?P<pause>[,;—–(]|:(?!\S)|(?<!\S)-+(?!\S))|\w+(?:[-./:]\w+)*|\?")
+_MACRO = re.compile(r"<(\w+)>")
 CLAIM_SENTENCES = 2  # how far after a "no" its claim may come
 
 # What a person quotes is not what they say.
@@ -30,6 +31,48 @@ class Objection(Enum):
     DENIAL = auto()  # "no, it is built with pnpm"
     COMPLAINT = auto()  # "that makes no sense"
     NONE = auto()
+
+
+class Phrases:
+    """One language's lists. `languages/en.toml` explains them."""
+
+    def __init__(self, table: dict[str, Any]) -> None:
+        self._table = table
+        self._spellings: dict[str, str] = table.get("spellings", {})
+        self.certain = self._compile("certain")
+        self.likely = self._compile("likely")
+        self.complaints = self._compile("complaints")
+        self.denials = self._compile("denials")
+        self.claims = self._compile("claims")
+        self.not_claims = self._compile("not_claims")
+        self.unless = self._compile("unless")
+        self.never = self._compile("never")
+        self.wishes = self._compile("wishes")
+        self.opinions = self._compile("opinions")
+        self.thanks = self._compile("thanks")
+        self.nods = self._compile("nods")
+
+    def spell(self, words: list[str]) -> str:
+        return " ".join(self._spellings.get(word, word) for word in words)
+
+    def _compile(self, name: str) -> re.Pattern[str]:
+        """One pattern that matches whole words only. An empty list matches nothing."""
+        either = "|".join(map(self._expand, self._table.get(name, []))) or "(?!)"
+        return re.compile(rf"(?<!\S)(?:{either})(?!\S)")
+
+    def _expand(self, phrase: str) -> str:
+        return _MACRO.sub(lambda name: f"(?:{self._expand(self._table['words'][name[1]])})", phrase)
+
+
+@cache
+def all_phrases() -> list[Phrases]:
+    return [Phrases(file["wording"]) for file in tables().values() if "wording" in file]
+
+
+def tokens(text: str) -> list[str]:
+    """Words in lower case, with "," for any pause and "?" as a word of its own."""
+    text = APOSTROPHE.sub("", unicodedata.normalize("NFC", text)).casefold().replace("ё", "е")
+    return ["," if token["pause"] else token[0] for token in _TOKEN.finditer(text)]
 
 
 def objection_in(text: str) -> Objection:
@@ -91,6 +134,8 @@ def _denies_with_a_claim(phrases: Phrases, opening: str) -> bool:
 
 
 def _own_sentences(text: str) -> list[list[str]]:
-    text = _ADDRESSEE.sub("", both_ends(_BLOCK.sub("\n", text)))
+    text = _ADDRESSEE.sub("", _BLOCK.sub("\n", text))
+    if len(text) > 2 * READ_CHARS:
+        text = f"{text[:READ_CHARS]}\n{text[-READ_CHARS:]}"
     text = _QUOTED.sub(" quoted ", APOSTROPHE.sub("", text))
-    return [words for sentence in sentences(text) if (words := tokens(sentence))]
+    return [words for sentence in _SENTENCE_END.split(text) if (words := tokens(sentence))]

@@ -50,7 +50,7 @@ async def test_the_candidate_is_kept_in_review_and_becomes_a_case(team, answer):
 
 @pytest.mark.parametrize(("as_reply", "calls"), [(True, 2), (False, 1)])
 async def test_correct_reaches_the_tool_as_a_reply(team, answer, as_reply, calls):
-    await team.post(f"/correct {FACT}", CY, reply_to=answer.id if as_reply else None)
+    await team.post(f"/correct {FACT}", BEN, reply_to=answer.id if as_reply else None)
 
     assert len(team.tool.requests) == calls and "waits in /review" in team.heard(GROUP)
     assert credits(team) == (0, 1) and candidates(team) == [(QUESTION, FACT)]
@@ -58,8 +58,8 @@ async def test_correct_reaches_the_tool_as_a_reply(team, answer, as_reply, calls
 
 async def test_correct_takes_a_file_or_the_message_that_it_replies_to(team, answer):
     said = team.world.say(BEN, GROUP, "it wants pnpm")
-    await team.post("/correct", CY, reply_to=said.id)
-    await team.post("/correct see", CY, file=("README", FACT.encode()))
+    await team.post("/correct", BEN, reply_to=said.id)
+    await team.post("/correct see", BEN, file=("README", FACT.encode()))
 
     assert credits(team) == (0, 1)
     assert candidates(team) == [(QUESTION, f"it wants pnpm\n\nsee\n\n{FACT}")]
@@ -81,13 +81,56 @@ async def test_a_reply_to_the_bots_own_notice_corrects_nothing(team, answer):
     assert credits(team) == (0, 0) and candidates(team) == []
 
 
-async def test_a_candidate_has_the_questions_so_far_but_no_earlier_correction(team, answer):
+async def test_a_candidate_has_the_conversation_that_the_tool_saw(team, answer):
     second = await team.post(f"No. {FACT}.", BEN, reply_to=answer.id)
     third = await team.post("which Node does it need?", BEN, reply_to=second.id)
 
     await team.post("That's wrong, it needs Node 22", BEN, reply_to=third.id)
 
-    assert candidates(team)[1][0] == f"{QUESTION}\n\nwhich Node does it need?"
+    assert candidates(team)[1][0] == (
+        f"User: {QUESTION}\n\nAssistant: Use npm.\n\nUser: No. {FACT}.\n\n"
+        f"Assistant: Sorry. {FACT}.\n\nUser: which Node does it need?"
+    )
+
+
+async def test_correct_without_a_reply_never_takes_a_teammates_question(team, answer):
+    said = await team.post("/correct it needs Node 22", CY)
+
+    assert candidates(team) == [] and "tap Wrong" in said.text
+
+
+async def corrected(team, answer, text):
+    prompt = await team.tap(answer, "Wrong", CY)
+    return await team.post(text, CY, reply_to=prompt.id)
+
+
+async def test_wrong_earns_a_miss_with_no_matching_and_review_shows_the_answer(team, answer):
+    which = await corrected(team, answer, "the other package manager")
+    assert FACT in which.text and credits(team) == (0, 0)
+
+    await team.tap(which, "It missed 1", BEN)
+    assert credits(team) == (0, 0)
+    await team.tap(which, "It missed 1", CY)
+
+    assert credits(team) == (0, 1) and len(team.tool.requests) == 1
+    card = (await team.send("/review", CY)).text
+    assert card.index(QUESTION) < card.index("Use npm.") < card.index("the other package manager")
+
+
+async def test_none_of_these_overrules_the_matcher(team, answer):
+    which = await corrected(team, answer, "pnpm")
+    assert credits(team) == (0, 1)
+
+    await team.tap(which, "None of these", CY)
+
+    assert credits(team) == (0, 0) and usher_json(team.services)["corrections"] == 1
+
+
+async def test_note_correct_changes_a_note_and_help_explains_the_usher(team, answer):
+    assert "is changed" in (await team.send("/note correct 1 The frontend uses Bun")).text
+    assert "Nothing has changed" in (await team.send("/note update 1 broke the build")).text
+    assert "1 note" in (await team.send("/note")).text
+    assert "tap Wrong" in (await team.send("/help usher")).text
 
 
 async def test_a_phrase_in_an_attached_log_is_no_correction(team, answer):

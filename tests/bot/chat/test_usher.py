@@ -106,7 +106,7 @@ async def test_a_correction_that_no_signal_foresaw_is_counted(team, topic):
 
     assert counts(team) == (1, 0, 1)
     page = await team.tap(await team.post("/report"), "Usher")
-    assert "Corrections: 2, of which the usher missed 1" in page.text
+    assert "Corrections: 2. A signal foresaw 1, and the usher missed 1" in page.text
     assert ABOUT in page.text and ABOUT in (await team.post("/help")).text
 
 

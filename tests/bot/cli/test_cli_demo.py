@@ -110,16 +110,22 @@ async def test_the_hints_lead_to_a_verdict_a_credited_signal_and_a_candidate(dem
     await demo.follow("/ask")
     await demo.tap("Ask baseline anyway")
     await expect(demo.hint).to_contain_text("The answer lacks the fact")
+    await demo.tap("Wrong")
+    await expect(demo.hint).to_contain_text("Reply to the bot")
     await log.get_by_role("button", name="Reply").last.click()
-    await demo.send("No. The frontend is built with pnpm.")
-    await demo.follow("/signals")
-    await expect(log).to_contain_text("Credited by miss")
-    await demo.follow("/audit")
-    await log.get_by_role("button", name=re.compile("Useful")).click()
+    await demo.send("with pnpm")
+    await demo.tap("It missed 1")
+    await demo.follow("/report")
+    await expect(log).to_contain_text("0 by use and 1 by miss")
     await demo.follow("/review")
     candidate = log.get_by_role("article").last
-    await expect(candidate).to_contain_text("how do I build the frontend?")
-    await expect(candidate).to_contain_text("No. The frontend is built with pnpm.")
+    for part in ("how do I build the frontend?", "The answer that was corrected", "with pnpm"):
+        await expect(candidate).to_contain_text(part)
+    await demo.tap("Keep: Fixed bug")
+    await demo.follow("/trial")
+    await expect(log.get_by_role("article").last).to_contain_text("13 cases")
+    await demo.tap("Lock and run")
+    await expect(log).to_contain_text("Trial 2")
     assert await page.evaluate("document.documentElement.scrollWidth") == 320
 
 
