@@ -19,11 +19,12 @@ from bot.settings import Settings, for_calling, load_secrets, load_settings, set
 from trial import words
 from trial.errors import Refused
 from trial.plan import AGENT_KINDS
-from trial.repos import git, history, projects, trying
+from trial.repos import git, history, projects
 from trial.repos.git import Files, Git
 from trial.repos.projects import Project
 from trial.repos.settings import RepoSettings
 from trial.secrets.memory import KEY_FILE
+from trial.text import clean
 from trial.tools.presets import presets as agent_presets
 from trial.workspace import seal
 
@@ -58,26 +59,22 @@ def init(
 
 
 def _try_out(file: Path, name: str, settings: Settings, secrets: Mapping[str, str]) -> None:
-    findings: list[Finding] = []
+    table, scrubber = settings.repos[name], make_scrubber(settings, secrets)
+    for level, text in _agents(settings, secrets):
+        print_finding(level, text)
+    if obstacle := table.sandbox and seal.obstacle():
+        print_finding("FAIL", f"Seal: {obstacle}")
 
-    async def try_everything() -> None:
-        scrubber = make_scrubber(settings, secrets)
-        findings.extend(_agents(settings, secrets))
-        table = settings.repos[name]
-        if table.sandbox and (obstacle := seal.obstacle()):
-            findings.append(("FAIL", f"Seal: {obstacle}"))
-        print("     Running the tests once…", flush=True)
-        works, finding = await trying.run_whole_suite(table, secrets, scrubber)
-        findings.append(("ok" if works else "FAIL", f"Tests: {finding}"))
-        if works:
-            works, finding = await check_repository(table, secrets, scrubber)
-            findings.append(("ok" if works else "FAIL", f"History: {finding}"))
+    async def try_tests() -> None:
+        nonlocal works
+        works, finding = await check_repository(table, secrets, scrubber, whole=True)
+        print_finding("ok" if works else "FAIL", f"Tests: {scrubber.scrub(clean(finding))}")
         if not works:
-            findings.append(("note", _line_to_change(file, name, table)))
-        for level, text in findings:
-            print_finding(level, scrubber.scrub(text))
+            print_finding("note", scrubber.scrub(_line_to_change(file, name, table)))
 
-    if not until_stopped(try_everything()) or any(level == "FAIL" for level, _ in findings):
+    works = False
+    print("     Running the tests…", flush=True)
+    if not until_stopped(try_tests()) or not works or obstacle:
         sys.exit(f"\nTo try again: `blindtrial {shlex.join(sys.argv[1:])}`")
     print(f"\nNext: `blindtrial cases mine {name} --most {_FIRST_MINING} --accept`")
 

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Mapping
+from contextlib import aclosing
 from datetime import date
 from typing import Annotated
 
@@ -232,13 +233,17 @@ def repo_settings(repos: Mapping[str, RepoSettings], name: str) -> RepoSettings:
 
 
 async def check_repository(
-    settings: RepoSettings, secrets: Mapping[str, str], scrubber: Scrubber
+    settings: RepoSettings, secrets: Mapping[str, str], scrubber: Scrubber, *, whole: bool = False
 ) -> tuple[bool, str]:
-    """Whether it works, and the finding."""
+    """Whether it works, and the finding. With `whole`, the whole suite runs first."""
     if fault := git.version_fault():
         return False, fault
     try:
-        works, finding = await trying.examine(settings, secrets, scrubber)
+        async with aclosing(await trying.open_suite(settings, secrets)) as suite:
+            works, finding = await trying.run_whole_suite(suite, scrubber) if whole else (True, "")
+            if works:
+                works, of_history = await trying.examine(suite, scrubber)
+                finding = f"{finding}\nIn the history, {of_history}" if whole else of_history
         if works and history.is_shallow(settings):
             finding += f" {SHALLOW}"
     except RepoError as error:

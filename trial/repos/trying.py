@@ -1,7 +1,6 @@
 """Trying a commit: some of its tests must pass with it, and fail twice without it."""
 
 from collections.abc import Mapping
-from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -86,17 +85,11 @@ def _error(run: TestRun) -> str:
     return next(filter(None, (run.messages[name] for name in names)), run.log)
 
 
-async def run_whole_suite(
-    settings: RepoSettings, secrets: Mapping[str, str], scrubber: Scrubber
-) -> tuple[bool, str]:
+async def run_whole_suite(suite: Suite, scrubber: Scrubber) -> tuple[bool, str]:
     """Whether the newest commit's tests run as a check would run them, and the finding."""
-    try:
-        commit = history.newest_commit(settings.path)
-        async with aclosing(await open_suite(settings, secrets)) as suite:
-            await suite.turn_to(versions := Versions.of(RepoCase(settings, commit, commit)))
-            run = await suite.run(versions.fixed, SuiteScope.ALL)
-    except RepoError as error:
-        return False, str(error)
+    settings, commit = suite.settings, history.newest_commit(suite.settings.path)
+    await suite.turn_to(versions := Versions.of(RepoCase(settings, commit, commit)))
+    run = await suite.run(versions.fixed, SuiteScope.ALL)
     if run.timed_out:
         return False, (
             f"the suite takes over {settings.timeout:g} s, and every check runs it. Raise timeout, "
@@ -116,9 +109,7 @@ async def run_whole_suite(
     return True, finding
 
 
-async def examine(
-    settings: RepoSettings, secrets: Mapping[str, str], scrubber: Scrubber
-) -> tuple[bool, str]:
+async def examine(suite: Suite, scrubber: Scrubber) -> tuple[bool, str]:
     """Whether the settings work, and the finding. Raises RepoError if the tests cannot start."""
 
     def failing(commit: str, log: str) -> tuple[bool, str]:
@@ -126,32 +117,32 @@ async def examine(
         end = logs.end_of(scrubber.for_output.scrub(log))
         return False, f"{problem} Mend test, setup, env, read or hosts.\n{end}"
 
-    async with aclosing(await open_suite(settings, secrets)) as suite:
-        passing = None
-        for fix in islice(history.fixes(settings), MOST_TRIES):
-            tried = await try_fix(suite, fix)
-            if tried.dropped is None:
-                return (
-                    True,
-                    f"the tests of commit {fix.hash[:10]} pass with it and fail without it.",
-                )
-            if tried.passing_log:
-                passing = passing or fix.hash
-            if tried.dropped is DropReason.TIMED_OUT and not passing:
-                return failing(fix.hash, tried.log)  # one wait is long enough
-        commit = passing or history.newest_commit(settings.path)
-        await suite.turn_to(versions := Versions.of(RepoCase(settings, commit, commit)))
-        run = await suite.run(versions.fixed, SuiteScope.OWN)
-        if not run.named(Status.PASSED):
-            return failing(commit, run.log)
-        # Without the setup, which mostly builds the source.
-        suite.settings = suite.settings.model_copy(update={"setup": None})
-        bare = {
-            path: file
-            for path, file in versions.fixed.items()
-            if settings.is_test_file(path) or path in settings.scripts()
-        }
-        passes = f"the tests of commit {commit[:10]} pass"
-        if (await suite.run(bare, SuiteScope.OWN)).tests == run.tests:
-            return False, f"{passes} even with all source removed. {INSTALLED_COPY}"
-        return True, f"{passes}. Mining will show which commits fix a failing test."
+    settings = suite.settings
+    passing = None
+    for fix in islice(history.fixes(settings), MOST_TRIES):
+        tried = await try_fix(suite, fix)
+        if tried.dropped is None:
+            return (
+                True,
+                f"the tests of commit {fix.hash[:10]} pass with it and fail without it.",
+            )
+        if tried.passing_log:
+            passing = passing or fix.hash
+        if tried.dropped is DropReason.TIMED_OUT and not passing:
+            return failing(fix.hash, tried.log)  # one wait is long enough
+    commit = passing or history.newest_commit(settings.path)
+    await suite.turn_to(versions := Versions.of(RepoCase(settings, commit, commit)))
+    run = await suite.run(versions.fixed, SuiteScope.OWN)
+    if not run.named(Status.PASSED):
+        return failing(commit, run.log)
+    # Without the setup, which mostly builds the source.
+    suite.settings = suite.settings.model_copy(update={"setup": None})
+    bare = {
+        path: file
+        for path, file in versions.fixed.items()
+        if settings.is_test_file(path) or path in settings.scripts()
+    }
+    passes = f"the tests of commit {commit[:10]} pass"
+    if (await suite.run(bare, SuiteScope.OWN)).tests == run.tests:
+        return False, f"{passes} even with all source removed. {INSTALLED_COPY}"
+    return True, f"{passes}. Mining will show which commits fix a failing test."

@@ -7,6 +7,7 @@ import tomllib
 import pytest
 
 from tests.repos import BROKEN, HAS_SEAL, MENDED, Repo, state_of, unit_tests
+from trial.workspace import seal
 
 pytestmark = pytest.mark.skipif(not HAS_SEAL, reason="init proves that tests run in the seal")
 
@@ -133,3 +134,21 @@ def test_a_second_project_of_the_clone_gets_a_table_of_its_own(cli, tmp_path):
     table = tomllib.loads(cli("init", "mono/second").err.partition("\n\n")[2])
 
     assert table["repos"]["second"]["test"][:2] == ["env", "--chdir=second"]
+
+
+def test_without_a_seal_it_says_how_to_get_one_and_fails(cli, tmp_path, monkeypatch):
+    clone(tmp_path / "app")
+    monkeypatch.setattr(seal, "obstacle", lambda: "Install bubblewrap.")
+
+    result = cli("init")
+
+    assert result.code == 1
+    assert "FAIL Seal: Install bubblewrap." in result.out
+    assert "1 passed unsealed" in result.out
+
+
+def test_a_shallow_clone_is_told_how_to_get_its_history(cli, tmp_path):
+    repo = clone(tmp_path / "origin")
+    repo.git("clone", "--depth=1", repo.path.as_uri(), tmp_path / "app")
+
+    assert "git fetch --unshallow" in cli("init", "app").out
