@@ -64,6 +64,7 @@ def _try_out(file: Path, name: str, settings: Settings, secrets: Mapping[str, st
         print_finding(level, text)
     if obstacle := table.sandbox and seal.obstacle():
         print_finding("FAIL", f"Seal: {obstacle}")
+    works = False
 
     async def try_tests() -> None:
         nonlocal works
@@ -72,7 +73,6 @@ def _try_out(file: Path, name: str, settings: Settings, secrets: Mapping[str, st
         if not works:
             print_finding("note", scrubber.scrub(_line_to_change(file, name, table)))
 
-    works = False
     print("     Running the tests…", flush=True)
     if not until_stopped(try_tests()) or not works or obstacle:
         sys.exit(f"\nTo try again: `blindtrial {shlex.join(sys.argv[1:])}`")

@@ -200,7 +200,7 @@ def _next_steps(services: Services, kept: list[Doubt]) -> list[str]:
         if kept:
             lines.append(f"Kept {words.count(len(kept), 'case')} without review.")
             if features := kept.count(Doubt.LIKELY_FEATURE):
-                lines.append(f"Of them, likely new features and no bugs: {features:,}.")
+                lines.append(f"Among them: {words.count(features, 'likely feature')}.")
             lines += store.progress(session, services.rubrics)
         if waiting := candidates.waiting_count(session):
             lines.append(
