@@ -1,1 +1,0 @@
-"""The arguments of the commands that `bot.cli.index` lists."""
