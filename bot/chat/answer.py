@@ -7,12 +7,13 @@ from bot.telegram import html, intake
 from bot.telegram.route import Route
 from bot.telegram.turn import STALE, Turn, or_close
 from db.tables.answers import Deal, DealState
+from db.tables.runs import Run
 from trial import trials, words
 from trial.answers import dealing, storing, waiting
 from trial.answers.waiting import WaitingTool
 from trial.errors import Refused
 from trial.files.answers import holds_answers
-from trial.secrets import Piece, removed
+from trial.secrets import Piece, Scrubber, removed
 from trial.tools import Reply
 
 _CHOICE = re.compile(r"\s*(?:#?([0-9]{1,9})(?:\s+|$))?(\S+)?\s*")  # a trial, a tool, or both
@@ -80,7 +81,7 @@ def take_edit(turn: Turn) -> bool:
     if deal is None or not turn.private or content.message_id not in dict(dealing.parts(deal)):
         return False
     deal, text = _own_deal(turn), turn.incoming.as_plain_text().content.text
-    if dealing.replace(deal, content.message_id, text, turn.services.scrubber):
+    if dealing.replace(deal, content.message_id, text, _scrubber(turn, deal)):
         intake.take_down(turn)
     turn.say("✏️ The reply has the edit.")
     _show_gathered(turn, dealing.keep(turn.session, deal, turn.now))
@@ -177,6 +178,10 @@ def _own_deal(turn: Turn) -> Deal:
         return dealing.get(turn.reader, turn.number(0), turn.user_id)
 
 
+def _scrubber(turn: Turn, deal: Deal) -> Scrubber:
+    return turn.services.scrubber.about_case(turn.reader.get_one(Run, deal.run_id).case_id)
+
+
 def _question(deal: Deal) -> str:
     return html.data("answer", deal.id)
 
@@ -194,7 +199,7 @@ def _add(turn: Turn, deal: Deal, after_words: int = 0) -> None:
         turn.say(intake.JOINED, subject=f"joined:{deal.id}")
     editable = 0 if attached or turn.incoming.command else turn.incoming.content.editable_id
     is_rest = turn.incoming.is_rest and not attached
-    if dealing.add(deal, attached or typed, editable, turn.services.scrubber, is_rest=is_rest):
+    if dealing.add(deal, attached or typed, editable, _scrubber(turn, deal), is_rest=is_rest):
         for source in sources:
             intake.take_down(turn, source.content)
 

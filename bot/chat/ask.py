@@ -75,7 +75,8 @@ def ask_baseline(turn: Turn) -> None:
 def _go_on(turn: Turn, parent: Exchange) -> None:
     # The tool has its whole answer already; a passage that was marked says which part is meant.
     marked = bool(turn.incoming.replied and turn.incoming.replied.is_quote)
-    _put(turn, intake.receive(turn, quoted=marked), parent)
+    scrubber = turn.services.scrubber.about(parent.question)
+    _put(turn, intake.receive(turn, quoted=marked, scrubber=scrubber), parent)
 
 
 def _put(turn: Turn, text: str, parent: Exchange | None) -> None:

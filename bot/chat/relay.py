@@ -125,14 +125,14 @@ class AskRelay:
             async with aclosing(self._services.toolbox.open(exchange.tool)) as tool:
                 reply = await tool.ask(conversation.question, conversation.history)
         except (ToolError, Refused) as error:
-            [cause] = await self._scrub(str(error))
+            [cause] = await self._scrub(exchange, str(error))
             again = "Reply to try again: it gets your question and that reply."
             return ToolAnswer("", [f"⚠️ {exchange.tool} gave no answer. {cause}\n{again}"])
-        text, actions = await self._scrub(reply.text, reply.actions)
+        text, actions = await self._scrub(exchange, reply.text, reply.actions)
         return ToolAnswer(text, _notices(reply), actions)
 
-    async def _scrub(self, *texts: str) -> list[str]:
-        scrub = self._services.scrubber.for_output.scrub_together
+    async def _scrub(self, exchange: Exchange, *texts: str) -> list[str]:
+        scrub = self._services.scrubber.about(exchange.question).for_output.scrub_together
         return [text.strip() for text in await asyncio.to_thread(scrub, *map(clean, texts))]
 
     def _finish(

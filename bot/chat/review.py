@@ -125,7 +125,8 @@ def ask_for_part(turn: Turn) -> None:
 def replace_part(turn: Turn) -> None:
     with or_close("review_part"):
         seen, part = _pressed(turn, turn.reader), _part(turn)
-    text = intake.receive(turn, quoted=False)
+    scrubber = turn.services.scrubber.about(seen.input, seen.outcome)
+    text = intake.receive(turn, quoted=False, scrubber=scrubber)
     if part is Part.OUTCOME and text and not diffs.changed_paths(text):
         text = f"{text}\n\n{diffs.split_outcome(seen.outcome)[1]}"
     changed = candidates.edited(seen, part, text, turn.services.scrubber)

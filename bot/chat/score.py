@@ -142,7 +142,8 @@ def bad_case(turn: Turn) -> None:
 
 def note(turn: Turn) -> None:
     """A reply to any message of a card, also after it is scored."""
-    text = intake.receive(turn, quoted=False)
+    scrubber = taps.note_scrubber(turn.reader, turn.word(0), turn.services.scrubber)
+    text = intake.receive(turn, quoted=False, scrubber=scrubber)
     with _own_card(turn) as card:
         taps.add_note(turn.session, card, text, turn.now)
         if turn.session.get_one(Trial, card.trial_id).state == TrialState.CLOSED:

@@ -19,6 +19,7 @@ from db.tables.chat import Exchange
 from db.tables.usher import Credit, Silence
 from trial import team, words
 from trial.errors import Refused
+from trial.text import clean
 from usher import audit, notes, watcher
 from usher.audit import AuditCard, Line
 from usher.signals import Signal, recent_signals
@@ -85,6 +86,8 @@ def _message(services: Services, incoming: Incoming, bot_id: int) -> None:
     text = stored.question if stored else content.text
     if not text.strip():
         return
+    if not stored and (asked := answered or last):  # talk may repeat the question's password
+        text = services.scrubber.about(asked.question).scrub(clean(text))
     to, answer = _addressee(services, incoming, answered)
     seen = services.usher.see_message(
         topic,

@@ -18,7 +18,7 @@ from db.tables.chat import Handled
 from trial import words
 from trial.errors import Refused
 from trial.files import MAX_CASE_BYTES, Source
-from trial.secrets import Piece, count_secrets
+from trial.secrets import Piece, Scrubber, count_secrets
 from trial.text import clean, decode
 
 _TOO_LONG = (
@@ -56,15 +56,15 @@ class Raw:
         return any(part.seam is not None for part in self.content.parts)
 
 
-def receive(turn: Turn, *, after_words: int = 0, quoted: bool = True) -> str:
+def receive(
+    turn: Turn, *, after_words: int = 0, quoted: bool = True, scrubber: Scrubber | None = None
+) -> str:
     """The scrubbed text of the message replied to, of the person's own, and of their files.
 
     `after_words` leaves out a command's own arguments, and `quoted` the message replied to.
     """
-    sources, scrubber = (
-        collect(turn, after_words=after_words, quoted=quoted),
-        turn.services.scrubber,
-    )
+    sources = collect(turn, after_words=after_words, quoted=quoted)
+    scrubber = scrubber or turn.services.scrubber
     typed = [scrubber.join("", source.pieces) for source in sources]
     texts = [*(each.text for each in typed), *(clean(source.attached) for source in sources)]
     # Once more as one, since a secret that a file shows may stand bare in the question.

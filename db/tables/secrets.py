@@ -57,13 +57,14 @@ class KnownSecret(Row, table=True):
 
     __tablename__ = "known_secret"
     __table_args__ = NEVER_REUSE_IDS  # each process reads on from the last id that it saw
-    __structural__ = ("opening", "placeholder")
+    __structural__ = ("opening", "placeholder", "home")
 
     digest: str  # keyed
     opening: str  # of its first characters, also keyed: picks the places that are worth a hash
     length: int
     placeholder: str  # the first that it was given
-    everywhere: bool  # else it may be an ordinary name, and goes only beside its placeholder
+    everywhere: bool  # else it may be an ordinary name, and goes only from the texts of its case
+    home: str = ""  # how that case is known: by its number, or by the line where the secret stood
     by_token: bool = False  # keyed by the Telegram token, as format 0002 did
     sweep_at: datetime | None = Field(default=None, index=True)  # when to search the stored rows
 

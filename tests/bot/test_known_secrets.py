@@ -7,8 +7,10 @@ import httpx
 import pytest
 
 from db.tables.runs import Answer
+from db.tables.scoring import JudgeNote
 from db.tables.trials import Trial
 from tests.bot.harness import BEN, CY, HTTP_TOKEN, completion, free_port, made_up, make_cases
+from tests.bot.trial_steps import PASS
 from trial.files import CaseRecord
 from trial.plan import hash_of
 
@@ -89,3 +91,38 @@ async def test_a_late_secret_leaves_a_closed_trial_its_hash_and_its_scores(team)
     assert all("run used [REDACTED] today" in answer.text for answer in team.rows(Answer))
     assert (hash_of(after.plan), after.redactions) == (hash_of(trial.plan), 1)
     assert team.results() == results and SECRET not in json.dumps(team.json())
+
+
+@pytest.mark.parametrize("shown", ["DB_PASSWORD=hunter2", "it said hunter2"])
+async def test_a_short_password_leaves_its_own_cases_answers_and_notes_alone(team, shown):
+    team.tool.respond = lambda case, call: completion(f"Reply {case}.{call} try hunter2")
+    await team.send(f"/case no bug\njob 1 had {shown}\nOutcome: fine", BEN)
+    await team.save_draft(BEN)
+    if "said" in shown:
+        await team.send("/redact 1 hunter2", BEN)
+    other = CaseRecord("no_bug", f"job 2 had DB_PASSWORD={SECRET}", "Fine")
+    await team.start(tools={"local": team.tool_settings("tool"), "plugin": {"kind": "manual"}})
+
+    await team.lock("/trial local plugin runs=1 judges=1", [other])
+    await team.send("/answer", CY)
+    for _ in range(2):
+        await team.tap(await team.send("By hand: try hunter2", CY), "Done")
+    for _ in range(4):
+        card = await team.send("/score", BEN)
+        await team.mark(card, PASS)
+        await team.send("Is it hunter2 again?", BEN, reply_to=card.id)
+
+    said = [
+        (row.case_id, "hunter2" in row.text) for t in (Answer, JudgeNote) for row in team.rows(t)
+    ]
+    assert sorted(said) == [(1, False)] * 4 + [(2, True)] * 4
+
+
+async def test_a_short_password_in_a_question_leaves_the_talk_that_follows(team):
+    team.tool.respond = lambda case, call: completion("It is hunter2 that fails")
+
+    reply = await team.post("/ask job 1 fails with DB_PASSWORD=hunter2", CY)
+    await team.post("No, that is wrong: hunter2 works", CY, reply_to=reply.id)
+    await team.post("hunter2 worked for me yesterday", BEN)
+
+    assert b"that fails" in team.stored() and b"hunter2" not in team.stored()

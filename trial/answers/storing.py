@@ -68,12 +68,14 @@ def prepare(
     scrubbed = scrubber.for_output.scrub_rows(rows)
     for reply, (_, case, _), texts in zip(replies, brought, scrubbed, strict=True):
         *_, reasoning, text, actions = texts
-        patch = reply.patch and patches.storable(diffs.as_bytes(reply.patch), scrubber)
+        patch = reply.patch and patches.storable(
+            diffs.as_bytes(reply.patch), scrubber.about_case(case.id)
+        )
         whole = replace(reply, text=text, actions=actions, reasoning=reasoning)
         whole = replace(whole, patch=patch if case.has_check else None)
         if patch:  # the case asks for a change, so a diff is no risky action
             whole = replace(whole, diff=diffs.for_judges(patch), edits_approved=True)
-        supplied.append(Supplied(answers.scrubbed_reply(whole, scrubber)))
+        supplied.append(Supplied(answers.scrubbed_reply(whole, scrubber, case.id)))
     return supplied
 
 

@@ -41,9 +41,9 @@ def is_short(result: Reply | ToolError) -> bool:
     return sum(map(len, _texts(result))) <= _SHORT
 
 
-def scrubbed_reply(reply: AnyReply, scrubber: Scrubber) -> AnyReply:
+def scrubbed_reply(reply: AnyReply, scrubber: Scrubber, case_id: int) -> AnyReply:
     """This can take seconds. The patch and the tests' names are scrubbed where they are made."""
-    texts, steps = _scrubbed_with_steps(_texts(reply), reply.steps, scrubber)
+    texts, steps = _scrubbed_with_steps(_texts(reply), reply.steps, scrubber.about_case(case_id))
     text, actions, diff, check_log, reasoning = texts
     return replace(
         reply,

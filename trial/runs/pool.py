@@ -152,8 +152,10 @@ class Pool(Generic[AnyJob, AnyReply]):
         result, scrubber = call.result, self._toolbox.scrubber.for_output
         try:
             if isinstance(result, ToolError):
-                return replace(call, result=scrubbed_error(result, scrubber))
-            reply = scrubbed_reply(result, scrubber)
+                return replace(
+                    call, result=scrubbed_error(result, scrubber.about_case(call.job.case_id))
+                )
+            reply = scrubbed_reply(result, scrubber, call.job.case_id)
             self._has_scrubbed = self._has_scrubbed or bool(reply.text)
             return Call(call.job, reply, result.seconds or call.seconds)
         except Exception as error:

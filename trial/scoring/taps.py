@@ -13,6 +13,7 @@ from trial import team
 from trial.errors import Refused, Step
 from trial.rubric.model import CardQuestion
 from trial.scoring import cards, queue, stages, waits
+from trial.secrets import Scrubber
 
 MAX_NOTE = 10_000  # characters
 
@@ -71,6 +72,13 @@ def flag_bad_case(session: Session, card: Card, is_bad: bool, now: datetime) -> 
     """Only on a card in hand: a flag raised after the results could pick out the lost cases."""
     _hold(session, card, now)
     card.bad_case = is_bad
+
+
+def note_scrubber(session: Session, token: str, scrubber: Scrubber) -> Scrubber:
+    """A judge may know the password that was taken out of the card's case."""
+    on_card = select(Answer.case_id).where(Answer.id == Card.answer_id, Card.token == token)
+    case_id = session.exec(on_card).first()
+    return scrubber.about_case(case_id) if case_id else scrubber
 
 
 def add_note(session: Session, card: Card, scrubbed_text: str, now: datetime) -> None:

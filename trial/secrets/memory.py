@@ -2,6 +2,10 @@
 
 The database holds a keyed hash of each. The key stays outside it, so that a copy of the database
 lets nobody test guesses at a password.
+
+A password such as order_service may be evidence in another case, so it is followed only where one
+of its homes is. A text is scrubbed before it is a case, so a home is mostly a line: the placeholder
+and the words before it.
 """
 
 import hashlib
@@ -21,19 +25,33 @@ from db.engine import Database
 from db.errors import StorageError
 from db.tables.runs import AT_ONCE
 from db.tables.secrets import KnownSecret, SecretKey
+from db.tables.trials import TrialCase
 from trial.secrets import repeats
 from trial.secrets.repeats import Openings
-from trial.secrets.spans import REDACTED
+from trial.secrets.spans import PLACEHOLDER, REDACTED
+from trial.secrets.view import REACH
 
 KEY_VARIABLE = "BLINDTRIAL_SECRET_KEY"
 KEY_FILE = "blindtrial.key"
 _SHORTEST_KEY = 16
 _LONGEST = 2000  # characters; a private key is known by its rows
+_HOME_WORDS = 6
 
 
 class Known(NamedTuple):
     placeholder: str
     everywhere: bool
+    homes: frozenset[str] = frozenset()
+
+
+def home_in_case(case_id: int) -> str:
+    return f"(case {case_id})"
+
+
+def shared_home(known: Known, homes: Iterable[str]) -> str | None:
+    """Either line may have lost its first words, such as a command or "Outcome:"."""
+    pairs = ((home, own) for home in homes for own in known.homes)
+    return next((home for home, own in pairs if home.startswith(own) or own.startswith(home)), None)
 
 
 class Hashes:
@@ -51,20 +69,42 @@ class Hashes:
     def digest(self, secret: str) -> str:
         return _hash(secret.lower(), self._key, 12)
 
-    def row_for(self, secret: str, known: Known, sweep: bool) -> KnownSecret:
+    def homes(self, text: str) -> Iterator[tuple[str, str]]:
+        """Each placeholder of a scrubbed text, with the home that its line gives it."""
+        end = 0
+        for mark in PLACEHOLDER.finditer(text):
+            # An earlier secret on the line may go later, so the words stop at any placeholder.
+            words = text[max(end, mark.start() - REACH) : mark.start()].rpartition("\n")[2].split()
+            nearest = words[::-1][:_HOME_WORDS] or [""]
+            yield mark[0], mark[0] + "".join(_hash(word, self._key, 1) for word in nearest)
+            end = mark.end()
+
+    def first_homes(self, texts: Iterable[str]) -> dict[str, frozenset[str]]:
+        """For each placeholder, where it first stands in each text."""
+        found: defaultdict[str, frozenset[str]] = defaultdict(frozenset)
+        for text in texts:
+            for mark, home in dict(reversed(list(self.homes(text)))).items():
+                found[mark] |= {home}
+        return found
+
+    def row_for(self, secret: str, known: Known, home: str, sweep: bool) -> KnownSecret:
         digest = self.digest(secret)
         return KnownSecret(
             digest=digest,
             opening=f"{Openings.hash_of(secret.lower()) ^ self._mask(digest):x}",
             length=len(secret),
             sweep_at=AT_ONCE if sweep else None,
-            **known._asdict(),
+            placeholder=known.placeholder,
+            everywhere=known.everywhere,
+            home=home,
         )
 
     def add(self, row: KnownSecret) -> None:
         earlier = self.known.get(row.digest)
         if not earlier or row.everywhere > earlier.everywhere:
-            self.known[row.digest] = Known(row.placeholder, row.everywhere)
+            earlier = self.known[row.digest] = Known(row.placeholder, row.everywhere)
+        if row.home:
+            self.known[row.digest] = earlier._replace(homes=earlier.homes | {row.home})
         if row.by_token:
             self._by_token[row.opening] |= {row.length}
             self._lengths_by_token.cache_clear()
@@ -95,7 +135,9 @@ class Hashes:
                 known = self.known.get(_hash(secret, key, 8))
                 if known and repeats.is_distinctive(secret):
                     everywhere = known.placeholder == REDACTED or repeats.goes_everywhere(secret)
-                    yield secret, known._replace(everywhere=everywhere)
+                    # Its line is not known, so any text with its placeholder is a home.
+                    homes = frozenset([known.placeholder])
+                    yield secret, Known(known.placeholder, everywhere, homes)
 
     def _look_up_by_token(self, opening: str) -> set[int]:
         hashes = (_hash(opening, key, 2) for key in self._token_keys)
@@ -115,7 +157,7 @@ class Memory:
         folder = database.path.resolve().parent if database.path else Path.cwd()
         self._key_file = folder / KEY_FILE
         self._lock = threading.Lock()
-        self._unsaved: dict[str, KnownSecret] = {}
+        self._unsaved: dict[tuple[str, str], KnownSecret] = {}  # by digest and home
         self._hashes: Hashes | None = None
         self._last_id = 0
         self.has_learnt = False
@@ -147,8 +189,7 @@ class Memory:
                 for row in self._new_rows():
                     hashes.add(row)
                     self._last_id = row.id
-                    if (own := self._unsaved.get(row.digest)) and row.everywhere >= own.everywhere:
-                        del self._unsaved[row.digest]
+                    self._unsaved.pop((row.digest, row.home), None)
             except DBAPIError:  # while the database is away, nobody stores a new secret in it
                 if is_first:
                     raise
@@ -162,15 +203,23 @@ class Memory:
         hashes = self._hashes or self.up_to_date()
         with self._lock:
             digest = hashes.digest(secret)
-            earlier = hashes.known.get(digest)
+            earlier = hashes.known.get(digest, Known("", everywhere=False))
             is_pointed_out = known.placeholder == REDACTED  # so it stood somewhere, known or not
-            if not earlier or known.everywhere > earlier.everywhere or is_pointed_out:
-                self._unsaved[digest] = hashes.row_for(secret, known, sweep)
-                hashes.add(self._unsaved[digest])
+            if earlier.everywhere and not is_pointed_out:
+                if earlier.placeholder != REDACTED:
+                    # The case that is being written now is the likeliest to bring it again.
+                    hashes.known[digest] = earlier._replace(placeholder=known.placeholder)
+                return
+            for home in [""] if known.everywhere else known.homes - earlier.homes:
+                self._unsaved[digest, home] = hashes.row_for(secret, known, home, sweep)
+                hashes.add(self._unsaved[digest, home])
                 self.has_learnt = True
-            elif earlier.placeholder != REDACTED:
-                # The case that is being written now is the likeliest to bring it again.
-                hashes.known[digest] = earlier._replace(placeholder=known.placeholder)
+
+    def case(self, copy_id: int) -> tuple[list[str], int | None]:
+        """The texts and the number of a case that a trial holds."""
+        with self._database.read() as session:
+            case = session.get(TrialCase, copy_id)
+            return ([case.title, case.input, case.outcome], case.case_id) if case else ([], None)
 
     def save(self) -> None:
         """For what was learnt from a text that is not going to be stored."""
@@ -189,7 +238,7 @@ class Memory:
         with self._database.write() as session:
             if secret is None:
                 session.exec(delete(SecretKey))
-            return session.exec(rows).rowcount
+            return len(set(session.exec(rows.returning(col(KnownSecret.digest))).scalars()))
 
     def _new_rows(self) -> list[KnownSecret]:
         # Plain SQL first, since this is asked before every scrub and there is seldom anything new.

@@ -13,7 +13,7 @@ from db.tables.secrets import RedactionRequest
 from db.tables.trials import NUMBERED, Trial, TrialCase
 from trial.errors import Refused
 from trial.secrets import repeats, stored
-from trial.secrets.memory import Known, Memory
+from trial.secrets.memory import Known, Memory, home_in_case
 from trial.secrets.spans import REDACTED
 from trial.secrets.spellings import Secret
 from trial.secrets.stored import Derived, Place
@@ -135,7 +135,10 @@ def apply(session: Session, found: Survey, memory: Memory, derived: Derived) -> 
     if repeats.is_distinctive(text):
         # An owner who clears every case vouches for it, though it may look like a name.
         is_vouched_for = found.by.is_owner and found.case_id is None and len(text) >= 6
-        known = Known(REDACTED, everywhere=is_vouched_for or _is_one_secret(text))
+        cases = filter(None, (found.case_id, *(place.case_id for place in found.allowed)))
+        lines = (each.line for place in found.allowed if not place.is_result for each in place.held)
+        homes = {*map(home_in_case, cases), *memory.up_to_date().first_homes(lines)[REDACTED]}
+        known = Known(REDACTED, is_vouched_for or _is_one_secret(text), frozenset(homes))
         memory.learn(text, known, sweep=found.is_swept)
     if found.leaves_nothing:
         empty_requests(session, found.secret)

@@ -118,6 +118,9 @@ class Repeats:
             if kind := self.secrets.get(text[start:end]):
                 yield Span(start, end, kind)
 
+    def is_in(self, text: str) -> bool:
+        return any(self.find(text))
+
 
 def apart(text: str, stretches: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     """Without the short ones and the numbers that stand inside a longer word, which is chance."""

@@ -3,15 +3,24 @@
 import copy
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 
 from trial.errors import Refused
 from trial.secrets import fields, nearby, positions, private_keys, repeats, seams, shapes, values
-from trial.secrets.memory import Hashes, Known, Memory
+from trial.secrets.memory import Hashes, Known, Memory, home_in_case, shared_home
 from trial.secrets.repeats import Repeats
 from trial.secrets.seams import Joined, Piece
-from trial.secrets.spans import Kind, Numbering, Span, count_secrets, kind_of, merged, replace
+from trial.secrets.spans import (
+    REDACTED,
+    Kind,
+    Numbering,
+    Span,
+    count_secrets,
+    kind_of,
+    merged,
+    replace,
+)
 from trial.secrets.values import WORDS
 from trial.secrets.view import View
 from trial.text import clean
@@ -21,6 +30,9 @@ _SHORTEST_KNOWN = 6
 _MOST_ROUNDS = 5
 # How much of a draft is read again with its next part: enough for the longest key block.
 _DRAFT_CONTEXT = 32_768
+
+# Gives the scrubbed texts that a new text is about, and their case's number if they have one.
+Subject = Callable[[], tuple[Sequence[str], int | None]]
 
 
 def preload() -> None:
@@ -35,12 +47,9 @@ class _Findings:
         self.numbering = Numbering(texts)
         self.from_elsewhere: dict[str, Kind] = {}
 
-    def recall(self, hashes: Hashes, text: str) -> None:
-        for reading in View(text).readings():
-            for secret, known in hashes.find(reading).items():
-                if known.everywhere or known.placeholder in self.numbering.present:
-                    self.numbering.resume(secret, known.placeholder)
-                    self.from_elsewhere[secret] = kind_of(known.placeholder)
+    def recall(self, secret: str, placeholder: str) -> None:
+        self.numbering.resume(secret, placeholder)
+        self.from_elsewhere[secret] = kind_of(placeholder)
 
     def own(self) -> dict[str, Kind]:
         kinds = {secret: kind_of(mark) for secret, mark in self.numbering.given.items()}
@@ -71,6 +80,7 @@ class Scrubber:
         self._emails = emails
         self._memory = memory
         self._is_for_output = False
+        self._subject: Subject = lambda: ((), None)
 
     @cached_property
     def for_output(self) -> "Scrubber":
@@ -80,6 +90,20 @@ class Scrubber:
         """
         twin = copy.copy(self)
         twin._is_for_output = True
+        return twin
+
+    def about(self, *scrubbed: str) -> "Scrubber":
+        """For a text that follows these. It also loses their short and name-like passwords."""
+        return self._with_subject(lambda: (scrubbed, None))
+
+    def about_case(self, copy_id: int) -> "Scrubber":
+        """The same for an answer to a trial's case, or a note. The case is read only if needed."""
+        return self._with_subject(partial(self._memory.case, copy_id)) if self._memory else self
+
+    def _with_subject(self, subject: Subject) -> "Scrubber":
+        twin = copy.copy(self)
+        twin._subject = subject
+        vars(twin).pop("for_output", None)  # that one would not know the subject
         return twin
 
     def add_known(self, tokens: Iterable[str]) -> None:
@@ -108,7 +132,7 @@ class Scrubber:
         """`scrub_together` for each row of a file. What one row shows goes from all."""
         hashes, scrubbed, findings = self._hashes(), [], []
         for texts in rows:
-            findings.append(_recalling(hashes, texts, texts))
+            findings.append(self._recalling(hashes, texts, texts))
             scrubbed.append(self._settle(list(texts), findings[-1]))
         if len(scrubbed) > 1:
             own = {secret: kind for found in findings for secret, kind in found.own().items()}
@@ -118,17 +142,17 @@ class Scrubber:
                 if held := {r[s.start : s.end]: s.kind for r in readings for s in shared.find(r)}:
                     found.from_elsewhere |= held
                     scrubbed[row] = self._settle(scrubbed[row], found)
-        for found in findings:
-            self._learn(found)
+        for found, texts in zip(findings, scrubbed, strict=True):
+            self._learn(found, texts)
         return scrubbed
 
     def preview(self, text: str) -> str:
         """What `scrub` would give. Nothing is learnt from the text."""
-        return self._settle([text], _recalling(self._hashes(), [text], [text]))[0]
+        return self._settle([text], self._recalling(self._hashes(), [text], [text]))[0]
 
     def find(self, text: str) -> list[Span]:
         """Where the secrets stand, in order and apart. Nothing is learnt from the text."""
-        found, view = _recalling(self._hashes(), [text], [text]), View(text)
+        found, view = self._recalling(self._hashes(), [text], [text]), View(text)
         spans = self._numbered(text, self._spans(text, view), found)
         return _with_repeats(text, view, spans, self._repeats(found, text, spans))
 
@@ -157,32 +181,63 @@ class Scrubber:
         text = f"{earlier}\n{part}" if earlier else part
         cut = earlier.rfind("\n", 0, max(0, len(earlier) - _DRAFT_CONTEXT)) + 1
         old, recent, seam = text[:cut], text[cut:], len(earlier) - cut
-        found = _recalling(self._hashes(), [text], [recent, recent[:seam] + part])
+        found = self._recalling(self._hashes(), [text], [recent, recent[:seam] + part])
         split: list[Span] = []
         if earlier:
             split += seams.find(recent, seam, self._find)
             split += seams.repeats_across(recent, seam, self._repeats(found))
         [recent] = self._settle([recent], found, split)
         old = replace(old, _with_repeats(old, View(old), [], self._repeats(found)), found.numbering)
-        self._learn(found)
+        self._learn(found, [old + recent])
         return old + recent
 
     def _hashes(self) -> Hashes | None:
         return self._memory.up_to_date() if self._memory else None
+
+    def _recalling(
+        self, hashes: Hashes | None, texts: Sequence[str], unread: Sequence[str]
+    ) -> _Findings:
+        """Goes on from the placeholders in `texts`, and recalls the secrets in `unread`."""
+        found = _Findings(texts)
+        if not hashes:
+            return found
+        readings = (each for text in unread if text for each in View(text).readings())
+        met = {secret: known for each in readings for secret, known in hashes.find(each).items()}
+        if all(known.everywhere for known in met.values()):
+            subject, homes = "", {}
+        else:
+            about, case_id = self._subject()
+            subject = "\n".join(about)
+            homes = {home: mark for text in (*texts, subject) for mark, home in hashes.homes(text)}
+            homes |= {home_in_case(case_id): REDACTED} if case_id else {}
+        for secret, known in met.items():
+            if known.everywhere:
+                found.recall(secret, known.placeholder)
+            # What its subject says openly is evidence there, and was another case's password.
+            elif (home := shared_home(known, homes)) and not Repeats({secret: Kind.SECRET}).is_in(
+                subject
+            ):
+                found.recall(secret, homes[home])
+        return found
 
     def _goes_everywhere(self, secret: str) -> bool:
         if self._is_for_output and not repeats.is_never_a_name(secret):
             return False
         return repeats.goes_everywhere(secret)
 
-    def _learn(self, found: _Findings) -> None:
+    def _learn(self, found: _Findings, scrubbed: Sequence[str]) -> None:
         if not self._memory:
             return
+        homes: dict[str, frozenset[str]] = {}
         for secret in found.own():
-            everywhere = self._goes_everywhere(secret)
-            if everywhere or (not self._is_for_output and repeats.is_distinctive(secret)):
-                known = Known(found.numbering.given[secret], everywhere)
-                self._memory.learn(secret, known, sweep=everywhere)
+            mark = found.numbering.given[secret]
+            if self._goes_everywhere(secret):
+                self._memory.learn(secret, Known(mark, everywhere=True), sweep=True)
+            elif not self._is_for_output and repeats.is_distinctive(secret):
+                homes = homes or self._memory.up_to_date().first_homes(scrubbed)
+                self._memory.learn(
+                    secret, Known(mark, False, homes.get(mark, frozenset())), sweep=False
+                )
 
     def _repeats(self, found: _Findings, text: str = "", spans: Iterable[Span] = ()) -> Repeats:
         """What also goes where nothing gives it away. The rules found `spans` in `text`."""
@@ -270,15 +325,6 @@ def _compiled(pattern: str) -> re.Pattern[str]:
             f"The scrubbing pattern {pattern!r} is not a regular expression: {error}. "
             "Correct it in the settings."
         ) from error
-
-
-def _recalling(hashes: Hashes | None, texts: Sequence[str], unread: Sequence[str]) -> _Findings:
-    """Goes on from the placeholders in `texts`, and knows the remembered secrets in `unread`."""
-    found = _Findings(texts)
-    for text in unread:
-        if hashes and text:
-            found.recall(hashes, text)
-    return found
 
 
 def _with_repeats(text: str, view: View, spans: list[Span], known: Repeats) -> list[Span]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from trial.errors import Refused
 from trial.secrets.spans import PLACEHOLDER, REDACTED, Kind, Span
-from trial.secrets.view import View
+from trial.secrets.view import REACH, View
 
 MIN_LENGTH = 3
 MAX_LENGTH = 10_000
@@ -40,12 +40,14 @@ class Secret:
         value = without_markup(value) if markup else value
         return bool(self._whole(value) or any(_cut_ends(value, self.text, _TELLING_START)))
 
-    def excerpt(self, value: str, *, markup: bool = False) -> str:
-        """The first place where it stands, as that would read without it."""
+    def first_place(self, value: str, *, markup: bool = False) -> tuple[str, str]:
+        """Where it first stands, as that would read without it: the line so far, and an excerpt."""
         value = without_markup(value) if markup else value
         spans = self._spans(value)
         first, after = spans[0][0] if spans else 0, _marked(value, spans)
-        return " ".join(after[max(0, first - _AROUND) : first + len(REDACTED) + _AROUND].split())
+        end = first + len(REDACTED)
+        line = after[max(0, first - 2 * REACH) : end].rpartition("\n")[2]
+        return line, " ".join(after[max(0, first - _AROUND) : end + _AROUND].split())
 
     def removed_from(self, value: str, *, markup: bool = False) -> str:
         if not markup:

@@ -43,7 +43,8 @@ class Belonging(NamedTuple):
 
 class Held(NamedTuple):
     secret: Secret
-    excerpt: str  # as it would read afterwards; only a row's first has one
+    line: str  # the first that holds it, as it would read afterwards
+    excerpt: str  # the same, but short
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,8 @@ def _held(table: Table, row: Mapping[str, Any], names: list[str], search: Search
 
     def note(text: str, markup: bool) -> str:
         for secret in search(text, markup):
-            held.append(Held(secret, "" if held else secret.excerpt(text, markup=markup)))
+            line, excerpt = secret.first_place(text, markup=markup)
+            held.append(Held(secret, line, excerpt))
         return text
 
     for name in names:

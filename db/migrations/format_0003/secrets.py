@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.Column("length", sa.Integer(), nullable=False),
         sa.Column("placeholder", sa.String(), nullable=False),
         sa.Column("everywhere", sa.Boolean(), nullable=False),
+        sa.Column("home", sa.String(), nullable=False),
         sa.Column("by_token", sa.Boolean(), nullable=False),
         sa.Column("sweep_at", UTCDateTime(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_known_secret")),
@@ -38,6 +39,7 @@ def upgrade() -> None:
         for entries in op.get_bind().exec_driver_sql(f"SELECT carry FROM {table}").scalars()
         for opening, length, digest, mark in _ENTRY.findall(entries)
     }
-    op.bulk_insert(known, [row | {"everywhere": True, "by_token": True} for row in hashes.values()])
+    released = {"everywhere": True, "home": "", "by_token": True}
+    op.bulk_insert(known, [row | released for row in hashes.values()])
     for table in ("team_case", "candidate"):
         op.drop_column(table, "carry")

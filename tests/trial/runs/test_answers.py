@@ -9,7 +9,7 @@ def test_a_secret_that_one_step_names_leaves_the_others_and_the_answer():
     secret = made_up(length=14)
     steps = (AgentStep("Read .env", f"DB_PASSWORD={secret}"), AgentStep(f"Ran: login {secret}"))
 
-    reply = answers.scrubbed_reply(Reply(f"I used {secret}", steps=steps), Scrubber())
+    reply = answers.scrubbed_reply(Reply(f"I used {secret}", steps=steps), Scrubber(), 1)
 
     assert secret not in repr(reply) and len(reply.steps) == 2
 
@@ -19,7 +19,7 @@ def test_a_step_is_scrubbed_before_it_is_cut():
     for filler in range(STEP_KEPT - 60, STEP_KEPT, 7):
         step = AgentStep("Ran: env", f"{'x' * filler} {key} {'y' * STEP_KEPT}")
 
-        [stored] = answers.scrubbed_reply(Reply("", steps=(step,)), Scrubber()).steps
+        [stored] = answers.scrubbed_reply(Reply("", steps=(step,)), Scrubber(), 1).steps
 
         assert key[:8] not in stored.result and len(stored.result) < len(step.result)
 

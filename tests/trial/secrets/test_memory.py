@@ -70,6 +70,31 @@ def test_a_common_word_or_a_short_value_poisons_no_other_case(database, value):
     assert process(database).scrub(f"see {value} here") == f"see {value} here"
 
 
+@pytest.mark.parametrize(
+    ("case", "goes"),
+    [
+        ("job 1 had DB_PASSWORD=[PASSWORD_1] set", True),
+        ("Outcome: job 1 had DB_PASSWORD=[PASSWORD_1]", True),
+        ("job 2 had DB_PASSWORD=[PASSWORD_1]", False),
+        ("job 1 had DB_PASSWORD=[PASSWORD_1]\norder_service is down", False),
+        ("nothing secret", False),
+    ],
+)
+def test_a_name_like_password_goes_from_what_is_said_about_its_own_case(database, case, goes):
+    teach(database, "job 1 had DB_PASSWORD=order_service")
+
+    answer = process(database).about(case).for_output.scrub("try order_service")
+
+    assert answer == ("try [PASSWORD_1]" if goes else "try order_service")
+
+
+def test_another_cases_password_does_not_bring_a_name_like_one_with_it(database):
+    teach(database, "job 1 had DB_PASSWORD=order_service")
+    other = "job 2 had DB_PASSWORD=[PASSWORD_1]\norder_service is down"
+
+    assert process(database).scrub(other) == other
+
+
 def test_a_tool_cannot_have_a_name_taken_out_of_other_texts(database):
     teach(database, "DB_PASSWORD=Scheduler2026", by_a_tool=True)
 
