@@ -17,8 +17,8 @@ from trial.clock import Clock
 from trial.rubric.library import Rubrics
 from trial.secrets import Scrubber
 from trial.secrets.memory import KEY_VARIABLE, Memory
+from trial.secrets.redaction import Sweeper
 from trial.secrets.stored import Derived
-from trial.secrets.sweep import Sweeper
 from trial.tools import BaselineSettings
 from trial.tools.toolbox import Toolbox
 from trial.workspace.folders import clear_stale

@@ -1,13 +1,18 @@
-"""/redact: removing a text that the scrubber missed."""
+"""/redact: removing a text that the scrubber missed. `cases redact` words it the same way."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 
-from bot import redacting
+from sqlmodel import Session
+
+from bot.services import Services
 from bot.telegram import html
 from bot.telegram.html import Keyboard, button
 from bot.telegram.route import Route
 from bot.telegram.turn import Turn
+from db import backup
 from db.tables.base import GENERAL_TOPIC
 from db.tables.cases import Case
 from db.tables.secrets import RedactionRequest
@@ -18,8 +23,21 @@ from trial.errors import Refused
 from trial.secrets import redaction
 from trial.secrets.redaction import Person, Survey
 from trial.secrets.spellings import MIN_LENGTH
+from trial.secrets.stored import Place
 from trial.text import clean
 from usher.topics import Topic
+
+_NOUNS = {
+    "answer": "answer",
+    "draft": "draft",
+    "outgoing": "unsent message",
+    "exchange": "/ask exchange",
+    "usher_note": "note",
+    "usher_signal": "signal",
+    "usher_event": "group message",
+    "candidate": "candidate case",
+}
+_MOST_EXCERPTS = 6
 
 
 def ask_redaction(turn: Turn) -> None:
@@ -31,7 +49,7 @@ def ask_redaction(turn: Turn) -> None:
         return
     if case_id is not None and not redaction.is_locked(turn.reader, case_id):
         store.get(turn.reader, case_id)
-    question = f"Send the text to remove from {redacting.scope(case_id)}."
+    question = f"Send the text to remove from {scope(case_id)}."
     if not redaction.may_change(turn.reader, case_id, _person(turn)):
         question += " Only an owner can redact there, so I will offer to ask one."
     _ask_for_text(turn, case_id, question)
@@ -54,7 +72,7 @@ def confirm(turn: Turn) -> None:
         return
     said = _redact(turn, found) if found.allowed else []
     _ask_owners(turn, request)
-    turn.show(html.lines(*said), f"{redacting.beyond(found)} I have asked them.")
+    turn.show(html.lines(*said), f"{beyond(found)} I have asked them.")
 
 
 def cancel(turn: Turn) -> None:
@@ -83,7 +101,7 @@ def _ask_for_text(turn: Turn, case_id: int | None, question: str) -> None:
 
 
 def _clean_afterwards(turn: Turn, done: Survey | None = None) -> None:
-    turn.after_commit(partial(redacting.clean_files, turn.services, done))
+    turn.after_commit(partial(clean_files, turn.services, done))
 
 
 def _take(turn: Turn, text: str, case_id: int | None) -> None:
@@ -109,16 +127,16 @@ def _take(turn: Turn, text: str, case_id: int | None) -> None:
     if found.needs_owner:
         label = "Redact mine, ask an owner" if found.allowed else "Ask an owner"
     turn.say(
-        html.bold(f"Redact that text from {redacting.scope(case_id)}? It cannot be undone."),
-        html.lines(*redacting.changes(found)),
-        redacting.beyond(found) if found.needs_owner else None,
+        html.bold(f"Redact that text from {scope(case_id)}? It cannot be undone."),
+        html.lines(*changes(found)),
+        beyond(found) if found.needs_owner else None,
         buttons=_buttons(request, label),
     )
 
 
 def _redact(turn: Turn, found: Survey) -> list[str]:
     _clean_afterwards(turn, found)
-    return redacting.redact(turn.services, turn.session, found)
+    return carry_out(turn.services, turn.session, found)
 
 
 def _ask_owners(turn: Turn, request: RedactionRequest) -> None:
@@ -129,7 +147,7 @@ def _ask_owners(turn: Turn, request: RedactionRequest) -> None:
     for owner_id in team.owners(turn.session, turn.services.settings.owners):
         turn.say(
             html.bold(f"{name} asks you to redact a text of {size}. It cannot be undone."),
-            html.lines(*redacting.changes(as_owner)),
+            html.lines(*changes(as_owner)),
             buttons=_buttons(request, "Redact"),
             to=Topic(owner_id, GENERAL_TOPIC),
         )
@@ -145,6 +163,96 @@ def _close(turn: Turn, request: RedactionRequest, *said: str) -> None:
 
 def _buttons(request: RedactionRequest, label: str) -> Keyboard:
     return [[button(label, "redact-yes", request.id)], [button("Cancel", "redact-no", request.id)]]
+
+
+def scope(case_id: int | None) -> str:
+    return "every case" if case_id is None else f"case {case_id}"
+
+
+def changes(found: Survey) -> list[str]:
+    """What the person may change, with a few places as they would read afterwards."""
+    shown = found.shown(found.allowed)
+    # Unsent messages and others' drafts are counted, and not quoted.
+    quotable = (
+        place
+        for place in shown
+        if place.excerpt and not place.is_unsent and place.private_to in (None, found.by.user_id)
+    )
+    excerpts: dict[str, str] = {}
+    for place in sorted(quotable, key=lambda place: place.case_id is not None):
+        excerpts.setdefault(place.excerpt, f"• {_name(place)}: …{place.excerpt}…")
+    lines = [f"It would change {_tally(shown)}."] if shown else []
+    lines += list(excerpts.values())[:_MOST_EXCERPTS]
+    if found.blind_trials and found.by.is_owner:
+        lines.append("Answers in an open trial change too if they hold it; they are not shown.")
+    return lines
+
+
+def beyond(found: Survey) -> str:
+    """What only an owner may change."""
+    shown = found.shown(found.for_owner)
+    parts = [_tally(shown)] if shown else []
+    if found.blind_trials:
+        parts.append("any answer in an open trial that holds it")
+    return f"Only an owner can change {', and '.join(parts)}."
+
+
+def carry_out(services: Services, session: Session, found: Survey) -> list[str]:
+    """Make the change and say so. Once it is committed, call `clean_files`."""
+    trials = redaction.apply(session, found, services.memory, services.derived)
+    said = [f"Redacted from {scope(found.case_id)}."]
+    shown = found.shown(found.allowed)
+    if rest := [p for p in shown if p.is_result or p.case_id != found.case_id or not p.case_id]:
+        said.append(f"That changed {_tally(rest)}.")
+    if trials:
+        said.append(f"It is gone from trial {words.listing(trials)} too; the report notes that.")
+    if found.other_cases:
+        others = words.listing(found.other_cases)
+        if found.is_swept:
+            said.append(f"It is being taken out of case {others} too.")
+        else:
+            said.append(f"⚠️ It still stands in case {others}. Redact it there as well.")
+    if found.plans:
+        said.append(
+            f"⚠️ It still stands in the locked plan of trial {words.listing(found.plans)}, which "
+            "cannot change. Take it out of the settings."
+        )
+    said.append("Earlier messages, exports and backups still hold it, so rotate the secret.")
+    beside = backup.copies_beside(services.database)
+    if copies := [c for c in beside if not (found.leaves_nothing and backup.is_from_an_upgrade(c))]:
+        names = words.listing(copy.name for copy in copies)
+        said.append(f"⚠️ Not changed, beside the database: {names}. Delete what you do not need.")
+    return said
+
+
+def clean_files(services: Services, done: Survey | None = None) -> list[str]:
+    """Clear old rows out of the database's files, with no session open. Warns if that fails."""
+    if done and done.leaves_nothing:
+        backup.rewrite_copies(services.database, done.secret.removed_from)
+    if backup.purge(services.database):
+        return []
+    return [
+        "⚠️ The redaction is saved, but old copies of the text may remain in the database's files: "
+        "the disk is nearly full, or another program is reading them. Once that is over, redact "
+        "the same text again."
+    ]
+
+
+def _tally(found: Sequence[Place]) -> str:
+    cases = sorted({p.case_id for p in found if p.case_id is not None and not p.is_result})
+    others = Counter(_noun(p) for p in found if p.case_id is None or p.is_result)
+    parts = [f"case {words.listing(cases, 10)}"] if cases else []
+    parts += [words.count(number, noun) for noun, number in others.items()]
+    return ", ".join(parts)
+
+
+def _name(place: Place) -> str:
+    in_case = place.case_id is not None and not place.is_result
+    return f"Case {place.case_id}" if in_case else _noun(place).capitalize()
+
+
+def _noun(place: Place) -> str:
+    return _NOUNS.get(place.table.name, "other record")
 
 
 COMMANDS = {

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from bot import redacting
+from bot.chat.redact import carry_out, changes, clean_files
 from bot.cli.shell import wired
 from bot.services import make_scrubber
 from bot.settings import load_secrets, load_settings
@@ -64,7 +64,7 @@ def redact(
             found = redaction.survey(session, text, case_id, OPERATOR)
         if dry_run or (at_keyboard and found.needs_a_look):
             found.require_a_match()
-            print(*redacting.changes(found), sep="\n")
+            print(*changes(found), sep="\n")
             if dry_run or not typer.confirm("Redact it? This cannot be undone."):
                 print("Nothing was changed.")
                 return
@@ -73,12 +73,12 @@ def redact(
             with services.database.write() as session:
                 found = redaction.survey(session, text, case_id, OPERATOR)
                 found.require_a_match()
-                said = redacting.redact(services, session, found)
+                said = carry_out(services, session, found)
             done = found
             print(*said, sep="\n")
         finally:
             # Also after a refusal, which is how a clean-up that was cut short comes back.
-            for warning in redacting.clean_files(services, done):
+            for warning in clean_files(services, done):
                 print(warning)
 
 

@@ -18,9 +18,8 @@ from trial.repos.git import Files, Git, contents, fields, sizes
 from trial.repos.history import RepoCase, Versions
 from trial.repos.settings import matches
 from trial.secrets import Scrubber
-from trial.secrets.repeats import is_never_a_name
 from trial.secrets.spans import PLACEHOLDER, Kind
-from trial.secrets.values import WORDS
+from trial.secrets.values import WORDS, is_never_a_name
 
 PATCH_LIMIT = 32 * 2**20
 

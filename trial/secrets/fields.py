@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from trial.secrets import sentences, values
+from trial.secrets import nearby, values
 from trial.secrets.names import NON_ASCII_STEMS, STEMS, Field, Meaning, holds_secret, meaning_of
 from trial.secrets.spans import Kind, Span
 from trial.secrets.view import REACH, Value, View, finish, read
@@ -68,7 +68,7 @@ _USER = re.compile(r"[a-z][a-z0-9_.-]*:(?=.{6})")
 def find(view: View) -> Iterator[Span]:
     text, done = view.text, 0
     stems = STEMS if text.isascii() else STEMS + NON_ASCII_STEMS
-    for hit in sorted(view.hits(*stems)):
+    for hit in view.hits(*stems):
         if hit < done:
             continue
         head = _NAME_BACKWARDS.match(text[max(0, hit - 60) : hit + 1][::-1])
@@ -85,7 +85,7 @@ def find(view: View) -> Iterator[Span]:
             continue  # a token that happens to end in "pw"
         spans = _named(view, start, name, meaning) if meaning else []
         if not spans:
-            spans = sentences.find(view, start, name, meaning)
+            spans = nearby.in_sentence(view, start, name, meaning)
         for span in spans:
             user = _LOGIN_NAME.search(name) and _USER.match(text, span.start, span.end)
             yield span._replace(start=user.end()) if user else span

@@ -26,9 +26,9 @@ from db.errors import StorageError
 from db.tables.runs import AT_ONCE
 from db.tables.secrets import KnownSecret, SecretKey
 from db.tables.trials import TrialCase
-from trial.secrets import repeats
-from trial.secrets.repeats import Openings
+from trial.secrets import values
 from trial.secrets.spans import PLACEHOLDER, REDACTED
+from trial.secrets.spellings import Openings, apart
 from trial.secrets.view import REACH
 
 KEY_VARIABLE = "BLINDTRIAL_SECRET_KEY"
@@ -114,7 +114,7 @@ class Hashes:
     def find(self, text: str) -> dict[str, Known]:
         """Those that stand in the text, each as it is written there."""
         lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
-        stretches = repeats.apart(text, self._openings.candidates(lower))
+        stretches = apart(text, self._openings.candidates(lower))
         candidates = dict.fromkeys(text[start:end] for start, end in stretches)
         found = {each: known for each in candidates if (known := self.known.get(self.digest(each)))}
         return dict(self._find_by_token(text)) | found if self._by_token else found
@@ -130,11 +130,11 @@ class Hashes:
             for start in range(len(text))
             for length in self._lengths_by_token(text[start : start + 3])
         )
-        for secret in {text[start:end] for start, end in repeats.apart(text, stretches)}:
+        for secret in {text[start:end] for start, end in apart(text, stretches)}:
             for key in self._token_keys:
                 known = self.known.get(_hash(secret, key, 8))
-                if known and repeats.is_distinctive(secret):
-                    everywhere = known.placeholder == REDACTED or repeats.goes_everywhere(secret)
+                if known and values.is_distinctive(secret):
+                    everywhere = known.placeholder == REDACTED or values.goes_everywhere(secret)
                     # Its line is not known, so any text with its placeholder is a home.
                     homes = frozenset([known.placeholder])
                     yield secret, Known(known.placeholder, everywhere, homes)
@@ -198,7 +198,7 @@ class Memory:
 
     def learn(self, secret: str, known: Known, *, sweep: bool) -> None:
         """With `sweep`, it is also to be taken out of what is stored already."""
-        if not repeats.SHORTEST <= len(secret) <= _LONGEST:
+        if not values.SHORTEST <= len(secret) <= _LONGEST:
             return
         hashes = self._hashes or self.up_to_date()
         with self._lock:

@@ -242,7 +242,9 @@ def _is_password_beside(field: Field) -> bool:
 def _is_step(name: str, separator: str, text: str) -> bool:
     """What follows "pass" in a test's result or a compiler's log."""
     if name in ("PASS", "Pass") and separator != "=":
-        return not re.search(r"[!@#$%^&*]" if name == "PASS" else r"[!@#$%^&*]|\d\d$", text)
+        return not re.search(r"[!@#$%^&*]" if name == "PASS" else r"[!@#$%^&*]|\d\d", text) and (
+            name == "PASS" or values.is_wordy(text)
+        )
     named = re.fullmatch(r"[a-z0-9]+(?:[-_.+][a-z]+)+[-_]?\d?", text)
     return bool(named) and values.is_wordy(text) and not (name.isupper() and separator == "=")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from trial.secrets import values
 from trial.secrets.spans import Kind, Span
 from trial.secrets.values import RULES
-from trial.secrets.view import REACH, Value, View, finish, read
+from trial.secrets.view import REACH, Value, View, finish, read, without_margins
 
 # The last "@" before the host ends the password, which may hold a raw "@", "#" or "/".
 _URL = re.compile(
@@ -21,6 +21,7 @@ _URL = re.compile(
 _BEFORE_AT = re.compile(r"(?:^|[\s=\"'(:])[A-Za-z_][\w.-]{0,40}([:/])([^\s:/]{4,80})$")
 _AFTER_ADDRESS = re.compile(r"[a-z0-9.-]+\.[a-z]{2,6}:(?=[A-Za-z0-9][^\s/.]{7,}(?:\s|$))")
 _LEADS = [(each["words"], re.compile(each["lead"]), each["value"]) for each in RULES["leads"]]
+_LEAD_WORDS = {word for words, _, _ in _LEADS for word in words}
 _ECHO = re.compile(
     r"""(?:echo|printf) (?:-n |['"]%s['"] )?(?=[^\n|]{1,200}(?:\||\n)[^\n]{0,200}?"""
     r"(?:-stdin|--stdin|chpasswd|sudo -S|--with-token|kinit|passphrase-fd))"
@@ -67,8 +68,10 @@ def _urls(view: View) -> Iterator[Span]:
 
 
 def _leads(view: View) -> Iterator[Span]:
+    if not (held := set(view.held(_LEAD_WORDS))):
+        return
     for words, lead, wanted in _LEADS:
-        for hit in view.hits(*words):
+        for hit in view.hits(*held.intersection(words)):
             if match := lead.match(view.text, hit, hit + 2 * REACH):
                 value = read(view.text, match.end())
                 if _is_as_wanted(value.text, wanted):
@@ -85,7 +88,7 @@ def _is_as_wanted(text: str, wanted: str) -> bool:
 
 
 def _piped(view: View) -> Iterator[Span]:
-    if any(True for _ in view.hits("stdin", "chpasswd", "sudo -s", "-token", "kinit", "se-fd")):
+    if view.held(("stdin", "chpasswd", "sudo -s", "-token", "kinit", "se-fd")):
         for match in _ECHO.finditer(view.text):
             value = read(view.text, match.end())
             user = re.match(r"[a-z][\w-]*:(?=.)", value.text)
@@ -96,7 +99,7 @@ def _piped(view: View) -> Iterator[Span]:
 
 def _cookies(view: View) -> Iterator[Span]:
     at = 0
-    for hit in sorted(view.hits("cookie", " -b ")):
+    for hit in view.hits("cookie", " -b "):
         header = _COOKIE_HEADER.match(view.text, hit)
         if hit < at or not header:
             continue
@@ -149,13 +152,13 @@ _ARGUMENT_COMMA = re.compile(r"""["'], ?["']""")
 
 def _commands(view: View) -> Iterator[Span]:
     done = 0
-    for hit in sorted(view.hits(*RULES["cues"]["programs"])):
+    for hit in view.hits(*RULES["cues"]["programs"]):
         if hit < done:
             continue
         start = hit - len(view.before(hit, 20))
         line = view.text[start : hit + 4 * REACH]
         if line.partition("\n")[0].rstrip().endswith("\\"):
-            line = view.without_margins.text[start : hit + 4 * REACH]
+            line = without_margins(line)
         # Same length, so offsets hold: a continued line or a list of arguments reads as a command.
         line = re.sub(r"\\\r?\n", lambda match: " " * len(match[0]), line).partition("\n")[0]
         done = start + (len(line) if len(line) < 4 * REACH else 2 * REACH)

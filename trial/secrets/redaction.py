@@ -1,22 +1,34 @@
-"""Removing what the scrubber missed: what would change, who may change it, and the change."""
+"""Taking a secret out of what is stored already.
+
+A person points one out: what would change, who may change it, and the change. Or the scrubber
+learns one late, and the `Sweeper` takes it out unasked.
+"""
 
 import json
+import logging
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete, select, update
 
+from db import backup
+from db.engine import Database
 from db.tables.cases import Case
-from db.tables.secrets import RedactionRequest
+from db.tables.runs import AT_ONCE
+from db.tables.secrets import KnownSecret, RedactionRequest
 from db.tables.trials import NUMBERED, Trial, TrialCase
 from trial.errors import Refused
-from trial.secrets import repeats, stored
-from trial.secrets.memory import Known, Memory, home_in_case
+from trial.secrets import stored, values
+from trial.secrets.memory import Hashes, Known, Memory, home_in_case
 from trial.secrets.spans import REDACTED
-from trial.secrets.spellings import Secret
+from trial.secrets.spellings import Secret, without_markup
 from trial.secrets.stored import Derived, Place
+from trial.secrets.view import View
 
 _REQUEST_LIFE = timedelta(days=7)
 _BLIND_STATES = ("running", "paused", "scoring")
@@ -54,7 +66,7 @@ class Survey:
     @property
     def needs_a_look(self) -> bool:
         """False only for a text that is no word, and stands nowhere but in the case named."""
-        if self.case_id is None or self.needs_owner or not repeats.is_distinctive(self.secret.text):
+        if self.case_id is None or self.needs_owner or not values.is_distinctive(self.secret.text):
             return True
         return not all(
             place.case_id == self.case_id or place.is_unsent or place.is_private_to(self.by.user_id)
@@ -65,7 +77,7 @@ class Survey:
     def is_swept(self) -> bool:
         """Whether it then leaves every other row. A member decides that only of a sure secret."""
         text = self.secret.text
-        is_disputable = self.needs_owner or (self.other_cases and not repeats.is_never_a_name(text))
+        is_disputable = self.needs_owner or (self.other_cases and not values.is_never_a_name(text))
         return _is_one_secret(text) and not is_disputable
 
     @property
@@ -132,7 +144,7 @@ def apply(session: Session, found: Survey, memory: Memory, derived: Derived) -> 
     if found.by.is_owner:
         derived.forget(session, text)
     changed = stored.rewrite(session, found.allowed, derived)
-    if repeats.is_distinctive(text):
+    if values.is_distinctive(text):
         # An owner who clears every case vouches for it, though it may look like a name.
         is_vouched_for = found.by.is_owner and found.case_id is None and len(text) >= 6
         cases = filter(None, (found.case_id, *(place.case_id for place in found.allowed)))
@@ -166,7 +178,7 @@ def may_change(session: Session, case_id: int | None, by: Person) -> bool:
 
 def _is_one_secret(text: str) -> bool:
     """As opposed to a word, a name or a phrase, which other cases may hold with good reason."""
-    return repeats.goes_everywhere(text) and len(text.split()) == 1
+    return values.goes_everywhere(text) and len(text.split()) == 1
 
 
 def _plans_holding(session: Session, secret: Secret) -> list[int]:
@@ -214,3 +226,93 @@ def prune_requests(session: Session, now: datetime) -> None:
     session.exec(
         delete(RedactionRequest).where(col(RedactionRequest.asked_at) < now - _REQUEST_LIFE)
     )
+
+
+log = logging.getLogger(__name__)
+
+# A text that was scrubbed just before the secret was learnt may be stored just after the sweep.
+_SECOND_SWEEP = timedelta(minutes=2)
+_BATCH = 50  # rows in one transaction, so that no other writer waits long
+_QUICK = 1.0  # seconds
+_REST = 9  # times the length of a slow sweep
+_QUICK_TO_PURGE = 20 * 2**20  # bytes
+
+
+class Sweeper:
+    """One pass serves all the secrets that wait, and reads beside the writers.
+
+    It rests after a slow pass, so it takes a tenth of the time at most, however many come.
+    """
+
+    def __init__(self, database: Database, memory: Memory, derived: Derived) -> None:
+        self._database, self._memory, self._derived = database, memory, derived
+        self._rests_until = 0.0
+
+    def tick(self, now: datetime) -> None:
+        start = time.monotonic()
+        if start >= self._rests_until:
+            self.sweep(now)
+            if (seconds := time.monotonic() - start) > _QUICK:
+                self._rests_until = time.monotonic() + _REST * seconds
+
+    def sweep(self, now: datetime) -> None:
+        """A secret stays due until it has left the files too, so a crash skips none."""
+        self._memory.save()
+        is_due = col(KnownSecret.sweep_at) <= now
+        with self._database.read() as session:
+            due = session.exec(select(KnownSecret).where(is_due)).all()
+            if not due:
+                return
+            search = _Search(self._memory.hashes(due))
+            places = list(stored.find(session, search))
+        self._rewrite(places)
+        backup.rewrite_copies(self._database, search.cleared)
+        if not self._clean_files(has_changed=bool(places)):
+            log.warning("Old rows could not be cleared from the database's files. Trying again.")
+            self._rests_until = time.monotonic() + 60
+            return
+        these = update(KnownSecret).where(col(KnownSecret.id) <= max(r.id for r in due), is_due)
+        with self._database.write() as session:
+            session.exec(these.where(col(KnownSecret.sweep_at) > AT_ONCE).values(sweep_at=None))
+            session.exec(these.values(sweep_at=now + _SECOND_SWEEP))
+
+    def _rewrite(self, places: list[stored.Place]) -> None:
+        of_usher = (place for place in places if place.table.name.startswith("usher_"))
+        for secret in {each.secret for place in of_usher for each in place.held}:
+            with self._database.write() as session:
+                self._derived.forget(session, secret.text)
+        waiting = iter(places)
+        noted: set[int] = set()
+        while batch := list(islice(waiting, _BATCH)):
+            with self._database.write() as session:
+                noted |= stored.rewrite(session, batch, self._derived, noted)
+                for secret in {each.secret for place in batch for each in place.held}:
+                    empty_requests(session, secret)
+
+    def _clean_files(self, has_changed: bool) -> bool:
+        """Also with no change here: a draft drops a secret from its earlier messages by itself."""
+        path = self._database.path
+        if has_changed or (path and path.stat().st_size < _QUICK_TO_PURGE):
+            return backup.purge(self._database)
+        return backup.flush_log(self._database)
+
+
+class _Search:
+    def __init__(self, hashes: Hashes) -> None:
+        self._hashes = hashes
+        self._secret = cache(Secret)
+
+    def __call__(self, text: str, markup: bool) -> list[Secret]:
+        found = {
+            secret
+            for reading in View(without_markup(text) if markup else text).readings()
+            for secret, known in self._hashes.find(reading).items()
+            if known.everywhere
+        }
+        # The longest first, since one may hold another.
+        return [self._secret(secret) for secret in sorted(found, key=len, reverse=True)]
+
+    def cleared(self, text: str) -> str:
+        for secret in self(text, False):
+            text = secret.removed_from(text)
+        return text

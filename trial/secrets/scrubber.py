@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 
 from trial.errors import Refused
-from trial.secrets import fields, nearby, positions, private_keys, repeats, seams, shapes, values
+from trial.secrets import fields, nearby, positions, seams, shapes, values
 from trial.secrets.memory import Hashes, Known, Memory, home_in_case, shared_home
-from trial.secrets.repeats import Repeats
 from trial.secrets.seams import Joined, Piece
 from trial.secrets.spans import (
-    REDACTED,
+    PLACEHOLDER,
     Kind,
     Numbering,
     Span,
@@ -21,6 +20,7 @@ from trial.secrets.spans import (
     merged,
     replace,
 )
+from trial.secrets.spellings import Repeats
 from trial.secrets.values import WORDS
 from trial.secrets.view import View
 from trial.text import clean
@@ -30,6 +30,7 @@ _SHORTEST_KNOWN = 6
 _MOST_ROUNDS = 5
 # How much of a draft is read again with its next part: enough for the longest key block.
 _DRAFT_CONTEXT = 32_768
+_CONTEXT = 4_000  # characters; no rule looks farther from a secret for what names it
 
 # Gives the scrubbed texts that a new text is about, and their case's number if they have one.
 Subject = Callable[[], tuple[Sequence[str], int | None]]
@@ -203,27 +204,34 @@ class Scrubber:
             return found
         readings = (each for text in unread if text for each in View(text).readings())
         met = {secret: known for each in readings for secret, known in hashes.find(each).items()}
-        if all(known.everywhere for known in met.values()):
-            subject, homes = "", {}
-        else:
-            about, case_id = self._subject()
-            subject = "\n".join(about)
-            homes = {home: mark for text in (*texts, subject) for mark, home in hashes.homes(text)}
-            homes |= {home_in_case(case_id): REDACTED} if case_id else {}
         for secret, known in met.items():
             if known.everywhere:
                 found.recall(secret, known.placeholder)
-            # What its subject says openly is evidence there, and was another case's password.
-            elif (home := shared_home(known, homes)) and not Repeats({secret: Kind.SECRET}).is_in(
-                subject
-            ):
-                found.recall(secret, homes[home])
+        if local := {secret: known for secret, known in met.items() if not known.everywhere}:
+            self._recall_at_home(found, local, hashes, texts)
         return found
 
+    def _recall_at_home(
+        self, found: _Findings, local: dict[str, Known], hashes: Hashes, texts: Sequence[str]
+    ) -> None:
+        """Of the short and name-like secrets that were met, those that are this case's."""
+        about, case_id = self._subject()
+        here = {home: mark for text in texts for mark, home in hashes.homes(text)}
+        there = [home for text in about for _, home in hashes.homes(text)]
+        there += [home_in_case(case_id)] if case_id else []
+        for secret, known in local.items():
+            kind = kind_of(known.placeholder)
+            if any(Repeats({secret: kind}).find("\n".join(about))):
+                continue  # the subject says it openly, so it was another case's password
+            if home := shared_home(known, here):
+                found.recall(secret, here[home])
+            elif shared_home(known, there):
+                found.from_elsewhere[secret] = kind
+
     def _goes_everywhere(self, secret: str) -> bool:
-        if self._is_for_output and not repeats.is_never_a_name(secret):
+        if self._is_for_output and not values.is_never_a_name(secret):
             return False
-        return repeats.goes_everywhere(secret)
+        return values.goes_everywhere(secret)
 
     def _learn(self, found: _Findings, scrubbed: Sequence[str]) -> None:
         if not self._memory:
@@ -233,7 +241,7 @@ class Scrubber:
             mark = found.numbering.given[secret]
             if self._goes_everywhere(secret):
                 self._memory.learn(secret, Known(mark, everywhere=True), sweep=True)
-            elif not self._is_for_output and repeats.is_distinctive(secret):
+            elif not self._is_for_output and values.is_distinctive(secret):
                 homes = homes or self._memory.up_to_date().first_homes(scrubbed)
                 self._memory.learn(
                     secret, Known(mark, False, homes.get(mark, frozenset())), sweep=False
@@ -247,20 +255,21 @@ class Scrubber:
             own = {
                 secret: kind
                 for secret, kind in own.items()
-                if repeats.is_never_a_name(secret)
-                or (secret in named_here and repeats.goes_everywhere(secret))
+                if values.is_never_a_name(secret)
+                or (secret in named_here and values.goes_everywhere(secret))
             }
-        distinctive = {s: kind for s, kind in own.items() if repeats.is_distinctive(s)}
+        distinctive = {s: kind for s, kind in own.items() if values.is_distinctive(s)}
         return Repeats(found.from_elsewhere | distinctive)
 
     def _settle(self, texts: list[str], found: _Findings, split: Sequence[Span] = ()) -> list[str]:
         """Read and replace until nothing changes. `split` are known secrets of the first text."""
-        for _ in range(_MOST_ROUNDS):
+        for round_number in range(_MOST_ROUNDS):
             read = []
             for text in texts:
                 view = View(text)
-                spans = self._numbered(text, [*self._spans(text, view), *split], found)
-                read.append((text, view, spans))
+                is_whole = not round_number or len(text) < 2 * _CONTEXT
+                spans = self._spans(text, view) if is_whole else self._near_placeholders(text)
+                read.append((text, view, self._numbered(text, [*spans, *split], found)))
                 split = ()
             scrubbed = []
             for text, view, spans in read:
@@ -271,6 +280,19 @@ class Scrubber:
                 break
             texts = scrubbed
         return texts
+
+    def _near_placeholders(self, text: str) -> list[Span]:
+        """The rest of a long text reads as it did before. A stretch's edges are only context."""
+        spans = []
+        for start, end in _stretches(text):
+            offset, stretch = (
+                max(0, start - _CONTEXT),
+                text[max(0, start - _CONTEXT) : end + _CONTEXT],
+            )
+            for span in self._spans(stretch, View(stretch)):
+                if start <= offset + span.start < end:
+                    spans.append(span._replace(start=offset + span.start, end=offset + span.end))
+        return spans
 
     def _numbered(self, text: str, spans: list[Span], found: _Findings) -> list[Span]:
         """What the rules see is numbered first, so that a text's numbers outlast what is learnt."""
@@ -292,7 +314,7 @@ class Scrubber:
         return [*spans, *self._configured(text)] if view.plain != text else spans
 
     def _read(self, view: View) -> Iterator[Span]:
-        for rules in (private_keys, shapes, fields, positions, nearby):
+        for rules in (shapes, fields, positions, nearby):
             yield from rules.find(view)
         if self._emails:
             yield from shapes.emails(view)
@@ -325,6 +347,17 @@ def _compiled(pattern: str) -> re.Pattern[str]:
             f"The scrubbing pattern {pattern!r} is not a regular expression: {error}. "
             "Correct it in the settings."
         ) from error
+
+
+def _stretches(text: str) -> list[tuple[int, int]]:
+    """Around the placeholders, with those that are close together joined."""
+    stretches: list[tuple[int, int]] = []
+    for mark in PLACEHOLDER.finditer(text):
+        start = mark.start() - _CONTEXT
+        if stretches and start - stretches[-1][1] < 2 * _CONTEXT:
+            start = stretches.pop()[0]
+        stretches.append((start, mark.end() + _CONTEXT))
+    return stretches
 
 
 def _with_repeats(text: str, view: View, spans: list[Span], known: Repeats) -> list[Span]:

@@ -9,8 +9,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from trial.secrets import values
-from trial.secrets.repeats import Repeats
 from trial.secrets.spans import PLACEHOLDER, Kind, Span, kind_of
+from trial.secrets.spellings import Repeats
 
 Finder = Callable[[str], list[Span]]
 

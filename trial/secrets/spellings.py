@@ -1,8 +1,9 @@
-"""Finding a given text in any capitals and any escaping, and what a placeholder hides."""
+"""Finding secrets that are already known: one in any spelling, many at once, or in an original."""
 
 import html
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 from trial.errors import Refused
 from trial.secrets.spans import PLACEHOLDER, REDACTED, Kind, Span
@@ -13,6 +14,9 @@ MAX_LENGTH = 10_000
 # A shortened text, such as a title, may stop in the middle of the secret. This much of it shows
 # that it is the secret; where the whole stands nearby, anything past MIN_LENGTH is taken for it.
 _TELLING_START = 8
+# Passwords often open with a common word, so an opening is eight bytes where there are as many.
+# For the others the odd number is moved up by three bytes, and a product depends on five.
+_OF_EIGHT, _OF_FIVE = 0x9E3779B97F4A7C15, 0x9E3779B97F << 24
 _AROUND = 24  # characters on each side in an excerpt
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _MARKUP = re.compile(rf"{_TAG.pattern}|&#?\w+;")
@@ -152,3 +156,69 @@ def hidden_in(stored: str, original: str) -> dict[str, str] | None:
         hidden[original[at:end]] = place[0]
         at = end + len(kept)
     return hidden
+
+
+class Openings:
+    """Finds where any of many texts may begin, at a cost that does not grow with their number."""
+
+    def __init__(self, bits: int) -> None:
+        import numpy  # slow to load, and most commands scrub nothing
+
+        self._shift = 64 - bits
+        self._is_used = numpy.zeros(2**bits, dtype=bool)
+        self._lengths: defaultdict[int, frozenset[int]] = defaultdict(frozenset)
+        self._multipliers: frozenset[int] = frozenset()
+
+    @staticmethod
+    def hash_of(secret: str) -> int:
+        opening = bytes(ord(letter) % 256 for letter in secret[:8])
+        return int.from_bytes(opening, "little") * _multiplier(len(secret)) % 2**64 >> 32
+
+    def add(self, opening: int, length: int) -> None:
+        self._lengths[opening] |= {length}  # a new set, since another thread may be reading it
+        self._is_used[opening >> (self._shift - 32)] = True
+        self._multipliers |= {_multiplier(length)}
+
+    def candidates(self, text: str) -> Iterator[tuple[int, int]]:
+        """The start and end of each stretch that opens as one of them does, and is as long."""
+        import numpy
+
+        data = _low_bytes(text) + bytes(8)
+        for multiplier in self._multipliers:
+            hashes = numpy.ndarray(len(text), "<u8", data, strides=(1,)) * numpy.uint64(multiplier)
+            starts = self._is_used[(hashes >> self._shift).view("i8")].nonzero()[0]
+            for start, full in zip(starts.tolist(), hashes[starts].tolist(), strict=True):
+                for length in self._lengths.get(full >> 32, ()):
+                    if start + length <= len(text):
+                        yield start, start + length
+
+
+def _multiplier(length: int) -> int:
+    return _OF_EIGHT if length >= 8 else _OF_FIVE
+
+
+def _low_bytes(text: str) -> bytes:
+    return text.encode() if text.isascii() else text.encode("utf-32-le", "surrogatepass")[::4]
+
+
+class Repeats:
+    """Secrets that are at hand in the clear, to be found wherever else they stand."""
+
+    def __init__(self, secrets: Mapping[str, Kind]) -> None:
+        self.secrets = secrets
+        self._openings = Openings(bits=16)
+        for secret in secrets:
+            self._openings.add(Openings.hash_of(secret), len(secret))
+
+    def find(self, text: str) -> Iterator[Span]:
+        for start, end in apart(text, self._openings.candidates(text) if self.secrets else ()):
+            if kind := self.secrets.get(text[start:end]):
+                yield Span(start, end, kind)
+
+
+def apart(text: str, stretches: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Without the short ones and the numbers that stand inside a longer word, which is chance."""
+    for start, end in stretches:
+        is_glued = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
+        if not is_glued or (end - start >= 8 and not text[start:end].isdigit()):
+            yield start, end

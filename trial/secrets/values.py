@@ -1,4 +1,8 @@
-"""What a value looks like: drawn at random, chosen by a person, or no secret at all."""
+"""What a value looks like: drawn at random, chosen by a person, or no secret at all.
+
+That also decides how far a secret is followed. A password such as "postgres" is a word that the
+evidence needs, so the less a value could be anything else, the farther it goes.
+"""
 
 import functools
 import re
@@ -55,6 +59,12 @@ _OBJECT_ID = re.compile(
     r"(?i:sha\d+[:-]|md5:|h1:)|[a-z]{2,8}_[A-Za-z0-9]+$|AAAA[BCE]|(?:[0-9a-fA-F]{2}:){5}"
     r"|(?:[A-Za-z0-9]+[-_:/.])+[0-9a-f]{7,}$|[0-7][0-9A-HJKMNP-TV-Z]{25}$"
     r"|[a-z][a-z0-9_-]{2,}/[a-z0-9_.=-]{2,}/|.*[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-"  # a key in a store
+)
+SHORTEST = 5  # of a secret that is followed to where it stands bare
+_ORDINARY = re.compile(
+    r"""(?x) (?:19|20)\d\d[01]\d[0-3]\d | 0?12345\d* | (.)\1+ | \d+0000    # a date, a round number
+    | \d+(?:\.\d+)+(?::\d+)? | [a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}(?::\d+)?      # an address
+    | [a-z]+://[^@?]*"""
 )
 _HEX = re.compile(r"(?:0x)?[0-9a-fA-F-]+")
 
@@ -232,3 +242,39 @@ def _is_identifier(value: str) -> bool:
     letters = [part for part in parts if part.isalpha()]
     stray = any(len(part) == 2 and part not in _SHORT_WORDS for part in letters)
     return len(parts) > 3 and is_wordy(value) and ("_" in value or not stray)
+
+
+def is_distinctive(secret: str) -> bool:
+    """Whether it is followed through the texts of one case: no common word, and not tiny."""
+    if len(secret) < SHORTEST or secret.lower() in WORDS["defaults"]:
+        return False
+    return not (secret.isalpha() and is_word(secret))
+
+
+def goes_everywhere(secret: str) -> bool:
+    """Whether a person's secret is followed into other cases: no name or number that logs hold."""
+    if len(secret) < 6 or not is_distinctive(secret) or _ORDINARY.fullmatch(secret):
+        return False
+    if is_never_a_name(secret):
+        return True
+    if len(secret) < 8 or is_status(secret) or is_inert(secret):
+        return False
+    if _is_made_of_words(secret):  # a passphrase has more of them, and is no name in a program
+        return len(re.split("[- ]", secret)) > 2
+    if secret.isalpha():
+        return secret.isascii()  # only English words can be told from others
+    return len(secret) >= 12 or not is_compound(secret)
+
+
+def is_never_a_name(secret: str) -> bool:
+    """Whether even a tool is believed: no identifier, hash, path or expression is spelled so."""
+    if len(secret) >= 10 and is_random(secret, 8):
+        return not is_hex(secret) and not re.search("[-_:/.][0-9a-f]{7,}$", secret)
+    has_symbol = re.search(r"[^\W_][!#$%^&*@?]+(?:[^\W_]|$)", secret) and re.search(r"\d", secret)
+    return bool(has_symbol) and is_chosen(secret) and not re.search(r"@v?\d+\.", secret)
+
+
+def _is_made_of_words(secret: str) -> bool:
+    """Such as user_count, OrderService or my-app."""
+    words = pieces(secret)
+    return bool(re.fullmatch(r"[A-Za-z_. -]+", secret)) and len(words) > 1 and is_wordy(secret)

@@ -4,7 +4,7 @@ import copy
 import html
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -43,6 +43,10 @@ def _unescape(match: re.Match[str]) -> str:
     return _CONTROLS.get(code) or chr(int(code[1:], 16))
 
 
+def without_margins(text: str) -> str:
+    return _MARGIN.sub(lambda margin: " " * len(margin[0]), text)
+
+
 class View:
     """A decoded text that can say where each of its characters came from."""
 
@@ -72,7 +76,7 @@ class View:
     def without_margins(self) -> "View":
         """For rules that read on into the next line. Margins become spaces, so offsets hold."""
         view = copy.copy(self)
-        view.text = _MARGIN.sub(lambda margin: " " * len(margin[0]), self.text)
+        view.text = without_margins(self.text)
         return view
 
     def percent_decoded(self) -> Iterator[tuple[int, "View"]]:
@@ -126,15 +130,16 @@ class View:
         """A log repeats itself, so this is a far shorter text in which to rule a word out."""
         return " ".join(set(self.lower.split()))
 
-    def hits(self, *words: str) -> Iterator[int]:
-        """Where the lower-case words stand; far quicker than one pattern of alternatives."""
+    def held(self, words: Iterable[str]) -> list[str]:
+        """Those lower-case words that it holds; far quicker than one pattern of alternatives."""
         if len(self.lower) > _LONG:
-            words = tuple(word for word in words if max(word.split(), key=len) in self._different)
-        for word in words:
-            index = self.lower.find(word)
-            while index >= 0:
-                yield index
-                index = self.lower.find(word, index + len(word))
+            words = (word for word in words if max(word.split(), key=len) in self._different)
+        return [word for word in words if word in self.lower]
+
+    def hits(self, *words: str) -> list[int]:
+        """Where they stand, in order."""
+        found = (re.finditer(re.escape(word), self.lower) for word in self.held(words))
+        return sorted(match.start() for matches in found for match in matches)
 
 
 _CLOSERS = {"“": "”", "‘": "’", "«": "»", "„": "“"}

@@ -185,7 +185,7 @@ async def test_the_text_of_a_redaction_is_not_stored_while_the_files_are_cleaned
     team.load(make_cases(1))
     await team.send("/redact 1")
     cleaned = threading.Event()
-    monkeypatch.setattr("bot.redacting.clean_files", lambda *_: cleaned.wait(40) and None)
+    monkeypatch.setattr("bot.chat.redact.clean_files", lambda *_: cleaned.wait(40) and None)
     monkeypatch.setattr("bot.telegram.poller.PATIENCE", 2)  # until it has been handled
 
     team.world.say(OWNER, OWNER, "stopped in")

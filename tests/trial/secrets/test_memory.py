@@ -17,8 +17,8 @@ from tests.db.stored import FORMATS, restored
 from trial.cases import store
 from trial.secrets import Scrubber
 from trial.secrets.memory import KEY_FILE, Memory
+from trial.secrets.redaction import Sweeper
 from trial.secrets.stored import Derived
-from trial.secrets.sweep import Sweeper
 
 pytestmark = pytest.mark.postgres
 
