@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from trial.secrets import nearby, values
 from trial.secrets.names import NON_ASCII_STEMS, STEMS, Field, Meaning, holds_secret, meaning_of
 from trial.secrets.spans import Kind, Span
-from trial.secrets.view import REACH, Value, View, finish, read
+from trial.secrets.view import REACH, TextView, Value, finish, read
 
 _NAME_REST = re.compile(r"\w{0,60}+(?:[.-]\w{1,30}+){0,6}")
 _NAME_BACKWARDS = re.compile(r"\w*+(?:[.-]\w++)*+")
@@ -65,7 +65,7 @@ _LOGIN_NAME = re.compile(r"(?i)(?:auth|creds|credentials?|userpwd)$")
 _USER = re.compile(r"[a-z][a-z0-9_.-]*:(?=.{6})")
 
 
-def find(view: View) -> Iterator[Span]:
+def find(view: TextView) -> Iterator[Span]:
     text, done = view.text, 0
     stems = STEMS if text.isascii() else STEMS + NON_ASCII_STEMS
     for hit in view.hits(*stems):
@@ -93,7 +93,7 @@ def find(view: View) -> Iterator[Span]:
             done = max(done, spans[0].end)
 
 
-def _named(view: View, start: int, name: str, meaning: Meaning) -> list[Span]:
+def _named(view: TextView, start: int, name: str, meaning: Meaning) -> list[Span]:
     end = start + len(name)
     spans = [*_field(view, start, name, meaning)] or _column(view, start, end, meaning)
     spans = spans or _inserted(view, start, meaning)
@@ -105,7 +105,7 @@ def _named(view: View, start: int, name: str, meaning: Meaning) -> list[Span]:
     return spans or _below(view, end, meaning) or _above(view, start, meaning)
 
 
-def _below(view: View, name_end: int, meaning: Meaning) -> list[Span]:
+def _below(view: TextView, name_end: int, meaning: Meaning) -> list[Span]:
     """Whatever the language, a statement that goes on to a literal on a line of its own."""
     if meaning is not Meaning.KEY and (rest := _STATEMENT_GOES_ON.match(view.text, name_end)):
         value = read(view.text, rest.end())
@@ -117,7 +117,7 @@ def _below(view: View, name_end: int, meaning: Meaning) -> list[Span]:
     return []
 
 
-def _above(view: View, start: int, meaning: Meaning) -> list[Span]:
+def _above(view: TextView, start: int, meaning: Meaning) -> list[Span]:
     """Tools that sort keys, or people, may put a pair's value before its name."""
     if meaning not in (Meaning.PASSWORD, Meaning.SECRET) or "name" not in view.before(start, 10):
         return []
@@ -133,7 +133,7 @@ def _kind(meaning: Meaning) -> Kind:
     return Kind.PASSWORD if meaning in passwords else Kind.TOKEN
 
 
-def _field(view: View, start: int, name: str, meaning: Meaning) -> Iterator[Span]:
+def _field(view: TextView, start: int, name: str, meaning: Meaning) -> Iterator[Span]:
     separator = _SEPARATOR.match(view.text, start + len(name))
     if not separator:
         return
@@ -152,7 +152,7 @@ def _field(view: View, start: int, name: str, meaning: Meaning) -> Iterator[Span
 
 
 def _value(
-    view: View,
+    view: TextView,
     before: str,
     name: str,
     meaning: Meaning,
@@ -199,7 +199,7 @@ def _value(
             yield Span(value.start, value.end, _kind(meaning))
 
 
-def _element(view: View, value: Value) -> Value:
+def _element(view: TextView, value: Value) -> Value:
     """The text up to the closing tag. Without one, <password> is a blank in a usage line."""
     text = re.match(r"([^<>]*)</", view.after(value.start))
     content = text[1] if text else ""
@@ -237,7 +237,7 @@ def _assigns(separator: re.Match[str], before: str, name: str) -> bool:
     return False
 
 
-def _end(view: View, before: str, meaning: Meaning, value: Value, end: int) -> int:
+def _end(view: TextView, before: str, meaning: Meaning, value: Value, end: int) -> int:
     """An unquoted passphrase that has its line to itself runs to the end of the line."""
     if meaning is Meaning.PASSWORD and not value.quoted and not before.strip():
         rest = view.after(end)
@@ -253,7 +253,7 @@ _CELL = re.compile(r"\s*+(?:'([^']*)'[^,]*|[^,]+)")
 _RULE = re.compile(r"[-+|=: ─┼├┤\r]+")
 
 
-def _column(view: View, start: int, end: int, meaning: Meaning) -> list[Span]:
+def _column(view: TextView, start: int, end: int, meaning: Meaning) -> list[Span]:
     """The cells under the heading that stands at `start`."""
     if meaning not in (Meaning.PASSWORD, Meaning.SECRET, Meaning.TOKEN):
         return []
@@ -287,7 +287,7 @@ def _column(view: View, start: int, end: int, meaning: Meaning) -> list[Span]:
     return spans
 
 
-def _inserted(view: View, start: int, meaning: Meaning) -> list[Span]:
+def _inserted(view: TextView, start: int, meaning: Meaning) -> list[Span]:
     """The values that an SQL INSERT gives to the column named at `start`."""
     columns = _COLUMNS.match(view.text, start)
     _, bracket, earlier = view.before(start).rpartition("(")

@@ -31,21 +31,22 @@ _PASSWORD = re.compile(
     r".*(?:passw(?:or)?d|passphrase|passwort|kennwort|senha|пароль|pwd|pswd|psw|psk|storepass"
     r"|contrase[nñ]a|wachtwoord|salasana|heslo|haslo|authtok)"
     r"|(?:db|store|key|require|ssh|root|admin|user|smtp|ftp|my|pg|sql|bind|mail|proxy)(?:pass|pw)"
-    r"|masterauth|mnemonic"
+    r"|masterauth|mnemonic|passe"
 )
+_MISNAMED = ("session id", "secret id", "api hash")  # credentials, though named as facts
 _GLUED = re.compile(r"(.{2,}?)(token|secret|key)")
 
 
 @functools.lru_cache(maxsize=4096)
 def meaning_of(name: str) -> Meaning | None:
     """English names end in what they are, so the last word that counts decides."""
-    if name.lower().endswith((*FOREIGN_PASSWORDS, "de_passe", "depasse")):
+    if name.lower().endswith((*FOREIGN_PASSWORDS, "depasse")):
         return Meaning.PASSWORD
     words = [word for word in pieces(name) if not word.isdigit()]
     while len(words) > 1 and words[-1] in WORDS["variant"]:
         words.pop()
     if not words or words[-1] in WORDS["about"]:
-        return Meaning.TOKEN if words[-2:] in (["session", "id"], ["secret", "id"]) else None
+        return Meaning.TOKEN if " ".join(words[-2:]) in _MISNAMED else None
     if len(words) > 1 and words[0] in ("is", "has", "ask", "show", "hide", "needs"):
         return None  # a yes or a no
     if found := _last_word(words, name.isupper()):

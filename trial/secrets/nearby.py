@@ -11,7 +11,7 @@ from trial.secrets import values
 from trial.secrets.names import Meaning
 from trial.secrets.spans import Kind, Span
 from trial.secrets.values import WORDS
-from trial.secrets.view import Value, View, finish, read
+from trial.secrets.view import TextView, Value, finish, read
 
 _CUES = values.RULES["cues"]
 _CUE_REACH = 120
@@ -21,12 +21,17 @@ _WORD = re.compile(
     re.ASCII,
 )
 _SYMBOL = re.compile(r"[!#@%^&*](?<=[A-Za-z0-9].)")
-_FLAG = re.compile(r" -[kpPtw] (?=[A-Za-z0-9])")
+_FLAG = re.compile(r" -[pPw] (?=[A-Za-z0-9])")
 _TAKES_A_NAME = re.compile(r"\b(?:mkdir|cp|grep|cargo|pytest|mvn|compose|conda|npm|logs) ")
 _AS_ARGUMENT = re.compile(r"""(?:[(,] ?|^ *)b?\\?["']$""")
-_OFFERED = re.compile(r"""(?: '| / | >|\b(?i:use|try|using|with|it to|it's|one is):? ["'`]?)$""")
-_IS_NOW = re.compile(r"""(?i)\b(?:is|now|(?:(?:re)?set|changed) (?:it )?to|это|теперь):? ["'`]?$""")
-_LONG_AND_GIVEN = re.compile(r"""["'` ](?=[A-Za-z0-9][\w+/-]{19})""", re.ASCII)
+_OFFERED = re.compile(
+    r"""(?: '| [/|] | >|\b(?i:use|try|using|with|paste|why|it to|it's|one is):? ["'`]?)$"""
+)
+_IS_NOW = re.compile(
+    r"""(?i)\b(?:(?:it|this|here) is|now|(?:(?:re)?set|changed) (?:it )?to|это|теперь):? ["'`]?$"""
+)
+_RESET_TO = re.compile(r"(?i)(?:set|changed) it to .?$")
+_MAY_BE_DRAWN = re.compile(r"[0-9a-fA-F]{32}|(?:[^A-Z]*+[A-Z]){3}")
 _CONSTRUCTOR = re.compile(r"\b(?:[A-Z]\w+(?:(?:\.|::)(?:[nN]ew\w*|init\w*))?|init\w*)\([^()]*$")
 _OF_AN_ID = re.compile(
     r"(?:\b(?i:ids?|sha\d*|md5|hash|digest|checksum|etag|nonce|cursor|public|fingerprint|name)"
@@ -50,31 +55,30 @@ _WORDS_AND_NUMBER = re.compile(
 _TECHNICAL_NUMBER = re.compile(r"[A-Za-z](?:16|32|64|128|256|384|512|509)(?!\d)|(?i:pkcs|rfc|iso)")
 
 
-def find(view: View) -> Iterator[Span]:
+def find(view: TextView) -> Iterator[Span]:
     text = view.text
-    for start, word in _words_near(view, (m.start() for m in _SYMBOL.finditer(text)), reach=40):
+    symbols = (match.start() for match in _SYMBOL.finditer(text))
+    for start, word in _words_near(view, symbols, reach=40):
         if _is_to_a_policy(word) and _needs_no_cue(word, view.before(start, 40)):
             yield Span(start, start + len(word), Kind.PASSWORD)
     for flag in _FLAG.finditer(text):
         if value := _WORD.match(text, flag.end()):
             is_coined = _is_coined(value[0]) and not _TAKES_A_NAME.search(view.before(flag.end()))
-            if flag[0][2] in "pPw" and (is_coined or _is_drawn(value[0])):
+            if is_coined or _is_drawn(value[0]):
                 yield Span(*value.span(), Kind.PASSWORD)
-            elif len(value[0]) >= 20 and _is_drawn(value[0]):
-                yield Span(*value.span(), Kind.TOKEN)
     named = _CUES["password"] + ([] if text.isascii() else _CUES["foreign_passwords"])
     for start, word in _words_near(view, view.hits(*named, *_CUES["about_passwords"])):
         before, after = view.before(start, 40), view.after(start + len(word), 40)
         if _is_password(word, before, after, any(each in before.lower() for each in named)):
             yield Span(start, start + len(word), Kind.PASSWORD)
-    for given in _LONG_AND_GIVEN.finditer(text):
-        value = _WORD.match(text, given.end())
-        if value and _is_token(value[0], view.before(value.start(), 80)):
+    for start, end in view.runs:
+        value = end - start >= 20 and _WORD.match(text, start)
+        if value and _MAY_BE_DRAWN.match(value[0]) and _is_token(value[0], view.before(start, 80)):
             yield Span(*value.span(), Kind.TOKEN)
 
 
 def _is_token(word: str, before: str) -> bool:
-    """A log puts a noun before an id. A token is given to a constructor, or offered to a person."""
+    """A log puts a noun before an id. A token is given to a program, a constructor or a person."""
     if _OF_AN_ID.search(before) or not values.is_random(word, 20):
         return False
     is_about_keys = any(cue in before.lower() for cue in _CUES["about_keys"])
@@ -82,19 +86,25 @@ def _is_token(word: str, before: str) -> bool:
         if word.isalnum() and values.is_hex(word):
             return is_about_keys and len(word) >= 32
         return _is_drawn(word) and (is_about_keys or bool(_CONSTRUCTOR.search(before)))
-    is_offered = _OFFERED.search(before) or _IS_NOW.search(before)
-    return bool(is_offered) and _is_drawn(word) and "/" not in word and not before.endswith(">")
+    if "/" in word or before.endswith((">", "| ", " -p ", " -P ", " -w ")) or not _is_drawn(word):
+        return False
+    return _is_offered(before) and not _NAMES_NEXT.search(before.removesuffix("to "))
+
+
+def _is_offered(before: str) -> bool:
+    return any(lead.search(before) for lead in (_AS_OPTION, _OFFERED, _IS_NOW))
 
 
 def _words_near(
-    view: View, hits: Iterable[int], reach: int = _CUE_REACH
+    view: TextView, hits: Iterable[int], reach: int = _CUE_REACH
 ) -> Iterator[tuple[int, str]]:
     """Each once. Without a digit or a second capital, a word is never taken."""
     done = 0
     for hit in hits:
         start = max(done, hit - len(view.before(hit, reach)))
         end = hit + len(view.after(hit, reach))
-        while (word := _WORD.search(view.text, start, end + 200)) and word.start() < end:
+        last = end + len(view.after(end).partition(" ")[0])  # a word may begin before the end
+        while (word := _WORD.search(view.text, start, last)) and word.start() < end:
             start = word.end()
             if not (word[0].isalpha() and word[0][1:].islower()):
                 yield word.start(), word[0]
@@ -102,13 +112,15 @@ def _words_near(
 
 
 def _is_to_a_policy(word: str) -> bool:
-    return len(word) <= 40 and values.is_unmistakable(word) and not _NOTATION.search(word)
+    if len(word) > 40 or not _SYMBOL.search(word.replace("$", "!")):
+        return False
+    return values.is_unmistakable(word) and not _NOTATION.search(word)
 
 
 def _needs_no_cue(word: str, before: str) -> bool:
     if _NAMES_NEXT.search(before) or not values.is_wordy(word):
         return False
-    if _AS_OPTION.search(before) or _OFFERED.search(before) or _IS_NOW.search(before):
+    if _is_offered(before):
         return True
     # Winter#2024 is as likely an issue, and Outer$Inner12 a class.
     return bool(re.search(r"\d\d[!#@%^*]$|[!@][A-Za-z]*\d\d+$|[#%^][a-z]{3,}\d{3,}$", word))
@@ -126,9 +138,7 @@ def _is_drawn(word: str) -> bool:
 
 def _is_password(word: str, before: str, after: str, is_announced: bool) -> bool:
     """On a line that has to do with passwords. It is announced if the word itself stands before."""
-    is_a_name = _NAMES_NEXT.search(before) and not re.search(
-        r"(?i)(?:set|changed) it to .?$", before
-    )
+    is_a_name = _NAMES_NEXT.search(before) and not _RESET_TO.search(before)
     if _is_to_a_policy(word) and "$" not in word:
         return "!" in word or not is_a_name
     if not re.search(r"\d", word) or is_a_name:
@@ -160,7 +170,7 @@ _CANDIDATE = re.compile(r"[0-9@#$!]|[a-z][A-Z]| is | was ")
 _WORDS_AHEAD = 8
 
 
-def in_sentence(view: View, start: int, name: str, meaning: Meaning | None) -> list[Span]:
+def in_sentence(view: TextView, start: int, name: str, meaning: Meaning | None) -> list[Span]:
     """The first likely secret in the few words after the word that announces one."""
     end = start + len(name)
     password = meaning is Meaning.PASSWORD or bool(_PASSWORD_WORD.fullmatch(name))

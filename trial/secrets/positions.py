@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from trial.secrets import values
 from trial.secrets.spans import Kind, Span
 from trial.secrets.values import RULES
-from trial.secrets.view import REACH, Value, View, finish, read, without_margins
+from trial.secrets.view import REACH, TextView, Value, finish, read, without_margins
 
 # The last "@" before the host ends the password, which may hold a raw "@", "#" or "/".
 _URL = re.compile(
@@ -34,12 +34,12 @@ _DATA = re.compile(r"""(?:stringD|d)ata"?: ?\{?""")
 _ENTRY = re.compile(r"""(\r?\n[ \t]{1,40}| ?)"?[\w.-]{1,80}"?: ?""")
 
 
-def find(view: View) -> Iterator[Span]:
+def find(view: TextView) -> Iterator[Span]:
     for finder in (_urls, _leads, _piped, _cookies, _kubernetes, _commands):
         yield from finder(view)
 
 
-def _urls(view: View) -> Iterator[Span]:
+def _urls(view: TextView) -> Iterator[Span]:
     for match in _URL.finditer(view.text):
         user, password = match["user"], match["password"]
         if values.is_random(user) and view.text.startswith("@", match.end()):
@@ -67,7 +67,7 @@ def _urls(view: View) -> Iterator[Span]:
             yield Span(at - len(login[2]), at, Kind.PASSWORD)
 
 
-def _leads(view: View) -> Iterator[Span]:
+def _leads(view: TextView) -> Iterator[Span]:
     if not (held := set(view.held(_LEAD_WORDS))):
         return
     for words, lead, wanted in _LEADS:
@@ -87,7 +87,7 @@ def _is_as_wanted(text: str, wanted: str) -> bool:
     return values.is_chosen(text) and not values.is_name(text)
 
 
-def _piped(view: View) -> Iterator[Span]:
+def _piped(view: TextView) -> Iterator[Span]:
     if view.held(("stdin", "chpasswd", "sudo -s", "-token", "kinit", "se-fd")):
         for match in _ECHO.finditer(view.text):
             value = read(view.text, match.end())
@@ -97,7 +97,7 @@ def _piped(view: View) -> Iterator[Span]:
                 yield Span(value.start + (user.end() if user else 0), value.end, Kind.PASSWORD)
 
 
-def _cookies(view: View) -> Iterator[Span]:
+def _cookies(view: TextView) -> Iterator[Span]:
     at = 0
     for hit in view.hits("cookie", " -b "):
         header = _COOKIE_HEADER.match(view.text, hit)
@@ -110,7 +110,7 @@ def _cookies(view: View) -> Iterator[Span]:
                 yield Span(*pair.span(2), Kind.TOKEN)
 
 
-def _kubernetes(view: View) -> Iterator[Span]:
+def _kubernetes(view: TextView) -> Iterator[Span]:
     """Every value under a Secret's data is one, whatever it is called."""
     if not _SECRET_KIND.search(view.text):
         return
@@ -150,7 +150,7 @@ _BEFORE_A_PROGRAM = re.compile(r"[^\w .@=-]|@(?<!\w@)|-(?<=\d-)|=(?<!-user=)(?<!
 _ARGUMENT_COMMA = re.compile(r"""["'], ?["']""")
 
 
-def _commands(view: View) -> Iterator[Span]:
+def _commands(view: TextView) -> Iterator[Span]:
     done = 0
     for hit in view.hits(*RULES["cues"]["programs"]):
         if hit < done:
@@ -188,7 +188,7 @@ def _password_offsets(line: str) -> Iterator[int]:
                     yield match.end()
 
 
-def _is_argument(view: View, value: Value) -> bool:
+def _is_argument(view: TextView, value: Value) -> bool:
     text = value.text
     something_else = re.match(r"-|\d+:\d+$|[a-z]+=.", text)  # a flag, a pair of ports, a setting
     if len(text) < 3 or something_else or not values.could_be_password(text):

@@ -28,7 +28,7 @@ from trial.secrets.memory import Hashes, Known, Memory, home_in_case
 from trial.secrets.spans import REDACTED
 from trial.secrets.spellings import Secret, without_markup
 from trial.secrets.stored import Derived, Place
-from trial.secrets.view import View
+from trial.secrets.view import TextView
 
 _REQUEST_LIFE = timedelta(days=7)
 _BLIND_STATES = ("running", "paused", "scoring")
@@ -305,7 +305,7 @@ class _Search:
     def __call__(self, text: str, markup: bool) -> list[Secret]:
         found = {
             secret
-            for reading in View(without_markup(text) if markup else text).readings()
+            for reading in TextView(without_markup(text) if markup else text).readings()
             for secret, known in self._hashes.find(reading).items()
             if known.everywhere
         }

@@ -22,7 +22,7 @@ from trial.secrets.spans import (
 )
 from trial.secrets.spellings import Repeats
 from trial.secrets.values import WORDS
-from trial.secrets.view import View
+from trial.secrets.view import TextView
 from trial.text import clean
 
 _SHORTEST_KNOWN = 6
@@ -139,7 +139,7 @@ class Scrubber:
             own = {secret: kind for found in findings for secret, kind in found.own().items()}
             shared = Repeats({s: kind for s, kind in own.items() if self._goes_everywhere(s)})
             for row, found in enumerate(findings):
-                readings = (each for text in scrubbed[row] for each in View(text).readings())
+                readings = (each for text in scrubbed[row] for each in TextView(text).readings())
                 if held := {r[s.start : s.end]: s.kind for r in readings for s in shared.find(r)}:
                     found.from_elsewhere |= held
                     scrubbed[row] = self._settle(scrubbed[row], found)
@@ -153,7 +153,7 @@ class Scrubber:
 
     def find(self, text: str) -> list[Span]:
         """Where the secrets stand, in order and apart. Nothing is learnt from the text."""
-        found, view = self._recalling(self._hashes(), [text], [text]), View(text)
+        found, view = self._recalling(self._hashes(), [text], [text]), TextView(text)
         spans = self._numbered(text, self._spans(text, view), found)
         return _with_repeats(text, view, spans, self._repeats(found, text, spans))
 
@@ -188,7 +188,9 @@ class Scrubber:
             split += seams.find(recent, seam, self._find)
             split += seams.repeats_across(recent, seam, self._repeats(found))
         [recent] = self._settle([recent], found, split)
-        old = replace(old, _with_repeats(old, View(old), [], self._repeats(found)), found.numbering)
+        old = replace(
+            old, _with_repeats(old, TextView(old), [], self._repeats(found)), found.numbering
+        )
         self._learn(found, [old + recent])
         return old + recent
 
@@ -202,7 +204,7 @@ class Scrubber:
         found = _Findings(texts)
         if not hashes:
             return found
-        readings = (each for text in unread if text for each in View(text).readings())
+        readings = (each for text in unread if text for each in TextView(text).readings())
         met = {secret: known for each in readings for secret, known in hashes.find(each).items()}
         for secret, known in met.items():
             if known.everywhere:
@@ -266,7 +268,7 @@ class Scrubber:
         for round_number in range(_MOST_ROUNDS):
             read = []
             for text in texts:
-                view = View(text)
+                view = TextView(text)
                 is_whole = not round_number or len(text) < 2 * _CONTEXT
                 spans = self._spans(text, view) if is_whole else self._near_placeholders(text)
                 read.append((text, view, self._numbered(text, [*spans, *split], found)))
@@ -289,7 +291,7 @@ class Scrubber:
                 max(0, start - _CONTEXT),
                 text[max(0, start - _CONTEXT) : end + _CONTEXT],
             )
-            for span in self._spans(stretch, View(stretch)):
+            for span in self._spans(stretch, TextView(stretch)):
                 if start <= offset + span.start < end:
                     spans.append(span._replace(start=offset + span.start, end=offset + span.end))
         return spans
@@ -302,9 +304,9 @@ class Scrubber:
         return spans
 
     def _find(self, text: str) -> list[Span]:
-        return merged(text, self._spans(text, View(text)))
+        return merged(text, self._spans(text, TextView(text)))
 
-    def _spans(self, text: str, view: View) -> list[Span]:
+    def _spans(self, text: str, view: TextView) -> list[Span]:
         if not text:  # most answers have no actions, and each rule has a fixed cost
             return []
         spans = list(self._read(view))
@@ -313,7 +315,7 @@ class Scrubber:
         spans = [view.in_source(span) for span in spans if span.end > span.start]
         return [*spans, *self._configured(text)] if view.plain != text else spans
 
-    def _read(self, view: View) -> Iterator[Span]:
+    def _read(self, view: TextView) -> Iterator[Span]:
         for rules in (shapes, fields, positions, nearby):
             yield from rules.find(view)
         if self._emails:
@@ -360,7 +362,7 @@ def _stretches(text: str) -> list[tuple[int, int]]:
     return stretches
 
 
-def _with_repeats(text: str, view: View, spans: list[Span], known: Repeats) -> list[Span]:
+def _with_repeats(text: str, view: TextView, spans: list[Span], known: Repeats) -> list[Span]:
     again = list(known.find(view.text))
     for offset, decoded in view.percent_decoded():
         again += (decoded.in_source(span, offset) for span in known.find(decoded.text))

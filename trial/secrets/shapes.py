@@ -11,7 +11,7 @@ import kingfisher_sdk
 from trial.secrets import values
 from trial.secrets.spans import PLACEHOLDER, Kind, Span
 from trial.secrets.values import RULES, WORDS
-from trial.secrets.view import REACH, View
+from trial.secrets.view import REACH, TextView
 
 # The library asks for exact lengths, checksums, a name nearby or a second credential. A token
 # that was cut short, or stands alone, is as secret, so the common prefixes are known here too.
@@ -31,11 +31,10 @@ _PREFIXED = re.compile(
     | eyJ[A-Za-z0-9_-]{10,2000}+(?:\.[A-Za-z0-9_-]*+){1,3}\.?[A-Za-z0-9_-]*+(?<!\.) )
     | (?<!\d)\d{6,12}:A[A-Za-z0-9_-]{30,}+"""
 )
-_MARKED = [(word, re.compile(pattern)) for word, pattern in RULES["marked"].items()]
+_MARKED = {word: re.compile(pattern) for word, pattern in RULES["marked"].items()}
+# Most runs are paths and names, in which no two digits or capitals stand close together.
+_MAY_HOLD_A_TOKEN = re.compile(r"[0-9A-Z][A-Za-z0-9_-]{0,12}[0-9A-Z]")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_RUN = re.compile(b"a" * 16 + b"a*+")  # a literal start is searched for far faster than a{16,}
-_TOKEN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/=.~:"
-_RUN_TABLE = bytes(ord("a") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
 # The library takes a token only when a space or a quote follows it.
 _ENDINGS = bytes.maketrans(b",)]}<&?!\\\0", b" " * 10)
 _ENCODED = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{24,}+={0,2}")
@@ -63,17 +62,14 @@ def scanner() -> kingfisher_sdk.Scanner:
         return _scanner
 
 
-def find(view: View) -> Iterator[Span]:
+def find(view: TextView) -> Iterator[Span]:
     yield from _private_keys(view)
-    # One byte for each character, so that the library's byte offsets are ours.
-    data = view.text.encode("ascii", "replace")
-    runs = [match.span() for match in _RUN.finditer(data.translate(_RUN_TABLE))]
-    if not runs:
+    if not view.runs:
         return
-    for span in (*_prefixed(view.text, runs), *_scanned(view, data)):
+    for span in (*_prefixed(view.text, view.runs), *_scanned(view)):
         yield _with_wrapped_rest(view.text, span)
-    for word, pattern in _MARKED:
-        done = 0
+    for word in view.held(_MARKED):
+        pattern, done = _MARKED[word], 0
         for hit in view.hits(word):
             if hit >= done and (match := pattern.match(view.text, hit)):
                 done = match.end()
@@ -87,6 +83,8 @@ def _prefixed(text: str, runs: list[tuple[int, int]]) -> Iterator[Span]:
     tokens_in = functools.cache(_tokens_in)  # a log repeats its paths and hashes
     for start, end in runs:
         run = text[start:end]
+        if not _MAY_HOLD_A_TOKEN.search(run):
+            continue
         for left, right in tokens_in(run):
             yield Span(start + left, start + right, Kind.TOKEN)
             if run.startswith(("AKIA", "ASIA"), left):
@@ -131,7 +129,9 @@ def _hides_secret(encoded: str) -> bool:
     return bool(named or _tokens_in(plain))
 
 
-def _scanned(view: View, data: bytes) -> Iterator[Span]:
+def _scanned(view: TextView) -> Iterator[Span]:
+    # One byte for each character, so that the library's byte offsets are ours.
+    data = view.text.encode("ascii", "replace")
     data = data.translate(_ENDINGS).replace(b". ", b"  ").replace(b".\n", b" \n").removesuffix(b".")
     # The library has rules of its own for these, which are skipped and would only cost time.
     data = data.replace(b"curl", b"cur_").replace(b"-BEGIN", b"-BEGI_")
@@ -149,7 +149,7 @@ def _scanned(view: View, data: bytes) -> Iterator[Span]:
             yield Span(start, end, Kind.TOKEN)
 
 
-def _is_named(view: View, start: int, secret: str) -> bool:
+def _is_named(view: TextView, start: int, secret: str) -> bool:
     return values.is_hex(secret) and bool(_NAMED_SECRET.search(view.before(start, 30)))
 
 
@@ -185,7 +185,7 @@ _EXPRESSION_AFTER = re.compile(r" [-+*/@] [\w(]|[\[@]")
 _ALGORITHMS = ("@openssh.com", "@libssh.org")
 
 
-def emails(view: View) -> Iterator[Span]:
+def emails(view: TextView) -> Iterator[Span]:
     text = view.text
     for domain in _DOMAIN.finditer(text):
         at = domain.start()
@@ -199,7 +199,7 @@ def emails(view: View) -> Iterator[Span]:
             yield Span(start, domain.end(), Kind.EMAIL)
 
 
-def _is_product(view: View, start: int, domain: re.Match[str]) -> bool:
+def _is_product(view: TextView, start: int, domain: re.Match[str]) -> bool:
     """Python multiplies matrices with "@", so x@layer.weight is spelled like an address."""
     if domain[0].startswith(("@self.", "@cls.", "@this.")) and domain[1] not in ("com", "org"):
         return True
@@ -232,7 +232,7 @@ _MOST_STRAY_LINES = 3
 Rows = list[tuple[int, int]]
 
 
-def _private_keys(view: View) -> Iterator[Span]:
+def _private_keys(view: TextView) -> Iterator[Span]:
     """Whole, cut at either end, indented, quoted or stamped line by line.
 
     The BEGIN and END lines stay, since the kind of key is evidence. They also let a later message

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from trial.errors import Refused
 from trial.secrets.spans import PLACEHOLDER, REDACTED, Kind, Span
-from trial.secrets.view import REACH, View
+from trial.secrets.view import REACH, TextView
 
 MIN_LENGTH = 3
 MAX_LENGTH = 10_000
@@ -59,7 +59,7 @@ class Secret:
         value = _SHOWN_ATTRIBUTE.sub(
             lambda found: found[1] + self.removed_from(found[2], markup=True), value
         )
-        view = View(value, _MARKUP, _unmarked)
+        view = TextView(value, _MARKUP, _unmarked)
         spans = (view.in_source(Span(*span, Kind.SECRET)) for span in self._spans(view.plain))
         return _marked(value, [span[:2] for span in spans], keep_tags=True)
 

@@ -32,6 +32,9 @@ _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "/": "/"}
 # How far any rule looks along a line, which keeps one endless line linear.
 REACH = 200
 _LONG = 20_000  # characters
+_RUN = re.compile(b"a" * 16 + b"a*+")  # a literal start is searched for far faster than a{16,}
+_TOKEN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/=.~:"
+_RUN_TABLE = bytes(ord("a") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
 
 
 def _unescape(match: re.Match[str]) -> str:
@@ -47,7 +50,7 @@ def without_margins(text: str) -> str:
     return _MARGIN.sub(lambda margin: " " * len(margin[0]), text)
 
 
-class View:
+class TextView:
     """A decoded text that can say where each of its characters came from."""
 
     def __init__(
@@ -73,13 +76,13 @@ class View:
         self.lower = self.text.replace("İ", "I").lower()
 
     @cached_property
-    def without_margins(self) -> "View":
+    def without_margins(self) -> "TextView":
         """For rules that read on into the next line. Margins become spaces, so offsets hold."""
         view = copy.copy(self)
         view.text = without_margins(self.text)
         return view
 
-    def percent_decoded(self) -> Iterator[tuple[int, "View"]]:
+    def percent_decoded(self) -> Iterator[tuple[int, "TextView"]]:
         """Each URL-encoded stretch as a view of its own, with its offset in this one.
 
         These are read in addition: "%26" may be a separator or a letter of a password.
@@ -88,7 +91,7 @@ class View:
         while match := _PERCENT.search(self.text, end):
             start = max(end, match.start() - len(self.before(match.start())))
             end = self.line_end(match.end())
-            yield start, View(self.plain[start:end], _PERCENT, lambda m: chr(int(m[1], 16)))
+            yield start, TextView(self.plain[start:end], _PERCENT, lambda m: chr(int(m[1], 16)))
 
     def readings(self) -> list[str]:
         """Each way in which a secret may be spelled out in it."""
@@ -134,12 +137,21 @@ class View:
         """Those lower-case words that it holds; far quicker than one pattern of alternatives."""
         if len(self.lower) > _LONG:
             words = (word for word in words if max(word.split(), key=len) in self._different)
-        return [word for word in words if word in self.lower]
+        lower = self.lower
+        return [word for word in words if word in lower]
 
     def hits(self, *words: str) -> list[int]:
         """Where they stand, in order."""
-        found = (re.finditer(re.escape(word), self.lower) for word in self.held(words))
-        return sorted(match.start() for matches in found for match in matches)
+        found = []
+        for word in self.held(words):
+            found += [match.start() for match in re.finditer(re.escape(word), self.lower)]
+        return sorted(found)
+
+    @cached_property
+    def runs(self) -> list[tuple[int, int]]:
+        """Where there are enough token characters in a row for a token."""
+        marked = self.text.encode("ascii", "replace").translate(_RUN_TABLE)
+        return [match.span() for match in _RUN.finditer(marked)]
 
 
 _CLOSERS = {"“": "”", "‘": "’", "«": "»", "„": "“"}

@@ -62,6 +62,9 @@ def test_a_literal_in_several_lines_goes_whole(scrubber):
         ('BUNDLE_PKGS__CORP__TEST: "robot:§"', HEX[:16]),
         ("sometool push a.pkg -k § -s main", TOKEN),
         ("createHmac('sha256', '§')", TOKEN),
+        ('weather = OpenWeather("§")', TOKEN),
+        ('sms = Client(account_sid, "§")', HEX),
+        ("I rotated it, the new one is §", TOKEN),
     ],
 )
 def test_a_token_goes_from_a_tools_own_flag_or_setting(scrubber, line, secret):
@@ -84,6 +87,9 @@ def test_a_token_goes_from_a_tools_own_flag_or_setting(scrubber, line, secret):
         "see Parser#parse10, Acme/Shop#4821, Sheet1!A12 and ntdll!RtlStart+0x21",
         "find /var/lib/mysql/ -print",
         "admin created order Zq81LmXk29fjQ0aB7cYt",
+        'user = client.get_user("Xk29LmQp7Rt4Vb8Nc3Hd6Jf1Gs5A")',
+        "the failing order is Xk29LmQp7Rt4Vb8Nc3Hd6Jf1Gs5A",
+        "the request id is Xk29LmQp7Rt4Vb8Nc3Hd6Jf1Gs5A",
         "pytest -k TestLoginFlow2Step -p no:cacheprovider",
     ],
 )
