@@ -36,7 +36,7 @@ class _NoScrubber:
 
 if __name__ == "__main__":
     sys.path.insert(0, str(HOME))
-    for left_out in ("network", "stats", "workspace.gateway", "secrets.repeats", "secrets.values"):
+    for left_out in ("network", "stats", "workspace.gateway", "secrets.values"):
         sys.modules[f"trial.{left_out}"] = Mock()
     sys.modules["trial.secrets"] = Mock(__path__=[str(HOME / "trial/secrets")], __spec__=None)
     sys.modules["pydantic"] = Mock(BaseModel=_Validated)
