@@ -26,7 +26,8 @@ def correct(turn: Turn) -> None:
     wrong = replied = exchanges.replied_to(turn)
     if not _replies_to_a_bot(turn):
         wrong = exchanges.last_answered(turn.reader, turn.here, turn.now, asker=turn.user_id)
-    text = intake.receive(turn, quoted=_quotes(turn))
+    scrubber = turn.services.scrubber.about(wrong.question if wrong else "")
+    text = intake.receive(turn, quoted=_quotes(turn), scrubber=scrubber)
     if not text.strip():
         raise Refused("Say what the tool got wrong, as in /correct we build with pnpm, not npm.")
     tool = exchanges.tool_to_ask(turn.services, replied) if replied else None
@@ -51,7 +52,8 @@ def take_what_is_right(turn: Turn) -> None:
     with or_close("right"):
         if (wrong := turn.reader.get(Exchange, turn.number(0))) is None:
             raise Refused(_FORGOTTEN)
-    if not (text := intake.receive(turn, quoted=False)).strip():
+    scrubber = turn.services.scrubber.about(wrong.question)
+    if not (text := intake.receive(turn, quoted=False, scrubber=scrubber)).strip():
         raise Refused("That has no text. Reply with what is right, or send /cancel.")
     correction, noted = _note(turn, text, wrong, None)
     turn.close_question("right")
