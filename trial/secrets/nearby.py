@@ -72,7 +72,7 @@ def find(view: TextView) -> Iterator[Span]:
         if _is_password(word, before, after, any(each in before.lower() for each in named)):
             yield Span(start, start + len(word), Kind.PASSWORD)
     for start, end in view.runs:
-        value = end - start >= 20 and _WORD.match(text, start)
+        value = _WORD.match(text, start) if end - start >= 20 else None
         if value and _MAY_BE_DRAWN.match(value[0]) and _is_token(value[0], view.before(start, 80)):
             yield Span(*value.span(), Kind.TOKEN)
 
