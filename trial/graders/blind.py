@@ -1,10 +1,12 @@
 """What a judge or an assistant sees of an answer. Both take their words from here."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from textwrap import indent
 
+from sqlalchemy import Text, cast
 from sqlmodel import Session, select
 
 from db.tables.runs import Answer, Run
@@ -142,5 +144,7 @@ def _served_models(session: Session, trial: Trial) -> list[str]:
     """The trial lists them once scoring opens, and an assistant marks before that."""
     if trial.opened_at or trial.served_models:
         return trial.served_models
-    served = select(Run.served_model).where(Run.trial_id == trial.id).distinct()
-    return sorted(filter(None, session.exec(served)))
+    # As text, since PostgreSQL cannot compare JSON.
+    served = select(Run.served_model, cast(Run.served_models, Text)).distinct()
+    rows = session.exec(served.where(Run.trial_id == trial.id))
+    return sorted({name for main, every in rows for name in (main, *json.loads(every)) if name})

@@ -14,6 +14,7 @@ from tests.bot.trial_steps import labels
 from tests.repos import Repo
 from tests.trial.results import scripted
 from trial import trials, watch
+from trial.graders.blind import blind_answer
 from trial.planning.proposal import Setup
 from trial.results import calibration
 from trial.results.comparison import compare
@@ -197,6 +198,18 @@ async def test_progress_shows_the_spend_and_the_next_plan_learns_from_it(team):
     plan = (await team.post("/trial ace")).text
     assert "8 runs: about 2 minutes." in plan and "About 4.00 USD" in plan
     assert "up to 16 cards: about 16 minutes" in plan
+
+
+async def test_an_agents_second_model_is_masked_before_scoring_opens(team):
+    mine(team, 4)
+    await run_agents(team, "/trial ace", most=1)
+    with team.services.database.write() as session:
+        session.exec(update(Run).values(served_model="zorblat-9", served_models=["quuxel-2"]))
+        session.exec(update(Answer).values(text="I asked quuxel-2 and zorblat-9."))
+
+        seen = blind_answer(session, session.exec(select(Answer.id)).one()).answer
+
+    assert seen.startswith("I asked") and "quuxel" not in seen and "zorblat" not in seen
 
 
 async def by_the_check(team, solves):
