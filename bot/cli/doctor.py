@@ -75,8 +75,12 @@ async def _basics(services: Services) -> AsyncIterator[Finding]:
 async def _programs(services: Services) -> AsyncIterator[Finding]:
     settings = services.settings
     tables = [
-        *settings.repos.items(),
-        *(pair for pair in settings.tools.items() if not pair[1].remote),
+        *(pair for pair in settings.repos.items() if not (pair[1].image and pair[1].sandbox)),
+        *(
+            pair
+            for pair in settings.tools.items()
+            if not (pair[1].remote or pair[1].kind == "harbor")
+        ),
     ]
     sealed = {name: each.sandbox for name, each in tables if isinstance(each, ProgramSettings)}
     if (obstacle := seal.obstacle()) is None:
@@ -157,7 +161,7 @@ async def _tool(settings: ToolSettings, secrets: Mapping[str, str]) -> Finding:
     try:
         version = await settings.find_version(secrets)
         if settings.kind == "harbor":
-            return "ok", f"it runs {version}. Its environment and image are tried by its first run."
+            return "ok", f"Harbor starts, as version {version}. The first run tries its image."
         async with aclosing(settings.open(secrets)) as tool:
             reply = await tool.ask(_QUESTION)
     except ToolError as error:
@@ -176,4 +180,7 @@ async def _tool(settings: ToolSettings, secrets: Mapping[str, str]) -> Finding:
 async def _repositories(services: Services) -> AsyncIterator[Finding]:
     for name, settings in services.settings.repos.items():
         works, finding = await check_repository(settings, services.secrets, services.scrubber)
-        yield "ok" if works else "FAIL", f"Repository {name}: {finding}"
+        if not works and settings.image:
+            yield "note", f"Repository {name}, outside its image: {finding}"
+        else:
+            yield "ok" if works else "FAIL", f"Repository {name}: {finding}"

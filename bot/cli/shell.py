@@ -18,6 +18,7 @@ from bot.services import Services, wire
 from bot.settings import load_secrets, load_settings, read_files_again, secret_values
 from db.errors import StorageError
 from trial.errors import Refused
+from trial.runs.harbor import clear_ended
 
 File = Annotated[Path, Argument(metavar="FILE")]
 TrialNumber = Annotated[int, Argument(metavar="TRIAL")]
@@ -49,6 +50,7 @@ def _sweeping_afterwards(services: Services) -> Iterator[None]:
     finally:
         if services.memory.has_learnt:
             services.sweeper.sweep(services.clock.now())
+        clear_ended(services.database, patience=60)
 
 
 def until_stopped(work: Coroutine[Any, Any, None]) -> bool:

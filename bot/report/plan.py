@@ -82,6 +82,8 @@ def bar_in_words(plan: Plan) -> str:
 def identity(tool: PlannedTool) -> str:
     version = tool.version and f"version {tool.version}"
     kind = tool.settings.get("preset") or _KINDS.get(tool.kind, tool.kind)
+    if tool.kind == "harbor":
+        kind = f"{tool.settings['agent']} on Harbor"
     return ", ".join(filter(None, (kind, tool.model, version)))
 
 

@@ -27,13 +27,6 @@ class _Validated(SimpleNamespace):
         return copy.copy(self)
 
 
-class _NoScrubber:
-    for_output = property(lambda self: self)
-    find = staticmethod(lambda text: ())
-    scrub = staticmethod(lambda text: text)
-    scrub_together = staticmethod(lambda *texts: list(texts))
-
-
 if __name__ == "__main__":
     sys.path.insert(0, str(HOME))
     for left_out in ("network", "stats", "workspace.gateway", "secrets.values"):
@@ -49,7 +42,9 @@ from trial.repos.history import RepoCase, Versions
 from trial.repos.settings import RepoSettings, filled
 from trial.workspace import process
 
-_SCRUBBER: Any = _NoScrubber()
+_SCRUBBER = Mock(find=lambda text: [], scrub=lambda text: text, scrub_together=lambda *texts: texts)
+_SCRUBBER.for_output = _SCRUBBER
+_LONG_AGO = 10**9
 
 
 async def lay(workspace: Path) -> None:
@@ -71,6 +66,8 @@ async def lay(workspace: Path) -> None:
     _clear(folder, "", set(installed.folders))
     shutil.copytree(git.folder, folder / ".git")
     Git(folder, own=True).run("reset", "-q", "--hard")
+    for path in files:  # so that an edit shows even within this second
+        os.utime(folder / path, (_LONG_AGO, _LONG_AGO), follow_symlinks=False)
     for release, own in installed.covers.items():
         _remove(release)
         if own is not None:

@@ -205,8 +205,11 @@ class HarborChecks(_InBatches[CheckJob], Checking):
         return Reply("", check_result=check["result"], check_tests=tests, check_log=check["log"])
 
 
-def clear_ended(database: Database) -> None:
-    """Harbor's files are not scrubbed, so a batch goes once no call waits for it."""
+def clear_ended(database: Database, patience: float = 0) -> None:
+    """Harbor's files are not scrubbed, so a batch goes once no call waits for it.
+
+    `patience` is the seconds to wait for a Harbor that still runs.
+    """
     if not (batches := list(_root(database).glob("*"))):
         return
     with database.read() as session:
@@ -219,6 +222,7 @@ def clear_ended(database: Database) -> None:
             with suppress(psutil.Error):
                 if running := _process(batch):
                     _let_it_end(batch, running)
+                    running.wait(patience)
             if not _process(batch):
                 remove_tree(batch)
 
@@ -228,7 +232,6 @@ def _let_it_end(batch: Path, running: psutil.Process) -> None:
     if not (batch / "stopped").exists():
         (batch / "stopped").touch()
         running.terminate()
-        running.wait(5)
 
 
 def _root(database: Database) -> Path:

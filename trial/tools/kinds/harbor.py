@@ -56,6 +56,10 @@ _FAULTS = (
     ("^(Unknown)?Api|^API|InternalServer|ServiceUnavailable", failures.SERVER_ERROR),
     ("NonZeroAgentExitCode", replace(failures.PROGRAM_FAILED, advice="The agent failed.")),
 )
+_NOT_INSTALLED = replace(
+    failures.NO_HARBOR,
+    advice="The agent could not be installed. Put it in the image, or add install_hosts.",
+)
 
 
 class HarborSettings(ToolSettings, ProgramSettings):
@@ -84,7 +88,9 @@ class HarborSettings(ToolSettings, ProgramSettings):
         return super().with_default_prompt(paragraphs(prompt, EDITS_APPROVED))
 
     def locked(self) -> dict[str, Any]:
-        return super().locked() | self.locked_access()
+        locked = super().locked() | self.locked_access()
+        del locked["install_hosts"]  # they change no answer, and may mend a paused trial
+        return locked
 
     def secret_names(self) -> list[str]:
         passed = [name for name in self.pass_env if name not in ORDINARY_VARIABLES]
@@ -109,7 +115,7 @@ class HarborSettings(ToolSettings, ProgramSettings):
         if not re.fullmatch(rf"{re.escape(VERSION)}\.\d+", said):
             problem = f"It must be version {VERSION}, and says “{clip(said, 80)}”."
             raise failures.NO_HARBOR.error(f"{problem} {INSTALL}")
-        return " ".join(filter(None, (self.version, f"on Harbor {said}")))
+        return f"{self.version} on Harbor {said}" if self.version else said
 
 
 class HarborTool(Tool):
@@ -181,15 +187,14 @@ def _as_it_ended(reply: Reply, result: Any) -> Reply:
     verified_at = as_text(dig(result, "verifier", "started_at"))
     if not name or (verified_at and verified_at <= failed_at):  # the agent had answered by then
         return reply
-    fault = failures.NO_HARBOR
+    fault = _NOT_INSTALLED if dig(result, "agent_setup") else failures.NO_HARBOR
     if dig(result, "agent_execution"):
         if ending := next((end for sign, end in _ANSWERS if re.search(sign, name)), None):
             refused = ending == "refusal"
             return replace(reply, finish_reason=ending, cut_off=not refused, refused=refused)
-        fault = next((each for sign, each in _FAULTS if re.search(sign, name)), fault)
+        fault = next((each for sign, each in _FAULTS if re.search(sign, name)), failures.NO_HARBOR)
     error = fault.error(complaint(result))
-    changed = f"Edited the checkout:\n{reply.patch}" if reply.patch else ""
-    writes = paragraphs(reply.actions, clip(changed, 100_000))
+    writes = replace(reply, diff=clip(reply.patch or "", 100_000)).writes
     raise replace(error, writes=writes, usage=reply.usage, steps=reply.steps)
 
 
