@@ -30,6 +30,8 @@ _CODE = {
 _DOCKERFILE = """\
 FROM {image}
 USER root
+# Podman gives commands a terminal, at which a pager would wait for ever.
+ENV PAGER=cat GIT_PAGER=cat
 COPY blindtrial /blindtrial
 RUN sh /blindtrial/run lay /workspace
 WORKDIR /workspace

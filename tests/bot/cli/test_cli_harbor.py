@@ -56,7 +56,8 @@ def script(cli, tmp_path, monkeypatch):
     (tmp_path / ".env").write_text(f"MODEL_KEY={KEY}\nOTHER_KEY={made_up()}\n")
     script.configure()
     assert cli("cases", "import", "cases.jsonl").code == 0
-    return script
+    yield script
+    script.order("hold", "")  # or a failed test would leave the program running
 
 
 def rows(database, table):
