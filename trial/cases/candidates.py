@@ -115,9 +115,10 @@ def _outcome_unless_dropped(session: Session, candidate: Candidate) -> str:
 
 
 def is_new_reviewer(session: Session, reviewer_id: int) -> bool:
-    """Whether candidates wait, and this member has never had one."""
-    theirs = select(Candidate.id).filter_by(reviewer_id=reviewer_id).limit(1)
-    return waiting_count(session) > 0 and session.exec(theirs).first() is None
+    """Whether mined fixes wait, and this member has never had one."""
+    mined = select(Candidate.id).filter_by(origin=Origin.FIX).limit(1)
+    theirs = mined.filter_by(reviewer_id=reviewer_id)
+    return bool(session.exec(mined.where(_WAITING)).first() and not session.exec(theirs).first())
 
 
 def deal(session: Session, reviewer_id: int, now: datetime) -> Candidate | None:
