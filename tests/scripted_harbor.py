@@ -89,13 +89,14 @@ def main(script):
         sys.exit(order("crash"))
     for task in tasks:
         trial = Path(given.jobs_dir, given.job_name, f"{task.name}__abcdefg").absolute()
-        shutil.copytree(RECORDED / "agent", trial / "agent")
+        trial.mkdir(parents=True)
         result = json.loads((RECORDED / "result.json").read_text()) | {"verifier": None}
         exception = None if is_check else order("exception")
         if order("no-image") in ("all", "check" if is_check else "run"):
             exception = "RuntimeError"
             result |= dict.fromkeys(("agent_setup", "agent_execution", "agent_result"))
         else:
+            shutil.copytree(RECORDED / "agent", trial / "agent")
             agent = "true" if is_check else order("agent")
             run_task(task, trial, agent, verify=not given.disable_verification)
         if exception:

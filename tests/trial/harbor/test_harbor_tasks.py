@@ -85,7 +85,7 @@ def test_the_agent_has_the_broken_commit_and_nothing_that_leads_to_the_fix(case,
         "git cat-file --batch-all-objects --batch; grep -RaI '' . /blindtrial/*.json"
     )
     assert "a - b" in seen and "calc.add(2, 3)" in seen and "TOKEN = '[" in seen
-    for hidden in ("a + b", "Mend the sums", SECRET, case.commit, case.fix_commit, '"src/calc.py"'):
+    for hidden in ("a + b", "Mend the sums", SECRET, case.commit, case.fix_commit, 'calc.py"]'):
         assert hidden not in seen
     assert container.run("git log --all --format=%s") == "Initial commit\n"
     assert (container.root / site / "six.py").exists()
