@@ -133,7 +133,9 @@ class AskRelay:
 
     async def _scrub(self, exchange: Exchange, *texts: str) -> list[str]:
         scrub = self._services.scrubber.about(exchange.question).for_output.scrub_together
-        return [text.strip() for text in await asyncio.to_thread(scrub, *map(clean, texts))]
+        # With the question, so that a new secret does not get the number of one in there.
+        _, *scrubbed = await asyncio.to_thread(scrub, exchange.question, *map(clean, texts))
+        return [text.strip() for text in scrubbed]
 
     def _finish(
         self, exchange: Exchange, asked: exchanges.Conversation, answer: ToolAnswer

@@ -2,9 +2,8 @@ import pytest
 
 from db.errors import StorageError
 from db.locks import sole_server
-from tests.conftest import POSTGRES
 
-needs_postgresql = pytest.mark.skipif(not POSTGRES, reason="a file's lock cannot be lost")
+needs_postgresql = pytest.mark.postgres_only  # a file's lock cannot be lost
 
 
 def end_connections(database):

@@ -114,5 +114,8 @@ def end_of(log: str, lines: int = 6) -> str:
 
 def first_error(text: str) -> str:
     """The line that says most about what went wrong. The text must be scrubbed, as this cuts it."""
-    lines = [line for line in after_command(text).split("\n") if line.strip()] or [""]
+    text = after_command(text)
+    # A runner may put a vaguer error of its own before a traceback, which ends with the cause.
+    text = text.partition("Traceback (most recent call last):")[2] or text
+    lines = [line for line in text.split("\n") if line.strip()] or [""]
     return lines[next(iter(error_lines(lines)), 0)].removeprefix("E ").strip()[:200]

@@ -22,6 +22,7 @@ def write_rows(rows, name="cases.jsonl"):
 def test_scrub_is_a_plain_filter(cli, tmp_path):
     text = f"first\nAuthorization: Bearer {SECRET}\n\nlast"
     Path("log").write_text(text)
+    (tmp_path / "blindtrial.db").unlink(missing_ok=True)  # a folder that holds no deployment
     before = set(tmp_path.iterdir())
 
     piped, named = cli("scrub", stdin=text.encode()), cli("scrub", "log")
