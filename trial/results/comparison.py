@@ -106,9 +106,9 @@ def default_pair(session: Session) -> tuple[int, int]:
     *earlier, newest = closed
     is_screening = Plan.of(newest).is_screening
     earlier = [each for each in earlier if Plan.of(each).is_screening == is_screening] or earlier
-    original = Plan.of(newest).same_as
-    same = [each for each in earlier if each.set_hash == newest.set_hash or each.id == original]
-    return (same or earlier)[-1].id, newest.id
+    original = [each for each in earlier if each.id == Plan.of(newest).same_as]
+    same = [each for each in earlier if each.set_hash == newest.set_hash]
+    return (original or same or earlier)[-1].id, newest.id
 
 
 def matching_tools(

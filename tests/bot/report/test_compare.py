@@ -23,6 +23,14 @@ async def test_a_rerun_is_compared_case_by_case(team):
     assert "Broken in local\n12. Title 12" in text and "Verdict: fails → passes" in text
 
 
+async def test_a_rerun_is_held_against_its_original_and_not_a_trial_in_between(team):
+    await closed(team, make_cases(1), lambda *_: PASS)
+    await closed(team, None, lambda *_: PASS)
+    await closed(team, None, lambda *_: PASS, "/rerun 1")
+
+    assert (await team.post("/compare")).text.startswith("Trial 1 → trial 3")
+
+
 async def test_trials_with_no_case_in_common_are_not_compared(team):
     await closed(team, make_cases(1), lambda *_: PASS)
     await team.tap(await team.tap(await team.send("/cases 1"), "Delete"), "Yes")
