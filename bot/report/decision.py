@@ -34,8 +34,7 @@ def decision(report: Report) -> WordedDecision:
         lines = [f"Trial {number}: {says(best)}. {reason(best)}"]
     elif report.is_ranked:
         best = ranking.by_rate(contenders)[0]
-        highest = f"The highest rate is {best.tool.name}’s. {reason(best)}"
-        lines = [f"Trial {number}: no tool passes. {highest}"]
+        lines = [f"Trial {number}: no tool passes. {_highest(best, contenders)} {reason(best)}"]
     else:
         lines = [f"Trial {number}: no tool passes, and scoring closed too early to rank them."]
     lines += filter(None, [origin(best)] if report.is_ranked else [])
@@ -44,6 +43,13 @@ def decision(report: Report) -> WordedDecision:
     if not report.plan.is_screening and (chosen or len(contenders) == 1):
         lines += _doubts(chosen or [best])
     return WordedDecision(contenders[0].verdict, _sentence(report, contenders), lines)
+
+
+def _highest(best: Figures, tools: list[Figures]) -> str:
+    level = [each.tool.name for each in tools if each.estimate.exact == best.estimate.exact]
+    if len(level) == 1:
+        return f"The highest rate is {best.tool.name}’s."
+    return f"The highest rate is shared by {words.listing(level)}. For {best.tool.name}:"
 
 
 def says(result: Figures) -> str:
@@ -235,7 +241,8 @@ def recommendation(result: Figures) -> str:
     if result.verdict is Verdict.INCOMPLETE:
         return f"Do not decide yet; {_AGAIN} and score it to the end."
     weakest = _weakest(result)
-    watch = f" Watch {weakest}, its weakest bucket." if weakest else ""
+    noun = "bucket" if len(weakest) == 1 else "buckets"
+    watch = f" Watch {words.listing(weakest)}, its weakest {noun}." if weakest else ""
     doubts = ["the pass is within noise, so confirm it on fresh cases"] * result.within_noise
     if result.untried:
         doubts.append(f"it was never tried on {untried(result)}, so try those first")
@@ -277,7 +284,7 @@ def _what_to_mend(result: Figures) -> str:
             f"so mend that and {_AGAIN}."
         )
     if weakest:
-        step = f"{weakest} are weakest, so fix their handling"
+        step = f"{words.listing(weakest)} are weakest, so fix their handling"
     elif result.unscored:
         step = "too little was scored to name a weakest bucket, so read the lost cases"
     elif len(shares(result.buckets)) > 1:
@@ -311,14 +318,14 @@ def _veto_faults(result: Figures) -> list[str]:
     return faults
 
 
-def _weakest(result: Figures) -> str | None:
-    """No bucket is named when all do alike, or the set has only one."""
-    rubric, held = result.plan.rubric, shares(result.buckets).values()
-    are_alike = len(held) > 1 and len(set(held)) == 1
+def _weakest(result: Figures) -> list[str]:
+    """All that share the last place, but none when all do alike or the set has only one."""
+    rubric, worst, best = result.plan.rubric, shares(result.buckets), shares(result.best_buckets)
+    are_alike = len(worst) > 1 and len(set(worst.values())) == 1
     in_set = [key for key, size in result.plan.cases.items() if size]
     if result.weakest is None or are_alike or len(in_set) == 1:
-        return None
-    return rubric.buckets[result.weakest].plural
+        return []
+    return [rubric.buckets[key].plural for key in best if best[key] == best[result.weakest]]
 
 
 def _veto_advice(result: Figures) -> str:

@@ -92,3 +92,11 @@ async def test_trials_with_different_rubrics_are_not_compared(team):
     await closed(team, records, lambda *_: SQL.all_passed, "/trial rubric=sql judges=1")
 
     assert "different rubrics" in (await team.post("/compare 1 2")).text
+
+
+async def test_a_tie_between_failing_tools_is_not_told_as_a_lead(team):
+    await with_rival(team)
+
+    report = await closed(team, make_cases(1), lambda *_: UNCLEAR)
+
+    assert "The highest rate is shared by" in report.text

@@ -113,3 +113,9 @@ def test_a_tool_never_tried_on_a_bucket_gets_no_plain_adopt():
 
     assert decision.recommendation(whole).startswith("Adopt; it clears")
     assert decision.recommendation(narrow).startswith("Adopt with care; it was never tried on neg")
+
+
+def test_buckets_that_share_the_last_place_are_all_named():
+    result = figures_of([twice(PASS), twice(GUESS, "tricky_log"), twice(GUESS, "no_bug")])
+
+    assert "tricky logs and negatives are weakest" in decision.recommendation(result)
