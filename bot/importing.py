@@ -55,6 +55,7 @@ class ImportSummary:
     standing: list[str]  # what is still missing
     preview: list[str]  # of the first entry, for a dry run
     added: list[Case] = field(default_factory=list)
+    of_saved: list[str] = field(default_factory=list)  # the lines of `done` about saved cases
     can_update: bool = False  # the file has another version of a saved case
     doubts_outcomes: bool = False  # they may have come from the wrong column
 
@@ -85,20 +86,22 @@ class ReadCases:
             f" ({', '.join(f'{name}: {n:,}' for name, n in buckets.items())})" if buckets else ""
         )
         lines = [f"{imported} {words.count(len(done.added), 'case')}{split}."]
-        if done.updated:
-            lines.append(f"{updated} {numbered(done.updated)}. Locked trials keep the old version.")
         if done.repeated:
             lines.append(f"{skipped} {words.count(done.repeated, 'duplicate')}.")
+        saved = []
+        if done.updated:
+            saved.append(f"{updated} {numbered(done.updated)}. Locked trials keep the old version.")
         if done.differing:
-            lines.append(
+            saved.append(
                 f"The file gives another bucket or outcome for {numbered(done.differing)}. "
                 "The saved version was kept."
             )
         if done.redacted:
-            lines.append(
+            saved.append(
                 f"Kept the saved version of {numbered(done.redacted)}: the file's outcome could "
                 "bring back what was redacted. Edit it with /cases in the chat."
             )
+        lines += saved
         if found := store.scrubbed(*done.added):
             lines.append(f"Scrubbed: {words.tally(found)}.")
         outcomes = [case.outcome for case in done.added]
@@ -115,6 +118,7 @@ class ReadCases:
                 *("", "Known outcome:", first.outcome),
             ],
             added=done.added,
+            of_saved=saved,
             can_update=bool(done.differing),
             doubts_outcomes=are_alike or any(map(quality.is_bare_status, outcomes)),
         )

@@ -255,7 +255,12 @@ def _store(turn: Turn, sent: SentFile, read: _Read, *, update: bool = False) -> 
             keys += _changes(sent)
         if summary.can_update:
             keys.append([_button(sent, "Take the file's version", "update")])
-        if sent.added:
+            summary.warnings.append("Taking the file's version cannot be undone.")
+        if update and sent.added:  # this second reading took the file's new cases for duplicates
+            new = words.count(len(sent.added), "new case")
+            summary.done = [f"Imported {new}.", *summary.of_saved]
+            keys.append([_button(sent, f"Delete the {new}", "undo")])
+        elif sent.added:
             keys.append([_button(sent, "Undo the import", "undo")])
     turn.show(
         html.lines(html.bold(sent.name), *summary.done, *undone),

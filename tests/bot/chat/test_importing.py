@@ -84,6 +84,20 @@ async def test_a_saved_case_takes_the_files_version_only_on_request(team):
     assert outcomes(team) == ["new"]
 
 
+async def test_no_undo_is_promised_for_an_outcome_that_the_file_replaced(team):
+    await team.send(None, BEN, file=("a.csv", b"bucket,input,outcome\nbug,a log,old\n"))
+    table = b"bucket,input,outcome\nbug,a log,new\nbug,another,its cause\n"
+    done = await team.send(None, BEN, file=("a.csv", table))
+    assert "cannot be undone" in done.text
+
+    done = await team.tap(done, "Take the file's version")
+
+    assert "Imported 1 new case.\nUpdated case 1." in done.text and "duplicate" not in done.text
+    assert labels(done) == ["Delete the 1 new case"]
+    await team.tap(done, "Delete the 1 new case")
+    assert outcomes(team) == ["new"]
+
+
 async def test_a_workbook_gives_every_sheet_of_cases_and_names_the_others(team):
     book, saved = Workbook(), io.BytesIO()
     book.active.title, book.active["A1"] = "Notes", "Ask Ana"
