@@ -61,6 +61,7 @@ def ahead(found: Forecast, currency: str, budget: float | None) -> Section:
     return section(
         "Ahead",
         runs if found.calls else "No tool is called.",
+        f"People bring {words.count(found.brought, 'answer')} by hand." if found.brought else None,
         f"About {words.money(found.cost, currency)}, going by earlier runs."
         if found.cost
         else None,
@@ -322,7 +323,7 @@ def _of_judges(plan: Plan, found: Concerns) -> Iterator[str]:
         yield (
             f"Too few judges: each answer needs {plan.judges}, and {found.judges_joined} joined so "
             "far. Members join by sending /start to the bot in private. On your own, use "
-            "`blindtrial chat` and 1 judge."
+            "1 judge."
         )
     elif plan.manual_tools and found.judges_joined == plan.judges:
         yield (

@@ -46,6 +46,7 @@ class Concerns:
 @dataclass(frozen=True)
 class Forecast:
     calls: int  # the runs that the bot makes
+    brought: int  # the runs whose answers people bring
     call_seconds: float  # until the slowest tool is through, as tools run side by side
     untimed: list[str]  # tools that never ran, whose time is a guess
     cost: float | None  # None unless each tool's earlier runs had one
@@ -104,6 +105,7 @@ def forecast(session: Session, plan: Plan, toolbox: Toolbox) -> Forecast:
     pace = select(func.avg(Card.seconds)).join(Trial).where(Trial.state == TrialState.CLOSED)
     return Forecast(
         calls=runs * len(called),
+        brought=0 if plan.answers_of else runs * len(plan.manual_tools),
         call_seconds=slowest,
         untimed=untimed,
         cost=runs * sum(costs) if costs and None not in costs else None,

@@ -188,3 +188,10 @@ async def test_a_manual_tool_is_run_once_on_request_and_the_group_is_asked_for_a
     assert "The runs of plugin wait for people" in team.last(GROUP).text
     assert labels(team.last(GROUP)) == ["Bring answers in private"]
     assert (team.json()["state"], team.json()["progress"]["runs"]) == ("running", 2)
+
+
+async def test_the_forecast_counts_the_answers_that_people_bring(team):
+    await team.start(tools={"plugin": {"kind": "manual"}})
+    team.load(make_cases(3))
+
+    assert "People bring 6 answers by hand" in (await team.post("/trial plugin")).text
