@@ -110,11 +110,11 @@ def test_the_budget_and_the_lock_hold(cli, script, database):
 
 def test_a_harbor_that_gives_no_result_pauses_with_its_last_words(cli, script):
     cli(*START)
-    script.order("crash", "Podman is not responding.")
+    script.order("crash", "│ │ 12 │ raise │ │\n│ Podman is not responding. │\n╰───╯")
 
     result = cli("run")
 
-    assert "Podman is not responding." in result.out + result.err
+    assert "no result:\nPodman is not responding.\n" in result.out + result.err
 
 
 def test_what_harbor_cannot_run_is_refused_with_the_next_step(cli, script):

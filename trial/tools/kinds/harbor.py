@@ -178,7 +178,9 @@ def complaint(result: Any) -> str:
 
 
 def last_lines(text: str) -> str:
-    return "\n".join(clip(line, 200) for line in text.strip().splitlines()[-6:])
+    """Without the frames that Harbor draws, and the source that it quotes in inner ones."""
+    lines = (line.strip(" │╭╮╰╯─") for line in text.splitlines() if not line.startswith("│ │"))
+    return "\n".join([clip(line, 200) for line in lines if line][-4:])
 
 
 def _as_it_ended(reply: Reply, result: Any) -> Reply:
