@@ -191,7 +191,7 @@ def _use_offered(turn: Turn) -> None:
     key = f"used:{press.chat_id}:{message.message_id}"
     if turn.reader.get(Handled, key):
         raise Refused("I have used that message already.")
-    turn.show("I take that message after all.")
+    turn.show("I have taken that message.")
     _become(turn, replace(press, content=message, replied=None, query_id=None, data=""))
     turn.is_confirmed = True
     _hand_over(turn, press.data.removeprefix(f"{USE}:"))

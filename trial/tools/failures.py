@@ -69,7 +69,7 @@ MISSING_KEY = Fault(Remedy.PAUSE, "missing key", "A variable that the tool needs
 BAD_KEY = Fault(
     Remedy.PAUSE,
     "bad key",
-    "The key was not accepted. Check the variable that api_key_env names, and the key's rights.",
+    "The key was not accepted. Check that api_key_env names its variable, and the key's rights.",
 )
 NO_CREDIT = Fault(
     Remedy.PAUSE, "no credit", "The account is out of credit. Add some, or raise its quota."
