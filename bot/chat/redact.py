@@ -205,7 +205,8 @@ def carry_out(services: Services, session: Session, found: Survey) -> list[str]:
     if rest := [p for p in shown if p.is_result or p.case_id != found.case_id or not p.case_id]:
         said.append(f"That changed {_tally(rest)}.")
     if trials:
-        said.append(f"It is gone from trial {words.listing(trials)} too; the report notes that.")
+        noun = "trial" if len(trials) == 1 else "trials"
+        said.append(f"It is gone from {noun} {words.listing(trials)} too; the report notes that.")
     if found.other_cases:
         others = words.listing(found.other_cases)
         if found.is_swept:
