@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from usher.matching.evaluation import evaluate
+from bot.cli.usher import evaluate
 from usher.matching.wording import Objection, is_only_thanks, objection_in
 
 # Model-written and model-labelled.

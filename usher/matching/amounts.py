@@ -110,7 +110,10 @@ class Words:
     def _measure(self, start: int) -> Found | None:
         """A number with its unit. "1 h 30 min" is one measure."""
         is_pm = self.marker(start, "pm")  # in Chinese it comes first
-        faces, end = self._number(is_pm or start)
+        minutes, hour_at = self.phrase(start, self.known.minutes)
+        faces, end = self._number(is_pm or hour_at)
+        if minutes and faces and faces[0].isdigit():
+            faces = ("{}:{:02}".format(*divmod(int(faces[0]) * 60 + minutes, 60)),)
         if not faces:
             unit, end = self.phrase(start, self.known.units)
             if not unit or (len(self.words[start]) < 3 and not UNSPACED.match(self.words[start])):
@@ -122,7 +125,9 @@ class Words:
             if not is_hours:
                 return Found([_clock(faces[0], bool(is_pm or self.marker(end, "pm")))], after)
         if ":" in faces[0]:
-            return Found([_clock(faces[0], bool(is_pm))], end)
+            # Without "am" or a leading zero, 6:30 may be in the evening.
+            is_open = not is_pm and not faces[0].startswith("0")
+            return Found([_clock(faces[0], bool(is_pm), either_half=is_open)], end)
         unit, after = self.phrase(end, self.known.units)
         if unit is None and (unit := self._inflected(end, self.known.units)):
             after = end + 1
@@ -171,7 +176,9 @@ class Words:
             faces = _in_digits(word)
             scale, end = self.phrase(start + 1, self.known.numbers)
             if scale in (100, 1000, 10**4, 10**6) and re.fullmatch(r"\d+(\.\d+)?", faces[0]):
-                return (_face(float(faces[0]) * scale),), end
+                # "512k" may also be kilobytes.
+                as_written = faces if self.words[start + 1] == "k" and scale == 1000 else ()
+                return (_face(float(faces[0]) * scale), *as_written), end
             return faces, start + 1
         while end < len(self.words) and len(parts) < 12:
             joined = self.marker(end, "and") if parts and parts[-1] >= 100 else 0
@@ -238,8 +245,9 @@ def _measured(faces: tuple[str, ...], unit: str, is_faint: bool = False) -> Amou
     return Amount(kind, () if is_faint else faces, frozenset(values), unit, is_faint)
 
 
-def _clock(face: str, is_pm: bool) -> Amount:
+def _clock(face: str, is_pm: bool, *, either_half: bool = False) -> Amount:
     hour, minute = (int(part) for part in [*re.findall(r"\d+", face), "0"][:2])
     hour += 12 if is_pm and hour < 12 else 0
     faces = (f"{hour}:{minute:02}",) if minute else (str(hour), str(hour % 12))
-    return Amount("clock", faces, frozenset({("clock", hour % 24 * 60 + minute)}))
+    hours = (hour % 24, hour + 12) if either_half and hour < 12 else (hour % 24,)
+    return Amount("clock", faces, frozenset(("clock", each * 60 + minute) for each in hours))

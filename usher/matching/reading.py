@@ -15,19 +15,20 @@ _WORD = re.compile(
     r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?/\d\d?(?:/\d{4})?(?![\d/])|\d{1,3}(?:[, ]\d{3})+(?![\d.,]?\d)"
     r"|\d+(?:\.\d+)+|\d\d?:\d\d(?!\d)|\d+,\d\d?(?![\d,])|\d+|(?i:[ap]\.m\b)"
     rf"|(?:[^\W\d_]|[{MARKS}])+(?:'[^\W\d_]+)?"
-    r"|[.!:](?!\w)|[?¿؟。।\n,،、;()—–%]|(?<!\S)-(?!\S)"
+    r"|[.!:](?!\w)|[?¿؟。।\n,،、;()—–%]|(?<!\S)-(?!\S)|(?<=[\dk])/"
 )
 _IDENTIFIER = re.compile(
     r"`[^`\n]{1,60}`|(?:[#@]|--)\w[\w-]*"
-    r"|(?<![\w.-])(?=[\w.-]{0,60}?[A-Za-z](?:[_/@.][A-Za-z]|-?\d|-[a-z]{4,}-[a-z]))[\w./@-]+",
+    r"|(?<![\w./-])(?!\d)(?=[\w.-]{0,60}?[A-Za-z](?:[_/@.][A-Za-z]|-?\d|-[a-z]{4,}-[a-z]))[\w./@-]+",
     re.ASCII,
 )
 _LIST_NUMBER = re.compile(r"^\s*\d\d?[.)] (?=\D)", re.MULTILINE)
 _ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
 _SENTENCE_ENDS, _PAUSES = frozenset(".!?؟。।\n"), frozenset(",،、;:()—–-")
-_VERB_LAST = ("ja", "ko", "tr", "hi")
+VERB_LAST = ("ja", "ko", "tr", "hi")
+_NOT_LATIN = ("ru", "uk", "ar", "he", "hi", "zh", "ja", "ko", "th")
 _DENIALS = ("not", "no", "instead", "after")
-_FIRST_NAME_ZIPF = 3.7
+_FIRST_NAME_ZIPF = 4.8  # "Daniel" is rarer, and "Ask" more common
 _LONGEST_CLAUSE = 30  # words
 _REACH = 3  # words that a denial reaches back: "35 days is not right"
 
@@ -145,9 +146,7 @@ def _words(text: str, language: str) -> tuple[Words, set[int]]:
     words, in_identifier, start = list[str](), set[int](), 0
     while start < len(matches):
         meaning, end = written.phrase(start, written.known.same)
-        begins = matches[start].start()
-        # A text like "1h30" or "25MB" is a measure.
-        if begins in code and not re.match(r"\d+h\d", text[max(0, begins - 3) :].lstrip()):
+        if matches[start].start() in code:
             in_identifier.add(len(words))
         words += meaning.split() if meaning else [matches[start][0]]
         start = max(end, start + 1)
@@ -177,17 +176,7 @@ def _word_token(word: str, language: str, *, is_first: bool, is_code: bool) -> T
     if not term:
         return Token(word)
     zipf = max(zipf_of(term), zipfs(language).get(word.casefold(), 0))
-    is_foreign = word.isascii() and language in (
-        "ru",
-        "uk",
-        "ar",
-        "he",
-        "hi",
-        "zh",
-        "ja",
-        "ko",
-        "th",
-    )
+    is_foreign = word.isascii() and language in _NOT_LATIN
     is_name = has_capital or is_code or (is_foreign and zipf < 3)
     return Token(word, term, zipf, is_name=is_name, is_code=is_code)
 
@@ -254,7 +243,7 @@ def _deny(clause: list[Token], language: str, by_person: bool) -> None:
         is_article = denial.word == "no" and language == "en" and before
         if denial.marker == "after":
             denied = before
-        elif language in _VERB_LAST or not runs:
+        elif language in VERB_LAST or not runs:
             denied = clause
         elif names_next or is_contrast or denial.marker == "instead" or is_article:
             denied = runs[0]

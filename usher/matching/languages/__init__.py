@@ -85,6 +85,7 @@ def language_of(text: str, expected: str = "") -> str:
     words = set(re.findall(r"[^\s\d.,;:!?¿'’\"()/_-]+", text))
     is_cyrillic = re.search("[а-я]", text)
     scores = defaultdict(float, {"ru" if is_cyrillic else "en": 1.0})
+    scores["uk"] += _CLEAR_LEAD * bool(re.search("[іїєґ]", text))
     for word in words:
         if word.isascii() and is_cyrillic:
             continue
@@ -108,6 +109,7 @@ class Lexicon:
     units: dict[str, str] = field(default_factory=dict)
     calendar: dict[str, tuple[str, int]] = field(default_factory=dict)  # months and weekdays
     markers: dict[str, str] = field(default_factory=dict)  # see markers.toml
+    minutes: dict[str, int] = field(default_factory=dict)  # after the hour: "half past"
     same: dict[str, str] = field(default_factory=dict)
     beginnings: set[str] = field(default_factory=set)  # of all of these
 
@@ -116,7 +118,7 @@ class Lexicon:
 
     @property
     def tables(self) -> tuple[dict[str, Any], ...]:
-        return self.numbers, self.units, self.calendar, self.markers, self.same
+        return self.numbers, self.units, self.calendar, self.markers, self.minutes, self.same
 
 
 @cache
@@ -130,6 +132,8 @@ def lexicon(language: str) -> Lexicon:
             phrase, _, meaning = phrase.partition("=")
             if kind == "scales":
                 found.numbers[spelling(phrase)] = int(meaning)
+            elif kind == "minutes":
+                found.minutes[spelling(phrase)] = int(meaning)
             else:
                 (found.same if meaning else found.markers)[spelling(phrase)] = meaning or kind
     if language != "en":

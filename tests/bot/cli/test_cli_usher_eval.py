@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from bot.cli.usher import evaluate
 from tests.usher.examples import CONTEXT, QUESTION, REPLY
 from trial.errors import Refused
 from trial.stats import Rate
-from usher.matching.evaluation import evaluate
 
 
 @pytest.fixture
