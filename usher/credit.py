@@ -95,7 +95,8 @@ def _used(session: Session, signal: StoredSignal, reply: Event) -> list[str]:
 
 
 def _credit_miss(session: Session, signal: StoredSignal, message: Event) -> bool:
-    if not _in_window(signal, message):
+    has_fired_it = (message.at, message.text) == (signal.fired_at, signal.trigger)
+    if has_fired_it or not _in_window(signal, message):
         return False
     context, answer = context_in(signal), message.answer
     question = _question(session, signal, message)

@@ -143,13 +143,15 @@ class Usher:
         question: str | None = None,
         correction: bool = False,
         own_words: str | None = None,
+        heard_as: str | None = None,
     ) -> Seen:
         """Take a person's message.
 
         If it is `to` the tool, `answer` is what it replies to: by default the tool's last reply.
         `question` is what that answered.
         `correction` says that it is one, whatever its words. Give `own_words` if the text also
-        holds files or quotations, whose phrases are not the person's.
+        holds files or quotations, whose phrases are not the person's. `heard_as` is the key
+        under which it may have been heard as plain talk, before its sender said what it is.
         """
         if not self.settings.enabled:
             return Seen()
@@ -163,6 +165,10 @@ class Usher:
         with self._database.write() as session:
             if _is_repeat(session, event):
                 return Seen()
+            if heard_as and (heard := stored_message(session, heard_as)):
+                heard.key, heard.answer, heard.question = event.key, event.answer, event.question
+                credit.count_as_correction(session, heard)
+                return Seen(True, credit.credit_message(session, heard))
             is_correction = (
                 correction
                 or _words_make_a_correction(session, event, to, objection)

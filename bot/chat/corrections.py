@@ -71,6 +71,7 @@ def take_what_is_right(turn: Turn) -> None:
                 answer=answer,
                 question=question,
                 correction=True,
+                heard_as=turn.incoming.key,
             )
 
     # The usher would hear it as a reply to the bot's prompt, and not to the tool's answer.
@@ -152,7 +153,8 @@ def _ask_which_it_missed(
         return
     numbered = list(enumerate(signals, 1))
     listed = (f"{number}. {words.shorten(signal.context, 160)}" for number, signal in numbered)
-    keys = [html.button(f"It missed {n}", "missed", correction.id, s.id) for n, s in numbered]
+    label = "It missed this" if len(signals) == 1 else "It missed #{}"
+    keys = [html.button(label.format(n), "missed", correction.id, s.id) for n, s in numbered]
     turn.say(
         noted,
         html.lines(html.bold("Did the answer miss one of these?"), *listed),

@@ -38,7 +38,7 @@ class Tour(Guide):
         now = self.services.clock.now()
         figures = precision(self.session, self.services.settings.usher, now)
         if self._newest_offers(GROUP, "It missed"):
-            return Hint("Usher, 2 of 3. The answer missed your note. Tap “It missed 1”.", "group")
+            return Hint("Usher, 2 of 3. It missed your note. Tap “It missed this”.", "group")
         if not (figures.acted or figures.corrections):
             return self._wrong_answer()
         if self._shows(GROUP, "Wrong") and not self._has_sent_since_the_note("/report"):

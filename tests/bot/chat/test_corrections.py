@@ -108,13 +108,22 @@ async def test_wrong_earns_a_miss_with_no_matching_and_review_shows_the_answer(t
     which = await corrected(team, answer, "the other package manager")
     assert FACT in which.text and credits(team) == (0, 0)
 
-    await team.tap(which, "It missed 1", BEN)
+    await team.tap(which, "It missed this", BEN)
     assert credits(team) == (0, 0)
-    await team.tap(which, "It missed 1", CY)
+    await team.tap(which, "It missed this", CY)
 
     assert credits(team) == (0, 1) and len(team.tool.requests) == 1
     card = (await team.send("/review", CY)).text
     assert card.index(QUESTION) < card.index("Use npm.") < card.index("the other package manager")
+
+
+async def test_a_correction_that_is_added_after_all_is_heard_once(team, answer):
+    await team.tap(answer, "Wrong", CY)
+    offer = await team.post("That's wrong, pnpm", CY)
+
+    await team.tap(offer, "Add it after all", CY)
+
+    assert credits(team) == (0, 1) and usher_json(team.services)["corrections"] == 1
 
 
 async def test_none_of_these_overrules_the_matcher(team, answer):

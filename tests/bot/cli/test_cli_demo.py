@@ -114,7 +114,7 @@ async def test_the_hints_lead_to_a_verdict_a_credited_signal_and_a_candidate(dem
     await expect(demo.hint).to_contain_text("Reply to the bot")
     await log.get_by_role("button", name="Reply").last.click()
     await demo.send("with pnpm")
-    await demo.tap("It missed 1")
+    await demo.tap("It missed this")
     await demo.follow("/report")
     await expect(log).to_contain_text("0 by use and 1 by miss")
     await demo.follow("/review")

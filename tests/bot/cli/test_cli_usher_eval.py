@@ -1,7 +1,9 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
+from bot.cli.index import command_line
 from bot.cli.usher import evaluate
 from tests.usher.examples import CONTEXT, QUESTION, REPLY
 from trial.errors import Refused
@@ -60,3 +62,11 @@ def test_an_empty_or_missing_file_is_refused(file, tmp_path):
         evaluate(file(""))
     with pytest.raises(Refused, match="Cannot read"):
         evaluate(tmp_path / "absent.jsonl")
+
+
+def test_the_command_prints_the_figures(file):
+    path = file(pair(REPLY, True, QUESTION), pair("Lunch?", False))
+
+    result = CliRunner().invoke(command_line(), ["usher", "eval", str(path), "--json"])
+
+    assert (json.loads(result.output)["recall"], result.exit_code) == (1, 0)
