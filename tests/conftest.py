@@ -2,10 +2,8 @@
 
 import os
 import shutil
-import subprocess
 import uuid
 from fnmatch import fnmatch
-from functools import cache
 
 import psycopg
 import pytest
@@ -28,7 +26,6 @@ MARKERS = {
     "slow": "a storm, a browser or a process of the command, which only `make test-slow` runs",
     "postgres": "runs again on PostgreSQL, in `make test-slow`",
     "postgres_only": "runs on PostgreSQL alone",
-    "seal": "needs bubblewrap, and is skipped where that cannot run",
 }
 # Files that are about transactions, locks or migrations run on PostgreSQL as a whole.
 _ON_POSTGRES = (
@@ -71,8 +68,6 @@ def pytest_itemcollected(item):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("postgres_only") and not POSTGRES:
         pytest.skip("needs PostgreSQL: `make test-slow` starts one")
-    if item.get_closest_marker("seal") and not _can_seal():
-        pytest.skip("the seal's tests need bubblewrap, which is missing or cannot run here")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -81,12 +76,6 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--no-skips") and not hasattr(report, "wasxfail"):
         report.outcome, report.longrepr = "failed", f"--no-skips: {report.longrepr[2]}"
     return report
-
-
-@cache
-def _can_seal():
-    trial = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
-    return shutil.which("bwrap") and subprocess.run(trial, capture_output=True).returncode == 0
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -9,7 +9,6 @@ from sqlmodel import func, select, update
 
 from db.tables.runs import Answer, Run
 from tests.bot.harness import BEN, GROUP, OWNER, TOKEN, data_of, labels, made_up, make_cases
-from tests.conftest import POSTGRES
 from tests.stub import Stub
 from trial import files as case_files
 
@@ -67,7 +66,7 @@ async def test_kill_9_loses_no_answer_and_repeats_only_the_calls_in_flight(shell
     assert_one_answer_for_each_run(database, stub, repeated=SLOTS)
 
 
-@pytest.mark.skipif(not POSTGRES, reason="needs TEST_POSTGRES_URL; .ci/run sets it")
+@pytest.mark.postgres_only
 async def test_a_dead_workers_runs_go_to_the_other_worker(shell, stub, database):
     stub.hold_from = CASES
     first = await shell.start("run", "--follow")

@@ -6,10 +6,11 @@ import tomllib
 
 import pytest
 
-from tests.repos import BROKEN, HAS_SEAL, MENDED, Repo, state_of, unit_tests
+from tests.repos import BROKEN, MENDED, Repo, state_of, unit_tests
+from tests.trial.workspace.sealed import needs_seal
 from trial.workspace import seal
 
-pytestmark = pytest.mark.skipif(not HAS_SEAL, reason="init proves that tests run in the seal")
+pytestmark = needs_seal
 
 SUMS = unit_tests(sum="self.assertEqual(calc.add(2, 2), 4)")
 

@@ -8,7 +8,6 @@ import pytest
 from tests.bot.harness import made_up
 from tests.repos import (
     BROKEN,
-    HAS_SEAL,
     MEND,
     MENDED,
     SCRUBBER,
@@ -21,14 +20,13 @@ from tests.repos import (
     state_of,
     write,
 )
+from tests.trial.workspace.sealed import needs_seal
 from trial.repos import copies, diffs, patches
 from trial.repos.checkout import checkout
 from trial.repos.copies import Copy
 from trial.repos.git import Git, RepoError, files_of
 from trial.repos.history import RepoCase
 from trial.secrets import Scrubber
-
-sealed = pytest.mark.skipif(not HAS_SEAL, reason="needs bubblewrap")
 
 
 @pytest.fixture
@@ -241,7 +239,7 @@ def venv(repo):
     return packages
 
 
-@sealed
+@needs_seal
 @pytest.mark.parametrize("is_editable", [True, False])
 async def test_tests_run_over_the_clones_environment_which_hides_the_fix(repo, venv, is_editable):
     fix = repo.bug_and_fix("calc", prints="import library\n")
@@ -257,7 +255,7 @@ async def test_tests_run_over_the_clones_environment_which_hides_the_fix(repo, v
     assert (idle.result, mended.result) == ("failed", "passed")
 
 
-@sealed
+@needs_seal
 async def test_node_modules_serve_the_copy_without_caches_or_the_projects_release(repo, venv):
     repo.commit("Name it", {"package.json": '{"name": "calc"}'})
     case = repo.case(repo.bug_and_fix("calc"))
