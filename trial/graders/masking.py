@@ -65,6 +65,7 @@ _OWN_NAME = (
     _Spot(r"\b(?:I am|I['’]m|[Mm]y name is|[Cc]all me) ", r"[,.!;:]|$", needs_capital=False),
     _Spot(r"\A\W{0,5}", r"[:\]]| here\b", needs_capital=False),  # a speaker's label
     _Spot(r"[—–] ?", r"\W{0,5}\Z", needs_capital=False),  # a signature
+    _Spot(r"\n(?:[—–]|--) ?", r"[^\n]{0,60}\s*\Z"),  # one that goes on with a title
     _Spot(r"\n\W{0,5}", r"\W{0,5}\Z"),
     _Spot("", rf" (?:(?:{_SPEAKS})s|here|found|(?:has )?(?:analy[sz]|review|check)ed|v\d+)\b"),
 )
@@ -89,7 +90,8 @@ def mask(text: str, names: Iterable[str], case: str, is_prose: bool = True) -> s
         name = match["name"] or match["introduced"]
         if case_holds(name.casefold()):
             return match[0]
-        words_after = match["version"].split(" ")[1:]
+        # Most logs hold "exit code", which must not leave "[name] Code" standing.
+        words_after = re.sub(_PROGRAM, "", match["version"]).split(" ")[1:]
         kept = "".join(f" {word}" for word in words_after if case_holds(word))
         return (match["introduction"] or "") + MASK + kept
 

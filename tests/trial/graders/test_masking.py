@@ -117,3 +117,10 @@ def test_nothing_is_left_of_an_agents_name_to_tell_it_from_another():
     said = "Claude Code, Gemini CLI or claude-code; the OpenAI code is fine."
 
     assert mask(said, [], "a log") == "[name], [name] or [name]; the [name] code is fine."
+    assert mask("Claude Code or Gemini CLI", [], "cli: exit code 1") == "[name] or [name]"
+
+
+def test_a_signature_with_a_title_is_masked():
+    signed = "Mended.\n\n-- Falcon, your coding agent\n"
+
+    assert mask(signed, ["falcon"], "a log") == signed.replace("Falcon", "[name]")
