@@ -100,8 +100,9 @@ class Checkout:
         git.stage(after)
         raw = git.run("diff-index", "--cached", "-p", "-M", "--text", "main", "--")
         patch = patches.storable(raw, self._scrubber, self._secrets.placeholders)
+        caches = of_all_presets("run_caches")
         listed = {
-            "Wrote to ignored paths": ignored - gone,
+            "Wrote to ignored paths": {p for p in ignored - gone if not matches(caches, p)},
             "Deleted ignored files": ignored & gone,
             "Changed what is too large or too odd for a diff": touched - ignored - taken,
         }
@@ -124,7 +125,7 @@ class Checkout:
         covered -= {
             path for path in covered if diffs.kind_of_file(path) in kinds and "." in path[1:]
         }
-        products = of_all_presets("build_products")
+        products = of_all_presets("build_products", "run_caches")
         made = {path for path in new if path in self._start or matches(products, path)}
         return ((covered - self._added_on_purpose()) | made) - self._fixed.keys()
 

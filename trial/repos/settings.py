@@ -58,6 +58,7 @@ class Preset:
     manifests: Sequence[str] = ()  # the file at the top of a project
     dependencies: Sequence[str] = ()  # beside a manifest; a pattern's first part is the folder
     build_products: Sequence[str] = ()
+    run_caches: Sequence[str] = ()  # build products that merely running the tests leaves
     project_name: str = ""  # a regular expression for the manifest
     installed_as: Sequence[str] = ()  # where a release of the project itself would lie
 

@@ -96,6 +96,14 @@ async def test_a_write_to_an_ignored_path_is_shown_and_what_setup_wrote_is_not(r
     assert (changes.patch, changes.actions) == ("", "Wrote to ignored paths: build/a")
 
 
+async def test_what_running_the_tests_leaves_is_no_action(case):
+    caches = "mkdir src/__pycache__ .pytest_cache && touch src/__pycache__/a.pyc .pytest_cache/b"
+
+    changes = await changes_of(case, caches)
+
+    assert (changes.patch, changes.actions) == ("", "")
+
+
 async def test_a_file_that_no_diff_can_hold_is_named_and_the_fix_is_kept(case):
     nest = "import os\nfor _ in range(1200): os.mkdir('deep'); os.chdir('deep')"
     odd = f'truncate -s 1G huge && mkfifo pipe && {sys.executable} -c "{nest}" && chmod 0 deep'
