@@ -35,6 +35,7 @@ _REMARKS = {
     "test": "Starts the tests. What else they may reach goes into read = [] or hosts = [].",
     "test_files": "The tests and their data, as in .gitignore. Every other file is source.",
     "env": "So that the tests import the copy's code.",
+    "setup": "An install writes this file, so a copy lacks it.",
 }
 
 
@@ -184,7 +185,8 @@ def _agents(settings: Settings, secrets: Mapping[str, str]) -> list[Finding]:
         if lacking := [key for key in tool.secret_names() if not secrets.get(key)]:
             findings.append(("note", f"Agent {name}: lacks {lacking[0]}. Set it in {place}."))
         else:
-            findings.append(("ok", f"Agent {name}: has its key."))
+            has = "has its key" if tool.secret_names() else "needs no key"
+            findings.append(("ok", f"Agent {name}: {has}."))
     in_use = {getattr(tool, "preset", None) for tool in agents.values()}
     for name in _installed_agents():
         if name not in in_use:

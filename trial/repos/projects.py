@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ from trial.repos.settings import Preset, matches, of_all_presets, presets
 _MOST_FOLDERS = 30  # of a monorepo, the largest first
 _MOST_READ = 50  # files for one sign
 _LARGEST_READ = 2**20  # bytes
+# As setuptools-scm and hatch-vcs name the module that they write at an install.
+_VERSION_FILE = re.compile(rb"""(?:version[-_]file|write_to)["']? *[=:] *["']([\w./-]+\.py)["']""")
+_A_VERSION = '__version__ = version = "0.0.0"; __version_tuple__ = version_tuple = (0, 0, 0)'
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Project:
     preset: str
     modules: frozenset[str]  # of tests
     has_src_layout: bool
+    version_file: str | None  # which the code imports, and no commit holds
 
     def table(self) -> dict[str, Any]:
         """Its keys in [repos.NAME]."""
@@ -32,6 +37,10 @@ class Project:
         table: dict[str, Any] = {"preset": self.preset, "test": test, "test_files": test_files}
         if self.has_src_layout and runner.import_path:
             table["env"] = {runner.import_path: "src"}
+        if self.version_file:
+            file = shlex.quote(posixpath.join(self.folder, self.version_file))
+            # An old commit may hold the file, or lack its folder.
+            table["setup"] = ["sh", "-c", f"test -e {file} || echo '{_A_VERSION}' > {file} || true"]
         return table
 
 
@@ -75,7 +84,15 @@ def _projects_in(folder: str, files: Files) -> Iterator[Project]:
         preset = presets()[name]
         tests = [path for path in files if matches(preset.test_files, path)]
         modules = (posixpath.join(folder, p) for p in tests if matches(preset.test_modules, p))
-        yield Project(folder, name, frozenset(modules), has_src_layout)
+        yield Project(folder, name, frozenset(modules), has_src_layout, _version_file(files))
+
+
+def _version_file(files: Files) -> str | None:
+    manifests = [files[name] for name in ("pyproject.toml", "setup.py") if name in files]
+    for _, text in contents(manifests, _LARGEST_READ):
+        if (named := _VERSION_FILE.search(text)) and named[1].decode() not in files:
+            return named[1].decode()
+    return None
 
 
 def _count_signs(preset: Preset, files: Files) -> int:

@@ -55,6 +55,15 @@ def test_beside_a_clone_the_printed_command_finds_its_fix(cli, tmp_path, name, f
     assert state_of(repo.path) == before
 
 
+def test_a_version_file_that_an_install_writes_is_made_in_each_copy(cli, tmp_path):
+    repo = clone(tmp_path / "app", tests=f"from _version import __version__\n{SUMS}")
+    repo.commit("Take the version from git", {"pyproject.toml": 'version-file = "src/_version.py"'})
+
+    result = cli("init", "app")
+
+    assert "1 passed inside the seal" in result.out, result.out
+
+
 def test_inside_a_clone_git_sees_none_of_our_files(cli, tmp_path, monkeypatch):
     repo = clone(tmp_path / "app")
     monkeypatch.chdir(repo.path / "src")
