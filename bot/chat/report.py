@@ -104,6 +104,7 @@ def usher_page(turn: Turn) -> None:
 
 
 def _failed_page(turn: Turn, found: Report) -> None:
+    evidence.require_answers_open(turn.reader, found.trial)
     blocks: list[str] = []
     for result in found.tools:
         lost = details.lost_cases(found, result, _CASES_SHOWN)

@@ -136,6 +136,7 @@ def matching_tools(
 def _results(session: Session, number: int) -> tuple[Evidence, dict[str, Figures]]:
     trial = trials.get(session, number)
     found = evidence.load(session, trial)
+    evidence.require_answers_open(session, trial)
     return found, {each.tool.name: each for each in pooled_figures(session, trial, found)}
 
 

@@ -105,6 +105,16 @@ async def test_people_score_the_finalists_and_a_failed_check_costs_one_tap(team)
     assert (await team.post("/export 1")).file
 
 
+async def test_while_people_score_nothing_says_which_tool_lost_which_case(team):
+    ranking = await screened(team)
+    await run_agents(team, "/trial ace judges=0")
+    await team.lock("/trial answers=1 judges=1")
+
+    assert "lost cases" not in (await team.tap(ranking, "Failed cases")).text
+    assert "stay hidden" in team.toast
+    assert "stay hidden" in (await team.post("/compare 1 2")).text
+
+
 async def test_one_tap_on_a_lost_answer_can_still_fail_the_tool(team):
     await screened(team)
     await team.lock("/trial bee answers=1 judges=1")
