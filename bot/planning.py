@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bot.services import Services
 from db.tables.trials import Trial
-from trial import trials
+from trial import trials, words
 from trial.errors import Refused
 from trial.plan import AGENT_KINDS, Plan
 from trial.planning import concerns, locking
@@ -30,6 +30,22 @@ def agents(services: Services) -> list[str]:
     return [name for name, tool in services.toolbox.settings.items() if tool.kind in AGENT_KINDS]
 
 
+def _require_keys(services: Services, names: list[str]) -> None:
+    """`init` lists every installed agent, and a locked plan would keep those that cannot run."""
+    toolbox = services.toolbox
+    lacking = [
+        f"{name} lacks {key}"
+        for name in names
+        for key in toolbox.get(name).secret_names()
+        if not (toolbox.get(name).remote or toolbox.secrets.get(key))
+    ]
+    if lacking:
+        raise Refused(
+            f"A screening takes every agent, but {words.listing(lacking, 20)}. Put each key in "
+            ".env, or name the agents to try (in a shell, with --tool)."
+        )
+
+
 def choose(services: Services, given: dict[str, Any], spelled: str) -> Choices:
     """The options that an owner gave, over those of the trial that they name.
 
@@ -48,7 +64,8 @@ def choose(services: Services, given: dict[str, Any], spelled: str) -> Choices:
         with services.database.read() as session:
             choices = builds_on(trials.get(session, choices.source)).changed(**given)
     if choices.is_screening and not choices.tools:
-        return choices.changed(tools=agents(services))
+        choices = choices.changed(tools=agents(services))
+        _require_keys(services, list(choices.tools))
     return choices
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from sqlmodel import select, update
 
+from bot import planning
 from bot.report.data import comparison_json
 from db.tables.runs import Answer, AssistantMark, Run
 from db.tables.trials import TrialCase
@@ -14,6 +15,7 @@ from tests.bot.trial_steps import labels
 from tests.repos import Repo
 from tests.trial.results import scripted
 from trial import trials, watch
+from trial.errors import Refused
 from trial.graders.blind import blind_answer
 from trial.planning.proposal import Setup
 from trial.results import calibration
@@ -189,6 +191,16 @@ async def test_what_a_screening_cannot_do_is_refused_with_the_reason(team):
 
     for command, reason in refusals.items():
         assert reason in (await team.post(command)).text
+
+
+async def test_an_agent_without_its_key_is_not_locked_in_unasked(team):
+    mine(team, 1)
+    tools = team.services.toolbox.settings
+    tools["bee"] = tools["bee"].model_copy(update={"api_key_env": "BEE_KEY"})
+
+    with pytest.raises(Refused, match="but bee lacks BEE_KEY"):
+        planning.choose(team.services, {"judges": 0}, "--{}")
+    assert planning.choose(team.services, {"judges": 0, "tools": ["ace"]}, "--{}").is_screening
 
 
 async def test_a_screening_needs_cases_from_a_repository(team):
