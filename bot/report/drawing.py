@@ -218,7 +218,7 @@ class _Canvas:
         self.axes.text(x, row, text, usual | style, parse_math=False)
 
     def write(self, text: str, per_line: int, **style: Any) -> None:
-        for line in textwrap.wrap(text, per_line):
+        for line in textwrap.wrap(text, per_line, break_on_hyphens=False):
             self.label(0, self.row, line, **style)
             self.row += style.get("size", 10) / 12
 

@@ -100,7 +100,7 @@ def departures(plan: Plan) -> list[str]:
         notes.append(f"The set is {split}, not the standard {standard_split(plan.rubric)}.")
     if plan.old_cases:
         old = words.count(plan.old_cases, "case is", "cases are")
-        notes.append(f"{old} older than {quality.OLD_DAYS} days.")
+        notes.append(f"{old} older than {quality.OLD_DAYS} days: a model may know a public fix.")
     return notes
 
 
@@ -319,7 +319,7 @@ def _of_assistant(proposal: Proposal, found: Concerns) -> Iterator[str]:
 
 
 def _of_judges(plan: Plan, found: Concerns) -> Iterator[str]:
-    if found.judges_joined < plan.judges:
+    if max(found.judges_joined, 1) < plan.judges:  # whoever locks it can join
         yield (
             f"Too few judges: each answer needs {plan.judges}, and {found.judges_joined} joined so "
             "far. Members join by sending /start to the bot in private. On your own, use "
