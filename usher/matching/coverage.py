@@ -1,7 +1,7 @@
 """The rules by which a text holds a context: it covers its words, and upholds its keys."""
 
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from usher.matching.keys import NAME_ZIPF, Fact, Keys, is_exact, total_weight
 from usher.matching.languages import UNKNOWN_ZIPF
@@ -31,9 +31,14 @@ class Context(Fact):
         self._total = total_weight(self._tokens) + cut_weight
 
     def is_touched_by(self, text: str) -> bool:
-        """A quick test that every text passes which could earn credit."""
+        """A quick test that spares most signals the rest: it has a key, or half of the terms."""
         said = self._read(text)
-        return any(said.mentions(token) for token in self._tokens)
+        return any(map(said.mentions, self._first_keys.all)) or self._is_half(self._shared(said))
+
+    @cached_property
+    def _first_keys(self) -> Keys:
+        """As the trigger alone leaves them."""
+        return self._keys(self._read(""))
 
     def used_in(self, reply: str, question: str = "", echoed: Collection[str] = ()) -> list[str]:
         """The words by which a reply of the tool shows that it knew the fact, or none."""
@@ -96,7 +101,7 @@ class Context(Fact):
         """For a message that is known to correct the tool."""
         said = self._read(text, by_person=True)
         shared, nothing = self._shared(said), self._read("")
-        keys = self._keys(nothing)
+        keys = self._first_keys
         if set(shared).isdisjoint(keys.news) or self._contradicts(said, nothing):
             return []
         if needs_a_key and not any(self._stated(said, key) for key in keys.exact or keys.news):
@@ -108,7 +113,7 @@ class Context(Fact):
     def is_given_away(self, text: str, *, to_tool: bool) -> bool:
         """Whether, after a person's message, the tool could repeat the fact without knowing it."""
         said = self._read(text, by_person=True)
-        keys = self._keys(self._read(""))
+        keys = self._first_keys
         named = [key for key in keys.all if said.mentions(key)]
         if to_tool:
             stated = [token for token in keys.news if self._stated(said, token)]

@@ -61,6 +61,7 @@ def _vocabulary(word: str) -> _Vocabulary | None:
     return next((each for each in _vocabularies() if each.letter.match(word[-1])), None)
 
 
+@lru_cache(maxsize=20_000)
 def fold(word: str) -> str:
     """Without its case, and without the accents of Latin letters, which people leave out."""
     word = word[:LONGEST_WORD].casefold().replace("ё", "е").removesuffix("'s")
