@@ -204,7 +204,8 @@ def _fault(error: ErrorDetails, path: Path, secrets: Mapping[str, str]) -> str:
     if error["type"] == "extra_forbidden":
         return f"{source}: unknown setting {key}"
     if error["type"].startswith("union_tag"):
-        return f"{source}: {key}.kind must be openai, anthropic, http, command, manual or baseline"
+        kinds = "openai, anthropic, http, command, harbor, manual or baseline"
+        return f"{source}: {key}.kind must be {kinds}"
     if error["type"] == "missing":
         return f"{source}: {key} is missing. Add it"
     if error["type"] == "string_pattern_mismatch" and error["loc"][-1] == "[key]":
