@@ -237,7 +237,7 @@ def without_white_space(text):
     return "".join((text or "").split())
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("kind", DOORS, ids=lambda kind: kind.__name__)
 async def test_a_text_is_stored_as_it_was_or_named_as_not_used(team, kind, seed):
     door, rng = kind(team), random.Random(f"{kind.__name__} {seed}")

@@ -48,6 +48,7 @@ def by_the_rules(given):
     return sum(bit for bit in (1, 2, 4, 8) if sum(bool(marks & bit) for marks in deciding) >= 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("judges", [(OWNER, BEN), (OWNER, BEN, CY)], ids=["pair", "three"])
 async def test_every_answer_ends_with_the_marks_that_its_judges_gave(team, judges):
     if CY not in judges:

@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,6 +31,7 @@ texts = st.lists(st.tuples(st.sampled_from(bits), st.sampled_from([1, 30, 900]))
 )
 
 
+@pytest.mark.slow
 @given(texts, texts, texts, texts, texts, st.sampled_from([DEBUGGING, PROSE]))
 def test_every_card_keeps_within_telegrams_limits(log, outcome, answer, actions, more, rubric):
     blind = BlindAnswer(
