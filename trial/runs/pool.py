@@ -66,6 +66,7 @@ class Pool(Generic[AnyJob, AnyReply]):
         self._under_way: set[asyncio.Task[Call[AnyJob, AnyReply]]] = set()
         self._unstored: list[Call[AnyJob, AnyReply]] = []
         self._renewed = self._clock.now()
+        self.has_called = False
         self._in_doubt = False  # whether every case fails
         self._has_scrubbed = False  # the first text loads the scanner, which can take seconds
 
@@ -98,6 +99,7 @@ class Pool(Generic[AnyJob, AnyReply]):
             self._under_way |= {asyncio.create_task(self._call(job)) for job in jobs}
             if not self._under_way:
                 return
+            self.has_called = True
             ended, self._under_way = await asyncio.wait(
                 self._under_way, timeout=LOOK_AGAIN, return_when=asyncio.FIRST_COMPLETED
             )

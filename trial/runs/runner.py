@@ -77,10 +77,10 @@ class Runner:
                     trials.resume(session, trial, self._only)
 
     async def stop(self) -> None:
-        pools = list(self.pools.values())
-        for pool in pools:
-            pool.cancel()
-        await asyncio.gather(*pools, return_exceptions=True)
+        while pools := [pool for pool in self.pools.values() if not pool.done()]:
+            for pool in pools:
+                pool.cancel()
+            await asyncio.wait(pools)
         await self._turns.remove_copies()
         await self._worker.store(lambda: clear_ended(self._database))
 
@@ -98,8 +98,20 @@ class Runner:
         clear_ended(self._database)
 
     async def _work_off(self, work: Work[Any, Any]) -> None:
-        await Pool(self._worker, work, self._paces[work.name]).run()
-        await self._worker.store(self.advance)
+        """A run leads to its check, and that to its marks, with no wait for the next tick."""
+        while True:
+            pool = Pool(self._worker, work, self._paces[work.name])
+            await pool.run()
+            if not pool.has_called:
+                await self._worker.store(self.advance)
+                return
+            await self.tick()
+            if not await self._worker.store(lambda: self._is_due(work)):
+                return
+
+    def _is_due(self, work: Work[Any, Any]) -> bool:
+        with self._database.read() as session:
+            return work.leases.any_due(session, self._clock.now())
 
     def _find_work(self) -> list[Work[Any, Any]]:
         self.advance()

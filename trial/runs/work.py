@@ -111,7 +111,8 @@ class Work(ABC, Generic[AnyJob, AnyReply]):
         return RepoCase(settings, commit, fix)
 
     async def aclose(self) -> None:
-        await asyncio.gather(*(tool.aclose() for tool in self._idle))
+        idle, self._idle = self._idle, []
+        await asyncio.gather(*(tool.aclose() for tool in idle))
 
     def _after_failing(self, session: Session, job: AnyJob, traces: Traces, now: datetime) -> None:
         """The job has had its last attempt."""
