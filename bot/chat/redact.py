@@ -117,7 +117,9 @@ def _take(turn: Turn, text: str, case_id: int | None) -> None:
         _clean_afterwards(turn)
         return
     turn.close_question("redact")
-    if not found.needs_a_look:
+    # A prompt stays open, so a phrase may be talk from someone who has forgotten it.
+    may_be_talk = not turn.incoming.command and len(text.split()) > 1
+    if not (found.needs_a_look or may_be_talk):
         turn.say(html.lines(*_redact(turn, found)))
         return
     request = redaction.keep_request(

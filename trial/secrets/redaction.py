@@ -65,9 +65,7 @@ class Survey:
 
     @property
     def needs_a_look(self) -> bool:
-        """False only for a text that is no word or phrase, and stands in the named case alone."""
-        if len(self.secret.text.split()) > 1:  # it may be talk that a forgotten prompt has taken
-            return True
+        """False only for a text that is no word, and stands nowhere but in the case named."""
         if self.case_id is None or self.needs_owner or not values.is_distinctive(self.secret.text):
             return True
         return not all(
