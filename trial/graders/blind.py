@@ -11,7 +11,7 @@ from sqlmodel import Session, select
 
 from db.tables.runs import Answer, Run
 from db.tables.trials import Trial, TrialCase
-from trial.graders.masking import mask
+from trial.graders.masking import mask, mask_versions
 from trial.plan import Plan
 from trial.rubric.model import Rubric
 from trial.tools.base import AgentStep
@@ -100,13 +100,21 @@ def blind_answer(session: Session, answer_id: int) -> BlindAnswer:
     plan = Plan.of(trial)
     planned = [name for tool in plan.tools for name in (tool.name, tool.model) if name]
     names = [*planned, *_served_models(session, trial)]
-    in_prose = partial(mask, names=names, case=f"{case.input}\n{case.outcome}")
-    return _view(answer, case, plan.rubric, in_prose, partial(in_prose, is_prose=False))
+    versions = [tool.version for tool in plan.tools if tool.version]
+    held = f"{case.input}\n{case.outcome}"
+    in_prose = partial(mask, names=names, case=held)
+    in_code = partial(in_prose, is_prose=False)
+
+    def in_output(text: str) -> str:
+        """Only a program prints its version. In an answer or a diff the number may be the fix."""
+        return in_code(mask_versions(text, versions, held))
+
+    return _view(answer, case, plan.rubric, in_prose, in_code, in_output)
 
 
 def unmasked(answer: Answer, case: TrialCase, rubric: Rubric) -> BlindAnswer:
     """The same with its names left in, for a closed trial."""
-    return _view(answer, case, rubric, str, str)
+    return _view(answer, case, rubric, str, str, str)
 
 
 def _view(
@@ -115,6 +123,7 @@ def _view(
     rubric: Rubric,
     prose: Callable[[str], str],
     code: Callable[[str], str],
+    output: Callable[[str], str],
 ) -> BlindAnswer:
     return BlindAnswer(
         rubric=rubric,
@@ -130,7 +139,9 @@ def _view(
         check_log="" if answer.check_result == "passed" else code(answer.check_log),
         cut_off=answer.cut_off,
         refused=answer.refused,
-        steps=tuple(AgentStep(code(step["action"]), code(step["result"])) for step in answer.steps),
+        steps=tuple(
+            AgentStep(code(step["action"]), output(step["result"])) for step in answer.steps
+        ),
         check_result=answer.check_result,
         check_tests={key: list(map(code, names)) for key, names in answer.check_tests.items()},
     )

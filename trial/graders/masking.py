@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 MASK = "[name]"
+_FILE_MASK, _VERSION_MASK = "[agent-file]", "[version]"
 
 # Masked in every trial, whichever tools it holds: a mask that only some got would be a tell.
 _NAMES = (
@@ -13,6 +14,25 @@ _NAMES = (
     *("llama", "codellama", "ollama", "mistral", "mixtral", "codestral", "deepseek", "qwen"),
     *("smollm", "huggingface", "hugging face", "copilot", "xai", "openrouter", "kimi", "meta ai"),
     *("aider", "swe-agent", "mini-swe-agent", "openhands", "opencode", "codeium", "tabnine"),
+    "claudecode",
+)
+# Agents' own instructions and settings. One mask stands for all, since "[name].md" beside
+# "AGENTS.md" tells two agents apart. Any other file in their folders keeps its name.
+_AGENT_FILES = (
+    r"(?:AGENTS?|CLAUDE|GEMINI|QWEN)(?:\.local|\.override)?\.md",
+    r"\.(?:claude|codex|gemini|qwen|opencode|openhands|cursor(?=/))"
+    r"(?:/(?:settings(?:\.local)?\.json|config\.toml|(?:AGENTS|CLAUDE|GEMINI)\.md)|\.json)?",
+    r"(?:\.config/opencode/)?opencode\.jsonc?",
+    r"\.aider(?:\.\w+)+",
+    r"\.(?:aider|gemini|cursor)ignore",
+    r"\.(?:cursor|windsurf|cline)rules",
+    r"(?:\.github/)?copilot-instructions\.md",
+)
+_AGENT_FILE = re.compile(rf"(?<![\w.)\]-])(?:{'|'.join(_AGENT_FILES)})(?![\w(-]|\.\w)")
+# Lines that a program adds by itself. They are left out, as only some would have a masked one.
+_STOCK_LINES = (
+    r"(?:🤖 )?Generated (?:with|by) \[?{agent}(?: Code| CLI)?(?:\]\(https://[\w./-]+\))?",
+    r"Co-authored-by: {agent}[\w .()/-]{{0,50}}<[\w.+-]+@[\w.-]+>",
 )
 # Everyday words too, so masked only where an answer introduces itself.
 _ALSO_WORDS = (
@@ -27,7 +47,7 @@ _INTRODUCTION = (
 )
 _EDITION = r"sonnet|opus|haiku|mini|nano|pro|flash|turbo|instruct|coder|large|small|ai"
 _PROGRAM = r"-code|-cli|(?-i: Code| CLI)"  # left standing, it would tell two agents apart
-_VERSION = rf"(?:-?v?\d[\w.]*\b| \d(?:\.\d+)?o?\b|(?:[- ](?:{_EDITION})|{_PROGRAM})\b){{0,5}}"
+_VERSION = rf"(?:-?v?\d[\w.]*\b| \d(?:\.\d+)*o?\b|(?:[- ](?:{_EDITION})|{_PROGRAM})\b){{0,5}}"
 
 # A word also starts and ends at a capital inside a longer one, as in askQuokka or GPTClient.
 _INNER_CAPITAL = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
@@ -60,12 +80,14 @@ class _Spot(NamedTuple):
 
 
 _SPEAKS = r"think|believe|suspect|suggest|recommend|conclude|propose|advise|say|see|find"
+_SIGN_OFF = r"\n(?:[—–] ?|-- |(?i:(?:\w+ )?regards|best|cheers|thanks|sincerely|signed),\s+)"
 _OWN_NAME = (
     _Spot(r"\b(?:I am|I['’]m|[Tt]his is|[Ii]t['’]s|[Aa]s|[Bb]y:?) (?:the )?", ""),
     _Spot(r"\b(?:I am|I['’]m|[Mm]y name is|[Cc]all me) ", r"[,.!;:]|$", needs_capital=False),
     _Spot(r"\A\W{0,5}", r"[:\]]| here\b", needs_capital=False),  # a speaker's label
     _Spot(r"[—–] ?", r"\W{0,5}\Z", needs_capital=False),  # a signature
     _Spot(r"\n(?:[—–]|--) ?", r"[^\n]{0,60}\s*\Z"),  # one that goes on with a title
+    _Spot(_SIGN_OFF, r"(?:(?:,| \()[^\n]{0,60})?\W{0,5}\Z", needs_capital=False),
     _Spot(r"\n\W{0,5}", r"\W{0,5}\Z"),
     _Spot("", rf" (?:(?:{_SPEAKS})s|here|found|(?:has )?(?:analy[sz]|review|check)ed|v\d+)\b"),
 )
@@ -78,9 +100,11 @@ _NAME_IN_PROSE = (
 
 def mask(text: str, names: Iterable[str], case: str, is_prose: bool = True) -> str:
     """Mask vendors and `names` as whole words, but no ordinary word and none that `case` holds."""
+    text = _AGENT_FILE.sub(lambda file: file[0] if file[0] in case else _FILE_MASK, text)
     names, folded = tuple(names), text.casefold()
     if not any(stem in folded for stem in _stems(names)):
         return text  # the pattern is slow, and an agent's record has hundreds of texts
+    text = _stock_lines(names).sub(lambda line: line[0] if line["words"] in case else "", text)
 
     @functools.cache
     def case_holds(word: str) -> bool:
@@ -99,6 +123,22 @@ def mask(text: str, names: Iterable[str], case: str, is_prose: bool = True) -> s
     for word in _ordinary_names(names):
         text = _mask_own_name(text, word, case, is_prose)
     return text
+
+
+def mask_versions(text: str, versions: Iterable[str], case: str) -> str:
+    """Mask the release numbers in `versions`. One of two parts, such as 1.0, could be anything."""
+    numbers = {number for each in versions for number in re.findall(r"\d+(?:\.\d+){2,}", each)}
+    if hidden := {number for number in numbers if number not in case}:
+        return re.sub(rf"(?<![\d.])(?:{_one_of(hidden)})(?!\.?\d)", _VERSION_MASK, text)
+    return text
+
+
+@functools.lru_cache(maxsize=16)
+def _stock_lines(names: tuple[str, ...]) -> re.Pattern[str]:
+    """Each is a line by itself, though the quote that closes a commit message may follow."""
+    lines = "|".join(_STOCK_LINES).format(agent=rf"(?:{_one_of(_stems(names))})\b")
+    # One space before it marks a line of a diff, which must stay.
+    return re.compile(rf"(?im)(?:\A|\n\n?)(?: {{2,8}})?(?P<words>{lines})(?=[\"']|$)")
 
 
 def _mask_own_name(text: str, word: str, case: str, is_prose: bool) -> str:

@@ -44,12 +44,34 @@ def shown(**fields):
     return html.visible("\n".join(layout(replace(PLAIN, **fields), 400).messages))
 
 
+async def test_a_tools_version_is_masked_in_a_steps_output_and_stays_in_the_answer(team):
+    await team.start(
+        tools={
+            "ace": {
+                "kind": "command",
+                "command": ["cat"],
+                "version": "ace 7.31.4",
+                "sandbox": False,
+            }
+        }
+    )
+    await team.lock("/trial judges=1 runs=1", make_cases(1))
+    steps = [{"action": "Ran: env", "result": "VERSION=7.31.4"}]
+    with team.services.database.write() as session:
+        answer = session.exec(select(Answer)).one()
+        answer.sqlmodel_update({"text": "Pin it to 7.31.4", "steps": steps})
+
+    card = await team.send("/score")
+
+    assert "VERSION=[version]" in card.text and "Pin it to 7.31.4" in card.text
+
+
 async def test_a_card_shows_an_agents_work_masked(team):
     await trial_with(team, **WORK)
 
     card = await team.send("/score")
 
-    assert "Steps\n1. Read [name].md\n2. Ran: pytest -q\n" in card.text
+    assert "Steps\n1. Read [agent-file]\n2. Ran: pytest -q\n" in card.text
     assert "<blockquote expandable>" in card.html and "│ Notes for [name]" in card.text
     assert "refused the host api.[name].com" in card.text and "+# by [name]" in card.text
     assert "Tests: 1 broke, 1 passed.\n\nbroke: test_[name]\npassed: test_sum" in card.text
