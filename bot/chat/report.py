@@ -3,7 +3,7 @@
 from bot.report import card, details, in_chat
 from bot.report.chart import chart
 from bot.report.compared import compared
-from bot.report.document import Folded, Section
+from bot.report.document import Folded, Section, section
 from bot.report.dossier import brief, dossier
 from bot.report.export import export
 from bot.report.gate import watch_sections
@@ -39,6 +39,7 @@ def show_report(turn: Turn) -> None:
         turn.say(start, *in_chat.sections(usher), buttons=[[button("Usher", "usher")]])
         return
     found = report(turn.reader, trials.get(turn.reader, turn.optional_number()))
+    evidence.require_answers_open(turn.reader, found.trial)
     more = [*watch_sections(turn.reader, found.trial, turn.services.settings.timezone), *usher]
     turn.outgoing += report_messages(turn.services, found, turn.here, turn.bot.username, more)
 
@@ -93,6 +94,7 @@ def send_export(turn: Turn) -> None:
 def page(turn: Turn) -> None:
     trial, name = trials.get(turn.reader, turn.number(0)), turn.word(1)
     evidence.require_closed(trial)
+    evidence.require_answers_open(turn.reader, trial)
     if name not in _PAGES:
         raise Refused(STALE)
     _, send = _PAGES[name]
@@ -104,12 +106,12 @@ def usher_page(turn: Turn) -> None:
 
 
 def _failed_page(turn: Turn, found: Report) -> None:
-    evidence.require_answers_open(turn.reader, found.trial)
     blocks: list[str] = []
     for result in found.tools:
         lost = details.lost_cases(found, result, _CASES_SHOWN)
+        kinds = section("", *details.failed_checks(result))
         blocks += in_chat.sections(
-            [details.why(result), lost, *details.checks(result, _CASES_SHOWN)]
+            [details.why(result), kinds, lost, *details.checks(result, _CASES_SHOWN)]
         )
         blocks += _flags(turn, result)
     turn.say(*blocks)

@@ -25,7 +25,7 @@ def summary(report: Report, settings: Settings, in_shell: bool = False) -> list[
         return [_progress(report, settings, step), section("", *about)]
     decided = decision.decision(report)
     if plan.is_screening:
-        body = _screened_tools(report, settings.currency)
+        body = _screened_tools(report, settings.currency, in_shell)
     elif len(report.ranking) == 1:
         body = _one_tool(report, settings.currency)
     else:
@@ -217,13 +217,14 @@ def _several_tools(report: Report, currency: str) -> list[Section]:
     ]
 
 
-def _screened_tools(report: Report, currency: str) -> list[Section]:
+def _screened_tools(report: Report, currency: str, in_shell: bool) -> list[Section]:
     ranked = [
         section(
             f"{place}. {decision.says(result)}",
             f"Solved: {with_interval(result.overall)}",
             *details.price(result, currency),
-            *details.failed_checks(result),
+            # A message stays in the judges' sight, and a card says how its check failed.
+            *(details.failed_checks(result) if in_shell else ()),
             *(details.faults(result) if result.runs.errors else ()),
             *_warnings(result),
         )

@@ -175,12 +175,12 @@ def scorings_of(session: Session, screening: Trial) -> list[Trial]:
 
 
 def require_answers_open(session: Session, trial: Trial) -> None:
-    """A screening names each answer's tool, which the judges of those answers must not look up."""
+    """Even a screening's counts can tell a card's tool: one finalist alone may have failed."""
     for other in scorings_of(session, trial):
         if other.state != TrialState.CLOSED:
             raise Refused(
                 f"People are scoring the answers of trial {trial.id} blind, in trial {other.id}. "
-                "They stay hidden until that closes."
+                "Its results stay hidden until that closes."
             )
 
 

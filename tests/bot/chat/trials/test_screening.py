@@ -109,11 +109,15 @@ async def test_people_score_the_finalists_and_a_failed_check_costs_one_tap(team)
 
 async def test_while_people_score_nothing_says_which_tool_lost_which_case(team):
     ranking = await screened(team)
+    assert "Failed checks" not in ranking.text
+    assert "Failed checks: 2 runs" in (await team.tap(ranking, "Failed cases")).text
     await run_agents(team, "/trial ace judges=0")
     await team.lock("/trial answers=1 judges=1")
 
-    assert "lost cases" not in (await team.tap(ranking, "Failed cases")).text
-    assert "stay hidden" in team.toast
+    for page in ("Failed cases", "Cost", "Brief"):
+        await team.tap(ranking, page)
+        assert "stay hidden" in team.toast
+    assert "stay hidden" in (await team.post("/report 1")).text
     assert "stay hidden" in (await team.post("/compare 1 2")).text
 
 
