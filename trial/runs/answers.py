@@ -27,6 +27,7 @@ NOTE_LIMIT = 1500  # characters kept of an error or of a name that a server give
 _SHORT = 2000  # characters
 _SHOWN = ("text", "actions", "cut_off", "refused", "diff", "edits_approved")
 _NO_ANSWER = AgentStep("This attempt ended with no answer")
+_STOPPED = AgentStep("Blindtrial was stopped here, through no fault of the tool")
 
 _answer = SQLModel.metadata.tables["answer"]
 _OF_CASES = select(_answer.c.case_id, _answer.c.digest, _answer.c.id).where(
@@ -95,14 +96,20 @@ def _scrubbed_name(name: str | None, scrubber: Scrubber) -> str | None:
 
 def with_traces(reply: Reply, traces: Traces) -> Reply:
     """A clean retry must not hide what an attempt before it did."""
-    if not (traces.writes or traces.steps):
+    if not traces.deeds:
         return reply
-    writes = (
-        f"In {'an attempt' if times == 1 else f'each of {times} attempts'} that gave no answer:\n"
-        f"{written}"
-        for written, times in Counter(traces.writes).items()
-    )
-    steps = [step for attempt in traces.steps for step in (*attempt, _NO_ANSWER)]
+    written = Counter((each.writes, each.was_stopped) for each in traces.deeds if each.writes)
+    writes = []
+    for (text, was_stopped), times in written.items():
+        attempts = "an attempt" if times == 1 else f"each of {times} attempts"
+        ending = "a stop of Blindtrial cut short" if was_stopped else "gave no answer"
+        writes.append(f"In {attempts} that {ending}:\n{text}")
+    steps = [
+        step
+        for each in traces.deeds
+        if each.steps
+        for step in (*each.steps, _STOPPED if each.was_stopped else _NO_ANSWER)
+    ]
     return replace(reply, actions=paragraphs(reply.actions, *writes), steps=(*steps, *reply.steps))
 
 

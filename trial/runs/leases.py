@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Executable, Row, bindparam, insert, select, update
 from sqlmodel import Session, SQLModel, col
@@ -12,6 +12,7 @@ from sqlmodel import Session, SQLModel, col
 from db.tables.runs import AttemptRow, LeasedRow, Pause, RunState, UsageFields
 from db.tables.trials import Trial, TrialCase
 from trial.tools.base import AgentStep, Usage
+from trial.tools.failures import INTERRUPTED
 
 LEASE = timedelta(seconds=15)
 ANSWER = "answer"  # an attempt's result
@@ -71,12 +72,19 @@ class CallTable:
         )
 
 
+class Deeds(NamedTuple):
+    """What one attempt that gave no answer did."""
+
+    writes: str
+    steps: Sequence[AgentStep]
+    was_stopped: bool = False  # with the worker, which is no fault of the tool
+
+
 @dataclass
 class Traces:
     """What the attempts at one call that gave no answer left behind."""
 
-    writes: list[str] = field(default_factory=list)
-    steps: list[list[AgentStep]] = field(default_factory=list)
+    deeds: list[Deeds] = field(default_factory=list)
     usages: list[Usage] = field(default_factory=list)
 
 
@@ -118,10 +126,11 @@ class Leases:
         traces: dict[int, Traces] = defaultdict(Traces)
         for attempt in self.query(session, self.table.traces, rows=row_ids):
             left = traces[attempt.call_id]
-            if attempt.actions:
-                left.writes.append(attempt.actions)
-            if attempt.steps:
-                left.steps.append([AgentStep(**step) for step in attempt.steps])
+            if attempt.actions or attempt.steps:
+                steps = [AgentStep(**step) for step in attempt.steps]
+                left.deeds.append(
+                    Deeds(attempt.actions, steps, attempt.result == INTERRUPTED.cause)
+                )
             # One that never reached a model must not make the whole run's cost unknown.
             if attempt.cost is not None or attempt.input_tokens or attempt.output_tokens:
                 used = {name: getattr(attempt, name) for name in UsageFields.model_fields}

@@ -94,7 +94,7 @@ class ToolRuns(Work[RunJob, Reply]):
 
     def _after_failing(self, session: Session, job: RunJob, traces: Traces, now: datetime) -> None:
         answers.start_gap(session, self.plan, job.case_id, self.tool, now)
-        if traces.writes or traces.steps:
+        if traces.deeds:
             deeds = [(job.case_id, answers.with_traces(Reply(""), traces))]
             [answer_id] = answers.add(session, self.trial_id, self.tool, deeds, self.rng)
             self.leases.let_go(session, job.id, answer_id=answer_id)

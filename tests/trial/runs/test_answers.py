@@ -1,6 +1,6 @@
 from tests.bot.harness import made_up
 from trial.runs import answers
-from trial.runs.leases import Traces
+from trial.runs.leases import Deeds, Traces
 from trial.secrets import Scrubber
 from trial.tools.base import STEP_KEPT, AgentStep, Reply
 
@@ -25,7 +25,7 @@ def test_a_step_is_scrubbed_before_it_is_cut():
 
 
 def test_the_steps_of_an_attempt_that_gave_no_answer_come_before_those_of_the_retry():
-    earlier = Traces(steps=[[AgentStep("Ran: rm -r data")]])
+    earlier = Traces([Deeds("", [AgentStep("Ran: rm -r data")])])
 
     reply = answers.with_traces(Reply("Done.", steps=(AgentStep("Ran: ls"),)), earlier)
 
@@ -34,3 +34,12 @@ def test_the_steps_of_an_attempt_that_gave_no_answer_come_before_those_of_the_re
         "This attempt ended with no answer",
         "Ran: ls",
     ]
+
+
+def test_an_attempt_that_a_stop_cut_short_is_shown_but_not_as_the_tools_failure():
+    stopped = Deeds("Wrote a.py", [AgentStep("Edited a.py")], was_stopped=True)
+
+    reply = answers.with_traces(Reply("Done."), Traces([stopped]))
+
+    assert reply.actions == "In an attempt that a stop of Blindtrial cut short:\nWrote a.py"
+    assert "no fault of the tool" in reply.steps[1].action
