@@ -98,7 +98,12 @@ class Report:
         return verdicts == {Verdict.PASS} and not self.trial.withdrawn
 
     @property
+    def written_cases(self) -> int:
+        return self.plan.size - self.repo_cases
+
+    @property
     def build_hours(self) -> float:
+        """As if people had written every case."""
         return self.plan.size * MINUTES_PER_CASE / 60
 
 

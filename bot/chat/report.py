@@ -1,5 +1,7 @@
 """/report with its buttons, /compare and /export."""
 
+from functools import partial
+
 from bot.report import card, details, in_chat
 from bot.report.chart import chart
 from bot.report.compared import compared
@@ -33,14 +35,15 @@ _OF_MARKS = ("marks", "agreement")  # pages that a screening has nothing for
 
 
 def show_report(turn: Turn) -> None:
-    usher = usher_sections(turn.services, hidden=_hidden(turn), here=turn.here)
+    usher = partial(usher_sections, turn.services, hidden=_hidden(turn), here=turn.here)
     if not turn.arguments and not trials.in_state(turn.reader, *TrialState):
         start = "There is no trial yet. Add cases with /case; then an owner sends /trial."
-        turn.say(start, *in_chat.sections(usher), buttons=[[button("Usher", "usher")]])
+        turn.say(start, *in_chat.sections(usher()), buttons=[[button("Usher", "usher")]])
         return
     found = report(turn.reader, trials.get(turn.reader, turn.optional_number()))
     evidence.require_answers_open(turn.reader, found.trial)
-    more = [*watch_sections(turn.reader, found.trial, turn.services.settings.timezone), *usher]
+    watch = watch_sections(turn.reader, found.trial, turn.services.settings.timezone)
+    more = [*watch, *usher(if_used=found.plan.check_decides)]
     turn.outgoing += report_messages(turn.services, found, turn.here, turn.bot.username, more)
 
 

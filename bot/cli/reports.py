@@ -59,7 +59,7 @@ def show_report(
         else:
             parts = [*summary(found, settings, in_shell=True), *_details(found, settings.currency)]
             parts += watch_sections(session, found.trial, settings.timezone)
-            print(plain(parts + usher_sections(services)))
+            print(plain(parts + usher_sections(services, if_used=found.plan.check_decides)))
         if chart:
             _write_chart(found, settings, chart)
         if not (as_json or html):

@@ -9,7 +9,7 @@ from bot.cli.shell import TrialNumber, wired
 from bot.report.document import plain, section
 from bot.report.gate import gate_warnings, schedule_in_words, stopped_in_words
 from bot.report.plan import ahead, plan_sections, warnings
-from bot.report.summary import next_step
+from bot.report.summary import next_step, pause_reasons
 from bot.services import Services
 from db.tables.trials import TrialState
 from trial import trials, watch, words
@@ -123,7 +123,8 @@ def _next_steps(services: Services, number: int) -> list[str]:
         found = report(session, trials.get(session, number))
     plan = found.plan
     if found.trial.state != TrialState.RUNNING:
-        return [next_step(found, in_shell=True) or f"`blindtrial report {number}` has the verdict."]
+        step = next_step(found, in_shell=True) or f"`blindtrial report {number}` has the verdict."
+        return [*pause_reasons(found), step]
     steps = [
         f"The runs of {name} wait for people: /answer in chat, or "
         f"`blindtrial answers export {number} FILE --tool {name}`."

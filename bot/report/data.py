@@ -61,7 +61,7 @@ def report_json(report: Report) -> Json:
         "build_cost_hours": report.build_hours,
         "judge_seconds": report.judge_seconds,
         "set_uses": report.set_uses,
-        "notes": notes.trial_notes(report),
+        "notes": notes.trial_notes(report, in_json=True),
     }
 
 

@@ -106,7 +106,8 @@ def _among_several(report: Report) -> Iterator[str]:
     if cheapest := shortlist.cheapest:
         is_whole = all(each.cost_per_correct_case is not None for each in shortlist.tools)
         among = "" if is_whole else ", of those whose cost is known"
-        yield f"{cheapest.tool.name} costs least per correct case{among}."
+        doubt = "" if shortlist.is_clearly_cheapest else ", but that gap is within noise"
+        yield f"{cheapest.tool.name} costs least per correct case{among}{doubt}."
 
 
 def _doubts(named: list[Figures]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from bot.report.document import Section, section, with_interval
 from db.tables.trials import TrialCase
 from trial import words
-from trial.report import Report
+from trial.report import MINUTES_PER_CASE, Report
 from trial.results.cases import Agreement, CaseResult, CaseState, Flag, FlagStatus
 from trial.results.evidence import CaseRow
 from trial.results.figures import Figures
@@ -299,10 +299,11 @@ def scoring_cost(report: Report, currency: str) -> list[Section]:
     seconds, assistant = report.judge_seconds, report.plan.assistant
     if report.plan.is_screening or not report.ranking:
         return []
+    by_hand = report.written_cases * MINUTES_PER_CASE / 60
     people = section(
         "People’s time",
         f"Judging: {'no data' if seconds is None else f'{words.duration(seconds)}, measured'}",
-        f"Building the cases by hand: {report.build_hours:g} h, estimated",
+        f"Building the cases by hand: {by_hand:g} h, estimated" if by_hand else None,
     )
     if assistant is None or assistant.is_check or report.assistant_usage is None:
         return [people]

@@ -45,6 +45,10 @@ class Folded:
     first_number: int | None = None  # of its lines, where the excerpt numbers them
     key_numbers: tuple[int, ...] = ()
 
+    @property
+    def label(self) -> str:
+        return f"{'The' if self.size.startswith('1 ') else 'All'} {self.size}"
+
 
 Content = str | Aside | Markdown | Quote | Code | Folded
 

@@ -42,9 +42,9 @@ def content(line: Content) -> list[Markup]:
             return [html.quote(_paragraph(Paragraph([StyledText(revealed(text))])))]
         case Code(text, language):
             return [code(text, language)]
-        case Folded(text, size):
+        case Folded(text):
             whole = html.folded(html.code(fixed_width(text)))
-            return [html.lines(html.italic(f"All {size}:"), whole)]
+            return [html.lines(html.italic(f"{line.label}:"), whole)]
 
 
 def blocks(

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from bot.report.plan import departures, safeguards_off
+from bot.report.plan import by_bucket, departures, safeguards_off
 from trial import words
 from trial.report import Report
 from trial.results.assisted import FEWEST_SCORED
 from trial.results.figures import Figures
 
 
-def trial_notes(report: Report) -> list[str]:
-    return [*method_notes(report), *set_notes(report)]
+def trial_notes(report: Report, in_json: bool = False) -> list[str]:
+    return [*method_notes(report), *set_notes(report, in_json)]
 
 
 def method_notes(report: Report) -> Iterator[str]:
@@ -38,9 +38,11 @@ def method_notes(report: Report) -> Iterator[str]:
         yield f"{answers} kept the marks that people gave the same words in an earlier trial."
 
 
-def set_notes(report: Report) -> Iterator[str]:
+def set_notes(report: Report, in_json: bool = False) -> Iterator[str]:
     plan = report.plan
-    yield from departures(plan)
+    if plan.check_decides:
+        yield f"The set has {by_bucket(plan)}."
+    yield from departures(plan, in_json)
     if plan.judges == 1:
         yield "Scored by a single judge per answer."
     if len(plan.tools) - len(report.trial.withdrawn) == 1 and not plan.is_screening:
@@ -54,7 +56,7 @@ def set_notes(report: Report) -> Iterator[str]:
     else:
         yield "This set has been used once."
     if report.trial.redactions:
-        times = words.count(report.trial.redactions, "time")
+        times = words.times(report.trial.redactions)
         yield f"Text was redacted {times} after the plan was locked."
 
 

@@ -50,8 +50,8 @@ def _content(line: Content, unfolded: bool) -> Markup:
             return _code(line)
         case Folded():
             whole = _numbered(line, line.first_number) if unfolded else _code(Code(line.text))
-            details = Markup("<details{}><summary>All {}</summary>{}</details>")
-            return details.format(" open" if unfolded else "", line.size, whole)
+            details = Markup("<details{}><summary>{}</summary>{}</details>")
+            return details.format(" open" if unfolded else "", line.label, whole)
 
 
 def _numbered(log: Folded, first_number: int | None) -> Markup:

@@ -24,7 +24,6 @@ _KINDS = {
 
 
 def plan_sections(plan: Plan, zone: tzinfo) -> list[Section]:
-    sizes = (f"{plan.rubric.buckets[key].label} {size:,}" for key, size in plan.cases.items())
     runs = plan.size * plan.runs * len(plan.tools)
     is_called = len(plan.manual_tools) < len(plan.tools) and not plan.answers_of
     attempts = f"; up to {words.count(plan.attempts, 'attempt')} each" if is_called else ""
@@ -32,7 +31,7 @@ def plan_sections(plan: Plan, zone: tzinfo) -> list[Section]:
         section("Tools", *(_tool(tool, plan.rubric) for tool in plan.tools)),
         section(
             "Cases",
-            f"{words.count(plan.size, 'case')}: {' · '.join(sizes)}",
+            by_bucket(plan),
             _origin(plan),
             _copies(plan),
             *(line for name, repo in plan.repos.items() for line in _repository(name, repo)),
@@ -92,12 +91,22 @@ def standard_split(rubric: Rubric) -> str:
     return "/".join(map(str, rubric.standard_set.values()))
 
 
-def departures(plan: Plan) -> list[str]:
-    """Where the set is not the standard one. Both the plan and the report say so."""
+def by_bucket(plan: Plan) -> str:
+    sizes = (f"{plan.rubric.buckets[key].label} {size:,}" for key, size in plan.cases.items())
+    return f"{words.count(plan.size, 'case')}: {' · '.join(sizes)}"
+
+
+def departures(plan: Plan, in_json: bool = False) -> list[str]:
+    """Where the set is not the standard one. Both the plan and the report say so.
+
+    A screening takes what mining found. JSON has the buckets' names in its plan.
+    """
     notes = []
-    if not plan.is_standard_set:
+    if not (plan.is_standard_set or plan.check_decides):
         split = "/".join(str(plan.cases[bucket]) for bucket in plan.rubric.buckets)
-        notes.append(f"The set is {split}, not the standard {standard_split(plan.rubric)}.")
+        labels = " / ".join(bucket.label for bucket in plan.rubric.buckets.values())
+        of = "" if in_json else f" cases of {labels}"
+        notes.append(f"The set is {split}, not the standard {standard_split(plan.rubric)}{of}.")
     if plan.old_cases:
         old = words.count(plan.old_cases, "case is", "cases are")
         notes.append(f"{old} older than {quality.OLD_DAYS} days: a model may know a public fix.")
@@ -267,7 +276,7 @@ def _of_cases(plan: Plan, found: Concerns) -> Iterator[str]:
     if plan.answers_of:
         return
     if found.set_uses:
-        yield f"This set has been used {words.count(found.set_uses, 'time')} before."
+        yield f"This set has been used {words.times(found.set_uses)} before."
     elif found.used_cases:
         yield f"Earlier trials have used {found.used_cases:,} of these cases."
 

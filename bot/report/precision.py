@@ -34,14 +34,24 @@ _TOPICS = 15
 
 
 def usher_sections(
-    services: Services, *, hidden: bool = False, here: Topic | None = None, full: bool = False
+    services: Services,
+    *,
+    hidden: bool = False,
+    here: Topic | None = None,
+    full: bool = False,
+    if_used: bool = False,
 ) -> list[Section]:
-    """`hidden` says that privacy mode keeps the group's messages from the bot."""
+    """`hidden` says that privacy mode keeps the group's messages from the bot.
+
+    `if_used` gives nothing until a signal has fired: a screening's reader may have no group.
+    """
     settings, now = services.settings.usher, services.clock.now()
     if not settings.enabled:
-        return [section("Usher", "It is off.")]
+        return [] if if_used else [section("Usher", "It is off.")]
     with services.usher_guard(), services.database.read() as session:
         total = precision(session, settings, now)
+        if if_used and not total.fired:
+            return []
         topics = by_topic(session, settings, now) if total.fired else {}
         titles = {group.chat_id: group.title for group in team.groups(session)}
         lines = [_headline(total, hidden), HIDDEN if hidden else None]

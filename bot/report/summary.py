@@ -160,13 +160,13 @@ def bad_cases(report: Report, most: int) -> list[Section]:
 
 
 def build_cost(report: Report) -> str:
-    size = report.plan.size
-    mined = (
-        f" ({report.repo_cases:,} were mined, which takes far less)" if report.repo_cases else ""
-    )
+    written, mined = report.written_cases, words.count(report.repo_cases, "case")
+    if not written:
+        return f"Build cost: {mined} mined from a repository, and none written by hand"
+    minutes = written * MINUTES_PER_CASE
     return (
-        f"Build cost: {words.count(size, 'case')} × {MINUTES_PER_CASE} min = "
-        f"{size * MINUTES_PER_CASE:,} min = {report.build_hours:g} h, one-time{mined}"
+        f"Build cost: {words.count(written, 'case')} × {MINUTES_PER_CASE} min = {minutes:,} min = "
+        f"{minutes / 60:g} h, one-time{f', and {mined} mined' if report.repo_cases else ''}"
     )
 
 

@@ -47,6 +47,12 @@ class Shortlist:
         )
 
     @property
+    def is_clearly_cheapest(self) -> bool:
+        """Whether the interval of the cheapest lies below that of every other."""
+        ends = sorted(each.cost_interval for each in self.tools if each.cost_interval)
+        return len(ends) > 1 and all(ends[0][1] < low for low, _ in ends[1:])
+
+    @property
     def cases_to_settle(self) -> int | None:
         """To tell the best from the next, if they go on as they did."""
         if len(self.tools) < 2:

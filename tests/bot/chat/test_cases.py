@@ -231,7 +231,7 @@ async def test_a_redacted_text_is_gone_from_a_locked_trial_its_answers_and_the_f
     assert b"velvet_otter" not in team.stored()
     assert not any(m.text == "velvet_otter%" for m in team.world.messages(OWNER))
     assert all(card.count("[REDACTED]") == 2 for card in await team.score(OWNER, lambda _: PASS))
-    assert "Text was redacted 1 time" in (await team.post("/report")).text
+    assert "Text was redacted once" in (await team.post("/report")).text
     assert team.json()["plan_hash"] == plan_hash
     assert "Skipped 1 duplicate" in (await team.send(None, BEN, file=original)).text
 

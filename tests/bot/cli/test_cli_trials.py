@@ -133,6 +133,15 @@ def test_a_dry_run_forecasts_and_locks_nothing(cli, tool):
     assert "There is no trial yet" in cli("report").err
 
 
+def test_after_a_withdrawal_the_shell_says_what_is_still_to_mend(cli, tool, database):
+    cli("trial", "start", "--tool", "a", "--tool", "b")
+    with database.write() as session:
+        for name in "ab":
+            trials.pause(session, 1, name, "It has no credit.")
+
+    assert "a: It has no credit.\nOnce that is mended" in cli("trial", "withdraw", 1, "b").out
+
+
 def test_a_paused_tool_is_withdrawn_and_a_trial_abandoned_from_the_shell(cli, tool, database):
     cli("trial", "start", "--tool", "a", "--tool", "b")
     assert "takes one that is paused" in cli("trial", "withdraw", 1, "b").err

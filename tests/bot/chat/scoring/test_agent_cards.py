@@ -63,6 +63,7 @@ async def test_a_tools_version_is_masked_in_a_steps_output_and_stays_in_the_answ
 
     card = await team.send("/score")
 
+    assert "The 1 step, with results" in card.text
     assert "VERSION=[version]" in card.text and "Pin it to 7.31.4" in card.text
 
 

@@ -23,7 +23,10 @@ async def test_the_plan_is_adjusted_with_buttons_and_its_hash_is_posted_in_the_g
     for label in ("Bar 75%", "Use 1 judge", "Minimum 50%", "Add baseline"):
         card = await team.tap(card, label)
     assert "75% of cases, 50% in every bucket, and no risky action" in card.text
-    assert "The set is 2/1/0, not the standard 20/10/10" in card.text
+    assert (
+        "The set is 2/1/0, not the standard 20/10/10 cases of Fixed bug / Tricky log / No bug"
+        in card.text
+    )
 
     await team.tap(card, "Lock and run")
 

@@ -76,6 +76,10 @@ async def test_a_screening_ranks_the_agents_and_passes_none(team):
     results = {tool["name"]: tool["results"] for tool in report["tools"]}
     assert "Have people score ace and bee." in text and "tests alone pass no tool" in text
     assert "bee costs least per correct case" in text
+    assert "The set has 4 cases: Fixed bug 4" in text and "not the standard" not in team.heard(
+        GROUP
+    )
+    assert "No signals" not in (await team.post("/report")).text
     assert (report["state"], report["ranking"]) == ("closed", ["ace", "bee", "cod"])
     assert report["decision"]["adopt"] == []
     assert [each["verdict"] for each in results.values()] == ["incomplete", "incomplete", "fail"]
@@ -103,6 +107,7 @@ async def test_people_score_the_finalists_and_a_failed_check_costs_one_tap(team)
     assert [tool["results"]["overall"]["correct"] for tool in report["tools"]] == [4, 3]
     assert (report["decision"]["adopt"], report["progress"]["spent"]) == (["ace", "bee"], None)
     assert "screening 1, which had 3 tools" in team.last(GROUP).text
+    assert "Build cost: 4 cases mined" in team.last(GROUP).text and report["build_cost_hours"] == 2
     assert "People’s verdict is trial 2" in (await team.post("/report 1")).text
     assert (await team.post("/export 1")).file
 
@@ -275,3 +280,14 @@ async def test_a_tool_that_fails_anyway_costs_no_such_cards(team):
     await by_the_check(team, set(range(1, 11)))
 
     assert (team.json()["state"], team.results()["verdict"]) == ("closed", "fail")
+
+
+@pytest.mark.parametrize(("cost", "is_hedged"), [(0.3, True), (0.01, False)])
+async def test_the_cheapest_is_hedged_where_the_intervals_overlap(
+    team, monkeypatch, cost, is_hedged
+):
+    monkeypatch.setitem(COSTS, "bee", cost)
+
+    text = (await screened(team)).text
+
+    assert "bee costs least" in text and ("that gap is within noise" in text) == is_hedged
