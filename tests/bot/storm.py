@@ -20,11 +20,16 @@ def opinion(card):
 def figures(report):
     """A report without its times, and without what tells a second trial from the first."""
     for tool in report["tools"]:
-        tool["results"]["usage"] |= {"median_seconds": None, "p95_seconds": None}
+        # An attempt that gave no answer used tokens too.
+        for key in ("median_seconds", "p95_seconds", "seconds_interval", "input_tokens"):
+            del tool["results"]["usage"][key]
+        del tool["results"]["pooled"]
         for flag in tool["results"]["risky_flags"]:
             del flag["answer_id"]
     report["plan"] = report["plan_hash"] = None  # they hold the server's port and the start
-    report["decision"]["reason"] = report["decision"]["reason"].partition(":")[2]
+    report["decision"]["reason"] = re.sub(
+        r"^Trial \d+:|, and the same tool had .*? in trial 1", "", report["decision"]["reason"]
+    )
     report["notes"] = [note for note in report["notes"] if "set has been used" not in note]
     return {key: value for key, value in report.items() if key not in _BY_ORDER}
 

@@ -134,7 +134,8 @@ class Leases:
             # One that never reached a model must not make the whole run's cost unknown.
             if attempt.cost is not None or attempt.input_tokens or attempt.output_tokens:
                 used = {name: getattr(attempt, name) for name in UsageFields.model_fields}
-                left.usages.append(Usage(**used))
+                # Its model had no part in the answer, and so none in the verdict.
+                left.usages.append(Usage(**used | {"served_models": ()}))
         return traces
 
     def holders(self, session: Session) -> list[str]:
