@@ -49,7 +49,6 @@ def show_report(
             _show_usher_alone(services, as_json)
             return
         found = report(session, trials.get(session, number))
-        evidence.require_answers_open(session, found.trial)
         settings = services.settings
         if html:
             _write_page(session, found, settings, html, brief)
