@@ -20,6 +20,15 @@ _WORTH = {
 
 def calibration_sections(found: Calibration, name: str) -> list[Section]:
     answers, rubric = found.answers, found.plan.rubric
+    if found.unreadable and found.unreadable == answers.total:
+        # Any figure would describe the fails that stand in for its marks, and not the model.
+        return [
+            section(
+                f"No reply of {name} could be read, so it cannot be an assistant as it is set.",
+                f"It was asked to mark {words.count(answers.total, 'answer')}, each with one JSON "
+                "object. Raise its max_tokens if its replies are cut off, or try another model.",
+            )
+        ]
     agreed = answers.total - answers.false_passes - answers.false_fails
     return [
         section(_WORTH[found.worth].format(name), _vetoes(found), _worth(found), *_cautions(found)),

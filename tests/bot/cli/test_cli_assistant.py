@@ -217,7 +217,7 @@ def test_calibrate_holds_the_assistants_marks_against_the_teams(cli, team):
     [
         (lambda _, is_good: is_good, "marker is worth using"),
         (lambda *_: True, "marker is not worth using"),
-        (lambda *_: "Hmm.", "12 replies of 12 could not be read"),
+        (lambda case, is_good: "Hmm." if case > 2 else is_good, "10 replies of 12 could not"),
         (lambda _, is_good: not is_good, "marker is not worth using"),
     ],
 )
@@ -225,6 +225,14 @@ def test_calibrate_says_in_words_whether_the_assistant_is_worth_using(cli, team,
     mark_by(team, decide)
 
     assert told in cli(*CALIBRATE).out
+
+
+def test_calibrate_leads_with_the_cause_when_no_reply_can_be_read(cli, team):
+    mark_by(team, lambda *_: "Hmm.")
+
+    told = cli(*CALIBRATE).out
+
+    assert told.startswith("No reply of marker could be read") and "kappa" not in told
 
 
 def test_a_calibration_that_was_held_up_goes_on_without_asking_twice(cli, team, tmp_path):
