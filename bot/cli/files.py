@@ -19,6 +19,7 @@ from trial.errors import Refused
 from trial.files import CaseRecord, Source, write_cases
 from trial.files.columns import CHOOSABLE
 from trial.files.dates import DateOrder
+from trial.files.harnesses import task_name
 from trial.files.rows import FileRefused
 from trial.files.writing import names_a_configuration, write_for
 from trial.harbor import write_task
@@ -142,7 +143,7 @@ def _export_tasks(
     for number, case in cases.items():
         source = RepoCase(repos[str(case.repo)], str(case.commit), str(case.fix_commit))
         instruction = paragraphs(prompt, EDITS_APPROVED, case.input)
-        write_task(folder / f"case-{number}", source, instruction, services.scrubber)
+        write_task(folder / task_name(number, case.input), source, instruction, services.scrubber)
     print(f"Wrote {words.count(len(cases), 'task')} from repositories to {folder}.")
     print(f"Try them with `HARBOR_TELEMETRY=0 harbor run -p {folder} -a oracle`.")
 

@@ -13,7 +13,7 @@ from db.tables.runs import Answer, Run, RunState
 from trial.answers import storing, waiting
 from trial.answers.waiting import LockedCase, WaitingTool
 from trial.files.answers import AnswerFile, AnswerRecord, whole_number
-from trial.files.harnesses import NO_ANSWER
+from trial.files.harnesses import NO_ANSWER, TASK_NAME, task_name
 from trial.files.rows import ERROR_VALUES, BadRow, Problems
 from trial.secrets import PLACEHOLDER, Scrubber
 from trial.secrets.spellings import hidden_in
@@ -183,9 +183,18 @@ class _Matcher:
 
     def _called(self, name: str) -> list[LockedCase]:
         """Digits alone are a number first. An id like "case-01" need not be case 1's."""
+        if name not in self._by_ref and (task := TASK_NAME.fullmatch(name)):
+            return self._of_task(name, int(task[1]))
         numbered = self._by_number.get(whole_number(name) or 0)
         with_id = self._by_ref.get(name, [])
         return [numbered] if numbered and (name.isdigit() or not with_id) else with_id
+
+    def _of_task(self, name: str, number: int) -> list[LockedCase]:
+        """The input decides, and the number only tells copies apart."""
+        same = [case for case in self._by_number.values() if task_name(number, case.input) == name]
+        if not same:
+            raise BadRow(f"{name} was exported from no case of this trial, as it was locked.")
+        return [case for case in same if case.number == number] or same
 
     def _with_input(self, inputs: Iterable[str]) -> list[_Match]:
         for text in filter(None, map(_plain, inputs)):

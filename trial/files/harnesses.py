@@ -1,5 +1,6 @@
 """Where other harnesses keep the parts of an answer. Their own grades are not read."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.resources.abc import Traversable
@@ -22,6 +23,8 @@ from trial.tools.kinds import harbor
 NO_ANSWER = "(no answer)"  # in a file: the tool gave none, and the run ends as an error
 INSPECT_LOG = ".eval"
 CUT_OFF = ("length", "max_tokens", "model_length")
+
+TASK_NAME = re.compile(r"case-(\d{1,9})-[0-9a-f]{8}")
 
 _THINKING = "Thinking: "
 # For Claude, promptfoo also writes where each thought ends.
@@ -176,6 +179,11 @@ _HARNESSES = (
         lambda values, *_: values.update(tool=" ".join(map(str, values["tool"]))),
     ),
 )
+
+
+def task_name(number: int, case_input: str) -> str:
+    """Harbor's results hold no input, and another database gives the number to another case."""
+    return f"case-{number}-{hashlib.sha256(case_input.encode()).hexdigest()[:8]}"
 
 
 def of(names: Iterable[str]) -> Harness | None:

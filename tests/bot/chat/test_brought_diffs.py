@@ -13,6 +13,7 @@ from trial.answers import storing
 from trial.answers.waiting import LockedCase
 from trial.files import CaseRecord, Source
 from trial.files.answers import read_answers
+from trial.files.harnesses import task_name
 from trial.rubric.library import Rubrics
 from trial.tools import Reply
 
@@ -125,6 +126,19 @@ async def test_a_job_of_harbor_is_not_taken_for_a_case_from_no_repository(team, 
     done = await team.send(None, BEN, file=("job.zip", data))
 
     assert "from no repository" in done.text and not team.rows(Answer)
+
+
+async def test_a_task_of_harbor_finds_its_case_by_the_input_and_not_the_number(team, tmp_path):
+    await lock(team, tmp_path, "/trial plugin runs=2", "calc")
+    rows = [
+        {"case": task_name(1, "Another database's first case"), "answer": WRONG},
+        {"case": task_name(7, "calc gave -1"), "answer": FIX},
+    ]
+
+    done = await team.send(None, BEN, file=("a.json", json.dumps(rows).encode()))
+
+    assert "exported from no case of this trial" in done.text
+    assert [answer.patch for answer in team.rows(Answer)] == [FIX]
 
 
 async def test_a_zipped_job_of_harbor_gets_our_check_and_counts_once(team, tmp_path, job):

@@ -131,7 +131,8 @@ def test_what_harbor_cannot_run_is_refused_with_the_next_step(cli, script):
 def test_cases_are_exported_as_tasks_into_an_empty_folder(cli, script, tmp_path):
     assert "2 tasks" in cli("cases", "export", "tasks", "--for", "harbor").out
 
-    assert (tmp_path / "tasks/case-2/instruction.md").read_text().endswith("test_two fails")
+    [instruction] = tmp_path.glob("tasks/case-2-????????/instruction.md")
+    assert instruction.read_text().endswith("test_two fails")
     assert "not empty" in cli("cases", "export", "tasks", "--for", "harbor").err
 
 
