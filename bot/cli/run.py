@@ -233,5 +233,7 @@ def _tell_what_is_left(session: Session, found: Report, finished: bool) -> None:
     only_people_are_awaited = bool(for_people) and for_people == waiting
     if not finished:
         print("Stopped. `blindtrial run` goes on from here.")
+        if any(tool.kind == "harbor" for tool in found.plan.tools):
+            print("The runs that Harbor has begun go on, and spend, unless you abandon the trial.")
     elif trial.state == TrialState.RUNNING and not only_people_are_awaited:
         print("The rest is due later, or waits for another worker.")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -135,7 +135,7 @@ class Leases:
             if attempt.cost is not None or attempt.input_tokens or attempt.output_tokens:
                 used = {name: getattr(attempt, name) for name in UsageFields.model_fields}
                 # Its model had no part in the answer, and so none in the verdict.
-                left.usages.append(Usage(**used | {"served_models": ()}))
+                left.usages.append(replace(Usage(**used), served_models=()))
         return traces
 
     def holders(self, session: Session) -> list[str]:
