@@ -8,13 +8,17 @@ import sqlite3
 from contextlib import closing
 
 from bot.report.export import export
-from tests.bot.conftest import bare, team  # noqa: F401
+from tests.bot.conftest import bare  # noqa: F401
 from tests.bot.harness import BEN, CY, MISS, OWNER, PASS, RISKY, answer_on, make_cases
-from tests.db.stored import FORMATS
+from tests.db.stored import FORMATS, KEY
 from trial import trials
 
 
-async def test_store_the_format(team):  # noqa: F811
+async def test_store_the_format(bare):  # noqa: F811
+    team = bare
+    team.secrets |= KEY
+    await team.start()
+    await team.join(OWNER, BEN, CY)
     await team.lock("/trial", make_cases(2, 1, 1))
     await team.score(OWNER, lambda card: (PASS, PASS, MISS, RISKY)[answer_on(card)[0] - 1])
     await team.score(BEN, lambda card: MISS if answer_on(card)[0] == 3 else PASS)

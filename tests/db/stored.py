@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 FORMATS = Path(__file__).with_name("formats")
+# From format 0003 on, a database goes with its deployment's key.
+KEY = {"BLINDTRIAL_SECRET_KEY": "the made-up key of the stored formats"}
 
 
 def restored(dump, folder):

@@ -12,7 +12,7 @@ from sqlalchemy import Integer, MetaData, create_engine
 from db.engine import Database
 from db.schema import MIGRATIONS
 from tests.bot.cli.conftest import cli  # noqa: F401
-from tests.db.stored import FORMATS, part_of, restored
+from tests.db.stored import FORMATS, KEY, part_of, restored
 from trial import trials
 from trial.plan import hash_of
 
@@ -23,6 +23,9 @@ DUMPS = sorted(FORMATS.glob("*.sql"))
 def old(request, database, tmp_path, monkeypatch, cli):  # noqa: F811
     """A stored database in its own format, which the command will open next."""
     dump = request.param
+    if dump.stem >= "0003":
+        for name, value in KEY.items():
+            monkeypatch.setenv(name, value)
     url = f"sqlite:///{restored(dump, tmp_path)}"
     if database.path:
         monkeypatch.setenv("BLINDTRIAL_DATABASE_URL", url)

@@ -7,6 +7,7 @@ import pytest
 
 from tests.bot.harness import BEN, MISS, OWNER, PASS
 from tests.repos import Repo
+from tests.trial.workspace.sealed import needs_seal
 from trial.cases.mining import Miner
 
 # It mends one bug, hides a second from its test, and deletes the test of the third.
@@ -44,6 +45,7 @@ async def team(team, repo):
     return team
 
 
+@needs_seal
 async def test_judges_see_the_diff_and_the_check_and_the_report_shows_where_they_differ(team):
     await team.lock("/trial robot")
 

@@ -13,6 +13,7 @@ from db.tables.runs import Answer, AssistantMark, RunState
 from db.tables.scoring import AnswerState
 from tests.bot.harness import GROUP, OWNER, completion, made_up, make_cases
 from tests.repos import Repo
+from tests.trial.workspace.sealed import needs_seal
 from trial.files import CaseRecord
 from trial.rubric.library import DEBUGGING
 
@@ -124,6 +125,7 @@ async def test_a_mark_that_was_out_during_a_redaction_is_asked_for_again(team, m
     assert phrase.encode() not in team.stored()
 
 
+@needs_seal
 async def test_check_marks_by_the_tests_and_makes_no_call(team, tmp_path):
     repo = Repo(tmp_path / "repo")
     fix = repo.bug_and_fix("calc")
@@ -152,6 +154,7 @@ async def test_check_marks_by_the_tests_and_makes_no_call(team, tmp_path):
     assert team.json()["state"] == "scoring"
 
 
+@needs_seal
 async def test_a_watch_on_a_screening_goes_by_the_checks_of_the_new_answers(team, tmp_path):
     repo = Repo(tmp_path / "repo")
     fix = repo.bug_and_fix("calc")

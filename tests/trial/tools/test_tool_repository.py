@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.repos import SCRUBBER, Repo
+from tests.trial.workspace.sealed import needs_seal
 from trial.repos.checkout import checkout
 from trial.tools import Remedy, ToolError
 
@@ -26,6 +27,7 @@ def work(configure, tmp_path):
     return work
 
 
+@needs_seal
 async def test_an_agent_works_in_a_checkout_and_its_diff_is_kept(work):
     reply = await work(f'{MEND}; cat "$1"; echo " in $PWD/src"', "{{file}}", edits=True)
 
@@ -38,11 +40,13 @@ async def test_an_agent_works_in_a_checkout_and_its_diff_is_kept(work):
     ("keys", "told"),
     [({"edits": True}, True), ({}, False), ({"edits": True, "prompt": "Mine."}, False)],
 )
+@needs_seal
 async def test_the_rubrics_prompt_gains_the_approval_of_edits(work, keys, told):
     assert ("editing its files" in (await work("cat", **keys)).text) is told
 
 
 @pytest.mark.parametrize(("edits", "approval"), [(True, " (approved by the plan)"), (False, "")])
+@needs_seal
 async def test_the_edits_of_a_failed_attempt_are_kept(work, edits, approval):
     error = await work(f"{MEND}; exit 1", edits=edits)
 

@@ -11,6 +11,7 @@ from tests.bot.harness import (
     made_up,
     make_cases,
 )
+from tests.trial.workspace.sealed import needs_seal
 from trial.files import CaseRecord
 
 QUESTION = "What is wrong here?"
@@ -115,6 +116,7 @@ async def test_a_card_shows_proposed_actions_and_a_cut_but_no_reasoning_or_secre
     assert b"musing" in team.stored() and secret.encode() not in team.stored()
 
 
+@needs_seal
 async def test_files_that_a_command_wrote_are_on_its_card(team):
     agent = "open('patch.diff', 'w').write('x'); print('The cache is stale.')"
     await team.start(tools={"agent": {"kind": "command", "command": [sys.executable, "-c", agent]}})
