@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, func, or_, select
 
-from db.tables.runs import AnswerCheck, Pause, Run, RunState
+from db.tables.runs import AnswerCheck, LeasedRow, Pause, Run, RunState
 from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState
 from trial import words
 from trial.errors import Refused, Step
@@ -148,8 +148,14 @@ def has_waiting_runs(session: Session, trial: Trial) -> bool:
 
 
 def checks_waiting(session: Session, trial: Trial) -> int:
-    checks = select(func.count()).where(AnswerCheck.trial_id == trial.id)
-    return session.exec(checks.where(AnswerCheck.state == RunState.WAITING)).one()
+    ended, total = calls_ended(session, AnswerCheck, trial.id)
+    return total - ended
+
+
+def calls_ended(session: Session, table: type[LeasedRow], trial_id: int) -> tuple[int, int]:
+    """Of a trial's checks or marks: those that have ended, and all so far."""
+    ended = func.count().filter(col(table.state) != RunState.WAITING)
+    return session.exec(select(ended, func.count()).where(table.trial_id == trial_id)).one()
 
 
 def require(trial: Trial, done: str, *states: TrialState) -> None:

@@ -29,13 +29,11 @@ from bot.report.document import plain
 from bot.report.summary import next_step, pause_reasons, spending, summary
 from bot.services import Services
 from bot.settings import Settings
-from db.tables.runs import Run, RunState
+from db.tables.runs import AnswerCheck, AssistantMark, Run, RunState
 from db.tables.trials import Trial, TrialState
 from trial import trials, words
 from trial.errors import Refused
-from trial.graders import marks
 from trial.report import Report, progress, report
-from trial.runs import checking
 from trial.runs.runner import Runner
 from trial.secrets import preload
 
@@ -171,8 +169,9 @@ class _Bars:
                 done = progress(session, trial)
                 spent = spending(replace(done, unpriced=[]), self._services.settings.currency)
                 self._set(f"{trial.title}, runs", done.runs_done, done.runs, spent)
-                self._set(f"{trial.title}, checks", *checking.progress(session, trial_id))
-                self._set(f"{trial.title}, marks", *marks.progress(session, trial_id))
+                for name, table in (("checks", AnswerCheck), ("marks", AssistantMark)):
+                    counts = trials.calls_ended(session, table, trial_id)
+                    self._set(f"{trial.title}, {name}", *counts)
         self._progress.refresh()
 
     def _set(self, label: str, done: int, total: int, note: str | None = None) -> None:
@@ -208,7 +207,7 @@ def _tell(session: Session, found: Report, settings: Settings, finished: bool) -
     )
     if spent := spending(done, settings.currency, trial.budget):
         print(spent)
-    marked, to_mark = marks.progress(session, trial.id)
+    marked, to_mark = trials.calls_ended(session, AssistantMark, trial.id)
     if to_mark:
         print(f"The assistant has been through {marked:,} of {words.count(to_mark, 'answer')}.")
     for reason in pause_reasons(found):

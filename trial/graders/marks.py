@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement
 from sqlalchemy.orm import aliased
-from sqlmodel import Session, case, col, func, insert, select
+from sqlmodel import Session, case, col, insert, select
 from sqlmodel.sql.expression import Select
 
 from db.tables.runs import AT_ONCE, Answer, AssistantMark, RunState
@@ -37,14 +37,6 @@ def request(session: Session, trial: Trial, wanted: ColumnElement[bool] | None =
 def any_waiting(session: Session, trial_id: int) -> bool:
     waiting = select(AssistantMark.id).filter_by(trial_id=trial_id, state=RunState.WAITING)
     return session.exec(waiting.limit(1)).first() is not None
-
-
-def progress(session: Session, trial_id: int) -> tuple[int, int]:
-    """The marks that have ended, and all that were asked for."""
-    by_state = select(AssistantMark.state, func.count()).filter_by(trial_id=trial_id)
-    counts = dict(session.exec(by_state.group_by(AssistantMark.state)).all())
-    total = sum(counts.values())
-    return total - counts.get(RunState.WAITING, 0), total
 
 
 def by_answer(session: Session, trial_id: int) -> dict[int, AssistantMark]:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlmodel import Session, col, func, select, update
+from sqlmodel import Session, update
 
 from db.engine import Database
-from db.tables.runs import Answer, AnswerCheck, CaseBaseline, CheckAttempt, RunState
+from db.tables.runs import Answer, AnswerCheck, CaseBaseline, CheckAttempt
 from db.tables.trials import TrialCase
 from trial.graders.check import Checker
 from trial.plan import Plan
@@ -138,9 +138,3 @@ class Checking(Work[CheckJob, Reply]):
 
     def _usage_columns(self, attempts: Sequence[Usage]) -> dict[str, Any]:
         return {}
-
-
-def progress(session: Session, trial_id: int) -> tuple[int, int]:
-    """The checks that have ended, and all so far."""
-    ended = func.count().filter(col(AnswerCheck.state) != RunState.WAITING)
-    return session.exec(select(ended, func.count()).where(AnswerCheck.trial_id == trial_id)).one()
