@@ -90,6 +90,7 @@ class Runner:
                 trial.id
                 for trial in trials.being_called(session, self._trial_ids)
                 if not trials.has_waiting_runs(session, trial)
+                and not trials.checks_waiting(session, trial)
                 and not marks.any_waiting(session, trial.id)
             ]
         for trial_id in ended:
@@ -133,14 +134,15 @@ class Runner:
     def _work_in(self, trial: Trial) -> Iterator[Work[Any, Any]]:
         plan, rng, database = Plan.of(trial), self._rng, self._database
         for tool in plan.tools:
-            if tool.kind == "harbor":
-                if self._calls(tool.name):
-                    yield HarborRuns(trial.id, plan, tool.name, rng, database=database)
-                    yield HarborChecks(trial.id, plan, tool.name, rng, database, self._turns)
+            if not self._calls(tool.name):
                 continue
-            if self._calls(tool.name) and not tool.is_manual:
+            if tool.kind == "harbor":
+                yield HarborRuns(trial.id, plan, tool.name, rng, database=database)
+                yield HarborChecks(trial.id, plan, tool.name, rng, database, self._turns)
+                continue
+            if not tool.is_manual:
                 yield ToolRuns(trial.id, plan, tool.name, rng)
-            if self._calls(tool.name) and plan.repos:
+            if plan.repos:
                 yield Checking(trial.id, plan, tool.name, rng, database, self._turns)
         if plan.assistant and (plan.assistant.is_check or self._calls(plan.assistant.name)):
             yield Marking(trial.id, plan, plan.assistant, rng, database)
