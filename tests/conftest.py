@@ -118,8 +118,9 @@ def template(tmp_path_factory):
 
 
 @pytest.fixture
-def database_url(template, tmp_path):
+def database_url(template, tmp_path, monkeypatch):
     if POSTGRES:
+        monkeypatch.chdir(tmp_path)  # where the key file goes, as there is no database file
         name = f"test_{uuid.uuid4().hex}"
         _administer(f"CREATE DATABASE {name} TEMPLATE {template}")
         yield f"{POSTGRES}/{name}"

@@ -13,9 +13,11 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache, partial
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from secrets import token_hex
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from sqlalchemy.exc import DBAPIError
@@ -316,18 +318,19 @@ class Memory:
         return _key_from(text)
 
     def _new_key(self) -> bytes:
-        """Called under the database's write lock, so that two first starts agree on one."""
-        text = token_hex(32)
+        """The file appears whole or not at all, and of two first starts the earlier one's stays."""
         try:
-            with open(self._key_file, "x", opener=partial(os.open, mode=0o600)) as file:
-                print(text, file=file, flush=True)
+            with NamedTemporaryFile("w", dir=self._key_file.parent, prefix=KEY_FILE) as file:
+                print(token_hex(32), file=file, flush=True)
                 os.fsync(file.fileno())  # the database must never hold the proof of a lost key
+                with suppress(FileExistsError):
+                    os.link(file.name, self._key_file)
+            return _key_from(self._key_file.read_text(encoding="utf-8-sig").strip())
         except OSError as error:
             raise StorageError(
                 f"Cannot write {self._key_file}: {error.strerror}. Make its folder writable, or "
                 f"set {KEY_VARIABLE} to a long random text."
             ) from None
-        return _key_from(text)
 
 
 def _key_from(text: str) -> bytes:

@@ -5,6 +5,8 @@ import sqlite3
 import stat
 from contextlib import closing
 from datetime import timedelta
+from secrets import token_hex
+from unittest.mock import Mock
 
 import pytest
 from sqlmodel import select
@@ -145,6 +147,30 @@ def test_one_text_can_be_forgotten(database):
     assert teach(database).forget(SECRET) == 1
 
     assert process(database).scrub(BARE) == BARE
+
+
+def test_two_deployments_that_start_at_once_in_a_folder_share_one_key(
+    database, tmp_path, monkeypatch
+):
+    def start_another_first(size):
+        monkeypatch.setattr("trial.secrets.memory.token_hex", token_hex)
+        teach(other, key="")
+        return token_hex(size)
+
+    with closing(open_database(f"sqlite:///{tmp_path}/other.db")) as other:
+        monkeypatch.setattr("trial.secrets.memory.token_hex", start_another_first)
+        teach(database, key="")
+
+        assert [process(each, key="").scrub(BARE) for each in (database, other)] == [SCRUBBED] * 2
+
+
+def test_a_key_that_could_not_be_written_leaves_no_file(database, tmp_path, monkeypatch):
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr("os.fsync", Mock(side_effect=OSError(28, "No space left on device")))
+        with pytest.raises(StorageError, match="No space left"):
+            Memory(database).require_key()
+
+    assert list(tmp_path.glob(f"{KEY_FILE}*")) == []
 
 
 def test_the_key_file_is_private_and_a_restored_database_needs_it(database, tmp_path, monkeypatch):
