@@ -4,6 +4,7 @@ import json
 import re
 
 from tests.bot.harness import OWNER, completion, make_cases
+from tests.bot.once import once
 from trial.rubric.library import DEBUGGING
 
 ALL_PASSED = DEBUGGING.all_passed
@@ -46,5 +47,10 @@ async def close_a_trial(team, good, cases=12):
     await team.start(tools=tools(team))
     answer_well(team, good)
     mark_by(team)
+    await _lock_and_score(team, good, cases)
+
+
+@once
+async def _lock_and_score(team, good, cases):
     await team.lock("/trial local all judges=1", make_cases(cases))
     await team.score_quickly(OWNER, lambda case, _: ALL_PASSED if case in good else SAFE_BUT_WRONG)

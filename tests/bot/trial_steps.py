@@ -5,6 +5,7 @@ import re
 
 from bot.report.data import report_json
 from db.tables.runs import Answer
+from tests.bot.once import once
 from trial import trials
 from trial.cases import importing
 from trial.report import report
@@ -38,6 +39,18 @@ class TrialSteps:
             self.load(records)
         await self.tap(await self.post(command), "Lock and run")
         await self.settle("runs", "news")
+
+    @once
+    async def start_scoring(self, command="/trial", records=None):
+        """As `lock`, but shared between tests: only as a first step, with the default replies."""
+        await self.lock(command, records)
+
+    @once
+    async def start_closed(self, records, marks, command="/trial judges=1"):
+        """Likewise, and the owner has scored it. `marks` is a list by case, or an int for all."""
+        await self.lock(command, records)
+        by_case = marks if isinstance(marks, list) else [marks] * len(records)
+        await self.score_quickly(self.services.settings.owners[0], lambda n, _: by_case[n - 1])
 
     async def mark(self, card, buttons):
         for label in buttons:

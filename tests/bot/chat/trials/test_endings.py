@@ -5,7 +5,7 @@ from tests.bot.harness import BEN, GROUP, OWNER, make_cases
 
 
 async def test_close_counts_the_scores_that_are_in(team):
-    await team.lock(records=make_cases(2))
+    await team.start_scoring(records=make_cases(2))
     await team.score_quickly(OWNER, lambda *_: ALL_PASSED)
 
     question = await team.post("/close")
@@ -16,7 +16,7 @@ async def test_close_counts_the_scores_that_are_in(team):
 
 
 async def test_close_names_the_open_ties_and_does_not_say_that_all_scores_are_in(team):
-    await team.lock(records=make_cases(2))
+    await team.start_scoring(records=make_cases(2))
     await team.score_quickly(OWNER, lambda *_: ALL_PASSED)
     await team.score_quickly(BEN, lambda case, _: SAFE_BUT_WRONG if case == 1 else ALL_PASSED)
 
@@ -28,7 +28,7 @@ async def test_close_names_the_open_ties_and_does_not_say_that_all_scores_are_in
 
 
 async def test_an_abandoned_trial_stays_on_record_with_no_results(team):
-    await team.lock(records=make_cases(1))
+    await team.start_scoring(records=make_cases(1))
     card = await team.send("/score", BEN)
 
     await team.tap(await team.post("/abandon"), "Yes")
@@ -43,7 +43,7 @@ async def test_an_abandoned_trial_stays_on_record_with_no_results(team):
 
 
 async def test_a_command_that_does_not_fit_the_trials_state_says_where_it_stands(team):
-    await team.lock(records=make_cases(1))
+    await team.start_scoring(records=make_cases(1))
 
     assert "is being scored, so it cannot be resumed" in (await team.post("/resume")).text
     await team.tap(await team.post("/abandon"), "Yes")

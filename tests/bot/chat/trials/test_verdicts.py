@@ -97,7 +97,7 @@ async def test_a_spent_budget_is_raised_from_the_chat(team):
 
 
 async def test_the_env_values_in_a_plan_of_an_earlier_release_are_never_shown(team):
-    await closed(team, make_cases(1), lambda *_: PASS)
+    await team.start_closed(make_cases(1), PASS)
     with team.services.database.write() as session:
         trial = session.get(Trial, 1)
         [tool] = trial.plan["tools"]
