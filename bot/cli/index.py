@@ -23,49 +23,28 @@ COMMANDS = {
     "report": ("reports:show_report", "Give the verdict, or the progress so far."),
     "compare": ("reports:compare", "Show what B fixed and broke since A."),
     "export": ("reports:export_trial", "Write a closed trial as .csv or .json."),
-    "calibrate": (
-        "assistant:calibrate",
-        "Hold an assistant against the team.",
-    ),
-    "gate": (
-        "assistant:gate",
-        "For CI: see whether a trial's tools got worse.",
-    ),
+    "calibrate": ("assistant:calibrate", "Hold an assistant against the team."),
+    "gate": ("assistant:gate", "For CI: see whether a trial's tools got worse."),
     "scrub": ("secrets:scrub", "Print a text with its secrets removed."),
     "forget": ("secrets:forget", "Stop taking a text for a secret. It asks for the text."),
     "backup": ("serve:back_up", "Copy the database, safely while the bot runs."),
     "cases import": ("files:import_cases", "Add the cases of a file or folder."),
     "cases export": ("files:export_cases", "Write the cases to a file."),
     "cases mine": ("repos:mine", "Find cases in a repository's history."),
-    "cases dropped": (
-        "repos:show_dropped",
-        "Show what mining dropped, and why.",
-    ),
-    "cases review": (
-        "review:one_by_one",
-        "Keep, edit or drop each candidate.",
-    ),
-    "cases candidates": (
-        "review:show",
-        "List the candidates, or print one.",
-    ),
+    "cases dropped": ("repos:show_dropped", "Show what mining dropped, and why."),
+    "cases review": ("review:one_by_one", "Keep, edit or drop each candidate."),
+    "cases candidates": ("review:show", "List the candidates, or print one."),
     "cases keep": ("review:keep", "Make cases of candidates."),
     "cases drop": ("review:drop", "Drop candidates. They are not offered again."),
     "cases undo": ("review:undo", "Let candidates wait for review again."),
-    "cases redact": (
-        "secrets:redact",
-        "Remove a secret. It asks for the text.",
-    ),
+    "cases redact": ("secrets:redact", "Remove a secret. It asks for the text."),
     "trial start": ("trials:start", "Lock a plan, for `run` or `serve` to work off."),
     "trial withdraw": ("trials:withdraw", "Go on without a tool that is paused."),
     "trial abandon": ("trials:abandon", "Give a trial up. It stays on record."),
     "trial repeat": ("trials:repeat", "Have `serve` re-run a trial every few days."),
     "answers export": ("files:export_runs", "Write the runs that lack an answer."),
     "answers import": ("files:import_answers", "Read the answers in a file or folder."),
-    "usher eval": (
-        "usher:evaluate_usher",
-        "Score the usher on labelled JSON Lines.",
-    ),
+    "usher eval": ("usher:evaluate_usher", "Score the usher on labelled JSON Lines."),
 }
 GROUPS = {
     "cases": "Import, mine, review, export and redact cases.",
@@ -81,10 +60,10 @@ class _Lazy(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         path = f"{self.name} {name}" if ctx.parent else name
-        return name, _load(path) if path in COMMANDS else command, rest
+        return name, load(path) if path in COMMANDS else command, rest
 
 
-def _load(path: str) -> Any:
+def load(path: str) -> Any:
     place, summary = COMMANDS[path]
     module, name = place.split(":")
     function = getattr(importlib.import_module(f"bot.cli.{module}"), name)
