@@ -77,11 +77,6 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
 
 
-def shorten(text: str, most: int) -> str:
-    line = " ".join(text[: most * 8].split())
-    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
-
-
 def tally(counted: Mapping[str, int]) -> str:
     return listing(count(number, noun) for noun, number in counted.items())
 

@@ -13,7 +13,7 @@ from trial import words
 from trial.cases import candidates, store
 from trial.errors import Refused
 from trial.secrets import redaction
-from trial.text import clean
+from trial.text import clean, excerpts
 
 _PAGE = 8
 _MOST_WORDS = 20  # of a search
@@ -132,7 +132,7 @@ def _search(asked: list[str]) -> str:
 
 
 def _entry(number: int, bucket: str, title: str) -> str:
-    return f"{number}. {words.shorten(title, 30)} · {bucket}"
+    return f"{number}. {excerpts.one_line(title, 30)} · {bucket}"
 
 
 def _filters(turn: Turn) -> Keyboard:

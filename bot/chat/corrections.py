@@ -10,9 +10,9 @@ from bot.telegram.turn import STALE, Turn, or_close
 from db.tables.chat import Exchange
 from db.tables.repos import Candidate, Decision, Origin
 from db.tables.usher import Event
-from trial import words
 from trial.cases import candidates, store
 from trial.errors import Refused
+from trial.text import excerpts
 from usher import credit
 from usher.signals import Signal
 from usher.usher import Addressee, stored_message
@@ -43,7 +43,7 @@ def ask_what_is_right(turn: Turn) -> None:
         raise Refused(_FORGOTTEN)
     turn.ask(
         html.data("right", wrong.id),
-        html.quoted("The tool was asked", words.shorten(wrong.question, 200)),
+        html.quoted("The tool was asked", excerpts.one_line(wrong.question, 200)),
         "What is right? Reply to this with the answer that it should have given.",
     )
 
@@ -83,7 +83,7 @@ def say_missed(turn: Turn) -> None:
     signal = credit.say_missed(turn.session, turn.number(1), _own_correction(turn))
     turn.show(
         "Noted as a correction of the tool, and counted as a miss of:",
-        html.quote(words.shorten(signal.context, 200)),
+        html.quote(excerpts.one_line(signal.context, 200)),
         "/report has the usher's figure, and /review the candidate cases.",
     )
 
@@ -152,7 +152,7 @@ def _ask_which_it_missed(
         turn.say(noted)
         return
     numbered = list(enumerate(signals, 1))
-    listed = (f"{number}. {words.shorten(signal.context, 160)}" for number, signal in numbered)
+    listed = (f"{number}. {excerpts.one_line(signal.context, 160)}" for number, signal in numbered)
     label = "It missed this" if len(signals) == 1 else "It missed #{}"
     keys = [html.button(label.format(n), "missed", correction.id, s.id) for n, s in numbered]
     turn.say(

@@ -27,7 +27,7 @@ from trial.files.rows import CELL_LIMIT, SUFFIXES, FileRefused
 from trial.files.sources import ARCHIVES, is_table
 from trial.files.writing import write_template
 from trial.secrets import count_secrets
-from trial.text import clean
+from trial.text import clean, excerpts
 
 _KEPT = timedelta(days=1)  # how long the buttons under an import work
 _MOST_BUTTONS = 90  # Telegram takes 100
@@ -204,7 +204,7 @@ def _take(turn: Turn, choices: dict[str, str], tool: WaitingTool | None = None) 
     for file in content.files:
         # Without its suffix the scrubber reads the name as text, and not as the path of a secret.
         stem = turn.services.scrubber.scrub(PurePath(file.name).stem)
-        name = words.shorten(stem, 60) + PurePath(file.name).suffix[:10]
+        name = excerpts.one_line(stem, 60) + PurePath(file.name).suffix[:10]
         sent = SentFile(user_id=turn.user_id, file_id=file.id, name=name, sent_at=turn.now)
         sent.choices = choices
         if tool:

@@ -12,6 +12,7 @@ from bot.telegram.turn import Turn, or_close
 from db.tables.usher import Note
 from trial import words
 from trial.errors import Refused
+from trial.text import excerpts
 from usher import notes, watcher
 
 _IN_LIST = 300  # characters of a note
@@ -195,7 +196,7 @@ def _list(turn: Turn, start: int, deleted: Note | None = None) -> None:
         _deleted(deleted) if deleted else None,
         html.lines(
             html.bold(words.count(total, "note") if total else "No notes yet"),
-            *(f"{n.id}. {words.shorten(n.text, _IN_LIST)}" for n in page),
+            *(f"{n.id}. {excerpts.one_line(n.text, _IN_LIST)}" for n in page),
         ),
         "Store a fact or decision with /note and its text.",
         # Undo comes last, where a second tap on a Delete that has moved does no harm.

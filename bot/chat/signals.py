@@ -19,7 +19,7 @@ from db.tables.chat import Exchange
 from db.tables.usher import Credit, Silence
 from trial import team, words
 from trial.errors import Refused
-from trial.text import clean
+from trial.text import clean, excerpts
 from usher import audit, notes, watcher
 from usher.audit import AuditCard, Line
 from usher.signals import Signal, recent_signals
@@ -182,8 +182,8 @@ def _signal(turn: Turn, signal: Signal) -> str:
         credit = "Not credited"
     return html.lines(
         html.bold(when(turn, signal.fired_at)),
-        html.quote(words.shorten(signal.context, 160) or "(Its text is no longer kept.)"),
-        signal.reason and f"Reason: {words.shorten(signal.reason, 140)}",
+        html.quote(excerpts.one_line(signal.context, 160) or "(Its text is no longer kept.)"),
+        signal.reason and f"Reason: {excerpts.one_line(signal.reason, 140)}",
         credit,
     )
 
@@ -260,7 +260,7 @@ def _what_followed(turn: Turn, card: AuditCard) -> list[str]:
     turn.attach("what-followed.txt", whole.encode(), "What followed the signal below, in full.")
     return [
         html.bold("What followed, shortened; the file above has all"),
-        *(f"{_speaker(line)}: {words.shorten(line.text, _PREVIEW)}" for line in card.followed),
+        *(f"{_speaker(line)}: {excerpts.one_line(line.text, _PREVIEW)}" for line in card.followed),
     ]
 
 

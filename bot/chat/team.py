@@ -13,10 +13,10 @@ from bot.telegram.route import Route, declared, opens_by_link
 from bot.telegram.turn import STALE, Turn
 from db.tables.base import GENERAL_TOPIC
 from db.tables.team import Member
-from trial import team, words
+from trial import team
 from trial.errors import Refused
 from trial.team import Role
-from trial.text import clean
+from trial.text import clean, excerpts
 from usher.topics import NO_GROUP, Topic
 
 CLAIM = "claim_"
@@ -33,7 +33,7 @@ _TOLD = {
 def setup(turn: Turn) -> None:
     chat_id = turn.here.chat_id
     sees_all = turn.bot.sees_all(chat_id)
-    title = words.shorten(turn.services.scrubber.scrub(clean(turn.incoming.chat_title)), 60)
+    title = excerpts.one_line(turn.services.scrubber.scrub(clean(turn.incoming.chat_title)), 60)
     if not team.groups(turn.session):
         # What came over HTTP before there was a group belongs to the first one.
         with suppress(IntegrityError), turn.session.begin_nested():

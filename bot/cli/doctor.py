@@ -21,7 +21,7 @@ from trial import team, words
 from trial.errors import Refused
 from trial.repos.git import version_fault
 from trial.rubric.library import DEBUGGING
-from trial.text import clean
+from trial.text import clean, excerpts
 from trial.tools import ToolError, ToolSettings
 from trial.tools.base import TIMED_OUT
 from trial.workspace import seal
@@ -171,7 +171,7 @@ async def _tool(settings: ToolSettings, secrets: Mapping[str, str]) -> Finding:
     model = reply.usage.served_model
     if model is None and getattr(settings, "api", None):
         return "FAIL", "it made no call through the relay. Check that it is given {{api_url}}."
-    served = f" as {words.shorten(model, 80)}" if model else ""
+    served = f" as {excerpts.one_line(model, 80)}" if model else ""
     if reply.usage.input_tokens and reply.usage.cost is None:
         served += ". Its price is unknown: for costs and budgets, add input_price and output_price"
     return "ok", f"it answered{served}."

@@ -25,6 +25,7 @@ from trial.repos import git, history, trying
 from trial.repos.git import RepoError
 from trial.repos.settings import RepoSettings
 from trial.secrets import Scrubber
+from trial.text import excerpts
 
 Repo = Annotated[str, Argument(metavar="REPO", help="The NAME of a [repos.NAME] table.")]
 
@@ -102,7 +103,9 @@ def show_dropped(
             print(f"Dropped: {REASONS[reason]}. {ADVICE[reason]}\n\n{row.log}")
         elif dropped := mining.dropped_commits(session, repo):
             for name, day, reason, subject in dropped:
-                print(f"{name[:10]}  {day}  {REASONS[reason]:<22}  {words.shorten(subject, 50)}")
+                print(
+                    f"{name[:10]}  {day}  {REASONS[reason]:<22}  {excerpts.one_line(subject, 50)}"
+                )
             print(f"For a log: `blindtrial cases dropped {repo} {dropped[0][0][:10]}`")
         else:
             repo_settings(services.settings.repos, repo)
@@ -154,7 +157,7 @@ async def _work(
         def show(row: MinedCommit) -> None:
             ending = REASONS[row.dropped] if row.dropped else "found"
             count = f"{miner.tally.tried:>{len(str(len(fixes)))}}/{len(fixes)}"
-            subject = words.shorten(row.subject, 40)
+            subject = excerpts.one_line(row.subject, 40)
             console.print(f"{count} {row.fix_commit[:10]} {ending:<22} {subject}")
             progress.update(bar, advance=1, description=f"{miner.tally.found} found")
 

@@ -20,7 +20,7 @@ from trial.cases import candidates
 from trial.cases.candidates import Part
 from trial.cases.triage import Doubt
 from trial.errors import Refused
-from trial.text import decode
+from trial.text import decode, excerpts
 
 Numbers = Annotated[list[int], Argument(metavar="CANDIDATE...", min=1, max=2**31 - 1)]
 
@@ -50,7 +50,10 @@ def show(
         else:
             for each in waiting:
                 bucket = services.rubrics.label(each.bucket) if each.bucket else ""
-                looks, title = review.LOOKS_LIKE[Doubt(each.doubt)], words.shorten(each.title, 50)
+                looks, title = (
+                    review.LOOKS_LIKE[Doubt(each.doubt)],
+                    excerpts.one_line(each.title, 50),
+                )
                 looks = looks if each.origin == Origin.FIX else ""
                 print(f"{each.id:>4}  {each.date}  {bucket:<11} {looks:<16} {title}")
             print(review.still_lacking(session, services.rubrics))

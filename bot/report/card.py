@@ -171,7 +171,7 @@ def _check(answer: BlindAnswer) -> list[Content]:
 
 
 def _item(text: str) -> str:
-    return excerpts.clipped(" ↵ ".join(text.splitlines()), _LONGEST_ITEM)
+    return excerpts.both_ends(" ↵ ".join(text.splitlines()), _LONGEST_ITEM)
 
 
 def _diff(diff: str) -> Code | None:

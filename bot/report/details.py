@@ -13,6 +13,7 @@ from trial.results.figures import Figures
 from trial.results.ranking import Lead
 from trial.results.usage import Spending
 from trial.rubric.model import Mark
+from trial.text import excerpts
 
 _NOTE_SHOWN = 200  # characters
 _CHECKS = {
@@ -198,7 +199,7 @@ def lost_cases(report: Report, result: Figures, most: int) -> Section:
     notes = defaultdict(list)
     for remark in report.remarks:
         if remark.note:
-            notes[remark.answer_id].append(words.shorten(remark.note, _NOTE_SHOWN))
+            notes[remark.answer_id].append(excerpts.one_line(remark.note, _NOTE_SHOWN))
     lost, lines = [case for case in result.cases if case.is_wrong], []
     for each in lost[:most]:
         lines.append(f"{case_name(each.case)} ({loss(each)})")
@@ -248,7 +249,7 @@ def checks(result: Figures, most: int) -> list[Section]:
 
 
 def case_name(case: CaseRow | TrialCase) -> str:
-    return f"{case.case_id}. {words.shorten(case.title, 70)}"
+    return f"{case.case_id}. {excerpts.one_line(case.title, 70)}"
 
 
 def case_names(cases: Sequence[CaseRow], most: int, where: str = "") -> list[str | None]:

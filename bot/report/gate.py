@@ -23,6 +23,7 @@ from trial.results.gate import (
     GateResult,
 )
 from trial.results.margin import rules_out_fall
+from trial.text import excerpts
 from trial.watch import WatchResult
 
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -120,7 +121,7 @@ def _doubt(result: GateResult, tool: GatedTool) -> str:
 
 def _cases(change: str, cases: Sequence[ChangedCase], most: int) -> Iterator[str]:
     for case in cases[:most]:
-        title, reason = words.shorten(case.title, 60), words.shorten(case.reason, 160)
+        title, reason = excerpts.one_line(case.title, 60), excerpts.one_line(case.reason, 160)
         yield f"{change}: case {case.case}, {title}. {reason}".rstrip()
     if len(cases) > most:
         yield f"{change}: {len(cases) - most:,} more."

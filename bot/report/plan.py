@@ -13,6 +13,7 @@ from trial.planning.concerns import GUESSED_CARD_SECONDS, Concerns, Forecast
 from trial.planning.proposal import Proposal
 from trial.rubric.library import DEBUGGING
 from trial.rubric.model import Rubric
+from trial.text import excerpts
 from trial.tools.base import EDITS_APPROVED
 from trial.tools.fields import paragraphs
 
@@ -141,7 +142,9 @@ def _tool(tool: PlannedTool, rubric: Rubric) -> str:
     given = [f"{key} {tool.settings[key]:g}" for key in keys if key in tool.settings]
     if prompt := tool.settings.get("prompt"):
         is_default = prompt in (rubric.prompt, paragraphs(rubric.prompt, EDITS_APPROVED))
-        given.append("default prompt" if is_default else f"prompt “{words.shorten(prompt, 80)}”")
+        given.append(
+            "default prompt" if is_default else f"prompt “{excerpts.one_line(prompt, 80)}”"
+        )
     if tool.settings.get("edits"):
         given.append("may edit and run tests in its checkout")
     if hosts := tool.settings.get("hosts"):

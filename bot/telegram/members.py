@@ -15,9 +15,9 @@ from bot.telegram.api import is_in
 from bot.telegram.incoming import Incoming
 from db.tables.chat import Exchange, Handled, Outgoing, PasteEnd, SentMessage
 from db.tables.team import Member
-from trial import team, words
+from trial import team
 from trial.team import Role
-from trial.text import clean
+from trial.text import clean, excerpts
 
 Change = Callable[[Session], None]
 
@@ -102,7 +102,7 @@ class Doorkeeper:
 def enrol(session: Session, services: Services, incoming: Incoming) -> Member:
     """Writing to the bot in private is what joins: from then on it can write back."""
     member = session.get(Member, incoming.user_id) or Member(user_id=incoming.user_id, name="")
-    member.name = words.shorten(services.scrubber.scrub(clean(incoming.user_name)), 40)
+    member.name = excerpts.one_line(services.scrubber.scrub(clean(incoming.user_name)), 40)
     member.present = member.reachable = True
     session.add(member)
     return member

@@ -9,13 +9,12 @@ from sqlmodel import Session, col, func, or_, select
 from db.tables.cases import Case
 from db.tables.repos import Candidate, Decision, Origin
 from db.tables.trials import TrialCase
-from trial import words
 from trial.cases import importing, quality, store, triage
 from trial.errors import Refused, Step
 from trial.files import MAX_CASE_BYTES, CaseRecord
 from trial.repos import diffs
 from trial.secrets import Scrubber
-from trial.text import clean
+from trial.text import clean, excerpts
 
 HOLD = timedelta(minutes=30)  # after which another member may be dealt it
 
@@ -39,7 +38,7 @@ class Part(StrEnum):
 def offer(session: Session, candidate: Candidate) -> bool:
     """Its text must be scrubbed. False if it repeats a case or a candidate, even a dropped one."""
     candidate.digest = store.digest(candidate.input)
-    candidate.title = words.shorten(candidate.title, store.MAX_TITLE) or store.default_title(
+    candidate.title = excerpts.one_line(candidate.title, store.MAX_TITLE) or store.default_title(
         candidate.input
     )
     if candidate.origin == Origin.FIX:
@@ -201,7 +200,7 @@ def edited(seen: Candidate, part: Part, text: str, scrubber: Scrubber) -> Candid
     scrubbed = scrubber.scrub_together(*texts.values())
     copy = Candidate(**seen.model_dump(warnings=False))
     copy.title, copy.input, copy.outcome = scrubbed
-    copy.title = words.shorten(copy.title, store.MAX_TITLE)
+    copy.title = excerpts.one_line(copy.title, store.MAX_TITLE)
     return copy
 
 

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from db.tables.chat import Draft
-from trial import words
 from trial.cases import store
 from trial.cases.quality import OUTCOME_LABEL, is_bare_status
 from trial.errors import Refused
 from trial.files import MAX_CASE_BYTES
 from trial.secrets import Piece, Scrubber, count_secrets
+from trial.text import excerpts
 
 TOO_LONG = (
     f"That would take the case past {MAX_CASE_BYTES // 2**20} MB, so it was left out. "
@@ -111,7 +111,7 @@ def set_title(draft: Draft, pieces: Sequence[Piece], scrubber: Scrubber) -> bool
         raise Refused("That has no text. Send the title as a message.")
     if len(text) > store.MAX_TITLE:
         raise Refused(f"A title has at most {store.MAX_TITLE} characters. Send a shorter one.")
-    draft.title = words.shorten(text, store.MAX_TITLE)
+    draft.title = excerpts.one_line(text, store.MAX_TITLE)
     return held_secret
 
 

@@ -16,7 +16,6 @@ from sqlmodel import Session, col, select
 from db.engine import Database
 from db.tables.cases import Case
 from db.tables.repos import Candidate, DropReason, MinedCommit, Origin
-from trial import words
 from trial.cases import candidates, store, triage
 from trial.errors import Refused
 from trial.repos import diffs, history, logs
@@ -143,7 +142,7 @@ class Miner:
             repo=self.name,
             fix_commit=tried.fix.hash,
             date=tried.fix.date,
-            subject=words.shorten(message.partition("\n")[0], store.MAX_TITLE),
+            subject=excerpts.one_line(message.partition("\n")[0], store.MAX_TITLE),
             settings_hash=_settings_hash(self.settings),
             dropped=tried.dropped,
             log=excerpts.shortened(log, DROPPED_LOG_LIMIT),
@@ -204,7 +203,7 @@ def _tell_apart(failure: Candidate, twins: Sequence[Case | Candidate]) -> None:
 
 def _is_same_fix(failure: Candidate, twin: Case | Candidate) -> bool:
     same_files = diffs.changed_paths(twin.outcome) == diffs.changed_paths(failure.outcome)
-    same_title = twin.title == words.shorten(failure.title, store.MAX_TITLE)
+    same_title = twin.title == excerpts.one_line(failure.title, store.MAX_TITLE)
     return twin.fix_commit == failure.fix_commit or (same_title and same_files)
 
 

@@ -9,13 +9,12 @@ from sqlmodel import Session, col, func, or_, select
 
 from db.tables.case_texts import text_of
 from db.tables.cases import Case
-from trial import words
 from trial.cases import quality
 from trial.errors import Refused, Step
 from trial.files import CaseRecord
 from trial.rubric.library import Rubrics
 from trial.secrets import Scrubber, removed
-from trial.text import clean
+from trial.text import clean, excerpts
 from trial.text.error_lines import error_lines
 
 MAX_TITLE = 120
@@ -43,7 +42,7 @@ def scrubbed_case(record: CaseRecord, scrubbed: Sequence[str], today: date) -> C
     text, outcome, title, ref = scrubbed
     case = Case(
         bucket=record.bucket,
-        title=words.shorten(title, MAX_TITLE) or default_title(text),
+        title=excerpts.one_line(title, MAX_TITLE) or default_title(text),
         date=record.date or today,
         ref=ref or None,
         repo=record.repo,
@@ -70,7 +69,7 @@ def default_title(text: str) -> str:
     lines = [line for line in text.splitlines() if line.strip()]
     last_first = lines[: -_TITLE_LINES - 1 : -1]
     errors = [last_first[index] for index in error_lines(last_first)]
-    return words.shorten(next(iter(errors or lines), ""), 60)
+    return excerpts.one_line(next(iter(errors or lines), ""), 60)
 
 
 def get(session: Session, case_id: int) -> Case:

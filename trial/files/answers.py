@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from trial import words
 from trial.errors import Refused
 from trial.files import harnesses
 from trial.files.columns import CHOSEN, Columns, plain_name
@@ -26,6 +25,7 @@ from trial.files.rows import (
 )
 from trial.files.sources import Source, is_table, read_rows
 from trial.rubric.library import Rubrics
+from trial.text import excerpts
 from trial.tools import Reply, Usage
 from trial.tools.fields import as_labels
 
@@ -92,7 +92,7 @@ class AnswerFile:
             records = [record for record in self.records if record.provider == found[0]]
             return replace(self, records=records, others=len(self.records) - len(records))
         if len(providers) <= 1:
-            raise Refused(f"The file holds no answers from {words.shorten(chosen or '', 60)}.")
+            raise Refused(f"The file holds no answers from {excerpts.one_line(chosen or '', 60)}.")
         listed = "; ".join(f"{place}: {name}" for place, name in enumerate(providers[:20], 1))
         several = f"The file holds answers from several providers or prompts ({listed})."
         raise FileRefused(several, ["provider"], providers[:20])

@@ -10,7 +10,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from trial import words
-from trial.repos import diffs, logs, patches, results
+from trial.repos import diffs, patches, results
 from trial.repos.copies import folders_of
 from trial.repos.git import CannotStart, Files, Git, RepoError, differing
 from trial.repos.history import RepoCase, Versions
@@ -190,7 +190,7 @@ class Checker:
 
     async def _fault(self, problem: str, run: TestRun) -> RepoError:
         [log] = await self._scrubbed(run.log)
-        return RepoError(f"{problem}\n{logs.end_of(log)}")
+        return RepoError(f"{problem}\n{excerpts.last_lines(log)}")
 
 
 def outside_the_source(settings: RepoSettings, versions: Versions, files: Files) -> list[str]:

@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import aclosing, asynccontextmanager
 
-from trial.repos import diffs, logs, patches
+from trial.repos import diffs, patches
 from trial.repos.copies import LARGE, Stamp
 from trial.repos.git import Files, Git, RepoError, contents, fields, lines
 from trial.repos.history import RepoCase, Versions
 from trial.repos.settings import matches, of_all_presets
 from trial.repos.suite import Suite, machine_faults
 from trial.secrets import Scrubber
-from trial.text import clean
+from trial.text import clean, excerpts
 from trial.workspace.base import Changes
 from trial.workspace.folders import finish_in_thread
 
@@ -45,7 +45,7 @@ async def checkout(
             hint = " If it needs a committed secret, list its file in not_secret."
             raise RepoError(
                 f"The repository's setup failed. Mend it.{hint if found.in_files else ''}\n"
-                f"{logs.end_of(log)}"
+                f"{excerpts.last_lines(log)}"
             )
         with machine_faults():
             workspace = await finish_in_thread(lambda: Checkout(suite, ours, found, scrubber))

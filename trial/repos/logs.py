@@ -108,10 +108,6 @@ def after_command(log: str) -> str:
     return log.partition("\n")[2] if log.startswith("$ ") else log
 
 
-def end_of(log: str, lines: int = 6) -> str:
-    return "\n".join(line[:200] for line in log.splitlines()[-lines:])
-
-
 def first_error(text: str) -> str:
     """The line that says most about what went wrong. The text must be scrubbed, as this cuts it."""
     text = after_command(text)

@@ -104,7 +104,7 @@ async def run_whole_suite(suite: Suite, scrubber: Scrubber) -> tuple[bool, str]:
     if failed:
         finding += (
             f" {len(failed):,} failed, which counts against no agent. The first:\n"
-            f"{words.shorten(failed[0], 100)}\n{logs.first_error(error)}"
+            f"{excerpts.one_line(failed[0], 100)}\n{logs.first_error(error)}"
         )
     return True, finding
 
@@ -114,7 +114,7 @@ async def examine(suite: Suite, scrubber: Scrubber) -> tuple[bool, str]:
 
     def failing(commit: str, log: str) -> tuple[bool, str]:
         problem = f"the tests of commit {commit[:10]} do not pass in a fresh copy."
-        end = logs.end_of(scrubber.for_output.scrub(log))
+        end = excerpts.last_lines(scrubber.for_output.scrub(log))
         return False, f"{problem} Mend test, setup, env, read or hosts.\n{end}"
 
     settings = suite.settings

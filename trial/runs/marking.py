@@ -16,10 +16,10 @@ from trial.graders.blind import BlindAnswer, blind_answer
 from trial.plan import Plan, PlannedTool
 from trial.runs.leases import ANSWER_REVISION, CallTable, Traces
 from trial.runs.work import Job, Work
+from trial.text import excerpts
 from trial.tools import Reply, Usage
 from trial.tools.fields import paragraphs
 from trial.tools.toolbox import Toolbox
-from trial.workspace.base import clip
 
 REASON_LIMIT = 2000
 _STORED_RESULTS_AT_ONCE = 8
@@ -97,7 +97,7 @@ class Marking(Work[MarkJob, MarkedReply]):
             {
                 "marks": reply.marks or 0,
                 "unreadable": reply.marks is None,
-                "reason": clip(reply.text, REASON_LIMIT),
+                "reason": excerpts.cut(reply.text, REASON_LIMIT, scrubbed=False),
             }
             for _, reply, _ in replies
         ]

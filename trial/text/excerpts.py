@@ -1,4 +1,4 @@
-"""Parts of a long text: the lines of a log that a judge needs, or as much as may be stored."""
+"""Every way to shorten a text: its start, its end, or the lines of a log that a judge needs."""
 
 import re
 from collections import Counter
@@ -10,6 +10,7 @@ from trial.text.error_lines import error_lines, readable
 
 _LONGEST_KEY_LINE, _LONGEST_OTHER_LINE = 240, 120  # characters
 _LINE_NUMBER_AND_GAP = 12  # characters that a line costs beside its text
+_LAST_LINES, _LONGEST_LAST_LINE = 6, 200
 _MOST_LINES = 14
 _MOST_ERRORS = 3
 _MOST_MARKED = 2
@@ -42,12 +43,29 @@ class Log(NamedTuple):
         return cls("", text.rstrip().split("\n"), first_number=1)
 
 
-def cut(text: str, most: int) -> str:
-    """Its start. The cut falls between words: half of a secret could not be redacted later."""
+def cut(text: str, most: int, *, scrubbed: bool = True) -> str:
+    """Its start. The cut falls between words, since half of a secret could not be found later.
+
+    Only a scrubbed text is cut inside a word, if that word alone fills the room. In any other the
+    mark stands apart, since a value that ends in one would pass for a masked secret.
+    """
     if len(text) <= most:
         return text
     start = text[:most]
-    return start[: max(start.rfind(" "), start.rfind("\n"), 0) or most - 1].rstrip() + "…"
+    end = max(start.rfind(" "), start.rfind("\n"), 0)
+    return start[: end or most - 1].rstrip() + "…" if scrubbed else start[:end] + " …"
+
+
+def one_line(text: str, most: int) -> str:
+    """Its start as a title, or as an item of a list."""
+    line = " ".join(text[: most * 8].split())
+    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def last_lines(log: str) -> str:
+    """Where a program that failed says why. The log need not be scrubbed yet."""
+    lines = [line for line in log.splitlines() if line.strip()][-_LAST_LINES:]
+    return "\n".join(cut(line, _LONGEST_LAST_LINE, scrubbed=False) for line in lines)
 
 
 def shortened(log: str, room: int) -> str:
@@ -77,7 +95,7 @@ def numbered(log: Log, keys: Sequence[int], room: int) -> str:
     shown: dict[int, str] = {}
     for index in _by_importance(log.lines, keys):
         longest = _LONGEST_KEY_LINE if index in keys else _LONGEST_OTHER_LINE
-        text = clipped(log.lines[index], max(longest, room // (len(log.lines) + 1)))
+        text = both_ends(log.lines[index], max(longest, room // (len(log.lines) + 1)))
         cost = len(text) + _LINE_NUMBER_AND_GAP
         if index not in shown and text.strip() and cost <= room and len(shown) < _MOST_LINES:
             shown[index], room = text, room - cost
@@ -146,7 +164,7 @@ def _by_importance(lines: Sequence[str], keys: Sequence[int]) -> Iterator[int]:
         yield from (index for index in (*around, last - distance) if 0 <= index <= last)
 
 
-def clipped(line: str, most: int) -> str:
+def both_ends(line: str, most: int) -> str:
     """Both ends, since a long line often opens with a time and a path and ends with the cause."""
     line = line.rstrip()
     if len(line) <= most:

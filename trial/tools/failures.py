@@ -10,9 +10,9 @@ from typing import Any
 
 import httpx
 
+from trial.text import excerpts
 from trial.tools.base import Remedy, ToolError
 from trial.tools.fields import as_count, as_text, dig, items
-from trial.workspace.base import clip
 
 LONGEST_WAIT = 120.0  # seconds; the cap of OpenAI's own client
 
@@ -192,7 +192,7 @@ def _says(pattern: re.Pattern[str], complaint: str, sent: str) -> bool:
 
 
 def of_connection(error: Exception, url: str) -> ToolError:
-    said = clip(str(error) or type(error).__name__, 400)
+    said = excerpts.cut(str(error) or type(error).__name__, 400, scrubbed=False)
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
         return (BAD_TLS if "SSL" in said else UNREACHABLE).error(f"Tried {url}: {said}")
     return DROPPED.error(said)
@@ -219,7 +219,7 @@ def of_response(
     )
     if fault is REJECTED and headers.get("x-should-retry") == "true":
         fault = SERVER_ERROR
-    said = clip(as_text(dig(error, "message") or error).strip(), 400)
+    said = excerpts.cut(as_text(dig(error, "message") or error).strip(), 400, scrubbed=False)
     return fault.error(f"HTTP {status}: {said or 'no text'}", wait)
 
 

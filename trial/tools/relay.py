@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import httpx
 
+from trial.text import excerpts
 from trial.tools import failures, wire
 from trial.tools.base import STEP_READ, AgentStep, Remedy, ToolError, ToolSettings, Usage
 from trial.tools.endings import false_reply
@@ -18,7 +19,6 @@ from trial.tools.fields import as_label, as_labels, dig
 from trial.tools.steps import step
 from trial.tools.usage import Tokens, priced
 from trial.tools.web import CONNECT_SECONDS, NO_CACHE, from_a_cache, header_secret, open_transport
-from trial.workspace.base import clip
 from trial.workspace.gateway import Caller, Door, passed_on, serving
 
 Api = Literal["openai", "anthropic", "gemini"]
@@ -127,7 +127,7 @@ class Relay:
             self._refused_feature = feature[:100]
             return await _refuse(caller, 400, "The web is out of reach here. Work without it.")
         results = [
-            replace(each, text=clip(each.text, LONGEST_RESULT))
+            replace(each, text=excerpts.cut(each.text, LONGEST_RESULT, scrubbed=False))
             for each in wire.new_results(request)
         ]
         exchange = _Exchange(model, wire.offers_tools(request), results)
@@ -266,8 +266,10 @@ def _steps(exchanges: Sequence[_Exchange], neutral: Callable[[str], str]) -> lis
     steps = (step(call, results.get(at)) for at, call in enumerate(calls))
     return [
         AgentStep(
-            neutral(clip(each.action, 2 * STEP_READ)).replace("Ran: cd . && ", "Ran: "),
-            neutral(clip(each.result, STEP_READ)),
+            neutral(excerpts.cut(each.action, 2 * STEP_READ, scrubbed=False)).replace(
+                "Ran: cd . && ", "Ran: "
+            ),
+            neutral(excerpts.cut(each.result, STEP_READ, scrubbed=False)),
         )
         for each in steps
         if each.action

@@ -11,7 +11,7 @@ from trial.plan import PlannedTool
 from trial.repos.settings import RepoSettings
 from trial.rubric.library import DEBUGGING
 from trial.secrets import Scrubber
-from trial.text import clean
+from trial.text import clean, excerpts
 from trial.tools import failures
 from trial.tools.base import Remedy, Tool, ToolError, ToolSettings
 from trial.workspace.variables import ACCESS_KEYS
@@ -30,8 +30,8 @@ class Toolbox:
     def get(self, name: str) -> ToolSettings:
         if name not in self.settings:
             raise Refused(
-                f"There is no tool “{words.shorten(self.scrubber.scrub(name), 40)}”. The tools are "
-                f"{words.listing(self.settings, 20)}.",
+                f"There is no tool “{excerpts.one_line(self.scrubber.scrub(name), 40)}”. "
+                f"The tools are {words.listing(self.settings, 20)}.",
                 Step.ADD_TOOL,
             )
         return self.settings[name]

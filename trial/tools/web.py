@@ -14,13 +14,13 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from trial import network
 from trial.errors import Refused
+from trial.text import excerpts
 from trial.tools import failures
 from trial.tools.base import Reply, Tool, ToolError, ToolSettings
 from trial.tools.endings import concluded, false_reply
 from trial.tools.fields import as_text
 from trial.tools.templates import placeholders
 from trial.tools.usage import Tokens, priced
-from trial.workspace.base import clip
 from trial.workspace.process import time_limit
 from trial.workspace.variables import VariableName, refuse_secrets
 
@@ -248,7 +248,7 @@ class WebTool(Tool):
         return failures.BAD_REPLY.error(f"HTTP {received.status}: {said}")
 
     def _quote(self, value: Any) -> str:
-        return clip(self._without_keys(as_text(value)).strip(), 400)
+        return excerpts.cut(self._without_keys(as_text(value)).strip(), 400, scrubbed=False)
 
     def _without_keys(self, text: str) -> str:
         for name in self._web.secret_names():

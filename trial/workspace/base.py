@@ -11,14 +11,6 @@ SEALED_FOLDER = Path("/sealed/work")
 SEALED_HOME = Path("/sealed/home")
 
 
-def clip(text: str, limit: int) -> str:
-    """For a text that is not yet scrubbed. No word is cut, since half of a secret would pass."""
-    if len(text) <= limit:
-        return text
-    kept = text[: limit + 1]
-    return kept[: max(kept.rfind(" "), kept.rfind("\n"), 0)] + " …"
-
-
 @dataclass(frozen=True)
 class Mount:
     source: Path

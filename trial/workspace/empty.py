@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from trial.workspace.base import Changes, Site, clip
+from trial.text import excerpts
+from trial.workspace.base import Changes, Site
 from trial.workspace.folders import finish_in_thread, temporary_folder
 
 NAMED = 200  # changes; the rest are counted
@@ -55,7 +56,8 @@ class EmptyFolder:
         start = _start_of(path, 16 * EXCERPT_LIMIT) if quoted else b""
         if b"\0" in start:
             return f"binary file {name}"
-        excerpt = clip(self.neutral(start.decode(errors="replace")).rstrip(), EXCERPT_LIMIT)
+        text = self.neutral(start.decode(errors="replace")).rstrip()
+        excerpt = excerpts.cut(text, EXCERPT_LIMIT, scrubbed=False)
         return "\n    ".join([f"file {name}", *excerpt.splitlines()])
 
     def _name(self, path: Path) -> str:

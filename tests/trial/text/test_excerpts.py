@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trial.text.excerpts import Log, cut, key_lines, numbered
+from trial.text.excerpts import Log, cut, key_lines, last_lines, numbered
 
 NOISE = [f"compiling unit {n}" for n in range(200)]
 
@@ -79,3 +79,13 @@ def test_lines_keep_their_numbers_and_no_text_is_left_out_without_a_gap(lines):
 )
 def test_a_cut_falls_between_words_where_there_are_any(text, shown):
     assert cut(text, 10) == shown
+
+
+def test_a_text_that_is_not_yet_scrubbed_keeps_whole_words_only():
+    assert cut("pw=hunter2hunter2", 10, scrubbed=False) == " …"
+    assert cut("pw=hunter2 and more", 12, scrubbed=False) == "pw=hunter2 …"
+
+
+def test_the_last_lines_of_a_log_skip_blank_ones_and_halve_no_word():
+    log = "\n\n".join([*NOISE, "denied: " + "k" * 300, ""])
+    assert last_lines(log).split("\n") == [*NOISE[-5:], "denied: …"]

@@ -43,7 +43,7 @@ from trial.tools.templates import (
 from trial.tools.usage import Tokens, priced
 from trial.tools.web import Address
 from trial.workspace import seal
-from trial.workspace.base import SEALED_HOME, Workspace, clip
+from trial.workspace.base import SEALED_HOME, Workspace
 from trial.workspace.empty import empty_folder
 from trial.workspace.folders import finish_in_thread
 from trial.workspace.gateway import Door
@@ -199,9 +199,9 @@ class _Attempt:
         ending = await self._run(command, "", VERSION_SECONDS, {})
         said = self._neutral(ending.output.strip() or ending.errors.strip())
         if ending.code or not said:
-            detail = f"Exit code {ending.code}: {_last_lines(said) or 'no output'}"
+            detail = f"Exit code {ending.code}: {excerpts.last_lines(said) or 'no output'}"
             raise self._missed_file(ending.errors) or failures.NO_VERSION.error(detail)
-        return clip(clean(said.splitlines()[0]).strip(), 200)
+        return excerpts.cut(clean(said.splitlines()[0]).strip(), 200, scrubbed=False)
 
     async def answer(self) -> Reply:
         settings = self._settings
@@ -312,7 +312,7 @@ class _Attempt:
 
         complaint = as_text(search(paths.error, data) or None)
         last_words = self._neutral(
-            paragraphs(*map(_last_lines, (complaint, text or output, ending.errors)))
+            paragraphs(*map(excerpts.last_lines, (complaint, text or output, ending.errors)))
         )
         has_failed = bool(complaint) or ending.code not in settings.answer_exit_codes
         if fault := self._sealed_off(ending, last_words, has_failed or not text.strip()):
@@ -399,7 +399,3 @@ def _json_in(output: str) -> Any:
         with suppress(ValueError, RecursionError):
             events.append(json.loads(line))
     return events
-
-
-def _last_lines(text: str) -> str:
-    return "\n".join(clip(line, 200) for line in text.strip().splitlines()[-5:])

@@ -14,6 +14,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from trial.errors import Refused
+from trial.text import excerpts
 from trial.tools import failures, steps
 from trial.tools.base import (
     EDITS_APPROVED,
@@ -28,7 +29,6 @@ from trial.tools.base import (
 from trial.tools.fields import as_amount, as_count, as_labels, as_text, dig, items, paragraphs
 from trial.tools.wire import ToolCall, ToolResult
 from trial.workspace import process
-from trial.workspace.base import clip
 from trial.workspace.variables import ORDINARY_VARIABLES, Command, Host, ProgramSettings
 
 VERSION = "0.26"  # the one whose flags and files this code was run with
@@ -113,7 +113,8 @@ class HarborSettings(ToolSettings, ProgramSettings):
         except OSError as error:
             raise failures.NO_HARBOR.error(f"{error.strerror}. {INSTALL}") from None
         if not re.fullmatch(rf"{re.escape(VERSION)}\.\d+", said):
-            problem = f"It must be version {VERSION}, and says “{clip(said, 80)}”."
+            said = excerpts.cut(said, 80, scrubbed=False)
+            problem = f"It must be version {VERSION}, and says “{said}”."
             raise failures.NO_HARBOR.error(f"{problem} {INSTALL}")
         return f"{self.version} on Harbor {said}" if self.version else said
 
@@ -180,7 +181,7 @@ def complaint(result: Any) -> str:
 def last_lines(text: str) -> str:
     """Without the frames that Harbor draws, and the source that it quotes in inner ones."""
     lines = (line.strip(" │╭╮╰╯─") for line in text.splitlines() if not line.startswith("│ │"))
-    return "\n".join([clip(line, 200) for line in lines if line][-4:])
+    return excerpts.last_lines("\n".join(lines))
 
 
 def _as_it_ended(reply: Reply, result: Any) -> Reply:
@@ -196,7 +197,7 @@ def _as_it_ended(reply: Reply, result: Any) -> Reply:
             return replace(reply, finish_reason=ending, cut_off=not refused, refused=refused)
         fault = next((each for sign, each in _FAULTS if re.search(sign, name)), failures.NO_HARBOR)
     error = fault.error(complaint(result))
-    writes = replace(reply, diff=clip(reply.patch or "", 100_000)).writes
+    writes = replace(reply, diff=excerpts.cut(reply.patch or "", 100_000, scrubbed=False)).writes
     raise replace(error, writes=writes, usage=reply.usage, steps=reply.steps)
 
 
