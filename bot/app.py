@@ -73,7 +73,7 @@ class App:
         jobs = (job.task for job in self.jobs.values())
         every = (
             *self.dispatcher.tasks,
-            *self.sender.lanes.values(),
+            *self.sender.tasks,
             *self.relay.asking.values(),
             *self.runner.pools.values(),
             *jobs,
@@ -91,7 +91,7 @@ class App:
     async def stop(self) -> None:
         """Whatever is cut short here is in the database or with Telegram, and is done again."""
         self.polling.cancel()
-        if in_hand := [*self.dispatcher.tasks, *self.sender.lanes.values()]:
+        if in_hand := [*self.dispatcher.tasks, *self.sender.tasks]:
             await asyncio.wait(in_hand, timeout=_GRACE)
         while tasks := self.tasks():
             for task in tasks:

@@ -1,16 +1,21 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import asyncio
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlmodel import Session, create_engine
 
 from db.errors import StorageError
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 BUSY_SECONDS = 10
 # Telegram's ids have at most 52 bits, so the local page's are never those of a real chat.
@@ -70,6 +75,28 @@ class Database:
             for addition in self.before_commit:
                 addition(session)
             session.commit()
+
+    async def look(
+        self, query: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """`read` for the event loop: calls `query` with a session, in a thread."""
+
+        def run() -> T:
+            with self.read() as session:
+                return query(session, *args, **kwargs)
+
+        return await asyncio.to_thread(run)
+
+    async def change(
+        self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """`write` for the event loop: calls `work` with a transaction, in a thread."""
+
+        def run() -> T:
+            with self.write() as session:
+                return work(session, *args, **kwargs)
+
+        return await asyncio.to_thread(run)
 
     def reaches(self, chat_id: int) -> bool:
         """Whether a group or a person is on the side that this process serves.

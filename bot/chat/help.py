@@ -54,7 +54,7 @@ def _explain(turn: Turn, name: str) -> None:
     turn.say(
         html.lines(html.bold(f"/{name}"), route.about, *limits),
         html.pre(route.example or f"/{name}"),
-        route.more_help(turn) if route.more_help else None,
+        route.more_help(turn) if callable(route.more_help) else route.more_help,
     )
 
 

@@ -18,7 +18,6 @@ from bot.report import in_chat
 from bot.services import Services
 from bot.telegram import html, outbox
 from bot.telegram.api import shown_typing
-from bot.telegram.outbox import Lane
 from bot.telegram.sender import Sender
 from db.tables.chat import Exchange, Outgoing
 from trial.errors import Refused
@@ -53,7 +52,7 @@ class AskRelay:
                 self.asking[exchange.id] = asyncio.create_task(self._answer(exchange))
             if exchanges.is_overdue(exchange, self._services.clock.now()):
                 await asyncio.to_thread(self._say_working, exchange)
-                self._sender.wake([Lane(exchange.chat_id, exchange.user_id)])
+                self._sender.wake([exchange.chat_id])
 
     async def say(self, topic: Topic, text: str, *, genuine: bool = True) -> list[int]:
         """Send an outside tool's scrubbed words now, and give the ids of the messages."""
@@ -110,7 +109,7 @@ class AskRelay:
                     log.exception("A question to %s broke", exchange.tool)
                     answer = ToolAnswer("", [_BROKE])
                 await self._keep_trying(partial(self._finish, exchange, conversation, answer))
-                self._sender.wake([Lane(exchange.chat_id, exchange.user_id)])
+                self._sender.wake([exchange.chat_id])
         except DBAPIError as error:
             log.warning("Cannot read a question: %s", error.orig)
         finally:

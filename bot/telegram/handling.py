@@ -118,7 +118,7 @@ class Handling:
         guarded = role.is_on_team or (incoming.anonymous and in_team_chat)
         run = partial(transact, self._services, thread_bot, handler, incoming, role, guarded)
         turn = await self._with_files(run, thread_bot, incoming.topic)
-        self._sender.wake(outbox.lanes_of(turn.outgoing))
+        self._sender.wake({message.chat_id for message in turn.outgoing})
         if incoming.query_id:
             self._spawn(self._toast(incoming.query_id, turn.toast, alert=turn.refused))
         for job in turn.wakes:
@@ -234,7 +234,7 @@ def _save(turn: Turn, incoming: Incoming) -> None:
     if was_used:
         inbox.finish(turn, incoming)
     for message in turn.outgoing:
-        # In a group each person has a lane, so one who floods it delays only themselves.
+        # Someone who floods a group is to delay only their own replies.
         message.user_id = turn.user_id if message.chat_id < 0 else 0
     outbox.queue(turn.session, turn.outgoing)
     if incoming.edited and (handled := turn.session.get(Handled, incoming.key)):

@@ -43,6 +43,13 @@ def rows(buttons: Iterable[Button], width: int = 2) -> Keyboard:
     return [flat[start : start + width] for start in range(0, len(flat), width)]
 
 
+def paging(route: str, start: int, size: int, has_more: bool, *arguments: object) -> Keyboard:
+    """The row under a page of a list. A button hands on the start of its page, then `arguments`."""
+    newer = [button("‹ Newer", route, max(0, start - size), *arguments)] if start else []
+    older = [button("Older ›", route, start + size, *arguments)] if has_more else []
+    return rows(newer + older)
+
+
 def bold(text: str) -> Markup:
     return Markup("<b>{}</b>").format(text)
 
@@ -74,6 +81,10 @@ def prose(text: str) -> Markup:
 
 def lines(*parts: str | None) -> Markup:
     return Markup("\n").join(part for part in parts if part)
+
+
+def warnings(sentences: Iterable[str]) -> Markup:
+    return lines(*(f"⚠️ {sentence}" for sentence in sentences))
 
 
 def quoted(heading: str, text: str) -> Markup:

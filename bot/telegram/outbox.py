@@ -1,9 +1,9 @@
 """Messages wait in the database, so that one is sent if and only if its change was saved."""
 
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, func, insert, or_, select, update
@@ -26,20 +26,20 @@ _IS_DUE = or_(
     col(Outgoing.retry_at).is_(None),
     ~col(Outgoing.retry_at).between(bindparam("now"), bindparam("latest")),
 )
+_IN_CHAT = col(Outgoing.chat_id) == bindparam("chat")
+_FLOODING = (
+    select(Outgoing.user_id)
+    .where(_IN_CHAT, col(Outgoing.retry_at).is_(None))
+    .group_by(col(Outgoing.user_id))
+    .having(func.count(col(Outgoing.batch).distinct()) > _FLOOD)
+    .correlate(None)
+)
 _NEXT = (
-    select(Outgoing)
-    .filter_by(chat_id=bindparam("chat"), user_id=bindparam("user"))
-    .where(_IS_DUE)
-    .order_by(col(Outgoing.id))
+    select(Outgoing.id)
+    .where(_IN_CHAT, _IS_DUE)
+    .order_by(col(Outgoing.user_id).in_(_FLOODING), col(Outgoing.id))
     .limit(1)
 )
-
-
-class Lane(NamedTuple):
-    """A chat, and in a group the person who is being answered."""
-
-    chat_id: int
-    user_id: int
 
 
 def home(session: Session, trial: Trial) -> Topic | None:
@@ -89,34 +89,22 @@ def queue(session: Session, outgoing: Iterable[Outgoing]) -> None:
         session.connection().execute(_ADD, rows)
 
 
-def lanes_of(outgoing: Iterable[Outgoing]) -> set[Lane]:
-    return {Lane(message.chat_id, message.user_id) for message in outgoing}
+def tell(
+    session: Session, chats: Iterable[Topic], *blocks: str | None, buttons: Keyboard | None = None
+) -> None:
+    """Queue the same news for each of these."""
+    queue(session, [part for to in chats for part in messages(to, *blocks, buttons=buttons)])
 
 
-def waiting_lanes(session: Session, now: datetime) -> list[Lane]:
-    lanes = select(Outgoing.chat_id, Outgoing.user_id).where(_IS_DUE).distinct()
-    return [Lane(*lane) for lane in session.exec(lanes, params=_times(now))]
+def waiting_chats(session: Session, now: datetime) -> Sequence[int]:
+    chats = select(Outgoing.chat_id).where(_IS_DUE).distinct()
+    return session.exec(chats, params=_times(now)).all()
 
 
-def next_in(session: Session, lane: Lane, now: datetime) -> Outgoing | Lane | None:
-    """A lane's next message, or the other lane that has an older one for the same chat.
-
-    Someone who floods a group with commands is not waited for.
-    """
-    parameters = {"chat": lane.chat_id, "user": lane.user_id, **_times(now)}
-    message = session.exec(_NEXT, params=parameters).first()
-    if message is None or lane.chat_id > 0:
-        return message
-    ahead = (
-        select(Outgoing.user_id)
-        .where(Outgoing.chat_id == lane.chat_id, col(Outgoing.retry_at).is_(None))
-        .group_by(col(Outgoing.user_id))
-        .having(func.min(Outgoing.id) < message.id)
-        .having(func.count(col(Outgoing.batch).distinct()) <= _FLOOD)
-        .order_by(func.min(Outgoing.id))
-    )
-    user_id = session.exec(ahead).first()
-    return message if user_id is None else Lane(lane.chat_id, user_id)
+def next_in(session: Session, chat_id: int, now: datetime) -> Outgoing | None:
+    """The oldest, but the replies to someone who floods a group with commands come last."""
+    row_id = session.exec(_NEXT, params={"chat": chat_id, **_times(now)}).first()
+    return session.get(Outgoing, row_id) if row_id else None
 
 
 def holds_up_others(session: Session, message: Outgoing) -> bool:
@@ -130,9 +118,16 @@ def set_aside(session: Session, message: Outgoing, now: datetime) -> None:
     session.exec(batch.values(retry_at=now + _SET_ASIDE))
 
 
-def take_out(session: Session, message: Outgoing, sent_id: int | None, now: datetime) -> None:
-    """`sent_id` is None if Telegram will never take the message."""
+def take_out(
+    session: Session,
+    message: Outgoing,
+    sent_id: int | None,
+    instead: Sequence[Outgoing],
+    now: datetime,
+) -> None:
+    """`sent_id` is None if Telegram will never take the message. Others may go `instead`."""
     session.connection().execute(_SENT, {"row": message.id})
+    queue(session, instead)
     if sent_id and message.on_reply:
         session.merge(
             SentMessage(

@@ -32,8 +32,8 @@ class Route:
     about: str = ""  # one line, for the menu and /help
     where: Literal["private", "group"] | None = None
     owner: bool = False
-    example: str = ""  # for `/help COMMAND`
-    more_help: Callable[[Turn], str] | None = None  # what goes below the example
+    example: str = ""  # for `/help COMMAND`; by default the bare command
+    more_help: str | Callable[[Turn], str] = ""  # what goes below the example
     for_anyone: Callable[[Incoming], bool] | None = None  # when it lets a stranger in
     queue: str = ""  # a person's updates wait only for their earlier ones in the same queue
     secret_text: bool = False  # the text is a secret that the scrubber cannot tell

@@ -2,12 +2,10 @@
 
 import asyncio
 import logging
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import partial
-from typing import TypeVar
 
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
@@ -17,14 +15,11 @@ from telegram.error import ChatMigrated, Forbidden, RetryAfter, TelegramError
 from bot.services import Services
 from bot.telegram import members, outbox
 from bot.telegram.api import deliver, is_passing, wait_after
-from bot.telegram.outbox import Lane
 from db.tables.chat import Action, Outgoing
 from trial import team
 from usher.topics import Topic
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 _TRIES_IN_A_ROW = 4
 _REST = timedelta(seconds=5)  # of a chat after those tries, unless someone there is answered
@@ -36,44 +31,51 @@ _REFUSED = (
 _RECORD_SECONDS = 2
 
 
+@dataclass
+class _Lane:
+    """A chat that has messages waiting."""
+
+    task: asyncio.Task[None] | None = None
+    woken: bool = False  # it may have a message that the task has not seen
+    sending: asyncio.Lock = field(default_factory=asyncio.Lock)
+    failures: int = 0  # of the message in hand
+    resting_since: datetime | None = None
+    notice_id: int | None = None  # of the message that says that the chat is held up
+    refused_batch: str | None = None  # the last that went to the owners instead
+
+
 class Sender:
     """`on_sent` is told of each message that has been delivered."""
 
     def __init__(self, services: Services, bot: Bot, on_sent: Callable[[Outgoing], None]) -> None:
         self._database, self._clock = services.database, services.clock
         self._bot, self._on_sent, self._owners = bot, on_sent, services.settings.owners
-        self.lanes: dict[Lane, asyncio.Task[None]] = {}
-        self._woken: set[Lane] = set()
-        self._behind: set[Lane] = set()  # those that may be waiting for another lane of their chat
-        self._failures: Counter[Lane] = Counter()  # since the lane's last delivery
-        self._notices: dict[Lane, int] = {}  # the message that says that the lane is held up
-        self._resting_since: dict[int, datetime] = {}  # by chat
-        self._on_their_way: dict[Lane, asyncio.Future[None]] = {}
-        self._refused_batch: dict[Lane, str] = {}  # the last that went to the owners instead
+        self._lanes: dict[int, _Lane] = {}
+
+    @property
+    def tasks(self) -> list[asyncio.Task[None]]:
+        return [lane.task for lane in self._lanes.values() if lane.task]
 
     async def sweep(self) -> None:
         """Pick up what waits: news, what has failed, and what a crash left."""
         now = self._clock.now()
-        self._resting_since = {
-            chat: since for chat, since in self._resting_since.items() if abs(now - since) < _REST
-        }
-        waiting = await self._read(partial(outbox.waiting_lanes, now=now))
-        self.wake(lane for lane in waiting if lane.chat_id not in self._resting_since)
+        for chat_id in await self._database.look(outbox.waiting_chats, now):
+            lane = self._lanes.get(chat_id)
+            if not (lane and lane.resting_since and abs(now - lane.resting_since) < _REST):
+                self.wake([chat_id])
 
-    def wake(self, lanes: Iterable[Lane]) -> None:
-        for lane in lanes:
-            if not self._database.reaches(lane.chat_id):
-                continue
-            self._woken.add(lane)
-            if lane not in self.lanes:
-                self.lanes[lane] = asyncio.create_task(self._drain(lane))
+    def wake(self, chat_ids: Iterable[int]) -> None:
+        for chat_id in filter(self._database.reaches, chat_ids):
+            lane = self._lanes.setdefault(chat_id, _Lane())
+            lane.woken = True
+            lane.task = lane.task or asyncio.create_task(self._drain(chat_id, lane))
 
     async def wait_for_record(self, chat_id: int) -> None:
         """A person may answer a message before its id is stored, which the inbox needs."""
-        if sending := [
-            task for lane, task in self._on_their_way.items() if lane.chat_id == chat_id
-        ]:
-            await asyncio.wait(sending, timeout=_RECORD_SECONDS)
+        if lane := self._lanes.get(chat_id):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_RECORD_SECONDS), lane.sending:
+                    pass
 
     async def send_now(self, message: Outgoing) -> int:
         """Deliver past the outbox and give the message's id, or raise TelegramError."""
@@ -91,149 +93,112 @@ class Sender:
     async def send_after_queued(self, messages: Sequence[Outgoing]) -> None:
         """Through the outbox, or past it if the database takes nothing more."""
         try:
-            await self._write(partial(outbox.queue, outgoing=messages))
+            await self._database.change(outbox.queue, messages)
         except DBAPIError:
             for message in messages:
                 await self.send_now(message)
-        self.wake(outbox.lanes_of(messages))
+        self.wake(message.chat_id for message in messages)
 
-    async def _drain(self, lane: Lane) -> None:
+    async def _drain(self, chat_id: int, lane: _Lane) -> None:
         try:
-            while lane in self._woken:
-                self._woken.discard(lane)
-                self._behind.add(lane)
+            while lane.woken:
+                lane.woken = False
                 # Read anew for every try, so that a redaction reaches a message that is waiting.
-                found = await self._read(partial(outbox.next_in, lane=lane, now=self._clock.now()))
-                if isinstance(found, Lane):
-                    self.wake({found} - self.lanes.keys())
-                    continue
-                self._behind.discard(lane)
-                if found and await self._try(lane, found):
-                    self._woken.add(lane)
+                message = await self._database.look(outbox.next_in, chat_id, self._clock.now())
+                if message and await self._try(lane, message):
+                    lane.woken = True
         except DBAPIError as error:
             log.warning("Cannot use the outbox: %s", error.orig)
         finally:
-            del self.lanes[lane]
+            lane.task = None
+            if not lane.failures:
+                del self._lanes[chat_id]
 
-    async def _try(self, lane: Lane, message: Outgoing) -> bool:
+    async def _try(self, lane: _Lane, message: Outgoing) -> bool:
         """False if the lane should rest."""
         try:
-            await self._send_and_record(lane, message)
+            async with lane.sending:
+                await self._take_out(message, await self._deliver(message))
         except RetryAfter as error:
             await self._clock.sleep(wait_after(error, 0))
             return True
         except TelegramError as error:
-            log.warning("A message to chat %d was not delivered: %s", lane.chat_id, error.message)
+            log.warning("Chat %d did not get a message: %s", message.chat_id, error.message)
             if is_passing(error):
                 return await self._after_failure(lane, message, error)
-            if isinstance(error, Forbidden) or "chat not found" in error.message.lower():
-                await self._write(partial(members.note_unreachable, chat_id=message.chat_id))
-            await self._take_out(message, None, await self._for_owners(lane, message, error))
-        if notice_id := self._notices.pop(lane, None):
+            await self._give_up(lane, message, error)
+        if lane.notice_id:
             with suppress(TelegramError):
-                await self._bot.delete_message(message.chat_id, notice_id)
-        self._move_on(lane)
+                await self._bot.delete_message(message.chat_id, lane.notice_id)
+        lane.failures, lane.notice_id = 0, None
         return True
 
-    async def _send_and_record(self, lane: Lane, message: Outgoing) -> None:
-        done = self._on_their_way[lane] = asyncio.Future()
-        try:
-            await self._take_out(message, await self._deliver(message))
-        finally:
-            done.set_result(None)
-            del self._on_their_way[lane]
-
-    async def _for_owners(
-        self, lane: Lane, message: Outgoing, error: TelegramError
-    ) -> list[Outgoing]:
-        """What a group refuses goes to the owners in private, and to whoever asked for it."""
-        if message.chat_id > 0 or (message.action == Action.DELETE and message.message_id):
-            return []
-        people = await self._read(partial(_owners_and_asker, self._owners, message))
-        is_first = self._refused_batch.get(lane) != message.batch
-        self._refused_batch[lane] = message.batch
-        content = message.model_dump(include={"action", "text", "buttons", "file_name", "file"})
-        copies = []
-        for to in map(outbox.private, people):
-            copies += outbox.messages(to, _REFUSED.format(error.message)) if is_first else []
-            copies.append(Outgoing(**to._asdict(), **content))
-        return copies
-
-    async def _after_failure(self, lane: Lane, message: Outgoing, error: TelegramError) -> bool:
+    async def _after_failure(self, lane: _Lane, message: Outgoing, error: TelegramError) -> bool:
         """Only proof that Telegram takes other messages lets later ones pass a failing one."""
-        self._failures[lane] += 1
-        rounds, tries = divmod(self._failures[lane], _TRIES_IN_A_ROW)
+        lane.failures += 1
+        rounds, tries = divmod(lane.failures, _TRIES_IN_A_ROW)
         if tries:
             await self._clock.sleep(wait_after(error, tries))
-        elif message.retry_at or lane in self._notices:
-            await self._write(partial(outbox.set_aside, message=message, now=self._clock.now()))
-            self._notices.pop(lane, None)
-            self._move_on(lane)
+        elif message.retry_at or lane.notice_id:
+            await self._database.change(outbox.set_aside, message, self._clock.now())
+            lane.failures, lane.notice_id = 0, None
         elif rounds > 1 and (notice_id := await self._send_notice(message)):
-            self._notices[lane] = notice_id  # one more round, in case an outage has just ended
+            lane.notice_id = notice_id  # one more round, in case an outage has just ended
         else:
-            self._resting_since[lane.chat_id] = self._clock.now()
+            lane.resting_since = self._clock.now()
             return False
         return True
 
     async def _send_notice(self, message: Outgoing) -> int | None:
-        if await self._read(partial(outbox.holds_up_others, message=message)):
+        if await self._database.look(outbox.holds_up_others, message):
             [notice] = outbox.messages(Topic(message.chat_id, message.topic_id), _HELD_UP)
             with suppress(TelegramError):
                 return await self._deliver(notice)
         return None
 
-    def _move_on(self, lane: Lane) -> None:
-        del self._failures[lane]
-        self.wake([other for other in self._behind if other.chat_id == lane.chat_id])
+    async def _give_up(self, lane: _Lane, message: Outgoing, error: TelegramError) -> None:
+        """What a group refuses goes to the owners in private, and to whoever asked for it."""
+        if isinstance(error, Forbidden) or "chat not found" in error.message.lower():
+            await self._database.change(members.note_unreachable, message.chat_id)
+        content = message.model_dump(include={"action", "text", "buttons", "file_name", "file"})
+        copies = []
+        for user_id in await self._database.look(_owners_and_asker, message, self._owners):
+            to = outbox.private(user_id)
+            if lane.refused_batch != message.batch:
+                copies += outbox.messages(to, _REFUSED.format(error.message))
+            copies.append(Outgoing(**to._asdict(), **content))
+        if copies:
+            lane.refused_batch = message.batch
+        await self._take_out(message, None, copies)
 
     async def _deliver(self, message: Outgoing) -> int:
         try:
             return await deliver(self._bot, message)
         except ChatMigrated as moved:
-            old, new = message.chat_id, moved.new_chat_id
-            await self._write(partial(members.move_group, old=old, new=new))
-            message.chat_id, message.message_id, message.reply_to = new, None, None
+            await self._database.change(members.move_group, message.chat_id, moved.new_chat_id)
+            message.chat_id, message.message_id, message.reply_to = moved.new_chat_id, None, None
             return await deliver(self._bot, message)
 
     async def _take_out(
         self, message: Outgoing, sent_id: int | None, instead: Sequence[Outgoing] = ()
     ) -> None:
         """Kept up until it works, or a full disk would have the same message sent forever."""
-
-        def replace(session: Session) -> None:
-            outbox.take_out(session, message, sent_id, self._clock.now())
-            outbox.queue(session, instead)
-
         while True:
             try:
-                await self._write(replace)
+                now = self._clock.now()
+                await self._database.change(outbox.take_out, message, sent_id, instead, now)
+                break
             except DBAPIError as error:
                 log.warning("Cannot clear a sent message: %s", error.orig)
                 await self._clock.sleep(2)
-            else:
-                self._on_sent(message)
-                self.wake(outbox.lanes_of(instead))
-                return
-
-    async def _read(self, query: Callable[[Session], T]) -> T:
-        def read() -> T:
-            with self._database.read() as session:
-                return query(session)
-
-        return await asyncio.to_thread(read)
-
-    async def _write(self, change: Callable[[Session], None]) -> None:
-        def write() -> None:
-            with self._database.write() as session:
-                change(session)
-
-        await asyncio.to_thread(write)
+        self._on_sent(message)
+        self.wake(copy.chat_id for copy in instead)
 
 
-def _owners_and_asker(configured: Collection[int], message: Outgoing, session: Session) -> set[int]:
+def _owners_and_asker(session: Session, message: Outgoing, configured: Collection[int]) -> set[int]:
     """A group that is not the team's gets only refusals, which concern nobody else."""
-    if team.group(session, message.chat_id) is None:
+    is_deletion = message.action == Action.DELETE and message.message_id
+    if is_deletion or team.group(session, message.chat_id) is None:
         return set()
     owners = team.owners(session, configured)
     reachable = {member.user_id for member in team.judges(session)}

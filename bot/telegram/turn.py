@@ -2,9 +2,10 @@
 
 import re
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from typing import TypeVar
 
 from sqlalchemy import event
 from sqlmodel import Session, select
@@ -22,6 +23,7 @@ from usher.topics import Topic
 STALE = "That button is out of date. Send the command again."
 USE = "use"  # the route of the buttons of `Turn.offer`
 
+Word = TypeVar("Word", bound=str)
 FollowUp = Callable[[], Sequence[str] | None]
 
 
@@ -91,6 +93,13 @@ class Turn:
             raise Refused(STALE)
         return self.arguments[index]
 
+    def choice(self, index: int, allowed: Iterable[Word]) -> Word:
+        """A button's argument as one of these, which may be a dict's keys or a StrEnum."""
+        for option in allowed:
+            if option == self.word(index):
+                return option
+        raise Refused(STALE)
+
     def number(self, index: int) -> int:
         word = self.word(index).removeprefix("#")
         if not re.fullmatch(r"[0-9]{1,9}", word):
@@ -101,6 +110,13 @@ class Turn:
 
     def optional_number(self, index: int = 0) -> int | None:
         return self.number(index) if index < len(self.arguments) else None
+
+    def pop_number(self) -> int | None:
+        """The first argument if it is a number. `arguments` then holds the rest."""
+        if not (self.arguments and self.arguments[0].removeprefix("#").isdecimal()):
+            return None
+        number, self.arguments = self.number(0), self.arguments[1:]
+        return number
 
     def say(
         self,

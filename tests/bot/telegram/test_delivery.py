@@ -6,6 +6,7 @@ from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
 
 from db.errors import StorageError
+from db.tables.chat import Outgoing
 from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, Team, make_cases
 from trial.errors import Refused
@@ -69,24 +70,23 @@ async def test_an_update_that_comes_twice_acts_once(team):
 
 
 async def test_a_member_who_floods_a_group_does_not_starve_the_others(team):
-    held = asyncio.Event()
-
-    async def flood_wait(_):
-        await held.wait()
-
-    team.clock.sleep = flood_wait
-    team.world.interfere = lambda _, call: (
-        Fault.flood(60) if "A trial" in call.get("text", "") else None
+    limit_ends, faults = asyncio.Event(), [Fault.flood(60)]
+    team.clock.sleep = lambda _: limit_ends.wait()
+    team.world.interfere = lambda method, _: (
+        faults.pop() if faults and method == "sendMessage" else None
     )
-    for _ in range(130):  # more than one poll holds
+    before = len(team.from_bot(GROUP))
+    for _ in range(22):  # more than a group may get in a minute
         team.world.say(CY, GROUP, "/help")
-
+    await team.until(lambda: len(team.rows(Outgoing)) == 22)
     team.world.say(BEN, GROUP, "/cases")
+    await team.until(lambda: len(team.rows(Outgoing)) == 23)
 
-    await team.until(lambda: "0 cases" in team.heard(GROUP))
-    await team.until(lambda: not team.world.pending)
-    for lane in team.app.sender.lanes.values():
-        lane.cancel()
+    limit_ends.set()
+    await team.settle()
+
+    first, *others = team.from_bot(GROUP)[before:]
+    assert "0 cases" in first.text and len(others) == 22
 
 
 async def test_a_tap_that_cannot_be_stored_never_says_saved(team):
