@@ -4,10 +4,11 @@ import logging
 
 from sqlmodel import Session, select
 
-from bot import next_steps, planning
+from bot import planning
 from bot.chat.plan import locked, tag_of
 from bot.chat.report import report_messages
 from bot.report.plan import corrected_since
+from bot.report.summary import next_step
 from bot.services import Services
 from bot.telegram import html, outbox
 from bot.telegram.html import button
@@ -241,8 +242,7 @@ def _pause_messages(
     return outbox.messages(
         to,
         html.lines(html.bold(f"⏸ Trial {trial.id} is paused"), f"{name}: {alike[0].reason}"),
-        "This does not count against the tool. "
-        + next_steps.after_pause(trial, withdrawable, in_shell=False),
+        f"This does not count against the tool. {next_step(report(session, trial))}",
         buttons=None if trial.is_over_budget else [buttons],
     )
 

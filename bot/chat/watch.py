@@ -2,7 +2,7 @@
 
 from sqlmodel import Session
 
-from bot import next_steps, planning
+from bot import planning
 from bot.report import in_chat
 from bot.report.gate import (
     gate_sections,
@@ -100,7 +100,7 @@ def _start_rerun(services: Services, seen: Trial) -> None:
                 again.chat_id, again.topic_id = source.chat_id, source.topic_id
     except Refused as refusal:
         text = (
-            f"The re-run of trial {seen.id} could not start. {next_steps.in_chat(refusal)} "
+            f"The re-run of trial {seen.id} could not start. {refusal.with_step()} "
             f"Then send /rerun {seen.id}, or wait for its next date."
         )
         with services.database.write() as session:
@@ -115,7 +115,7 @@ def _start_watch(services: Services, number: int, assistant: str) -> None:
         services.reload()
         proposal, fault = planning.propose_gate(services, number, assistant), ""
     except Refused as refusal:
-        proposal, fault = None, next_steps.in_chat(refusal)
+        proposal, fault = None, refusal.with_step()
     now = services.clock.now()
     with services.database.write() as session:
         source = trials.get(session, number)

@@ -6,7 +6,6 @@ import sys
 
 from bot.cli.index import command_line
 from bot.demo.folder import kept_nearby
-from bot.next_steps import in_shell
 from db.errors import StorageError
 from trial.errors import Refused, Step
 
@@ -17,15 +16,17 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # not every terminal has ✅ or Cyrillic
     try:
         command_line()(prog_name="blindtrial")
-    except (Refused, StorageError) as error:
-        sys.exit(f"Error: {in_shell(error)}{_demo_nearby(error)}")
+    except Refused as error:
+        sys.exit(f"Error: {error.with_step(in_shell=True)}{_demo_nearby(error)}")
+    except StorageError as error:
+        sys.exit(f"Error: {error}")
     finally:
         gc.freeze()  # spares the exit a last pass over everything
 
 
-def _demo_nearby(error: Exception) -> str:
+def _demo_nearby(error: Refused) -> str:
     """Whoever misses a trial or its cases may be looking for those of a kept demo."""
-    is_empty = isinstance(error, Refused) and error.step in (Step.START_TRIAL, Step.ADD_CASES)
+    is_empty = error.step in (Step.START_TRIAL, Step.ADD_CASES)
     if is_empty and "--demo" not in sys.argv and (kept := kept_nearby()):
         return f" For the demo's data, begin with `blindtrial --demo {kept[0]}`."
     return ""

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from bot import next_steps, planning
+from bot import planning
 from bot.cli.run import work_off
 from bot.cli.shell import AsJson, TrialNumber, print_json, wired, write_private
 from bot.report.calibration import calibration_json, calibration_sections
@@ -68,8 +68,10 @@ def gate(
     result = GateResult(trial=trial, assistant=assistant, margin=margin)
     try:
         result = _run_gate(trial, assistant, margin)
-    except (Refused, StorageError) as error:
-        result.fault = next_steps.in_shell(error)
+    except Refused as error:
+        result.fault = error.with_step(in_shell=True)
+    except StorageError as error:
+        result.fault = str(error)
     except KeyboardInterrupt:
         result.fault = "It was stopped before its calls ended."
     except Exception as error:

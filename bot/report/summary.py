@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import tzinfo
 
-from bot import next_steps
 from bot.report import decision, details, notes
 from bot.report.document import Section, section, with_interval
 from bot.report.plan import departures, identity, schedule
@@ -76,7 +75,7 @@ def next_step(report: Report, in_shell: bool = False) -> str | None:
     if trial.state == TrialState.RUNNING:
         return "`blindtrial run` works off the runs." if in_shell else None
     if trial.state == TrialState.PAUSED:
-        return next_steps.after_pause(trial, report.withdrawable, in_shell)
+        return _after_pause(report, in_shell)
     if trial.state == TrialState.SCORING:
         return _to_score(report, in_shell)
     if not (report.ranking and report.plan.is_screening):
@@ -99,8 +98,20 @@ def pause_reasons(report: Report) -> Iterator[str]:
         yield f"{words.listing(tools)}: {reason}"
 
 
+def _after_pause(report: Report, in_shell: bool) -> str:
+    if report.trial.is_over_budget:
+        return Step.RAISE_BUDGET.wording(in_shell)
+    resume = "`blindtrial run`" if in_shell else "/resume"
+    step = f"Once that is mended, {resume} goes on with blindtrial.toml and .env as they are then."
+    if not report.withdrawable:
+        return f"{step} If it cannot be, {Step.ABANDON.wording(in_shell)}"
+    which = f"{report.trial.id} {report.withdrawable[0]}"
+    withdraw = f"`blindtrial trial withdraw {which}`" if in_shell else f"/withdraw {which}"
+    return f"{step} If it cannot be, {withdraw} lets the others go on without it."
+
+
 def _to_score(report: Report, in_shell: bool) -> str:
-    step = next_steps.wording(Step.SCORE, in_shell)
+    step = Step.SCORE.wording(in_shell)
     if report.plan.judges == 2 and report.judges_joined < 2:
         return f"{step} Each answer needs 2 judges; `blindtrial chat` offers to score alone."
     return step

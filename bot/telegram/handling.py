@@ -17,7 +17,6 @@ from sqlmodel import col, delete
 from telegram import Bot
 from telegram.error import TelegramError
 
-from bot.next_steps import in_chat
 from bot.services import Services
 from bot.telegram import html, inbox, members, outbox
 from bot.telegram.api import FileNeeded, ThreadBot, fetch_file, is_passing, shown_typing, wait_after
@@ -206,7 +205,7 @@ def transact(
 def _refuse(refusal: Refused, guarded: bool, turn: Turn, closing: str = "") -> None:
     if guarded and not turn.incoming.query_id:
         inbox.take_down_refused(turn)
-    text = turn.services.scrubber.scrub(in_chat(refusal))
+    text = turn.services.scrubber.scrub(refusal.with_step())
     turn.taken = turn.refused = True
     if closing:
         turn.close_question(closing)
