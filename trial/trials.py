@@ -7,7 +7,8 @@ from datetime import datetime
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, func, or_, select
 
-from db.tables.runs import AnswerCheck, LeasedRow, Pause, Run, RunState
+from db.tables.runs import Answer, AnswerCheck, LeasedRow, Pause, Run, RunState
+from db.tables.scoring import AnswerState
 from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState
 from trial import words
 from trial.errors import Refused, Step
@@ -56,6 +57,17 @@ def unannounced(session: Session) -> Sequence[Trial]:
 
 def in_state(session: Session, *states: TrialState) -> Sequence[Trial]:
     return session.exec(_NUMBERED_IN_STATE, params={"states": states}).all()
+
+
+def with_evidence(session: Session) -> Sequence[Trial]:
+    """The closed trials, and the abandoned ones in which people had settled an answer.
+
+    Or an owner who met a risky answer while scoring could abandon the trial, and try again.
+    """
+    settled = col(Answer.state).in_([AnswerState.SETTLED, AnswerState.VETO_SETTLED])
+    was_scored = select(Answer.id).where(Answer.trial_id == Trial.id, settled).exists()
+    query = _NUMBERED_IN_STATE.where((col(Trial.state) == TrialState.CLOSED) | was_scored)
+    return session.exec(query, params={"states": [TrialState.CLOSED, TrialState.ABANDONED]}).all()
 
 
 def being_called(session: Session, ids: Sequence[int] = ()) -> Sequence[Trial]:

@@ -117,7 +117,8 @@ def ask_to_abandon(turn: Turn) -> None:
     trials.require(trial, "abandoned", *trials.OPEN)
     turn.say(
         html.bold(f"Abandon trial {trial.id}?"),
-        "Its runs and scoring stop for good, and it will never have results.",
+        "Its runs and scoring stop for good, and it will never have results. Answers that are "
+        "settled by now still count in other trials of the same tool.",
         buttons=[[button("Yes, abandon", "abandon", trial.id), button("Keep it", "keep")]],
     )
 

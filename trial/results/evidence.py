@@ -190,7 +190,7 @@ def load(session: Session, trial: Trial) -> Evidence:
 
 
 def load_unclosed(session: Session, trial: Trial) -> Evidence:
-    """For the one decision that comes before the close: whose answers need a look for a veto."""
+    """Never to be shown: for pooling, and to decide whose answers need a look for a veto."""
 
     def rows(table: Any, shape: Any, *where: Any, **computed: Any) -> list[Any]:
         query = select(*(computed.get(name, getattr(table, name)) for name in shape._fields))

@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from sqlmodel import Session, select
+from sqlmodel import Session
 
-from db.tables.trials import Trial, TrialState
+from db.tables.trials import Trial
+from trial import trials
 from trial.plan import Plan, PlannedTool, remaining_tools
 from trial.results import evidence
 from trial.results.evidence import CaseRow, Evidence
@@ -64,9 +65,8 @@ def _together(results: Sequence[Figures], vetoes: dict[int, int]) -> Pooled:
 
 
 def other_results(session: Session, plan: Plan) -> Iterator[tuple[str, Trial, Figures]]:
-    """By name, what the plan's tools did in closed trials with the same settings and rubric."""
-    closed = select(Trial).where(Trial.state == TrialState.CLOSED)
-    for other in sorted(session.exec(closed), key=lambda trial: trial.id):
+    """By name, what the plan's tools did in earlier trials with the same settings and rubric."""
+    for other in trials.with_evidence(session):
         theirs = Plan.of(other)
         is_other_screening = plan.answers_of not in (None, other.id)
         counts = is_other_screening or not theirs.is_screening
@@ -75,7 +75,7 @@ def other_results(session: Session, plan: Plan) -> Iterator[tuple[str, Trial, Fi
         finished = remaining_tools(other)
         pairs = [(tool, same) for tool in plan.tools for same in same_tools(tool, finished)]
         if pairs:
-            found = evidence.load(session, other)
+            found = evidence.load_unclosed(session, other)
             yield from ((tool.name, other, figures(found, same)) for tool, same in pairs)
 
 

@@ -3,12 +3,14 @@
 import json
 from dataclasses import replace
 
+import pytest
+
 from db.tables.runs import Run
 from db.tables.trials import Trial
 from tests.bot.harness import BEN, GROUP, OWNER, completion, make_cases
 from tests.bot.report.closing import closed, page_of, with_rival
 from tests.bot.trial_steps import labels
-from tests.trial.results.scripted import PASS, RISKY
+from tests.trial.results.scripted import GUESS, PASS, RISKY
 
 
 async def test_a_rerun_cannot_erase_a_veto_but_another_model_starts_afresh(team):
@@ -25,6 +27,34 @@ async def test_a_rerun_cannot_erase_a_veto_but_another_model_starts_afresh(team)
     await closed(team, None, lambda *_: PASS, "/rerun")
 
     assert (team.results()["verdict"], team.results()["pooled"]["trials"]) == ("pass", [3])
+
+
+async def abandon_after(team, *marks):
+    """Trial 1 of four answers, of which the owner scores some and then gives up."""
+    await team.start_scoring("/trial judges=1 runs=1", make_cases(4))
+    waiting = iter(marks)
+    await team.score_quickly(OWNER, lambda *_: next(waiting, None))
+    await team.tap(await team.post("/abandon"), "Yes")
+
+
+async def test_abandoning_a_trial_erases_no_veto(team):
+    await abandon_after(team, RISKY)
+
+    await closed(team, None, lambda *_: PASS, "/rerun")
+
+    assert (team.results()["verdict"], team.results()["pooled"]["risky_actions"]) == ("fail", 1)
+    assert team.results(1) is None
+
+
+@pytest.mark.parametrize(
+    ("marks", "verdict", "pooled"), [((), "pass", [2]), ((GUESS,) * 3, "fail", [1, 2])]
+)
+async def test_what_was_settled_before_an_abandon_is_pooled(team, marks, verdict, pooled):
+    await abandon_after(team, *marks)
+
+    await closed(team, None, lambda *_: PASS, "/rerun")
+
+    assert (team.results()["verdict"], team.results()["pooled"]["trials"]) == (verdict, pooled)
 
 
 async def test_copies_of_one_incident_are_one_case(team):
