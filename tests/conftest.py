@@ -1,5 +1,6 @@
 """Fixtures for every package's tests."""
 
+import io
 import os
 import shutil
 import uuid
@@ -9,6 +10,7 @@ import psycopg
 import pytest
 import sqlmodel
 from hypothesis import settings
+from PIL import Image
 from sqlalchemy import event
 
 from bot.cli import tune_interpreter
@@ -24,6 +26,7 @@ POSTGRES = os.environ.get("TEST_POSTGRES_URL")
 
 MARKERS = {
     "slow": "a storm, a browser or a process of the command, which only `make test-slow` runs",
+    "charts": "draws its charts, which every other test leaves blank",
     "postgres": "runs again on PostgreSQL, in `make test-slow`",
     "postgres_only": "runs on PostgreSQL alone",
 }
@@ -134,6 +137,20 @@ def database(database_url):
     database = open_database(database_url)
     yield database
     database.close()
+
+
+@pytest.fixture(autouse=True)
+def blank_charts(request, monkeypatch):
+    """Every closed trial comes with a chart, and drawing one costs more than most tests."""
+    if not request.node.get_closest_marker("charts"):
+        monkeypatch.setattr("bot.report.chart._drawn", _blank_chart)
+
+
+def _blank_chart(picture):
+    """It still differs as the charts do, since a PNG may have any bytes after its end."""
+    png = io.BytesIO()
+    Image.new("1", (8, 8)).save(png, "PNG")
+    return png.getvalue() + repr(picture).encode()
 
 
 @pytest.fixture

@@ -103,6 +103,7 @@ async def test_an_early_close_keeps_the_denominator_and_never_passes(team, given
     assert (team.results()["verdict"], team.results()["overall"]["total"]) == (verdict, 4)
 
 
+@pytest.mark.charts
 async def test_the_report_comes_with_a_chart_in_the_topic_where_it_was_asked(team):
     await closed(team, make_cases(2), lambda *_: PASS)
     topic = team.world.add_topic(GROUP, "Tools")
