@@ -82,6 +82,7 @@ class UsageFields(SQLModel):
     cached_tokens: int | None = None  # among the input tokens
     output_tokens: int | None = None
     cost: float | None = None
+    uncounted_calls: int = 0  # broke off before telling their tokens, so the figures are too low
 
 
 class ModelCall(LeasedRow, UsageFields):

@@ -19,10 +19,8 @@ async def bare(clock, database_url, request, monkeypatch):
         telegram = nullcontext(IN_PROCESS)
     async with telegram as team.url:
         with respx.mock(assert_all_called=False) as network:
-            network.post(f"{team.url}/tool/v1/chat/completions").mock(side_effect=team.tool.answer)
-            network.post(f"{team.url}/rival/v1/chat/completions").mock(
-                side_effect=team.rival.answer
-            )
+            for name, tool in (("tool", team.tool), ("rival", team.rival)):
+                network.post(f"{IN_PROCESS}/{name}/v1/chat/completions").side_effect = tool.answer
             network.route(host="127.0.0.1").pass_through()
             try:
                 yield team

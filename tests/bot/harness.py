@@ -15,6 +15,7 @@ from sqlmodel import SQLModel, select
 from bot.app import running
 from bot.services import wire
 from bot.settings import API_TOKEN, TELEGRAM_TOKEN, Settings
+from tests.bot.double.api import IN_PROCESS
 from tests.bot.double.world import TelegramDouble
 from tests.bot.trial_steps import BEN, MISS, PASS, RISKY, TrialSteps, labels
 from trial.cases import importing
@@ -80,7 +81,7 @@ class Team(TrialSteps):
         self.world.add_group(GROUP, "Team", [OWNER, BEN, CY], forum=True)
 
     def tool_settings(self, name, **more):
-        return {"kind": "openai", "url": f"{self.url}/{name}/v1", "model": "m-1"} | more
+        return {"kind": "openai", "url": f"{IN_PROCESS}/{name}/v1", "model": "m-1"} | more
 
     async def start(self, **changes):
         """Start the bot, or restart it, with these settings from now on."""

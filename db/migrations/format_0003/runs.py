@@ -13,8 +13,8 @@ def upgrade() -> None:
     op.add_column("answer", sa.Column("check_result", AutoString()))
     op.add_column("answer", _json("check_tests", "{}"))
     for table in ("run", "assistant_mark"):
-        op.add_column(table, _json("served_models", "[]"))
-        op.add_column(table, sa.Column("cached_tokens", sa.Integer()))
+        for column in _new_usage():
+            op.add_column(table, column)
         _list_served_models(table)
     for table in ("attempt", "assistant_attempt"):
         for column in _usage_and_steps():
@@ -75,9 +75,16 @@ def _create_checks() -> None:
 
 
 def _usage_and_steps() -> list[sa.Column[Any]]:
-    tokens = ("input_tokens", "cached_tokens", "output_tokens")
-    counts = [sa.Column(name, sa.Integer()) for name in tokens]
-    return [_json("served_models", "[]"), *counts, _json("steps", "[]")]
+    tokens = [sa.Column(name, sa.Integer()) for name in ("input_tokens", "output_tokens")]
+    return [*tokens, *_new_usage(), _json("steps", "[]")]
+
+
+def _new_usage() -> list[sa.Column[Any]]:
+    return [
+        _json("served_models", "[]"),
+        sa.Column("cached_tokens", sa.Integer()),
+        sa.Column("uncounted_calls", sa.Integer(), nullable=False, server_default="0"),
+    ]
 
 
 def _json(name: str, default: str) -> sa.Column[Any]:
