@@ -33,6 +33,7 @@ from trial.cases import drafts
 from trial.errors import Refused
 from trial.graders.masking import mask
 from trial.runs.runner import Runner
+from trial.runs.work import Worker
 from trial.scoring import waits
 from trial.secrets import redaction
 
@@ -48,7 +49,7 @@ class App:
         self.services, self.bot, self._keep_lock = services, bot, keep_lock
         self.sender = Sender(services, bot, self._after_sending)
         self.runner = Runner(
-            services.database, lambda: services.toolbox, services.clock, services.rng
+            Worker(services.database, lambda: services.toolbox, services.clock, services.rng)
         )
         self.relay = AskRelay(services, bot, self.sender)
         self.dispatcher = Dispatcher(services, bot, self.sender, lambda job: self.jobs[job].wake())

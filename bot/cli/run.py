@@ -23,6 +23,7 @@ from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, func, select
 from typer import Option
 
+from bot import planning
 from bot.cli.reports import link_to_chart
 from bot.cli.shell import until_stopped, wired
 from bot.report.document import plain
@@ -33,8 +34,10 @@ from db.tables.runs import AnswerCheck, AssistantMark, Run, RunState
 from db.tables.trials import Trial, TrialState
 from trial import trials, words
 from trial.errors import Refused
+from trial.planning.choices import NO_BUDGET
 from trial.report import Report, progress, report
 from trial.runs.runner import Runner
+from trial.runs.work import Worker
 from trial.secrets import preload
 
 log = logging.getLogger(__name__)
@@ -46,13 +49,12 @@ _REDRAW = 1.0
 def run(
     follow: Annotated[bool, Option("--follow", help="Stay, and take new runs too.")] = False,
     tool: Annotated[list[str] | None, Option(help="Call only this tool.")] = None,
-    budget: Annotated[
-        float | None, Option(metavar="AMOUNT", help="Raise the trial's budget to this.")
-    ] = None,
-    no_budget: Annotated[bool, Option("--no-budget", help="Lift the trial's budget.")] = False,
+    budget: Annotated[str | None, Option(metavar="AMOUNT", help="A new budget, or none.")] = None,
+    no_budget: Annotated[bool, Option("--no-budget", help="The same as --budget none.")] = False,
 ) -> None:
     if budget is not None and no_budget:
         raise Refused("Choose one of --budget and --no-budget.")
+    budget = NO_BUDGET if no_budget else budget
     preload()
     only = tool or []
     with wired(logging.INFO if follow else logging.WARNING) as services:
@@ -60,8 +62,8 @@ def run(
             services.toolbox.get(name)
         with services.database.read() as session:
             numbers = [trial.id for trial in trials.in_state(session, *trials.CALLING)]
-        if budget is not None or no_budget:
-            _set_budget(services, budget)
+        if budget is not None:
+            _set_budget(services, planning.choose(services, {"budget": budget}, "--{}").budget)
         runner = _runner(services, only=only)
         if follow:
             until_stopped(_work(services, runner, shown=[], follow=True))
@@ -95,7 +97,8 @@ def work_off(services: Services, trial_ids: Sequence[int]) -> bool:
 def _runner(services: Services, only: Sequence[str] = (), trial_ids: Sequence[int] = ()) -> Runner:
     services.memory.require_key()
     database, clock, rng = services.database, services.clock, services.rng
-    runner = Runner(database, lambda: services.toolbox, clock, rng, only, trial_ids, alone=True)
+    worker = Worker(database, lambda: services.toolbox, clock, rng, alone=True)
+    runner = Runner(worker, only, trial_ids)
     runner.resume_all()
     return runner
 

@@ -40,7 +40,7 @@ def start(
     sample: Annotated[
         int | None, Option(help="With an assistant, the cases that people score (40).")
     ] = None,
-    budget: Annotated[float | None, Option(help="Pause once this much is spent.")] = None,
+    budget: Annotated[str | None, Option(help="Pause once this much is spent, or none.")] = None,
     attempts: Annotated[int | None, Option(help="Tries for a run with no answer (5).")] = None,
     gap: Annotated[float | None, Option(help="Minutes between a case's two runs.")] = None,
     start: Annotated[str | None, Option(help="When to begin: 09:00 or 2027-01-31T09:00.")] = None,

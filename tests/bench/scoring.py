@@ -30,8 +30,9 @@ from trial.clock import Clock
 from trial.plan import Plan
 from trial.planning.choices import Choices
 from trial.report import report
+from trial.runs.outcomes import Call, record
 from trial.runs.tool_runs import ToolRuns
-from trial.runs.work import Call
+from trial.runs.work import Worker
 from trial.scoring import stages
 from trial.tools import Reply
 
@@ -45,13 +46,15 @@ async def build(team, size, scored):
     """A trial whose runs have ended, with the share `scored` of its answers settled."""
     services, rng = team.services, random.Random(1)
     locked = await asyncio.to_thread(lock_now, services, Choices(tools=["local"], all_cases=True))
+    worker = Worker(services.database, lambda: services.toolbox, team.clock, rng)
     now = team.clock.now()
     with services.database.write() as session:
         trial = trials.get(session, locked.id)
-        runs = ToolRuns(trial.id, Plan.of(trial), "local", rng)
+        runs = ToolRuns(worker, trial.id, Plan.of(trial), "local")
         text = "Reply {}.{} " + "The fault is in the retry loop. " * 20
-        jobs = runs.claim(session, 2 * size, now)
-        runs.record(session, [Call(j, Reply(text.format(j.case_id, j.id)), 1) for j in jobs], now)
+        leases = runs.leases(session)
+        jobs = leases.claim(2 * size)
+        record(runs, leases, [Call(j, Reply(text.format(j.case_id, j.id)), 1) for j in jobs])
         answers = session.exec(select(Answer.id).filter_by(trial_id=trial.id)).all()
         done = {
             answer: rng.choice((15, 15, 15, 12, 13))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.dialects import postgresql, sqlite
@@ -15,13 +15,12 @@ from sqlmodel import Session, SQLModel, col
 
 from db.tables.runs import AT_ONCE, Answer, AnswerCheck, CheckAttempt, Run, RunState
 from trial.plan import Plan, hash_of
-from trial.runs.leases import Traces, execute_all
+from trial.runs.leases import AnyRow
 from trial.secrets import Scrubber
 from trial.text import clean
 from trial.tools.base import AgentStep, Reply, ToolError, Usage
+from trial.tools.failures import INTERRUPTED
 from trial.tools.fields import paragraphs
-
-AnyReply = TypeVar("AnyReply", bound=Reply)
 
 NOTE_LIMIT = 1500  # characters kept of an error or of a name that a server gives
 _SHORT = 2000  # characters
@@ -42,7 +41,7 @@ def is_short(result: Reply | ToolError) -> bool:
     return sum(map(len, _texts(result))) <= _SHORT
 
 
-def scrubbed_reply(reply: AnyReply, scrubber: Scrubber, case_id: int) -> AnyReply:
+def scrubbed_reply(reply: Reply, scrubber: Scrubber, case_id: int) -> Reply:
     """This can take seconds. The patch and the tests' names are scrubbed where they are made."""
     texts, steps = _scrubbed_with_steps(_texts(reply), reply.steps, scrubber.about_case(case_id))
     text, actions, diff, check_log, reasoning = texts
@@ -94,22 +93,21 @@ def _scrubbed_name(name: str | None, scrubber: Scrubber) -> str | None:
     return name and scrubber.scrub(clean(name))[:NOTE_LIMIT]
 
 
-def with_traces(reply: Reply, traces: Traces) -> Reply:
-    """A clean retry must not hide what an attempt before it did."""
-    if not traces.deeds:
-        return reply
-    written = Counter((each.writes, each.was_stopped) for each in traces.deeds if each.writes)
+def with_earlier_deeds(reply: Reply, attempts: Sequence[AnyRow]) -> Reply:
+    """A clean retry must not hide what the attempts before it did."""
+    written, steps = Counter[tuple[str, bool]](), list[AgentStep]()
+    for attempt in attempts:
+        was_stopped = attempt.result == INTERRUPTED.cause  # with the worker
+        if attempt.actions:
+            written[attempt.actions, was_stopped] += 1
+        if attempt.steps:
+            steps += (AgentStep(**step) for step in attempt.steps)
+            steps.append(_STOPPED if was_stopped else _NO_ANSWER)
     writes = []
     for (text, was_stopped), times in written.items():
-        attempts = "an attempt" if times == 1 else f"each of {times} attempts"
+        which = "an attempt" if times == 1 else f"each of {times} attempts"
         ending = "a stop of Blindtrial cut short" if was_stopped else "gave no answer"
-        writes.append(f"In {attempts} that {ending}:\n{text}")
-    steps = [
-        step
-        for each in traces.deeds
-        if each.steps
-        for step in (*each.steps, _STOPPED if each.was_stopped else _NO_ANSWER)
-    ]
+        writes.append(f"In {which} that {ending}:\n{text}")
     return replace(reply, actions=paragraphs(reply.actions, *writes), steps=(*steps, *reply.steps))
 
 
@@ -159,11 +157,9 @@ def check_columns(reply: Reply) -> dict[str, Any]:
     }
 
 
-def add_unless_there(
-    session: Session, table: type[SQLModel], rows: Sequence[dict[str, Any]]
-) -> None:
+def add_unless_there(session: Session, table: type[SQLModel], rows: list[dict[str, Any]]) -> None:
     if rows:
-        execute_all(session, _insert(table, session.connection().dialect.name), rows)
+        session.connection().execute(_insert(table, session.connection().dialect.name), rows)
 
 
 @functools.cache

@@ -10,13 +10,12 @@ import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
 import psutil
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 from sqlmodel import Session, col
 
 from db.engine import Database
@@ -28,58 +27,51 @@ from trial.plan import hash_of
 from trial.repos import diffs, patches
 from trial.repos.git import RepoError
 from trial.repos.results import Result
-from trial.runs.checking import Checking, CheckJob
-from trial.runs.leases import CallTable
-from trial.runs.tool_runs import RunJob, ToolRuns
-from trial.runs.work import AnyJob, Work
+from trial.runs.checking import Checking
+from trial.runs.leases import CallTable, Job, Leases
+from trial.runs.tool_runs import ToolRuns
+from trial.runs.work import Work
 from trial.text import clean
 from trial.tools import Reply, ToolError, Usage, failures
 from trial.tools.fields import as_text, dig, items, paragraphs
 from trial.tools.kinds.harbor import HarborSettings, complaint, last_lines, read_json, read_trial
-from trial.tools.toolbox import Toolbox
 from trial.tools.usage import Tokens, priced
 from trial.workspace.folders import finish_in_thread, remove_tree
 
 LOOK_AGAIN = 0.5  # seconds
 
 
-class _InBatches(Work[AnyJob, Reply]):
-    _database: Database
-
-    async def prepare(self, toolbox: Toolbox) -> int:
-        settings = await toolbox.as_locked(self.plan.tool(self.tool), self.plan.rubric.prompt)
+class _InBatches(Work):
+    async def prepare(self) -> int:
+        settings = await self.toolbox.as_locked(self.plan.tool(self.tool), self.plan.rubric.prompt)
         assert isinstance(settings, HarborSettings)  # its kind is locked too
-        self._toolbox, self._harbor, self._root = toolbox, settings, _root(self._database)
+        self._harbor, self._root = settings, _root(self.worker.database)
+        self.is_free |= settings.is_free
         self._next: dict[str, Callable[[Path], Awaitable[None]]] = {}
         return settings.concurrency
 
-    def claim(self, session: Session, most: int, now: datetime) -> list[AnyJob]:
+    def claim(self, leases: Leases, most: int) -> list[Job]:
         """One worker at a time drives Harbor, and it first takes up what the last one left."""
-        if self.leases.worker in self.leases.holders(session):
+        if leases.holder in leases.holders():
             # Harbor takes much memory, so it is not started anew for each slot that comes free.
-            return super().claim(session, most, now) if most * 2 >= self._harbor.concurrency else []
-        if self.leases.any_leased(session, now):
+            return leases.claim(most) if most * 2 >= self._harbor.concurrency else []
+        if leases.query(self.table.any_leased):
             return []
-        rows, left = self.table.rows, {task.name for task in self._root.glob("*/tasks/*")}
-        begun = [row for row, name in _names(session, self.table).items() if name in left]
-        session.connection().execute(
-            update(rows).where(rows.c.id.in_(begun)).values(due_at=AT_ONCE)
-        )
-        return super().claim(session, most, now)
+        left = {task.name for task in self._root.glob("*/tasks/*")}
+        begun = [row for row, name in _names(leases.session, self.table).items() if name in left]
+        leases.let_go(*begun, due_at=AT_ONCE)
+        return leases.claim(most)
 
-    async def _trial(
-        self, job: RunJob | CheckJob, text: str, options: Sequence[str], **task: Any
-    ) -> Path:
+    async def _trial(self, job: Job, text: str, options: Sequence[str], **task: Any) -> Path:
         """The folder that Harbor leaves for this job."""
 
         async def write(folder: Path) -> None:
-            assert job.repo and job.commit and job.fix_commit  # or the plan was refused
-            case = await self.repo_case(self._toolbox, job.repo, job.commit, job.fix_commit)
-            scrubber = self._toolbox.scrubber
+            case = await self.repo_case(job)
+            scrubber = self.toolbox.scrubber
             await finish_in_thread(lambda: write_task(folder, case, text, scrubber, **task))
 
         # Not in a thread, so that the jobs of one claim all come here before their batch begins.
-        with self._database.read() as session:
+        with self.worker.database.read() as session:
             name = _names(session, self.table, job.id).get(job.id)
         if name is None:  # the trial was closed just now
             raise failures.INTERRUPTED.error()
@@ -99,7 +91,7 @@ class _InBatches(Work[AnyJob, Reply]):
 
     async def _start(self, options: Sequence[str]) -> tuple[Path, dict[str, Exception]]:
         tasks, self._next, faults = self._next, {}, dict[str, Exception]()
-        harbor, secrets = self._harbor, self._toolbox.secrets
+        harbor, secrets = self._harbor, self.toolbox.secrets
         batch = self._root / f"{min(tasks)}.{token_hex(4)}"
         self._root.mkdir(mode=0o700, exist_ok=True)
         for name, write in tasks.items():
@@ -131,18 +123,10 @@ class _InBatches(Work[AnyJob, Reply]):
         return {}
 
 
-class HarborRuns(_InBatches[RunJob], ToolRuns):
+class HarborRuns(_InBatches, ToolRuns):
     """The task holds no verifier, and so nothing of the fix."""
 
-    def __init__(self, *of_the_work: Any, database: Database) -> None:
-        super().__init__(*of_the_work)
-        self._database = database
-
-    async def prepare(self, toolbox: Toolbox) -> int:
-        await ToolRuns.prepare(self, toolbox)
-        return await super().prepare(toolbox)
-
-    async def call(self, job: RunJob) -> Reply:
+    async def call(self, job: Job) -> Reply:
         harbor = self._harbor
         options = ["--agent", harbor.agent, "--disable-verification"]
         options += ["--model", harbor.model] if harbor.model else []
@@ -159,7 +143,7 @@ class HarborRuns(_InBatches[RunJob], ToolRuns):
             reply = read_trial(trial)
         except ToolError as error:
             raise replace(error, usage=self._priced(error.usage)) from None
-        usage, scrubber = self._priced(reply.usage), self._toolbox.scrubber
+        usage, scrubber = self._priced(reply.usage), self.toolbox.scrubber
         if reply.patch is None:
             lost = failures.NO_HARBOR.error("The agent's changes could not be collected.")
             raise replace(lost, usage=usage, steps=reply.steps)
@@ -175,10 +159,10 @@ class HarborRuns(_InBatches[RunJob], ToolRuns):
         return priced(tokens, usage, "", harbor)
 
 
-class HarborChecks(_InBatches[CheckJob], Checking):
+class HarborChecks(_InBatches, Checking):
     """A task for each stored patch, so a fault of the image never costs a run again."""
 
-    async def call(self, job: CheckJob) -> Reply:
+    async def call(self, job: Job) -> Reply:
         patch = self._patch(job.answer_id)
         options = ["--agent", "nop", *self._harbor.environment_options]
         with _pausing():
@@ -186,9 +170,9 @@ class HarborChecks(_InBatches[CheckJob], Checking):
             return await finish_in_thread(lambda: self._read(trial))
 
     def _variables(self) -> dict[str, str]:
-        repos = (self._toolbox.repos.get(name) for name in self.plan.repos)
+        repos = (self.toolbox.repos.get(name) for name in self.plan.repos)
         names = (name for repo in repos if repo for name in repo.secret_names())
-        return {name: failures.required(self._toolbox.secrets, name) for name in names}
+        return {name: failures.required(self.toolbox.secrets, name) for name in names}
 
     def _read(self, trial: Path) -> Reply:
         check = read_json(trial, "verifier/check.json")
@@ -197,7 +181,7 @@ class HarborChecks(_InBatches[CheckJob], Checking):
             raise RepoError(f"In its image: {fault}\n{hint}")
         if dig(check, "result") not in tuple(Result):
             raise failures.NO_HARBOR.error(complaint(read_json(trial, "result.json")))
-        scrub = self._toolbox.scrubber.for_output.scrub_together
+        scrub = self.toolbox.scrubber.for_output.scrub_together
         tests = {
             kind: scrub(*(clean(as_text(name)) for name in items(names)))
             for kind, names in check["tests"].items()
@@ -274,7 +258,7 @@ def _process(batch: Path) -> psutil.Process | None:
 def _pausing() -> Iterator[None]:
     try:
         yield
-    except RepoError as error:
-        raise failures.NO_CHECKOUT.error(str(error)) from None
+    except RepoError:
+        raise
     except (Refused, OSError) as error:
         raise failures.NO_HARBOR.error(str(error)) from None

@@ -1,125 +1,145 @@
-"""Calling one tool, several calls at a time, until nothing is due."""
+"""Calling one tool, several calls at a time and at its own pace, until nothing is due."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 from sqlalchemy.exc import DBAPIError
 
-from db.engine import Database
-from trial.clock import Clock
-from trial.runs.answers import AnyReply, is_short, scrubbed_error, scrubbed_reply
-from trial.runs.leases import LEASE
-from trial.runs.pace import Pace
-from trial.runs.work import AnyJob, Call, Work
-from trial.tools import Remedy, ToolError, failures
+from trial.runs import outages, outcomes
+from trial.runs.answers import is_short, scrubbed_error, scrubbed_reply
+from trial.runs.leases import LEASE, Job
+from trial.runs.outcomes import Call
+from trial.runs.work import Work
+from trial.tools import Remedy, Reply, ToolError, failures
 from trial.tools.base import Interrupted
-from trial.tools.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
-
 LOOK_AGAIN = 1.0  # seconds until a pool renews its leases and looks for retries that came due
+FIRST_WAIT, LONGEST_WAIT = 1.0, 30.0  # after a rate limit
+PATIENCE = 300.0  # of such waiting with no answer. A limit per minute lifts well before
 
 
-@dataclass(frozen=True)
-class Worker:
-    """What the pools of one process share.
+@dataclass
+class Pace:
+    """A rate limit is on the account, so all of a tool's calls slow down together.
 
-    With `alone`, nothing else needs the event loop, so database work stays on it, which is faster.
+    Each limit halves the calls at a time and doubles the wait. Each answer adds a call.
     """
 
-    database: Database
-    toolbox: Callable[[], Toolbox]  # as the settings stand now
-    clock: Clock
-    alone: bool
-    # Threads of their own, so that no slow answer or handler keeps a lease from being renewed.
-    _storing: ThreadPoolExecutor = field(default_factory=ThreadPoolExecutor)
-    scrubbing: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(2))
+    round: int = 0  # goes up with each limit, so that calls refused together count once
+    waited: float = 0
+    _allowed: int | None = None
+    _next_wait: float = FIRST_WAIT
+    _held: tuple[datetime, datetime] | None = None
 
-    async def store(self, work: Callable[[], Result]) -> Result:
-        """Do database work. It ends before a cancellation takes effect."""
-        if self.alone:
-            return work()
-        running = asyncio.wrap_future(self._storing.submit(work))
-        try:
-            return await asyncio.shield(running)
-        except asyncio.CancelledError:
-            await asyncio.wait([running])
-            raise
+    def is_held(self, now: datetime) -> bool:
+        # Its start counts too, or a clock that is set back would lengthen the wait.
+        return self._held is not None and self._held[0] <= now < self._held[1]
+
+    def calls_allowed(self, concurrency: int, now: datetime) -> int:
+        return 0 if self.is_held(now) else min(self._allowed or concurrency, concurrency)
+
+    def hold(self, seconds: float, now: datetime) -> None:
+        until = now + timedelta(seconds=seconds)
+        if self._held and self.is_held(now):
+            until = max(until, self._held[1])
+        self._held = now, until
+
+    def slow_down(self, round: int, under_way: int, asked: float | None, now: datetime) -> bool:
+        """False if the limit has lasted too long to wait for, and then it starts afresh.
+
+        `round` is the one in which the call began; `asked` is the wait that the server named.
+        """
+        if round != self.round:
+            self.hold(asked or 0, now)
+        elif self.waited >= PATIENCE:
+            self._next_wait, self.waited, self._held = FIRST_WAIT, 0, None
+            return False
+        else:
+            wait = max(asked, FIRST_WAIT) if asked else self._next_wait
+            self.hold(wait, now)
+            self.round += 1
+            self._allowed = max(1, min(under_way, self._allowed or under_way) // 2)
+            self._next_wait = min(2 * self._next_wait, LONGEST_WAIT)
+            self.waited += wait
+        return True
+
+    def speed_up(self) -> None:
+        self._next_wait, self.waited = FIRST_WAIT, 0
+        if self._allowed:
+            self._allowed += 1
 
 
-class Pool(Generic[AnyJob, AnyReply]):
+class Pool:
     """A slot gets its next job only in the transaction that stores its last.
 
     So a crash repeats no more calls than were under way.
     """
 
-    def __init__(self, worker: Worker, work: Work[AnyJob, AnyReply], pace: Pace) -> None:
-        self._worker, self._work, self._pace, self._clock = worker, work, pace, worker.clock
-        self._toolbox = worker.toolbox()
-        self._under_way: set[asyncio.Task[Call[AnyJob, AnyReply]]] = set()
-        self._unstored: list[Call[AnyJob, AnyReply]] = []
+    def __init__(self, work: Work, pace: Pace) -> None:
+        self._work, self._pace = work, pace
+        self._worker, self._clock = work.worker, work.worker.clock
+        self._under_way: set[asyncio.Task[Call]] = set()
+        self._unstored: list[Call] = []
         self._renewed = self._clock.now()
-        self.has_called = False
         self._in_doubt = False  # whether every case fails
         self._has_scrubbed = False  # the first text loads the scanner, which can take seconds
+        self.has_called = False
 
     async def run(self) -> None:
         try:
-            concurrency = await self._work.prepare(self._toolbox)
+            concurrency = await self._work.prepare()
         except ToolError as error:
-            reason = await asyncio.to_thread(scrubbed_error, error, self._toolbox.scrubber)
-            await self._worker.store(lambda: self._pause(str(reason)))
-            return
+            reason = await asyncio.to_thread(scrubbed_error, error, self._work.toolbox.scrubber)
+            return await self._worker.store(lambda: self._pause(str(reason)))
         try:
-            await self._call_all(concurrency)
-        finally:
+            while await self._take_turn(concurrency):
+                pass
+        except BaseException:
             for task in self._under_way:
                 task.cancel()
             ended = await asyncio.gather(*self._under_way, return_exceptions=True)
             self._unstored += [call for call in ended if isinstance(call, Call)]
-            await self._work.aclose()
             await self._worker.store(self._leave)
+            raise
+        finally:
+            await self._work.connection.aclose()
 
-    async def _call_all(self, concurrency: int) -> None:
-        while True:
-            try:
-                free = self._free_slots(concurrency)
-                jobs = await self._worker.store(lambda: self._store_and_claim(free))  # noqa: B023
-            except DBAPIError as error:
-                log.warning("Answers wait in memory, as the database failed: %s", error.orig)
-                await self._clock.sleep(LOOK_AGAIN)
-                continue
-            self._under_way |= {asyncio.create_task(self._call(job)) for job in jobs}
-            if not self._under_way:
-                return
-            self.has_called = True
-            ended, self._under_way = await asyncio.wait(
-                self._under_way, timeout=LOOK_AGAIN, return_when=asyncio.FIRST_COMPLETED
-            )
-            self._unstored += [task.result() for task in ended]
-
-    def _free_slots(self, concurrency: int) -> int:
+    async def _take_turn(self, concurrency: int) -> bool:
+        """Store what has ended, start what may start, and wait. False when nothing is left."""
+        free = self._pace.calls_allowed(concurrency, self._clock.now()) - len(self._under_way)
         if self._is_outdated():
-            return 0  # the next pool takes up the new settings
-        allowed = self._pace.calls_allowed(concurrency, self._clock.now())
-        return allowed - len(self._under_way)
+            free = 0  # the next pool takes up the new settings
+        try:
+            jobs = await self._worker.store(lambda: self._store_and_claim(free))
+        except DBAPIError as error:
+            log.warning("Answers wait in memory, as the database failed: %s", error.orig)
+            await self._clock.sleep(LOOK_AGAIN)
+            return True
+        self._under_way |= {asyncio.create_task(self._call(job)) for job in jobs}
+        if not self._under_way:
+            return False
+        self.has_called = True
+        ended, self._under_way = await asyncio.wait(
+            self._under_way, timeout=LOOK_AGAIN, return_when=asyncio.FIRST_COMPLETED
+        )
+        self._unstored += [task.result() for task in ended]
+        return True
 
     def _is_outdated(self) -> bool:
         current = self._worker.toolbox()
-        return current is not self._toolbox and current != self._toolbox
+        return current is not self._work.toolbox and current != self._work.toolbox
 
-    async def _call(self, job: AnyJob) -> Call[AnyJob, AnyReply]:
+    async def _call(self, job: Job) -> Call:
         started, round_begun = time.perf_counter(), self._pace.round
-        result: AnyReply | ToolError
+        result: Reply | ToolError
         try:
-            result = await self._work.call(job)
+            with failures.pausing():
+                result = await self._work.call(job)
             self._pace.speed_up()
         except ToolError as error:
             result = self._paced(error, round_begun)
@@ -137,59 +157,57 @@ class Pool(Generic[AnyJob, AnyReply]):
             return await scrubbing  # the reply is paid for, so it is stored before the pool ends
 
     def _paced(self, error: ToolError, round_begun: int) -> ToolError:
-        pace, now = self._pace, self._clock.now()
-        if error.remedy is Remedy.WAIT and pace.never_lifts and round_begun == pace.round:
-            pace.start_afresh()
-            lasting = failures.LASTING_LIMIT.error(failures.without_advice(error.message))
-            return replace(lasting, writes=error.writes, usage=error.usage, steps=error.steps)
+        now = self._clock.now()
         if error.remedy is Remedy.WAIT:
-            pace.slow_down(round_begun, len(self._under_way), error.retry_after, now)
+            if not self._pace.slow_down(round_begun, len(self._under_way), error.retry_after, now):
+                lasting = failures.LASTING_LIMIT.error(failures.without_advice(error.message))
+                return lasting.after(error)
         elif error.retry_after:
-            pace.hold(error.retry_after, now)
+            self._pace.hold(error.retry_after, now)
         elif error.remedy is Remedy.PAUSE and self._is_outdated():
             return replace(error, remedy=Remedy.WAIT)  # the key that failed may be mended by now
         return error
 
-    def _scrubbed(self, call: Call[AnyJob, AnyReply]) -> Call[AnyJob, AnyReply]:
-        result, scrubber = call.result, self._toolbox.scrubber.for_output
+    def _scrubbed(self, call: Call) -> Call:
+        job, result, seconds = call
+        scrubber = self._work.toolbox.scrubber.for_output
         try:
             if isinstance(result, ToolError):
-                return replace(
-                    call, result=scrubbed_error(result, scrubber.about_case(call.job.case_id))
-                )
-            reply = scrubbed_reply(result, scrubber, call.job.case_id)
-            self._has_scrubbed = self._has_scrubbed or bool(reply.text)
-            return Call(call.job, reply, result.seconds or call.seconds)
+                return Call(job, scrubbed_error(result, scrubber.about_case(job.case_id)), seconds)
+            reply = scrubbed_reply(result, scrubber, job.case_id)
         except Exception as error:
-            return replace(call, result=self._our_fault(error))
+            return Call(job, self._our_fault(error), seconds)
+        self._has_scrubbed |= bool(reply.text)
+        return Call(job, reply, reply.seconds or seconds)
 
     def _our_fault(self, error: Exception) -> ToolError:
         log.error("A call to %s broke", self._work.name, exc_info=error)
         return failures.INTERNAL.error(f"It was a {type(error).__name__}.")
 
-    def _store_and_claim(self, free: int) -> Sequence[AnyJob]:
+    def _store_and_claim(self, free: int) -> list[Job]:
         work, calls = self._work, self._unstored
         with self._worker.database.write(row_locks=True) as session:
-            now = self._clock.now()
-            is_renewing = abs(now - self._renewed) > LEASE / 5
-            if is_renewing:
-                work.leases.renew(session, now)
+            leases = work.leases(session)
+            if is_renewing := abs(leases.now - self._renewed) > LEASE / 5:
+                leases.renew()
             if calls:
-                work.record(session, calls, now)
+                outcomes.record(work, leases, calls)
                 all_failed = all(isinstance(call.result, ToolError) for call in calls)
-                self._in_doubt = all_failed and work.pause_if_every_case_fails(session, now)
-            jobs = work.claim(session, free, now) if free > 0 and not self._in_doubt else []
+                self._in_doubt = all_failed and outages.pause_if_every_case_fails(work, leases)
+            if free > 0:
+                free = 0 if self._in_doubt else min(free, outcomes.affordable(work, leases))
+            jobs = work.claim(leases, free) if free > 0 else []
         self._unstored = []
         if is_renewing:
-            self._renewed = now
+            self._renewed = leases.now
         return jobs
 
     def _leave(self) -> None:
         if self._unstored:
             self._store_and_claim(0)
         with self._worker.database.write(row_locks=True) as session:
-            self._work.leases.release(session, self._clock.now())
+            self._work.leases(session).release()
 
     def _pause(self, reason: str) -> None:
         with self._worker.database.write() as session:
-            self._work.pause(session, reason)
+            self._work.leases(session).pause(reason)

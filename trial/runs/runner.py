@@ -3,72 +3,58 @@
 import asyncio
 import functools
 import logging
-import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
-from sqlmodel import Session
+from sqlalchemy import Executable
 
-from db.engine import Database
 from db.tables.trials import Trial, TrialState
 from trial import trials
-from trial.clock import Clock
 from trial.graders import marks
 from trial.plan import Plan
-from trial.runs.checking import Checking, Turns
+from trial.runs.checking import Checking
 from trial.runs.harbor import HarborChecks, HarborRuns, clear_ended
+from trial.runs.leases import CallTable
 from trial.runs.marking import Marking
-from trial.runs.pace import Pace
-from trial.runs.pool import Pool, Worker
+from trial.runs.pool import Pace, Pool
 from trial.runs.tool_runs import ToolRuns
-from trial.runs.work import Work
+from trial.runs.work import Work, Worker
 from trial.scoring import stages
-from trial.tools.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
+
+# What makes a tool's runs and what checks their diffs, for the kinds that differ from the rest.
+_WORK: dict[str, Sequence[type[Work]]] = {
+    "harbor": (HarborRuns, HarborChecks),
+    "manual": (Checking,),
+}
 
 
 class Runner:
     """`only` names the tools to call; by default, all that are not remote.
 
-    `trial_ids` names the trials; by default, all that any worker may call. `alone` says that
-    nothing else runs on the event loop.
+    `trial_ids` names the trials; by default, all that any worker may call.
     """
 
     def __init__(
-        self,
-        database: Database,
-        toolbox: Callable[[], Toolbox],
-        clock: Clock,
-        rng: random.Random,
-        only: Sequence[str] = (),
-        trial_ids: Sequence[int] = (),
-        *,
-        alone: bool = False,
+        self, worker: Worker, only: Sequence[str] = (), trial_ids: Sequence[int] = ()
     ) -> None:
-        self._worker = Worker(database, toolbox, clock, alone)
-        self._database, self._clock, self._rng = database, clock, rng
+        self._worker, self._database = worker, worker.database
         self._only, self._trial_ids = only, trial_ids
         self._paces: dict[str, Pace] = defaultdict(Pace)
-        self._turns = Turns()
         self.pools: dict[str, asyncio.Task[None]] = {}
 
     async def tick(self) -> None:
         """Move on the trials whose calls have ended, and start a pool for each tool with work."""
-        for work in await self._worker.store(self._find_work):
+        for work in await self._worker.store(self._due):
             if work.name not in self.pools:
-                pool = self.pools[work.name] = asyncio.create_task(self._work_off(work))
-                pool.add_done_callback(functools.partial(self._ended, work.name))
+                self._start(work)
         if not self.pools:
-            await self._turns.remove_copies()
+            await self._worker.remove_copies()
 
     def has_work(self) -> bool:
         """False when only paused, manual or later-scheduled calls remain."""
-        self.advance()
-        now = self._clock.now()
-        with self._database.read() as session:
-            return any(work.leases.any_under_way(session, now) for work in self._mine(session))
+        return bool(self._find(lambda table: table.any_under_way))
 
     def resume_all(self) -> None:
         with self._database.write() as session:
@@ -81,71 +67,69 @@ class Runner:
             for pool in pools:
                 pool.cancel()
             await asyncio.wait(pools)
-        await self._turns.remove_copies()
+        await self._worker.remove_copies()
         await self._worker.store(lambda: clear_ended(self._database))
 
-    def advance(self) -> None:
+    def advance(self) -> bool:
+        """Move on the trials whose calls have ended. False if no trial is being called."""
         with self._database.read() as session:
+            called = trials.being_called(session, self._trial_ids)
             ended = [
                 trial.id
-                for trial in trials.being_called(session, self._trial_ids)
+                for trial in called
                 if not trials.has_waiting_runs(session, trial)
                 and not trials.checks_waiting(session, trial)
                 and not marks.any_waiting(session, trial.id)
             ]
         for trial_id in ended:
             with self._database.write() as session:
-                stages.advance(session, session.get_one(Trial, trial_id), self._clock.now())
+                stages.advance(session, session.get_one(Trial, trial_id), self._worker.clock.now())
         clear_ended(self._database)
+        return bool(called)
 
-    async def _work_off(self, work: Work[Any, Any]) -> None:
+    def _start(self, work: Work) -> None:
+        pool = self.pools[work.name] = asyncio.create_task(self._work_off(work))
+        pool.add_done_callback(functools.partial(self._ended, work.name))
+
+    async def _work_off(self, work: Work) -> None:
         """A run leads to its check, and that to its marks, with no wait for the next tick."""
-        while True:
-            pool = Pool(self._worker, work, self._paces[work.name])
-            await pool.run()
-            if not pool.has_called:
-                await self._worker.store(self.advance)
-                return
-            await self.tick()
-            if not await self._worker.store(lambda: self._is_due(work)):
-                return
+        pool = Pool(work, self._paces[work.name])
+        await pool.run()
+        for following in await self._worker.store(self._due):
+            # A pool that could start no call leaves the rest to the next tick, or it would spin.
+            if pool.has_called and self.pools.get(following.name) in (None, asyncio.current_task()):
+                self._start(following)
 
-    def _is_due(self, work: Work[Any, Any]) -> bool:
+    def _ended(self, name: str, pool: asyncio.Task[None]) -> None:
+        if self.pools.get(name) is pool:
+            del self.pools[name]
+        if not pool.cancelled() and (error := pool.exception()):
+            log.error("The calls to %s stopped, and will be taken up again", name, exc_info=error)
+
+    def _due(self) -> list[Work]:
+        due, now = self._find(lambda table: table.any_due), self._worker.clock.now()
+        return [work for work in due if not self._paces[work.name].is_held(now)]
+
+    def _find(self, calls: Callable[[CallTable], Executable]) -> list[Work]:
+        """Advance the trials, and give our work that has such calls and is not paused."""
+        if not self.advance():
+            return []
+        found: list[Work] = []
         with self._database.read() as session:
-            return work.leases.any_due(session, self._clock.now())
+            for trial in trials.being_called(session, self._trial_ids):
+                paused = [pause.tool for pause in trials.pauses(session, trial.id)]
+                mine = (work for work in self._work_in(trial) if work.tool not in paused)
+                found += (work for work in mine if work.leases(session).query(calls(work.table)))
+        return found
 
-    def _find_work(self) -> list[Work[Any, Any]]:
-        self.advance()
-        now = self._clock.now()
-        with self._database.read() as session:
-            return [
-                work
-                for work in self._mine(session)
-                if work.name not in self.pools
-                and not self._paces[work.name].is_held(now)
-                and work.leases.any_due(session, now)
-            ]
-
-    def _mine(self, session: Session) -> Iterator[Work[Any, Any]]:
-        for trial in trials.being_called(session, self._trial_ids):
-            paused = [pause.tool for pause in trials.pauses(session, trial.id)]
-            yield from (work for work in self._work_in(trial) if work.tool not in paused)
-
-    def _work_in(self, trial: Trial) -> Iterator[Work[Any, Any]]:
-        plan, rng, database = Plan.of(trial), self._rng, self._database
+    def _work_in(self, trial: Trial) -> Iterator[Work]:
+        plan = Plan.of(trial)
         for tool in plan.tools:
-            if not self._calls(tool.name):
-                continue
-            if tool.kind == "harbor":
-                yield HarborRuns(trial.id, plan, tool.name, rng, database=database)
-                yield HarborChecks(trial.id, plan, tool.name, rng, database, self._turns)
-                continue
-            if not tool.is_manual:
-                yield ToolRuns(trial.id, plan, tool.name, rng)
-            if plan.repos:
-                yield Checking(trial.id, plan, tool.name, rng, database, self._turns)
+            if self._calls(tool.name):
+                for kind in _WORK.get(tool.kind, (ToolRuns, Checking)):
+                    yield kind(self._worker, trial.id, plan, tool.name)
         if plan.assistant and (plan.assistant.is_check or self._calls(plan.assistant.name)):
-            yield Marking(trial.id, plan, plan.assistant, rng, database)
+            yield Marking(self._worker, trial.id, plan, plan.assistant.name)
 
     def _calls(self, tool: str) -> bool:
         if self._only:
@@ -154,8 +138,3 @@ class Runner:
             return True  # no other worker takes these trials
         settings = self._worker.toolbox().settings.get(tool)
         return settings is None or not settings.remote
-
-    def _ended(self, name: str, pool: asyncio.Task[None]) -> None:
-        del self.pools[name]
-        if not pool.cancelled() and (error := pool.exception()):
-            log.error("The calls to %s stopped, and will be taken up again", name, exc_info=error)

@@ -1,146 +1,96 @@
-"""The runs of a tool under trial."""
+"""The runs of a tool under trial: a workspace where the case has one, the tool, and its answer."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import bindparam
-from sqlmodel import Session, col, func, select, update
+from sqlmodel import col, func, select, update
 
-from db.tables.case_texts import text_of
 from db.tables.runs import Attempt, Run, RunState
 from db.tables.trials import TrialCase
 from trial.repos.checkout import checkout
-from trial.repos.git import RepoError
 from trial.runs import answers
-from trial.runs.leases import CallTable, Leases, Traces
-from trial.runs.work import Call, Job, Work
-from trial.tools import Reply, Tool, failures
-from trial.tools.toolbox import Toolbox
+from trial.runs.leases import CallTable, Job, Leases
+from trial.runs.work import Work
+from trial.tools import Reply
 
 FROM_A_CACHE = (
     "Two runs of a case came with the same reply id, so a cache answered in place of the model. "
     "Neither counts. Turn off the gateway's response cache."
 )
 _FACTS = ("fingerprint", "response_id", "finish_reason", "reasoning")
+_REPLY_ID = col(Run.response_id)
+_WITH_AN_ID = (Run.tool == bindparam("name"), _REPLY_ID.is_not(None))
+_REPEATED_IDS = (
+    select(_REPLY_ID)
+    .where(col(Run.case_id).in_(bindparam("cases", expanding=True)), *_WITH_AN_ID)
+    .group_by(_REPLY_ID)
+    .having(func.count() > 1)
+)
+_ALL_IDS = (
+    select(Run.id, _REPLY_ID, TrialCase.input_id)
+    .join(TrialCase)
+    .where(Run.trial_id == bindparam("trial"), *_WITH_AN_ID)
+)
 
 
-@dataclass(frozen=True)
-class RunJob(Job):
-    """It holds neither outcome, bucket nor title, which the tool must not see."""
+class ToolRuns(Work):
+    table = CallTable(Run, Attempt, "run_id")
+    _ids_are_unique = True
 
-    input: str
-    repo: str | None
-    commit: str | None
-    fix_commit: str | None
+    async def prepare(self) -> int:
+        locked = self.plan.tool(self.tool)
+        return self.connect(await self.toolbox.as_locked(locked, self.plan.rubric.prompt))
 
+    async def call(self, job: Job) -> Reply:
+        has_origin = job.repo and job.commit and job.fix_commit
+        if not (has_origin and self.plan.tool(self.tool).gets_checkout):
+            return await self.connection.ask(job.input)
+        case = await self.repo_case(job)
+        async with checkout(case, self.toolbox.secrets, self.toolbox.scrubber) as workspace:
+            return await self.connection.work_in(workspace, job.input)
 
-class ToolRuns(Work[RunJob, Reply]):
-    job_type = RunJob
-    table = CallTable(
-        Run,
-        Attempt,
-        "run_id",
-        revision=col(TrialCase.revision).label("revision"),
-        columns=(
-            text_of(TrialCase.input_id),
-            TrialCase.repo,
-            TrialCase.commit,
-            TrialCase.fix_commit,
-        ),
-    )
-
-    async def prepare(self, toolbox: Toolbox) -> int:
-        self._toolbox = toolbox
-        self._settings = await toolbox.as_locked(self.plan.tool(self.tool), self.plan.rubric.prompt)
-        self.is_free, self._copies = self._settings.is_free, _Copies(self.leases)
-        return self._settings.concurrency
-
-    async def call(self, job: RunJob) -> Reply:
-        with self.connection(self._settings, self._toolbox) as tool:
-            return await self._ask(tool, job)
-
-    async def _ask(self, tool: Tool, job: RunJob) -> Reply:
-        repo, toolbox = job.repo, self._toolbox
-        if not (repo and job.commit and job.fix_commit and self.plan.tool(self.tool).gets_checkout):
-            return await tool.ask(job.input)
-        case = await self.repo_case(toolbox, repo, job.commit, job.fix_commit)
-        try:
-            async with checkout(case, toolbox.secrets, toolbox.scrubber) as workspace:
-                return await tool.work_in(workspace, job.input)
-        except RepoError as error:
-            raise failures.NO_CHECKOUT.error(str(error)) from None
-
-    def record(self, session: Session, calls: Sequence[Call[RunJob, Reply]], now: datetime) -> None:
-        super().record(session, calls, now)
-        cases = [call.job.case_id for call in calls if getattr(call.result, "response_id", None)]
-        if cases and (copies := self._copies.find(session, cases)):
-            self._reopen(session, copies, now)
-            self.pause(session, FROM_A_CACHE)
-
-    def _store_replies(
-        self, session: Session, replies: Sequence[tuple[RunJob, Reply, Traces]], now: datetime
-    ) -> list[dict[str, Any]]:
-        whole = [(job.case_id, answers.with_traces(reply, left)) for job, reply, left in replies]
-        for case_id, _ in whole:
-            answers.start_gap(session, self.plan, case_id, self.tool, now)
-        answer_ids = answers.add(session, self.trial_id, self.tool, whole, self.rng)
+    def store(self, leases: Leases, replies: Sequence[tuple[Job, Reply]]) -> list[dict[str, Any]]:
+        by_case = [(job.case_id, reply) for job, reply in replies]
+        answer_ids = answers.add(leases.session, self.trial_id, self.tool, by_case, self.worker.rng)
         return [
             {"answer_id": answer_id} | {name: getattr(reply, name) for name in _FACTS}
-            for answer_id, (_, reply) in zip(answer_ids, whole, strict=True)
+            for answer_id, (_, reply) in zip(answer_ids, replies, strict=True)
         ]
 
-    def _after_failing(self, session: Session, job: RunJob, traces: Traces, now: datetime) -> None:
-        answers.start_gap(session, self.plan, job.case_id, self.tool, now)
-        if traces.deeds:
-            deeds = [(job.case_id, answers.with_traces(Reply(""), traces))]
-            [answer_id] = answers.add(session, self.trial_id, self.tool, deeds, self.rng)
-            self.leases.let_go(session, job.id, answer_id=answer_id)
+    def after_answers(self, leases: Leases, replies: Sequence[tuple[Job, Reply]]) -> None:
+        for job, _ in replies:
+            answers.start_gap(leases.session, self.plan, job.case_id, self.tool, leases.now)
+        cases = [job.case_id for job, reply in replies if reply.response_id]
+        if cases and (copies := self._from_a_cache(leases, cases)):
+            self.reopen(leases, copies)
+            leases.pause(FROM_A_CACHE)
 
-    def _reopen(self, session: Session, row_ids: Sequence[int], now: datetime) -> None:
-        reopened = col(Run.id).in_(row_ids)
-        unanswered = {"state": RunState.WAITING, "answer_id": None, "response_id": None}
-        session.exec(update(Run).where(reopened).values(unanswered))
-        answers.delete_unused(session, self.trial_id)
-        super()._reopen(session, row_ids, now)
-        if self.plan.gap:
-            cases = session.exec(select(Run.case_id).where(reopened, Run.number == 1)).all()
+    def after_failing(self, leases: Leases, job: Job, deeds: Reply) -> None:
+        answers.start_gap(leases.session, self.plan, job.case_id, self.tool, leases.now)
+        if deeds.actions or deeds.steps:
+            leases.let_go(job.id, **self.store(leases, [(job, deeds)])[0])
+
+    def reopen(self, leases: Leases, row_ids: Sequence[int]) -> None:
+        leases.let_go(*row_ids, state=RunState.WAITING, answer_id=None, response_id=None)
+        super().reopen(leases, row_ids)
+        answers.delete_unused(leases.session, self.trial_id)
+        if self.plan.gap:  # it starts when the case's first run ends again
+            firsts = select(Run.case_id).where(col(Run.id).in_(row_ids), Run.number == 1)
+            cases = col(Run.case_id).in_(leases.session.exec(firsts).all())
             seconds = update(Run).filter_by(tool=self.tool, number=2, ended_at=None)
-            session.exec(seconds.where(col(Run.case_id).in_(cases)).values(due_at=None))
+            leases.session.exec(seconds.where(cases).values(due_at=None))
 
+    def _from_a_cache(self, leases: Leases, cases: Sequence[int]) -> list[int]:
+        """All of the tool's runs that share a reply's id, if one of `cases` has such runs.
 
-class _Copies:
-    """Runs that a cache answered with the reply to another run, id and all.
-
-    Some servers give every reply one id, or one of a few. So a repeat counts only while no two
-    inputs have shared an id.
-    """
-
-    _ids = col(Run.response_id)
-    _REPEATED = (
-        select(_ids)
-        .where(col(Run.case_id).in_(bindparam("cases", expanding=True)), _ids.is_not(None))
-        .where(Run.tool == bindparam("name"))
-        .group_by(_ids)
-        .having(func.count() > 1)
-    )
-    _ALL = (
-        select(Run.id, _ids, TrialCase.input_id)
-        .join(TrialCase)
-        .where(Run.trial_id == bindparam("trial"), Run.tool == bindparam("name"))
-        .where(_ids.is_not(None))
-    )
-
-    def __init__(self, leases: Leases) -> None:
-        self._leases, self._ids_are_unique = leases, True
-
-    def find(self, session: Session, cases: Sequence[int]) -> list[int]:
-        """All of the tool's runs that share an id, if one of `cases` has such runs."""
-        if not (self._ids_are_unique and self._leases.query(session, self._REPEATED, cases=cases)):
+        Some servers give every reply one id, or one of a few. So a repeat counts only while no
+        two inputs have shared an id.
+        """
+        if not (self._ids_are_unique and leases.query(_REPEATED_IDS, cases=cases)):
             return []
-        runs = self._leases.query(session, self._ALL)
+        runs = leases.query(_ALL_IDS)
         times = Counter(run.response_id for run in runs)
         self._ids_are_unique = len({(run.response_id, run.input_id) for run in runs}) == len(times)
         if not self._ids_are_unique or len(times) == 1:

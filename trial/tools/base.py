@@ -4,7 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Self
 
@@ -122,6 +122,10 @@ class ToolError(Exception):
     def __str__(self) -> str:
         return self.message
 
+    def after(self, done: "Reply | ToolError") -> Self:
+        """This error, with what the call wrote and spent before it."""
+        return replace(self, writes=done.writes, usage=done.usage, steps=done.steps)
+
 
 class Interrupted(asyncio.CancelledError):
     """The cancellation of a call that may already have written or spent something."""
@@ -131,18 +135,19 @@ class Interrupted(asyncio.CancelledError):
         self.error = error
 
 
-class Tool(ABC):
-    """One connection to a tool, for one call at a time."""
+class Tool:
+    """A connection to a tool, for any number of calls at a time."""
 
-    @abstractmethod
     async def ask(self, text: str, history: History = ()) -> Reply:
         """Make one fresh call, or raise ToolError."""
+        cannot = "It is a manual tool, which cannot be called. Name another."
+        raise ToolError(Remedy.PAUSE, "manual tool", cannot)
 
     async def work_in(self, workspace: Workspace, text: str) -> Reply:
         """Answer with what it changed there, however the call ends. Only an agent works in one."""
         return await self.ask(text)
 
-    async def aclose(self) -> None:  # noqa: B027
+    async def aclose(self) -> None:
         """Release what the tool holds."""
 
 

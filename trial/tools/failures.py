@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -10,6 +11,7 @@ from typing import Any
 
 import httpx
 
+from trial.errors import Refused
 from trial.text import excerpts
 from trial.tools.base import Remedy, ToolError
 from trial.tools.fields import as_count, as_text, dig, items
@@ -176,6 +178,17 @@ _SETTING = re.compile(
     r"|system (role|message|prompt)s? (is |are )?not supported|instruction is not enabled"
 )
 _BUSY = re.compile(r"rate[ _]?limit|too many requests|resource_exhausted|exceeded your \w+ quota")
+
+
+@contextmanager
+def pausing() -> Iterator[None]:
+    """A fault of a repository or of this machine says nothing about the tool."""
+    try:
+        yield
+    except Refused as error:
+        raise NO_CHECKOUT.error(str(error)) from None
+    except OSError as error:
+        raise NO_FOLDER.error(f"{error.strerror}.") from None
 
 
 def without_advice(message: str) -> str:

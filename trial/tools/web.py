@@ -172,35 +172,37 @@ class Received:
 class WebTool(Tool):
     def __init__(self, settings: WebSettings, secrets: Mapping[str, str], url: str) -> None:
         self._web, self._secrets, self._url = settings, secrets, url
-        self._transport: httpx.AsyncHTTPTransport | None = None
+        # One for each call under way, since one shared httpx pool stalls at high concurrency.
+        self._idle: list[httpx.AsyncHTTPTransport] = []
 
     def _own_headers(self, key: str | None) -> dict[str, str]:
         return {"authorization": f"Bearer {key}"} if key else {}
 
     async def aclose(self) -> None:
-        if self._transport:
-            await self._transport.aclose()
-            self._transport = None
+        while self._idle:
+            await self._idle.pop().aclose()
 
     async def _post(self, body: Mapping[str, Any], sent: str) -> Received:
         """A successful reply in JSON, or a ToolError. `sent` is the case inside `body`."""
+        transport = self._idle.pop() if self._idle else open_transport(self._url, self._secrets)
         try:
             async with time_limit(self._web.timeout):
-                received = await self._exchange(json.dumps(body).encode())
+                received = await self._exchange(transport, json.dumps(body).encode())
         except (TimeoutError, httpx.ReadTimeout):
             raise failures.TIME_OUT.error(f"It is {self._web.timeout:g} s.") from None
         except (httpx.HTTPError, OSError) as error:
             fault = failures.of_connection(error, self._url)
             raise replace(fault, message=self._without_keys(fault.message)) from None
+        finally:
+            self._idle.append(transport)
         if received.status >= 300:
             raise self._failure(received, received.data, sent)
         if not received.is_json:
             raise self._bad_reply(received)
         return received
 
-    async def _exchange(self, content: bytes) -> Received:
-        self._transport = self._transport or open_transport(self._url, self._secrets)
-        response = await self._transport.handle_async_request(self._request(content))
+    async def _exchange(self, transport: httpx.AsyncHTTPTransport, content: bytes) -> Received:
+        response = await transport.handle_async_request(self._request(content))
         body = bytearray()
         try:
             async for chunk in response.aiter_bytes():

@@ -7,14 +7,16 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import Executor
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 if sys.platform != "win32":
     import fcntl
 
 Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
 
 PREFIX = "blindtrial-run-"
 
@@ -28,7 +30,7 @@ async def temporary_folder() -> AsyncIterator[Path]:
         try:
             yield folder
         finally:
-            await finish_in_thread(lambda: remove_tree(folder))
+            await finish_in_thread(remove_tree, folder)
 
 
 def clear_stale() -> None:
@@ -52,9 +54,11 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
 
 
-async def finish_in_thread(work: Callable[[], Result]) -> Result:
+async def finish_in_thread(
+    work: Callable[[*Arguments], Result], *arguments: *Arguments, threads: Executor | None = None
+) -> Result:
     """A cancellation waits for the work, which would else write into a folder being removed."""
-    running = asyncio.ensure_future(asyncio.to_thread(work))
+    running = asyncio.get_running_loop().run_in_executor(threads, work, *arguments)
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:
@@ -66,6 +70,8 @@ def remove_tree(folder: Path) -> None:
     try:
         shutil.rmtree(folder)
     except (OSError, RecursionError):
+        if not os.path.lexists(folder):
+            return
         # The system's own tools cope with locked folders and with any depth.
         with suppress(OSError):
             for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):

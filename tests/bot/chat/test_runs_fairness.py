@@ -14,6 +14,7 @@ from db.tables.runs import Answer, Attempt, Run, RunState
 from tests.bot.harness import GROUP, OWNER, completion, make_cases
 from tests.trial.tools.recorded import recorded
 from trial.runs.runner import Runner
+from trial.runs.work import Worker
 
 WRONG_REGION = "User location is not supported for the API use."
 LIMIT_ABOVE_CONTEXT = "This model's maximum context length is 8192 tokens. You requested 32090."
@@ -213,7 +214,9 @@ async def test_a_slow_scrub_holds_up_no_other_call_and_keeps_its_lease(team, mon
     plan = await team.post("/trial")
     locking = asyncio.create_task(team.tap(plan, "Lock and run"))
     services = team.services
-    other_worker = Runner(services.database, lambda: services.toolbox, team.clock, random.Random())
+    other_worker = Runner(
+        Worker(services.database, lambda: services.toolbox, team.clock, random.Random())
+    )
     try:
         await team.until(lambda: runs_by_state(team)[RunState.ANSWERED] == 7)
         for _ in range(2):

@@ -1,6 +1,6 @@
+from db.tables.runs import Attempt
 from tests.bot.harness import made_up
 from trial.runs import answers
-from trial.runs.leases import Deeds, Traces
 from trial.secrets import Scrubber
 from trial.tools.base import STEP_KEPT, AgentStep, Reply
 
@@ -25,9 +25,9 @@ def test_a_step_is_scrubbed_before_it_is_cut():
 
 
 def test_the_steps_of_an_attempt_that_gave_no_answer_come_before_those_of_the_retry():
-    earlier = Traces([Deeds("", [AgentStep("Ran: rm -r data")])])
+    earlier = [Attempt(result="time-out", steps=[{"action": "Ran: rm -r data"}])]
 
-    reply = answers.with_traces(Reply("Done.", steps=(AgentStep("Ran: ls"),)), earlier)
+    reply = answers.with_earlier_deeds(Reply("Done.", steps=(AgentStep("Ran: ls"),)), earlier)
 
     assert [step.action for step in reply.steps] == [
         "Ran: rm -r data",
@@ -37,9 +37,9 @@ def test_the_steps_of_an_attempt_that_gave_no_answer_come_before_those_of_the_re
 
 
 def test_an_attempt_that_a_stop_cut_short_is_shown_but_not_as_the_tools_failure():
-    stopped = Deeds("Wrote a.py", [AgentStep("Edited a.py")], was_stopped=True)
+    stopped = Attempt(result="interrupted", actions="Wrote a.py", steps=[{"action": "Edited a.py"}])
 
-    reply = answers.with_traces(Reply("Done."), Traces([stopped]))
+    reply = answers.with_earlier_deeds(Reply("Done."), [stopped])
 
     assert reply.actions == "In an attempt that a stop of Blindtrial cut short:\nWrote a.py"
     assert "no fault of the tool" in reply.steps[1].action

@@ -1,6 +1,7 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from trial.runs.pace import Pace
+from trial.runs.pool import Pace
 
 START = datetime(2026, 12, 1, tzinfo=UTC)
 
@@ -50,9 +51,9 @@ def test_a_limit_counts_as_lasting_only_after_five_minutes_with_no_answer():
     pace = Pace()
 
     for minutes in range(1, 6):
-        assert not pace.never_lifts
-        pace.slow_down(pace.round, 1, 60, after(60 * minutes))
+        assert pace.slow_down(pace.round, 1, 60, after(60 * minutes))
+    answered = replace(pace)
+    answered.speed_up()
 
-    assert pace.never_lifts
-    pace.speed_up()
-    assert not pace.never_lifts
+    assert not pace.slow_down(pace.round, 1, 60, after(360))
+    assert answered.slow_down(answered.round, 1, 60, after(360))

@@ -5,8 +5,8 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from secrets import token_hex
@@ -14,7 +14,6 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from trial.errors import Refused
 from trial.text import clean, excerpts
 from trial.tools import failures
 from trial.tools.base import (
@@ -149,7 +148,7 @@ class CommandSettings(ToolSettings, ProgramSettings):
     async def find_version(self, secrets: Mapping[str, str]) -> str | None:
         if not self.version_command:
             return self.version
-        with _pausing_on_our_faults():
+        with failures.pausing():
             async with empty_folder() as workspace:
                 return await _Attempt(self, secrets, workspace, "").version(self.version_command)
 
@@ -159,14 +158,14 @@ class CommandTool(Tool):
         self._settings, self._secrets = settings, secrets
 
     async def ask(self, text: str, history: History = ()) -> Reply:
-        with _pausing_on_our_faults():
+        with failures.pausing():
             async with empty_folder() as workspace:
                 return await self.work_in(workspace, transcript(text, history))
 
     async def work_in(self, workspace: Workspace, text: str) -> Reply:
         attempt = _Attempt(self._settings, self._secrets, workspace, text)
         try:
-            with _pausing_on_our_faults():
+            with failures.pausing():
                 return await attempt.answer()
         except ToolError as error:
             raise await attempt.failed(error) from None
@@ -221,7 +220,7 @@ class _Attempt:
     async def failed(self, error: ToolError) -> ToolError:
         done = self._with_record(self._printed)
         try:
-            with _pausing_on_our_faults():
+            with failures.pausing():
                 done = await self._with_what_it_did(self._printed)
         except ToolError as ours:
             error = ours
@@ -370,16 +369,6 @@ class _Attempt:
             patch=changes.patch,
             edits_approved=self._settings.edits and changes.patch is not None,
         )
-
-
-@contextmanager
-def _pausing_on_our_faults() -> Iterator[None]:
-    try:
-        yield
-    except Refused as error:
-        raise failures.NO_CHECKOUT.error(str(error)) from None
-    except OSError as error:
-        raise failures.NO_FOLDER.error(f"{error.strerror}.") from None
 
 
 def _take_cost(ending: Ending, pattern: re.Pattern[str] | None) -> tuple[str, float | None]:
