@@ -1,9 +1,8 @@
 """Which of this machine's files a sealed command sees, as arguments for bubblewrap."""
 
 # Path's own tests raise on a name that is too long or a folder that is closed.
-# ruff: noqa: PTH110, PTH112, PTH113, PTH114
+# ruff: noqa: PTH110, PTH112, PTH113, PTH114, PTH118
 
-import itertools
 import os
 import re
 import shutil
@@ -58,19 +57,16 @@ def needs(settings: ProgramSettings, *commands: Sequence[str]) -> list[Path]:
     for name, value in settings.env.items():
         if name.endswith("PATH"):
             named += (Path(folder) for folder in value.split(":") if folder.startswith("/"))
-    # A real clone's files are never shown for being named: they hold the fix.
+    callable_names = (name for name in names if os.sep not in name or name.startswith("/"))
+    programs = filter(None, (_which(name, search) for name in dict.fromkeys(callable_names)))
+    installed = [path for program in programs for path in installation(program, search)]
     hidden = [path.resolve() for path in settings.hidden]
-    paths = [path for path in named if not _within(path.resolve(), hidden)]
-    for name in dict.fromkeys(names):
-        if (os.sep not in name or name.startswith("/")) and (found := _which(name, search)):
-            paths += (
-                path
-                for path in installation(found, search)
-                if not _within(path.resolve(), hidden) or _holds_dependencies(path)
-            )
-    holders = _holders(hidden)
-    code = (_code_in(path) if path.resolve() in holders else [path] for path in paths)
-    wanted = (*settings.read, *itertools.chain(*code))
+    holders, wanted = _holders(hidden), [*settings.read]
+    for path in dict.fromkeys([*named, *installed]):
+        real = path.resolve()
+        # A real clone's files are never shown for being named: they hold the fix.
+        if not _within(real, hidden) or (path in installed and _holds_dependencies(path)):
+            wanted += _code_in(path) if real in holders else [path]
     return [path for path in wanted if not _is_of_a_run(path)]
 
 
@@ -85,7 +81,7 @@ def could_be_shown(path: Path, settings: ProgramSettings) -> bool:
 
 
 def _is_of_a_run(path: Path) -> bool:
-    return f"/{folders.PREFIX}" in str(path.resolve())
+    return f"/{folders.PREFIX}" in os.path.realpath(path)
 
 
 def _holders(hidden: Iterable[Path]) -> set[Path]:
@@ -107,7 +103,7 @@ def installation(program: Path, search: str, depth: int = 0) -> list[Path]:
     """A program with the folders that it was installed in, and its interpreter with its own."""
     links, real = _route(program)
     paths = [program]
-    for step in (program, *(link for link in links if link.is_file()), real):
+    for step in dict.fromkeys([program, *filter(os.path.isfile, links), real]):
         paths += _installed_with(step)
     if depth < 3 and (interpreter := _interpreter(real, search)):
         paths += installation(interpreter, search, depth + 1)
@@ -127,7 +123,7 @@ def _installed_with(file: Path) -> list[Path]:
         return [root]
     parts = ("bin", "lib") if is_shared else _PROGRAM_PARTS.split()
     beside = [root.with_name(_TOOLCHAINS[root.name])] if root.name in _TOOLCHAINS else []
-    return [*(root / part for part in parts), *beside]
+    return [*(root / part for part in parts if os.path.exists(f"{root}/{part}")), *beside]
 
 
 def _holds_dependencies(folder: Path) -> bool:
@@ -149,19 +145,20 @@ def _which(name: str, search: str) -> Path | None:
 def _route(path: Path) -> tuple[list[Path], Path]:
     """The links that are followed on the way to a path, and where it ends."""
     links: list[Path] = []
-    reached, ahead = Path("/"), list(path.parts)
+    reached, ahead = "/", list(path.parts)
     while ahead and len(links) < _MOST_LINKS:
-        step = Path(os.path.normpath(reached / ahead.pop(0)))
+        step = os.path.normpath(os.path.join(reached, ahead.pop(0)))
         if os.path.islink(step):
-            links.append(step)
-            ahead[:0] = step.readlink().parts
+            links.append(Path(step))
+            ahead[:0] = links[-1].readlink().parts
         else:
             reached = step
-    return links, reached
+    return links, Path(reached)
 
 
-def _within(path: Path, tops: Iterable[Path]) -> bool:
-    return any(map(path.is_relative_to, tops))
+def _within(path: Path, tops: Iterable[Path | str]) -> bool:
+    """By their text, since Path's own test would take a third of a seal's start."""
+    return f"{path}/".startswith(tuple(f"{str(top).rstrip('/')}/" for top in tops))
 
 
 class SealView:
@@ -193,35 +190,38 @@ class SealView:
                 self._shown.add(real)
 
     def shown_in(self, folder: Path) -> list[Path]:
-        return sorted(path for path in self._shown | self._links if folder in path.parents)
+        return sorted(path for path in self._shown | self._links if _within(path.parent, [folder]))
 
     def arguments(self) -> Iterator[str]:
         own = {mount.target: mount for mount in self._own}
         copies = [target for target in own if target != Path("/tmp")]
         covers = {folder for folder in self._folders | self._holders if os.path.isdir(folder)}
-        is_open: dict[Path, bool] = {}  # by mount point: whether this machine's files show there
+        # The mount points above the path at hand, each with whether this machine's files show.
+        above: list[tuple[Path, bool]] = []
         # Outer folders first, since a mount covers all that was below it.
         for path in sorted({*own, *covers, *self._shown, *self._links}):
-            in_view = next((is_open[above] for above in path.parents if above in is_open), False)
+            while above and not _within(path, [above[-1][0]]):
+                above.pop()
+            in_view = bool(above) and above[-1][1]
             if path in own:
-                is_open[path] = False
+                above.append((path, False))
                 bind = "--bind" if own[path].writable else "--ro-bind"
                 yield from (bind, str(own[path].source), str(path))
             elif _within(path, copies):
                 continue
             elif path in covers:
                 if in_view:
-                    is_open[path] = False
+                    above.append((path, False))
                     yield from ("--tmpfs", str(path))
             elif not in_view and path in self._links:
                 yield from ("--symlink", str(path.readlink()), str(path))
             elif not in_view:
-                is_open[path] = True
+                above.append((path, True))
                 yield from ("--ro-bind", str(path), str(path))
 
     def is_hidden(self, path: Path) -> bool:
         return (
             path in self._folders
-            or _within(path, map(Path, ("/proc", "/dev")))
+            or _within(path, ("/proc", "/dev"))
             or any(path.parent == file.parent and file.name in path.name for file in self._files)
         )
