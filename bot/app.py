@@ -22,7 +22,6 @@ from bot.services import Services
 from bot.settings import api_token
 from bot.telegram import inbox
 from bot.telegram.api import BAD_TOKEN, make_bot, wait_after
-from bot.telegram.dispatcher import Dispatcher
 from bot.telegram.poller import Poller
 from bot.telegram.route import declared
 from bot.telegram.sender import Sender
@@ -52,8 +51,7 @@ class App:
             Worker(services.database, lambda: services.toolbox, services.clock, services.rng)
         )
         self.relay = AskRelay(services, bot, self.sender)
-        self.dispatcher = Dispatcher(services, bot, self.sender, lambda job: self.jobs[job].wake())
-        self.poller = Poller(services, bot, self.dispatcher)
+        self.poller = Poller(services, bot, self.sender, lambda job: self.jobs[job].wake())
         # What is due stands in the database, so downtime skips nothing and doubles nothing.
         self.jobs = {
             "runs": TimedJob(0.5, self.runner.tick),
@@ -73,12 +71,11 @@ class App:
         """The work in hand."""
         jobs = (job.task for job in self.jobs.values())
         every = (
-            *self.dispatcher.tasks,
+            *self.poller.tasks,
             *self.sender.tasks,
             *self.relay.asking.values(),
             *self.runner.pools.values(),
             *jobs,
-            self.poller.storing,
         )
         return [task for task in every if task and not task.done()]
 
@@ -92,7 +89,7 @@ class App:
     async def stop(self) -> None:
         """Whatever is cut short here is in the database or with Telegram, and is done again."""
         self.polling.cancel()
-        if in_hand := [*self.dispatcher.tasks, *self.sender.tasks]:
+        if in_hand := [*self.poller.tasks, *self.sender.tasks]:
             await asyncio.wait(in_hand, timeout=_GRACE)
         while tasks := self.tasks():
             for task in tasks:
@@ -102,7 +99,6 @@ class App:
         await asyncio.wait([self.polling, self.warm])
 
     async def _poll(self) -> None:
-        await self.dispatcher.resume()
         both = [asyncio.create_task(work) for work in (self.poller.run(), self._stay_sole_server())]
         try:
             await asyncio.gather(*both)

@@ -17,11 +17,6 @@ class Role(StrEnum):
     OWNER = "owner"
     MEMBER = "member"
     REMOVED = "removed"
-    STRANGER = "stranger"
-
-    @property
-    def is_on_team(self) -> bool:
-        return self in (Role.OWNER, Role.MEMBER)
 
 
 def groups(session: Session) -> Sequence[Group]:

@@ -1,1 +1,1 @@
-"""The Telegram front: updates come in by `poller`, and messages leave by `sender`."""
+"""The chat's features, a module each. `bot.telegram.route` says how one declares itself."""

@@ -3,10 +3,10 @@
 import asyncio
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 from telegram import (
@@ -38,6 +38,8 @@ from trial.errors import Refused
 from trial.network import client_options
 from usher.topics import Topic
 
+T = TypeVar("T")
+
 MAX_DOWNLOAD = 20 * 2**20
 BAD_TOKEN = f"Telegram rejects the token. Copy it again from @BotFather into {TELEGRAM_TOKEN}."
 _TOO_BIG = (
@@ -46,6 +48,7 @@ _TOO_BIG = (
 )
 _DOWNLOAD_TRIES = 30  # a quarter of an hour or more
 _DOWNLOAD_SILENCE = 60  # seconds without a byte
+_QUICK_DOWNLOAD = 1  # seconds
 _TYPING_SECONDS = 4  # Telegram shows "typing" for five
 _UPLOAD_SECONDS = 120
 
@@ -90,32 +93,6 @@ def is_in(member: ChatMember) -> bool:
     return member.status not in ("left", "kicked") and getattr(member, "is_member", True)
 
 
-async def sees_all(bot: Bot, chat_id: int) -> bool:
-    """Whether people's plain messages in a group reach the bot."""
-    if (await bot.get_me()).can_read_all_group_messages:
-        return True
-    return (await bot.get_chat_member(chat_id, bot.id)).status == ChatMember.ADMINISTRATOR
-
-
-async def fetch_file(bot: Bot, file: AttachedFile, clock: Clock) -> bytes | Refused:
-    """The file, or why not. It is given up only if it keeps failing while Telegram is up."""
-    failures = failures_alone = 0
-    while failures_alone < _DOWNLOAD_TRIES:
-        try:
-            link = await bot.get_file(file.id)
-            return bytes(await link.download_as_bytearray(read_timeout=_DOWNLOAD_SILENCE))
-        except (BadRequest, InvalidToken) as error:  # the library calls any 404 an invalid token
-            gone = f"Telegram no longer has {file.name}. Send it again."
-            return Refused(_TOO_BIG if "too big" in error.message.lower() else gone)
-        except TelegramError as error:
-            failures += 1
-            with suppress(TelegramError):
-                await bot.get_me()
-                failures_alone += 1
-            await clock.sleep(wait_after(error, failures))
-    return Refused(f"Telegram would not give me {file.name}, so I did not use it. Send it again.")
-
-
 @contextmanager
 def shown_typing(bot: Bot, topic: Topic, *, after: float = 0) -> Iterator[None]:
     """Shows that the bot is at work, from so many seconds on."""
@@ -135,7 +112,7 @@ def shown_typing(bot: Bot, topic: Topic, *, after: float = 0) -> Iterator[None]:
         typing.cancel()
 
 
-class FileNeeded(Exception):
+class _FileNeeded(Exception):
     """Stops a handler, which is run again once the file has been fetched."""
 
     def __init__(self, file: AttachedFile) -> None:
@@ -145,30 +122,59 @@ class FileNeeded(Exception):
 class ThreadBot:
     """What one update's handler may ask of Telegram. Ask before touching `Turn.session`."""
 
-    def __init__(self, bot: Bot) -> None:
-        self._bot, self._loop = bot, asyncio.get_running_loop()
+    def __init__(self, bot: Bot, clock: Clock) -> None:
+        self._bot, self._clock, self._loop = bot, clock, asyncio.get_running_loop()
         self.id, self.username = bot.id, bot.username
-        self.files: dict[str, bytes | Refused] = {}
+        self.files: dict[str, bytes | Refused] = {}  # by id: each that a handler has asked for
+
+    async def run(self, handler: Callable[[], T], topic: Topic) -> T:
+        """In a thread. A download holds no thread and no session: the handler starts again."""
+        while True:
+            try:
+                return await asyncio.to_thread(handler)
+            except _FileNeeded as needed:
+                with shown_typing(self._bot, topic, after=_QUICK_DOWNLOAD):
+                    self.files[needed.file.id] = await self._fetch(needed.file)
 
     def download(self, file: AttachedFile) -> bytes:
         if (file.size or 0) > MAX_DOWNLOAD:
             raise Refused(_TOO_BIG)
-        if not self.has_fetched(file):
-            raise FileNeeded(file)
-        fetched = self.files[file.id]
+        if (fetched := self.files.get(file.id)) is None:
+            raise _FileNeeded(file)
         if isinstance(fetched, Refused):
             raise fetched
         return fetched
 
-    def has_fetched(self, file: AttachedFile) -> bool:
-        return file.id in self.files
-
     def sees_all(self, chat_id: int) -> bool | None:
-        asking = asyncio.run_coroutine_threadsafe(sees_all(self._bot, chat_id), self._loop)
+        """Whether people's plain messages in a group reach the bot. None if Telegram won't say."""
         try:
-            return asking.result()
+            if self._wait(self._bot.get_me()).can_read_all_group_messages:
+                return True
+            member = self._wait(self._bot.get_chat_member(chat_id, self.id))
         except TelegramError:
             return None
+        return member.status == ChatMember.ADMINISTRATOR
+
+    def _wait(self, call: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(call, self._loop).result()
+
+    async def _fetch(self, file: AttachedFile) -> bytes | Refused:
+        """The file, or why not. It is given up only if it keeps failing while Telegram is up."""
+        failures = failures_alone = 0
+        while failures_alone < _DOWNLOAD_TRIES:
+            try:
+                link = await self._bot.get_file(file.id)
+                return bytes(await link.download_as_bytearray(read_timeout=_DOWNLOAD_SILENCE))
+            except (BadRequest, InvalidToken) as error:  # the library's name for any 404
+                gone = f"Telegram no longer has {file.name}. Send it again."
+                return Refused(_TOO_BIG if "too big" in error.message.lower() else gone)
+            except TelegramError as error:
+                failures += 1
+                with suppress(TelegramError):
+                    await self._bot.get_me()
+                    failures_alone += 1
+                await self._clock.sleep(wait_after(error, failures))
+        return Refused(f"Telegram would not give me {file.name}. I did not use it. Send it again.")
 
 
 async def deliver(bot: Bot, message: Outgoing) -> int:

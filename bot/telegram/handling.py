@@ -8,9 +8,8 @@ import logging
 import zlib
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy.exc import OperationalError
 from sqlmodel import col, delete
@@ -19,30 +18,27 @@ from telegram.error import TelegramError
 
 from bot.services import Services
 from bot.telegram import html, inbox, members, outbox
-from bot.telegram.api import FileNeeded, ThreadBot, fetch_file, is_passing, shown_typing, wait_after
+from bot.telegram.api import ThreadBot, is_passing, wait_after
 from bot.telegram.incoming import Incoming
+from bot.telegram.members import Standing
 from bot.telegram.route import Handler, is_command
 from bot.telegram.sender import Sender
 from bot.telegram.turn import QuestionGone, Turn
 from db.tables.chat import Handled
 from trial import words
 from trial.errors import Refused
-from trial.team import Role
-from usher.topics import Topic
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 _DATABASE_TRIES = 3
-_QUICK_DOWNLOAD = 1  # seconds
 _NO_DATABASE = "Not saved: I cannot write to my database. Tell an owner, and try again later."
 _BUG = "Not saved: something went wrong on my side. The log has it; please tell an owner."
 _MAX_TOAST = 200
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     for_usher: bool = False
     found_secret: bool = False
 
@@ -61,7 +57,7 @@ class Handling:
 
     async def handle(self, incoming: Incoming, fetched: float) -> Outcome:
         """Never raises. `fetched` is when the update came in, on the monotonic clock."""
-        thread_bot = ThreadBot(self._bot)
+        thread_bot = ThreadBot(self._bot, self._services.clock)
         try:
             return await self._keep_trying(partial(self._try, incoming, fetched, thread_bot))
         except _GaveUp as reason:
@@ -70,12 +66,8 @@ class Handling:
             return Outcome()
 
     async def change_team(self, change: members.Change) -> None:
-        def apply() -> None:
-            with self._services.database.write() as session:
-                change(session)
-
         with suppress(_GaveUp):
-            await self._keep_trying(partial(asyncio.to_thread, apply))
+            await self._keep_trying(partial(self._services.database.change, change))
 
     async def _keep_trying(self, work: Callable[[], Awaitable[T]]) -> T:
         """Telegram is waited for however long it takes, since nobody can be told meanwhile."""
@@ -99,50 +91,19 @@ class Handling:
             await self._services.clock.sleep(wait)
 
     async def _try(self, incoming: Incoming, fetched: float, thread_bot: ThreadBot) -> Outcome:
-        standing = await asyncio.to_thread(self._doorkeeper.standing, incoming)
-        role = await self._doorkeeper.role(incoming, standing, fetched)
-        in_team_chat = incoming.private or incoming.chat_id in standing.groups
-        from_team = in_team_chat and role.is_on_team
-        handled = standing.handled
-        if incoming.edited and not self._edit_matters(incoming, handled):
-            return Outcome()
-        if handled and not incoming.edited:
-            return Outcome(for_usher=from_team and handled.heard)
-        if not (incoming.query_id or is_command(incoming)) and (
-            incoming.private or incoming.replied
-        ):
+        standing = await self._doorkeeper.standing(incoming, fetched)
+        names_its_route = incoming.query_id or is_command(incoming)
+        if not names_its_route and (incoming.private or incoming.replied):
             await self._sender.wait_for_record(incoming.chat_id)
-        handler = inbox.choose(incoming, role, in_team_chat, self._bot.id)
-        # An anonymous admin can use nothing, but their secret is the team's like anyone's.
-        guarded = role.is_on_team or (incoming.anonymous and in_team_chat)
-        run = partial(transact, self._services, thread_bot, handler, incoming, role, guarded)
-        turn = await self._with_files(run, thread_bot, incoming.topic)
-        self._sender.wake({message.chat_id for message in turn.outgoing})
+        work = partial(transact, self._services, thread_bot, incoming, standing)
+        turn = await thread_bot.run(work, incoming.topic)
+        self._sender.wake(message.chat_id for message in turn.outgoing)
         if incoming.query_id:
             self._spawn(self._toast(incoming.query_id, turn.toast, alert=turn.refused))
         for job in turn.wakes:
             self._wake(job)
         await self._follow_up(turn)
-        return Outcome(from_team and not turn.taken, turn.found_secret)
-
-    def _edit_matters(self, incoming: Incoming, handled: Handled | None) -> bool:
-        """Telegram also tells of edits that leave the text as it was."""
-        if handled and handled.was_used:
-            return handled.checksum != incoming.content.parts[0].checksum
-        return self._services.clock.now() - incoming.content.at < inbox.HANDLED_KEPT
-
-    async def _with_files(
-        self, run: Callable[[], Turn], thread_bot: ThreadBot, topic: Topic
-    ) -> Turn:
-        """A download holds no thread and no session: the handler starts again once it is here."""
-        while True:
-            try:
-                return await asyncio.to_thread(run)
-            except FileNeeded as needed:
-                file = needed.file
-                with shown_typing(self._bot, topic, after=_QUICK_DOWNLOAD):
-                    fetched = await fetch_file(self._bot, file, self._services.clock)
-                thread_bot.files[file.id] = fetched
+        return Outcome(not (standing.refusal or turn.taken), turn.found_secret)
 
     async def _follow_up(self, turn: Turn) -> None:
         """The turn is saved, so no failure here may be told as if it were not."""
@@ -170,45 +131,46 @@ class Handling:
             await self._sender.send_now(outbox.messages(incoming.topic, text)[0])
 
 
-def transact(
-    services: Services,
-    bot: ThreadBot,
-    handler: Handler,
-    incoming: Incoming,
-    role: Role,
-    guarded: bool,
-) -> Turn:
-    """A refusal undoes all that the handler did, and is told in a turn of its own.
-
-    If the sender is `guarded`, a refused message that holds a secret is taken down.
-    """
+def transact(services: Services, bot: ThreadBot, incoming: Incoming, standing: Standing) -> Turn:
+    """A refusal undoes all that the handler did, and is told in a turn of its own."""
 
     def attempt(handler: Handler) -> Turn:
         with ExitStack() as stack:
-            turn = Turn(services, bot, incoming, role is Role.OWNER, stack)
-            handler(turn)
-            _name_unused(turn)
-            _save(turn, incoming)
+            turn = Turn(services, bot, incoming, standing.owner, stack)
+            handled = turn.reader.get(Handled, incoming.key)
+            if _is_news(turn, handled):
+                handler(turn)
+                _name_unused(turn)
+                _save(turn, incoming)
+            else:
+                turn.taken = not (handled and handled.heard)
         return turn
 
     try:
-        turn = attempt(handler)
+        turn = attempt(partial(inbox.direct, refusal=standing.refusal))
     except Refused as refusal:
-        turn = attempt(partial(_refuse, refusal, guarded))
-    except QuestionGone as gone:
-        turn = attempt(partial(_refuse, gone.refusal, guarded, closing=gone.question))
+        turn = attempt(partial(_refuse, refusal, standing))
     if is_command(incoming):
         log.info("/%s from user %d in chat %d", incoming.command, turn.user_id, incoming.chat_id)
     return turn
 
 
-def _refuse(refusal: Refused, guarded: bool, turn: Turn, closing: str = "") -> None:
-    if guarded and not turn.incoming.query_id:
+def _is_news(turn: Turn, handled: Handled | None) -> bool:
+    """Telegram may send an update again, and also tells of edits that leave the text as it was."""
+    if not turn.incoming.edited:
+        return handled is None
+    if handled and handled.was_used:
+        return handled.checksum != turn.incoming.content.parts[0].checksum
+    return turn.now - turn.incoming.content.at < inbox.HANDLED_KEPT
+
+
+def _refuse(refusal: Refused, standing: Standing, turn: Turn) -> None:
+    if standing.guarded and not turn.incoming.query_id:
         inbox.take_down_refused(turn)
     text = turn.services.scrubber.scrub(refusal.with_step())
     turn.taken = turn.refused = True
-    if closing:
-        turn.close_question(closing)
+    if isinstance(refusal, QuestionGone):
+        turn.close_question(refusal.question)
     if turn.incoming.query_id and len(text) <= _MAX_TOAST:
         turn.toast = text
     else:
@@ -218,7 +180,7 @@ def _refuse(refusal: Refused, guarded: bool, turn: Turn, closing: str = "") -> N
 def _name_unused(turn: Turn) -> None:
     content = turn.incoming.content
     if turn.outgoing and not (turn.used_attachments or turn.refused or turn.incoming.edited):
-        unused = [file.name for file in content.files if not turn.bot.has_fetched(file)]
+        unused = [file.name for file in content.files if file.id not in turn.bot.files]
         unused += [f"the {kind}" for kind in content.unreadable]
         if unused:
             listed = turn.services.scrubber.scrub(words.listing(unused))

@@ -8,25 +8,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
 
 from sqlmodel import Session, col, delete, select
 
 from bot.telegram import intake, outbox, pastes
 from bot.telegram.incoming import Incoming
-from bot.telegram.route import (
-    Handler,
-    Route,
-    declared,
-    is_command,
-    name_in,
-    opens_by_link,
-    route_of,
-)
+from bot.telegram.route import Route, declared, is_command, name_in, opens_by_link, route_of
 from bot.telegram.turn import STALE, USE, Turn
 from db.tables.chat import Handled, PasteEnd, Question, SentMessage
 from trial.errors import Refused
-from trial.team import Role
 
 HANDLED_KEPT = timedelta(days=2)  # Telegram keeps an update for one
 _REPLIES_TAKEN = timedelta(days=90)
@@ -49,24 +39,23 @@ _LEFT_ALONE = (
 )
 
 
-def choose(incoming: Incoming, role: Role, in_team_chat: bool, bot_id: int) -> Handler:
-    """`in_team_chat` says that the chat is private, or a group of the team."""
-    route = route_of(incoming)
+def direct(turn: Turn, refusal: str | None) -> None:
+    """Run the handler that an update is for. `refusal` says why its sender may do nothing."""
+    incoming, route = turn.incoming, route_of(turn.incoming)
     if route and route.for_anyone and route.for_anyone(incoming):
-        return route.handler
-    # In a group, plain talk and other bots' commands are none of our business.
-    to_us = incoming.replied is not None and incoming.replied.sender_id == bot_id
-    meant = incoming.private or incoming.query_id or incoming.addressed or route or to_us
-    refusal = _refusal(incoming, role, in_team_chat) or (incoming.text_lost and _TEXT_LOST)
-    if refusal:
-        return partial(_refuse, refusal) if meant else lambda _: None
-    if incoming.edited:
-        return _take_edit
-    if route:
-        return partial(_run, route)
-    if incoming.query_id:
-        return _use_offered if name_in(incoming.data) == USE else partial(_refuse, STALE)
-    return _take_message
+        route.handler(turn)
+    elif refusal or incoming.text_lost:
+        # In a group, plain talk and other bots' commands are none of our business.
+        if turn.private or incoming.query_id or incoming.addressed or route or turn.replied_to_bot:
+            raise Refused(refusal or _TEXT_LOST)
+    elif incoming.edited:
+        _take_edit(turn)
+    elif route:
+        _run(route, turn)
+    elif incoming.query_id:
+        _use_offered(turn)
+    elif not _take_rest(turn):
+        _take_message(turn)
 
 
 def finish(turn: Turn, incoming: Incoming) -> None:
@@ -107,8 +96,6 @@ def prune(session: Session, now: datetime) -> None:
 
 
 def _take_message(turn: Turn) -> None:
-    if _take_rest(turn):
-        return
     question, replied_to = _open_here(turn), intake.prompt_replied_to(turn)
     if turn.incoming.command:
         is_text = question and (turn.text.strip() or _takes_secret_text(question))
@@ -184,6 +171,8 @@ def _take_edit(turn: Turn) -> None:
 def _use_offered(turn: Turn) -> None:
     """The button is under a reply to the person's message, so nothing was stored meanwhile."""
     press, message = turn.incoming, turn.incoming.replied
+    if name_in(press.data) != USE:
+        raise Refused(STALE)
     if message and message.sender_id != turn.user_id:
         raise Refused("That is someone else's message.")
     if message is None or intake.lacks_parts(turn, message):
@@ -227,24 +216,6 @@ def _takes_secret_text(question: Question) -> bool:
     return bool(route and route.secret_text)
 
 
-def _refusal(incoming: Incoming, role: Role, in_team_chat: bool) -> str | None:
-    if incoming.anonymous:
-        return "I cannot tell who sent that. Turn off “Remain anonymous” and send it as yourself."
-    if not in_team_chat and not (incoming.command == "setup" and role is Role.OWNER):
-        return "This group is not set up. Only an owner of this bot can do that, with /setup."
-    if role is Role.REMOVED:
-        return (
-            "This bot is only for members of its team, and an owner has removed you. "
-            "An owner can take you back with /team."
-        )
-    if role is Role.STRANGER:
-        return (
-            "This bot is only for members of its team. Join the team's group, then send /start "
-            f"again. Your Telegram id is {incoming.user_id}."
-        )
-    return None
-
-
 def _run(route: Route, turn: Turn) -> None:
     command = turn.incoming.command
     route.check_role(turn)
@@ -259,7 +230,3 @@ def _run(route: Route, turn: Turn) -> None:
         turn.used_attachments = True
         opener = turn.link("Open private chat", command if opens_by_link(command) else "join")
         turn.say(f"/{command} works in private chat only.", buttons=[[opener]])
-
-
-def _refuse(reason: str, _turn: Turn) -> None:
-    raise Refused(reason)

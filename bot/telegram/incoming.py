@@ -4,11 +4,20 @@ import re
 import zlib
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
-from telegram import CallbackQuery, Message, MessageEntity
+from telegram import (
+    ExternalReplyInfo,
+    MaybeInaccessibleMessage,
+    Message,
+    MessageEntity,
+    Update,
+    User,
+)
 from telegram.constants import ChatType
 
 from db.tables.base import GENERAL_TOPIC
+from trial.secrets import Piece
 from usher.topics import Topic
 
 _COMMAND = re.compile(r"/(\w{1,32})(?:@(\w+))?(?:[ \t]+|(?=\n)|$)")
@@ -83,10 +92,17 @@ class Content:
         return self.parts[0].at
 
     @property
+    def pieces(self) -> list[Piece]:
+        """Its text as the scrubber takes it, which looks for secrets across the seams."""
+        return [Piece(p.text, "\n" if p.seam is None else p.seam) for p in self.parts if p.text]
+
+    @property
     def text(self) -> str:
-        first, *rest = [part for part in self.parts if part.text] or self.parts[:1]
-        seams = ("\n" if part.seam is None else part.seam for part in rest)
-        return first.text + "".join(s + part.text for s, part in zip(seams, rest, strict=True))
+        first, *rest = self.pieces or [Piece("")]
+        return first.text + "".join(piece.seam + piece.text for piece in rest)
+
+    def with_first_part(self, **changes: Any) -> "Content":
+        return replace(self, parts=(replace(self.parts[0], **changes), *self.parts[1:]))
 
 
 @dataclass(frozen=True)
@@ -114,6 +130,10 @@ class Incoming:
         return Topic(self.chat_id, self.topic_id)
 
     @property
+    def is_group_message(self) -> bool:
+        return not (self.private or self.query_id)
+
+    @property
     def key(self) -> str:
         """The same for every delivery of one update, and for the edits of a message."""
         if self.query_id:
@@ -125,54 +145,45 @@ class Incoming:
 
     def as_plain_text(self) -> "Incoming":
         """For a message that only begins like a command, as `/data 100% used` in a log does."""
-        first, *rest = self.content.parts
-        parts = (replace(first, text=self.typed_command + first.text), *rest)
-        content = replace(self.content, parts=parts)
+        content = self.content.with_first_part(text=self.typed_command + self.content.parts[0].text)
         return replace(self, content=content, command=None, typed_command="", addressed=False)
 
 
-def from_message(message: Message, bot_name: str, *, edited: bool = False) -> Incoming | None:
+def from_update(update: Update, bot_name: str) -> Incoming | None:
     """None for what is not meant for this bot."""
-    user = message.from_user
-    if user is None or message.chat.type == ChatType.CHANNEL:
+    if (query := update.callback_query) and (pressed := query.message):
+        content = Content((MessagePart(pressed.message_id, pressed.date, ""),))
+        press = _incoming(pressed, query.from_user, content)
+        return replace(press, query_id=query.id, data=query.data or "")
+    message = update.message or update.edited_message
+    if message is None or message.from_user is None:
         return None
-    text = text_of(message)
+    text = _typed_text(message)
     # A forwarded command is something said elsewhere, not an order.
     command = None if message.forward_origin else _COMMAND.match(text)
     if command and command[2] and command[2].lower() != bot_name.lower():
         return None
+    content = _content(message, text[command.end() :] if command else text)
+    return replace(
+        _incoming(message, message.from_user, content),
+        anonymous=message.sender_chat is not None,
+        command=command[1].lower() if command else None,
+        typed_command=command[0] if command else "",
+        addressed=bool(command and command[2]),
+        edited=update.message is None,
+    )
+
+
+def _incoming(message: MaybeInaccessibleMessage, user: User, content: Content) -> Incoming:
     return Incoming(
-        chat_id=message.chat_id,
-        topic_id=_topic(message),
+        chat_id=message.chat.id,
+        topic_id=_topic(message) if isinstance(message, Message) else GENERAL_TOPIC,
         chat_title=message.chat.title or "",
         private=message.chat.type == ChatType.PRIVATE,
         user_id=user.id,
         user_name=user.full_name,
-        anonymous=message.sender_chat is not None,
-        content=_content(message, text[command.end() :] if command else text),
-        command=command[1].lower() if command else None,
-        typed_command=command[0] if command else "",
-        addressed=bool(command and command[2]),
-        edited=edited,
-        replied=_replied(message),
-    )
-
-
-def from_press(query: CallbackQuery) -> Incoming | None:
-    pressed = query.message
-    if pressed is None:
-        return None
-    return Incoming(
-        chat_id=pressed.chat.id,
-        topic_id=_topic(pressed) if isinstance(pressed, Message) else GENERAL_TOPIC,
-        chat_title=pressed.chat.title or "",
-        private=pressed.chat.type == ChatType.PRIVATE,
-        user_id=query.from_user.id,
-        user_name=query.from_user.full_name,
-        content=Content((MessagePart(pressed.message_id, pressed.date, ""),)),
-        replied=_replied(pressed) if isinstance(pressed, Message) else None,
-        query_id=query.id,
-        data=query.data or "",
+        content=content,
+        replied=_replied(message) if isinstance(message, Message) else None,
     )
 
 
@@ -183,24 +194,31 @@ def _topic(message: Message) -> int:
     return GENERAL_TOPIC
 
 
-def _content(message: Message, text: str, *, is_quote: bool = False) -> Content:
-    sender, document = message.from_user, message.document
-    from_bot = sender is not None and sender.is_bot and message.sender_chat is None
+def _content(message: Message, text: str) -> Content:
+    said = _typed_text(message) + (message.document.file_unique_id if message.document else "")
+    checksum = zlib.crc32(said.encode(errors="replace")) % 2**16  # too short to help a guess
+    # Only a plain text message has a length, as clients split no other kind.
+    length = len((message.text or "").encode(_UTF_16, "surrogatepass")) // 2
+    part = MessagePart(message.id, message.date, text, length, checksum)
+    content = _with_attachments(part, message, message.from_user)
+    # An anonymous admin's message comes from a stand-in bot.
+    bot_name = None if message.sender_chat else content.bot_name
+    return replace(content, album=message.media_group_id, bot_name=bot_name)
+
+
+def _with_attachments(
+    part: MessagePart, holder: Message | ExternalReplyInfo, author: User | None
+) -> Content:
     files = []
-    if document and not message.animation:
-        name = document.file_name or "file"
-        files.append(AttachedFile(document.file_id, name, document.file_size, message.id))
-    # Too short to help anyone guess the text.
-    said = text_of(message) + (document.file_unique_id if document else "")
-    checksum = zlib.crc32(said.encode(errors="replace")) % 2**16
+    if (file := holder.document) and not holder.animation:
+        name = file.file_name or "file"
+        files.append(AttachedFile(file.file_id, name, file.file_size, part.message_id))
     return Content(
-        parts=(MessagePart(message.id, message.date, text, visible_length(message), checksum),),
+        parts=(part,),
         files=tuple(files),
-        unreadable=tuple(name for kind, name in _UNREADABLE.items() if getattr(message, kind)),
-        album=message.media_group_id,
-        sender_id=sender.id if sender else 0,
-        bot_name=(sender.username or "").lower() if sender and from_bot else None,
-        is_quote=is_quote,
+        unreadable=tuple(name for kind, name in _UNREADABLE.items() if getattr(holder, kind)),
+        sender_id=author.id if author else 0,
+        bot_name=(author.username or "").lower() if author and author.is_bot else None,
     )
 
 
@@ -209,32 +227,19 @@ def _replied(message: Message) -> Content | None:
     # In a topic, every message "replies" to the topic's creation.
     if parent and not parent.forum_topic_created:
         if quote and quote.is_manual:
-            return _content(parent, quote.text, is_quote=True)
-        return _content(parent, text_of(parent))
-    elsewhere = message.external_reply
-    if elsewhere is None:
+            return replace(_content(parent, quote.text), is_quote=True)
+        return _content(parent, _typed_text(parent))
+    if (elsewhere := message.external_reply) is None:
         return None
     # From another topic or chat, only the quote and the file come.
-    author, document = getattr(elsewhere.origin, "sender_user", None), elsewhere.document
-    files = []
-    if document:
-        files.append(
-            AttachedFile(document.file_id, document.file_name or "file", document.file_size, 0)
-        )
-    unreadable = [name for kind, name in _UNREADABLE.items() if getattr(elsewhere, kind)]
-    if not (quote or files or unreadable):
-        unreadable = ["message from another chat or topic"]
-    return Content(
-        parts=(MessagePart(0, message.date, quote.text if quote else ""),),
-        files=tuple(files),
-        unreadable=tuple(unreadable),
-        sender_id=author.id if author else 0,
-        bot_name=(author.username or "").lower() if author and author.is_bot else None,
-        is_quote=True,
-    )
+    part = MessagePart(0, message.date, quote.text if quote else "")
+    content = _with_attachments(part, elsewhere, getattr(elsewhere.origin, "sender_user", None))
+    if not (quote or content.files or content.unreadable):
+        content = replace(content, unreadable=("message from another chat or topic",))
+    return replace(content, is_quote=True)
 
 
-def text_of(message: Message) -> str:
+def _typed_text(message: Message) -> str:
     """As the person typed it, with what the client turned into formatting put back."""
     text = message.text or message.caption
     if not text:
@@ -252,11 +257,6 @@ def text_of(message: Message) -> str:
     for place, inserted in sorted(insertions, reverse=True):
         units = units[:place] + inserted.encode(_UTF_16, "replace") + units[place:]
     return units.decode(_UTF_16, "replace")
-
-
-def visible_length(message: Message) -> int:
-    """Of a plain text message, which is the only kind that clients split."""
-    return len((message.text or "").encode(_UTF_16, "surrogatepass")) // 2
 
 
 def _address(url: str, label: str) -> str:

@@ -6,7 +6,7 @@ the handler again.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -85,22 +85,19 @@ def collect(turn: Turn, *, after_words: int = 0, quoted: bool = True) -> list[Ra
     own, replied = turn.incoming.content, _quoted(turn) if quoted else None
     contents = [replied, own] if replied else [own]
     turn.used_attachments = True
-    sizes = (file.size or 0 for content in contents for file in content.files)
-    if sum(sizes) > 2 * MAX_CASE_BYTES:  # in UTF-16, a text is twice the size
+    if sum(_size(each.files) for each in contents) > 2 * MAX_CASE_BYTES:  # UTF-16 takes twice
         raise Refused(_TOO_LONG)
-    downloads = [[(f.name, turn.bot.download(f)) for f in each.files] for each in contents]
-    sources = [
-        Raw(content, _pieces(content, after_words if content is own else 0), _read(files))
-        for content, files in zip(contents, downloads, strict=True)
-    ]
-    texts = [t for each in sources for t in (each.attached, *(p.text for p in each.pieces))]
+    sources = [Raw(each, each.pieces, _read(turn, each.files)) for each in contents]
+    if typed := sources[-1].pieces:
+        typed[0] = typed[0]._replace(text=after(after_words, typed[0].text))
+    texts = [piece.text for source in sources for piece in source.all_pieces]
     if sum(len(text.encode(errors="replace")) for text in texts) > MAX_CASE_BYTES:
         raise Refused(_TOO_LONG)
     if unreadable := [kind for content in contents for kind in content.unreadable]:
         if not any(text.strip() for text in texts):
             raise Refused(cannot_read(unreadable))
         turn.say(f"⚠️ {cannot_read(unreadable)}")
-    if replied and replied.sender_id != turn.bot.id:
+    if replied and not turn.replied_to_bot:
         _warn_of_missing_parts(turn, replied)
     _warn_if_rest_is_hidden(turn)
     for content in contents:
@@ -119,13 +116,20 @@ def take_down(turn: Turn, content: Content | None = None) -> None:
             turn.delete(part.message_id)
 
 
-def take_down_if_secret(turn: Turn) -> None:
-    """For a message that is not going to be stored, with its files."""
-    content = turn.incoming.content
-    pieces = [*_pieces(content, 0), *map(Piece, _readable_texts(turn, content.files))]
-    scrubbed = turn.services.scrubber.join("", pieces)
-    if content.held_secret or scrubbed.held_secret:
-        take_down(turn, content)
+def take_down_if_secret(turn: Turn, whole_files_of: Content | None = None) -> None:
+    """For a message that is not going to be stored, with its files.
+
+    Files past the limit are not fetched, so that their refusal comes at once. Those of
+    `whole_files_of`, which is the message or the one replied to, are read whatever their size.
+    """
+    for content in {turn.incoming.content, whole_files_of or turn.incoming.content}:
+        pieces = content.pieces
+        if content is whole_files_of or _size(content.files) <= MAX_CASE_BYTES:
+            for file in content.files:
+                with suppress(Refused):  # what cannot be fetched or read cannot be looked through
+                    pieces.append(Piece(Source(file.name, turn.bot.download(file)).all_text()))
+        if content.held_secret or turn.services.scrubber.join("", pieces).held_secret:
+            take_down(turn, content)
 
 
 def cannot_read(kinds: list[str]) -> str:
@@ -163,33 +167,18 @@ def _quoted(turn: Turn) -> Content | None:
     return turn.incoming.replied if prompt is None or (route and route.quotable) else None
 
 
-def _pieces(content: Content, after_words: int) -> list[Piece]:
-    pieces = [
-        Piece(part.text, "\n" if part.seam is None else part.seam)
-        for part in content.parts
-        if part.text
-    ]
-    if pieces:
-        pieces[0] = pieces[0]._replace(text=after(after_words, pieces[0].text))
-    return pieces
+def _size(files: Iterable[AttachedFile]) -> int:
+    return sum(file.size or 0 for file in files)
 
 
-def _read(files: list[tuple[str, bytes]]) -> str:
+def _read(turn: Turn, files: Sequence[AttachedFile]) -> str:
     texts = []
-    for name, data in files:
+    for name, data in [(file.name, turn.bot.download(file)) for file in files]:
         try:
             texts.append(decode(data).rstrip("\r\n"))
         except Refused as refusal:
             raise Refused(f"Nothing was used, because of {name}. {refusal}") from None
     return "\n".join(texts)
-
-
-def _readable_texts(turn: Turn, files: tuple[AttachedFile, ...]) -> Iterator[str]:
-    """Nothing past the limit is fetched, so that its refusal comes at once."""
-    if sum(file.size or 0 for file in files) <= MAX_CASE_BYTES:
-        for file in files:
-            with suppress(Refused):
-                yield Source(file.name, turn.bot.download(file)).all_text()
 
 
 def _warn_if_rest_is_hidden(turn: Turn) -> None:

@@ -1,82 +1,83 @@
 """Who may use the bot, and keeping the team's records in step with Telegram."""
 
-import asyncio
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from sqlmodel import Session, SQLModel, col, delete, update
-from telegram import Bot, Update
+from telegram import Bot, Update, User
 from telegram.error import BadRequest, ChatMigrated, Forbidden
 
 from bot.services import Services
 from bot.telegram.api import is_in
 from bot.telegram.incoming import Incoming
-from db.tables.chat import Exchange, Handled, Outgoing, PasteEnd, SentMessage
-from db.tables.team import Member
+from db.tables.chat import Exchange, Outgoing, PasteEnd, SentMessage
+from db.tables.team import Group, Member
 from trial import team
-from trial.team import Role
 from trial.text import clean, excerpts
 
 Change = Callable[[Session], None]
 
+_ANONYMOUS = "I cannot tell who sent that. Turn off “Remain anonymous” and send it as yourself."
+_NOT_SET_UP = "This group is not set up. Only an owner of this bot can do that, with /setup."
+_REMOVED = (
+    "This bot is only for members of its team, and an owner has removed you. "
+    "An owner can take you back with /team."
+)
+_STRANGER = (
+    "This bot is only for members of its team. Join the team's group, then send /start again. "
+    "Your Telegram id is {}."
+)
 
-@dataclass(frozen=True)
-class Standing:
-    """What the database knows before an update is handled."""
 
-    handled: Handled | None
-    groups: list[int]
-    member: Member | None
+class Standing(NamedTuple):
+    """What the sender of an update may do, in the chat where they sent it."""
+
+    refusal: str | None  # why they may do nothing
+    guarded: bool = False  # a secret of theirs is the team's, even in a message that is refused
+    owner: bool = False
 
 
 class Doorkeeper:
     """Telegram is asked each time, so that leaving the group ends a membership at once."""
 
     def __init__(self, services: Services, bot: Bot) -> None:
-        self._services, self._bot = services, bot
-        self._confirmed: dict[int, float] = {}
+        self._services, self._database, self._bot = services, services.database, bot
+        self._confirmed: dict[int, float] = {}  # when each person was last seen in a group
 
-    def standing(self, incoming: Incoming) -> Standing:
-        with self._services.database.read() as session:
-            return Standing(
-                handled=session.get(Handled, incoming.key),
-                groups=[group.chat_id for group in team.groups(session)],
-                member=session.get(Member, incoming.user_id),
-            )
-
-    async def role(self, incoming: Incoming, standing: Standing, fetched: float) -> Role:
+    async def standing(self, incoming: Incoming, fetched: float) -> Standing:
         """`fetched` is when the update came in, on the monotonic clock."""
-        member = standing.member
+        groups, member = await self._database.look(_groups_and_member, incoming.user_id)
+        in_team_chat = incoming.private or incoming.chat_id in groups
         if incoming.anonymous:
-            return Role.STRANGER
-        if incoming.user_id in self._services.settings.owners:
-            role = Role.OWNER
-        elif member and member.removed:
-            return Role.REMOVED
-        elif member and member.owner:
-            # The first owner has no group yet, and must be able to set one up.
-            there = not standing.groups or await self._is_present(incoming, standing, fetched)
-            role = Role.OWNER if there else Role.STRANGER
-        else:
-            there = await self._is_present(incoming, standing, fetched)
-            role = Role.MEMBER if there else Role.STRANGER
-        present = role.is_on_team
-        joins = present and incoming.private and not (member and member.reachable)
-        if joins or (member and member.present != present):
-            await asyncio.to_thread(self._record, incoming, present)
-        return role
+            return Standing(_ANONYMOUS, guarded=in_team_chat)
+        is_named = incoming.user_id in self._services.settings.owners
+        if member and member.removed and not is_named:
+            return Standing(_REMOVED if in_team_chat else _NOT_SET_UP)
+        owner = is_named or bool(member and member.owner)
+        # The first owner has no group yet, and must be able to set one up.
+        needs_no_group = is_named or (owner and not groups)
+        present = needs_no_group or await self._is_present(incoming, groups, fetched)
+        if present and incoming.private and not (member and member.reachable and member.present):
+            await self._database.change(enrol, self._services, incoming)
+        elif member and member.present != present:
+            await self._database.change(_note, incoming.user_id, present=present)
+        if not (in_team_chat or (owner and present and incoming.command == "setup")):
+            return Standing(_NOT_SET_UP, guarded=present)
+        if not present:
+            return Standing(_STRANGER.format(incoming.user_id))
+        return Standing(None, guarded=True, owner=owner)
 
-    async def _is_present(self, incoming: Incoming, standing: Standing, fetched: float) -> bool:
-        posted = incoming.chat_id in standing.groups and not incoming.query_id
+    async def _is_present(self, incoming: Incoming, groups: list[int], fetched: float) -> bool:
+        posted = incoming.chat_id in groups and not incoming.query_id
         if posted and not incoming.command:
             return True
         # One answer holds for all that the person had sent by then, which tames a flood.
         if self._confirmed.get(incoming.user_id, 0) > fetched:
             return True
         asked = time.monotonic()
-        for chat_id in [incoming.chat_id] if posted else standing.groups:
+        for chat_id in [incoming.chat_id] if posted else groups:
             # A bot that is no admin may get no answer. Deny then, unless they just posted there.
             if await self._ask(chat_id, incoming.user_id, otherwise=posted):
                 self._confirmed[incoming.user_id] = asked
@@ -91,12 +92,9 @@ class Doorkeeper:
         except (BadRequest, Forbidden):
             return otherwise
 
-    def _record(self, incoming: Incoming, present: bool) -> None:
-        with self._services.database.write() as session:
-            if incoming.private and present:
-                enrol(session, self._services, incoming)
-            else:
-                note(session, incoming.user_id, present=present)
+
+def _groups_and_member(session: Session, user_id: int) -> tuple[list[int], Member | None]:
+    return [group.chat_id for group in team.groups(session)], session.get(Member, user_id)
 
 
 def enrol(session: Session, services: Services, incoming: Incoming) -> Member:
@@ -111,12 +109,10 @@ def enrol(session: Session, services: Services, incoming: Incoming) -> Member:
 def change_in(update: Update, bot_id: int) -> Change | None:
     """What an update says about who is where, if anything."""
     if changed := update.my_chat_member or update.chat_member:
-        chat, member = changed.chat, changed.new_chat_member
-        if chat.type == "private":
-            return partial(note, user_id=chat.id, reachable=is_in(member))
+        chat_id, member = changed.chat.id, changed.new_chat_member
         if member.user.id == bot_id:
-            return partial(note_group, chat_id=chat.id, present=is_in(member))
-        return partial(_came_or_went, chat.id, [member.user.id], is_in(member))
+            return partial(note_reachable, chat_id=chat_id, reachable=is_in(member))
+        return partial(_came_or_went, chat_id, [member.user], is_in(member))
     if (message := update.message) is None:
         return None
     if message.migrate_to_chat_id:
@@ -124,34 +120,27 @@ def change_in(update: Update, bot_id: int) -> Change | None:
     if message.migrate_from_chat_id:
         return partial(move_group, old=message.migrate_from_chat_id, new=message.chat_id)
     if message.left_chat_member:
-        return partial(_came_or_went, message.chat_id, [message.left_chat_member.id], False)
+        return partial(_came_or_went, message.chat_id, [message.left_chat_member], False)
     if message.new_chat_members:
-        people = [user.id for user in message.new_chat_members]
-        return partial(_came_or_went, message.chat_id, people, True)
+        return partial(_came_or_went, message.chat_id, message.new_chat_members, True)
     return None
 
 
-def _came_or_went(chat_id: int, people: list[int], present: bool, session: Session) -> None:
+def _came_or_went(chat_id: int, people: Sequence[User], present: bool, session: Session) -> None:
     # Someone who is still in another of the groups counts again with their next message.
     if team.group(session, chat_id):
-        for user_id in people:
-            note(session, user_id, present=present)
+        for person in people:
+            _note(session, person.id, present=present)
 
 
-def note(session: Session, user_id: int, **facts: bool) -> None:
-    if member := session.get(Member, user_id):
-        member.sqlmodel_update(facts)
+def _note(session: Session, /, user_id: int, **facts: bool) -> None:
+    session.exec(update(Member).filter_by(user_id=user_id).values(**facts))
 
 
-def note_group(session: Session, chat_id: int, *, present: bool) -> None:
-    if group := team.group(session, chat_id):
-        group.present = present
-
-
-def note_unreachable(session: Session, chat_id: int) -> None:
-    """A person who has blocked the bot, or a group that has thrown it out."""
-    note(session, chat_id, reachable=False)
-    note_group(session, chat_id, present=False)
+def note_reachable(session: Session, chat_id: int, *, reachable: bool) -> None:
+    """A person can block the bot, and a group can throw it out."""
+    _note(session, chat_id, reachable=reachable)
+    session.exec(update(Group).filter_by(chat_id=chat_id).values(present=reachable))
 
 
 def move_group(session: Session, old: int, new: int) -> None:

@@ -67,9 +67,8 @@ def as_next_part(end: PasteEnd, later: Incoming, earlier_text: str = "") -> Inco
     if end.album:
         return later
     later = later.as_plain_text()
-    first, *rest = later.content.parts
-    parts = (replace(first, seam=_seam(end, earlier_text, first.text)), *rest)
-    return replace(later, content=replace(later.content, parts=parts))
+    seam = _seam(end, earlier_text, later.content.parts[0].text)
+    return replace(later, content=later.content.with_first_part(seam=seam))
 
 
 def joined(earlier: Incoming, later: Incoming) -> Incoming | None:

@@ -159,7 +159,7 @@ class Sender:
     async def _give_up(self, lane: _Lane, message: Outgoing, error: TelegramError) -> None:
         """What a group refuses goes to the owners in private, and to whoever asked for it."""
         if isinstance(error, Forbidden) or "chat not found" in error.message.lower():
-            await self._database.change(members.note_unreachable, message.chat_id)
+            await self._database.change(members.note_reachable, message.chat_id, reachable=False)
         content = message.model_dump(include={"action", "text", "buttons", "file_name", "file"})
         copies = []
         for user_id in await self._database.look(_owners_and_asker, message, self._owners):

@@ -7,7 +7,6 @@ after a restart.
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
 
 from pydantic import TypeAdapter
 from sqlmodel import Session, col, delete, select
@@ -27,50 +26,42 @@ _CONTEXT = 16_000  # characters of earlier text, in which a key block may still 
 _CONTEXT_MESSAGES = 100
 
 
-class Backlog(NamedTuple):
-    """What one person is waiting for, oldest first."""
-
-    stored: list[Incoming]
-    new: list[Incoming]
-
-
 def name_of(incoming: Incoming) -> str:
     if incoming.edited:
         return f"{incoming.key}:edit:{incoming.content.parts[0].checksum}"
     return incoming.key
 
 
-def save(services: Services, queues: Iterable[Backlog]) -> None:
+def save(services: Services, queues: Iterable[list[Incoming]]) -> None:
+    """Each queue is what one person is waiting for, oldest first. Some of it may be stored."""
     with services.database.read() as session:
-        rows = [row for queue in queues for row in _rows(session, services.scrubber, queue)]
+        there = set(session.exec(select(StoredUpdate.key)))
+        rows = [row for each in queues for row in _rows(session, services.scrubber, each, there)]
     with services.database.write() as session:
-        names = [row.key for row in rows]
-        there = set(session.exec(select(StoredUpdate.key).where(col(StoredUpdate.key).in_(names))))
-        session.add_all(row for row in rows if row.key not in there)
+        session.add_all(rows)
 
 
-def load(services: Services) -> list[Incoming]:
-    with services.database.read() as session:
-        rows = session.exec(select(StoredUpdate).order_by(col(StoredUpdate.id))).all()
+def load(session: Session) -> list[Incoming]:
+    rows = session.exec(select(StoredUpdate).order_by(col(StoredUpdate.id)))
     return [_with_texts(_INCOMING.validate_python(r.data), r.text, r.quoted) for r in rows]
 
 
-def forget(services: Services, names: Sequence[str]) -> None:
-    with services.database.write() as session:
-        session.exec(delete(StoredUpdate).where(col(StoredUpdate.key).in_(names)))
+def forget(session: Session, names: Sequence[str]) -> None:
+    session.exec(delete(StoredUpdate).where(col(StoredUpdate.key).in_(names)))
 
 
-def _rows(session: Session, scrubber: Scrubber, backlog: Backlog) -> list[StoredUpdate]:
+def _rows(
+    session: Session, scrubber: Scrubber, queue: list[Incoming], there: set[str]
+) -> list[StoredUpdate]:
     """A person's messages are scrubbed as one text, since a secret may run on through several."""
     # In this order: the question for a secret text ends in the commit that handles the text.
-    takes_secret_text = inbox.may_be_secret_text(session, [*backlog.stored, *backlog.new])
-    new = _still_to_do(session, backlog.new)
+    takes_secret_text = inbox.may_be_secret_text(session, queue)
+    earlier = [name for name in map(name_of, queue) if name in there]
+    new = _still_to_do(session, [each for each in queue if name_of(each) not in there])
     if takes_secret_text or not new:
-        lost = [replace(each, text_lost=bool(each.content.text)) for each in new]
-        return [_row(_without_names(each), "", "") for each in lost]
-    texts = _scrub_in_turn(scrubber, _said_before(session, backlog), new)
-    quotes = [clean(each.replied.text) if each.replied else "" for each in new]
-    quotes = scrubber.scrub_together(*quotes)
+        return [_row(_without_text(each), "", "") for each in new]
+    texts = _scrub_in_turn(scrubber, _said_before(session, new[0].user_id, earlier), new)
+    quotes = scrubber.scrub_together(*(clean(e.replied.text) if e.replied else "" for e in new))
     scrub_name = cache(lambda name: scrubber.scrub(clean(name)))
     rows = []
     for incoming, text, quoted in zip(new, texts, quotes, strict=True):
@@ -93,13 +84,11 @@ def _still_to_do(session: Session, updates: list[Incoming]) -> list[Incoming]:
     return [each for each in updates if each.edited or each.key not in done]
 
 
-def _said_before(session: Session, backlog: Backlog) -> str:
+def _said_before(session: Session, user_id: int, names: list[str]) -> str:
     """The end of the person's newest draft or answer, and of their stored messages."""
-    names = [name_of(each) for each in backlog.stored[-_CONTEXT_MESSAGES:]]
-    newest = select(StoredUpdate.text).where(col(StoredUpdate.key).in_(names))
+    newest = select(StoredUpdate.text).where(col(StoredUpdate.key).in_(names[-_CONTEXT_MESSAGES:]))
     waiting = session.exec(newest.order_by(col(StoredUpdate.id))).all()
     # Read second: a stored message that is handled meanwhile has by then reached its place.
-    user_id = backlog.new[0].user_id
     deals = session.exec(select(Deal).filter_by(user_id=user_id, state=DealState.OPEN))
     gathered = [(deal.at, deal.text) for deal in deals]
     gathered += [(draft.touched_at, draft.input) for draft in drafts.of(session, user_id)]
@@ -130,10 +119,11 @@ def _checked(scrubber: Scrubber, content: Content, scrubbed: str) -> Content:
     return replace(content, files=files, held_secret=held_secret)
 
 
-def _without_names(incoming: Incoming) -> Incoming:
+def _without_text(incoming: Incoming) -> Incoming:
     if not is_command(incoming):  # a secret may begin with a slash
         incoming = replace(incoming, command=None, typed_command="")
-    return replace(incoming, content=replace(incoming.content, files=()), replied=None)
+    content = replace(incoming.content, files=())
+    return replace(incoming, content=content, replied=None, text_lost=bool(content.text))
 
 
 def _row(incoming: Incoming, text: str, quoted: str) -> StoredUpdate:
@@ -142,8 +132,6 @@ def _row(incoming: Incoming, text: str, quoted: str) -> StoredUpdate:
 
 
 def _with_texts(incoming: Incoming, text: str, quoted: str) -> Incoming:
-    def with_text(content: Content, text: str) -> Content:
-        return replace(content, parts=(replace(content.parts[0], text=text),))
-
-    replied = incoming.replied and with_text(incoming.replied, quoted)
-    return replace(incoming, content=with_text(incoming.content, text), replied=replied)
+    """Parts are joined only when they are handled, so each content here has one."""
+    replied = incoming.replied and incoming.replied.with_first_part(text=quoted)
+    return replace(incoming, content=incoming.content.with_first_part(text=text), replied=replied)

@@ -15,7 +15,6 @@ from bot.telegram import html, outbox
 from bot.telegram.api import ThreadBot
 from bot.telegram.html import Button, Keyboard
 from bot.telegram.incoming import Incoming
-from db.tables.base import GENERAL_TOPIC
 from db.tables.chat import Action, Outgoing, Question
 from trial.errors import Refused
 from usher.topics import Topic
@@ -27,9 +26,12 @@ Word = TypeVar("Word", bound=str)
 FollowUp = Callable[[], Sequence[str] | None]
 
 
-class QuestionGone(Exception):
+class QuestionGone(Refused):
+    """A refusal that also closes a question."""
+
     def __init__(self, question: str, refusal: Refused) -> None:
-        self.question, self.refusal = question, refusal
+        super().__init__(str(refusal), refusal.step)
+        self.question = question
 
 
 @contextmanager
@@ -52,7 +54,7 @@ class Turn:
     ) -> None:
         self.services, self.bot, self.incoming, self.owner = services, bot, incoming, owner
         self.user_id, self.private, self.here = incoming.user_id, incoming.private, incoming.topic
-        self.in_private = Topic(incoming.user_id, GENERAL_TOPIC)
+        self.in_private = outbox.private(incoming.user_id)
         self.text = incoming.content.text
         self.arguments = incoming.data.split(":")[1:] if incoming.query_id else self.text.split()
         self.now = services.clock.now()
@@ -87,6 +89,10 @@ class Turn:
         held: list[object] = []
         event.listen(session, "loaded_as_persistent", lambda _, row: held.append(row))
         return session
+
+    @property
+    def replied_to_bot(self) -> bool:
+        return self.incoming.replied is not None and self.incoming.replied.sender_id == self.bot.id
 
     def word(self, index: int) -> str:
         if index >= len(self.arguments):
@@ -160,9 +166,7 @@ class Turn:
         to: Topic | None = None,
         on_reply: str | None = None,
     ) -> None:
-        self.outgoing.append(
-            outbox.file(to or self.here, name, content, caption, on_reply=on_reply)
-        )
+        self.outgoing += [outbox.file(to or self.here, name, content, caption, on_reply=on_reply)]
 
     def delete(self, message_id: int) -> None:
         if_not = "⚠️ I could not delete the message with the secret. Please delete it yourself."

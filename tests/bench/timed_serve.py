@@ -10,9 +10,9 @@ from bot.telegram import handling
 run = handling.transact
 
 
-def timed(services, bot, handler, incoming, role):
+def timed(services, bot, incoming, standing):
     started = time.perf_counter()
-    turn = run(services, bot, handler, incoming, role)
+    turn = run(services, bot, incoming, standing)
     if re.fullmatch("mark:.*:1", incoming.data):
         with Path("work").open("a") as file:
             print(1000 * (time.perf_counter() - started), file=file)

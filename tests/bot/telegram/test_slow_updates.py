@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from bot.report.data import usher_json
-from bot.telegram import dispatcher, poller
+from bot.telegram import poller
 from db.tables.chat import StoredUpdate
 from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, made_up, make_cases
@@ -56,8 +56,8 @@ async def test_help_answers_behind_a_stuck_download_and_150_messages(team, asker
 
 
 async def test_a_flood_is_fetched_no_faster_than_it_is_handled(team, monkeypatch):
-    monkeypatch.setattr(dispatcher, "MOST_WAITING", 10)
-    monkeypatch.setattr(dispatcher, "STUCK_SECONDS", 60)
+    monkeypatch.setattr(poller, "MOST_WAITING", 10)
+    monkeypatch.setattr(poller, "STUCK_SECONDS", 60)
     monkeypatch.setattr(poller, "PATIENCE", 0)
     stored_at_each_poll = []
 
@@ -75,8 +75,8 @@ async def test_a_flood_is_fetched_no_faster_than_it_is_handled(team, monkeypatch
 
 
 async def test_help_answers_behind_a_backlog_that_is_both_long_and_stuck(team, monkeypatch):
-    monkeypatch.setattr(dispatcher, "MOST_WAITING", 2)
-    monkeypatch.setattr(dispatcher, "STUCK_SECONDS", 0.05)
+    monkeypatch.setattr(poller, "MOST_WAITING", 2)
+    monkeypatch.setattr(poller, "STUCK_SECONDS", 0.05)
     release = hold_downloads(team)
     team.world.say(BEN, BEN, "/case no bug", file=LOG)
     for number in range(5):
