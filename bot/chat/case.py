@@ -1,27 +1,26 @@
 """/case: a draft gathers what a person sends, asks for what it lacks, and is saved as a case."""
 
-from sqlmodel import select
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from bot.chat import case_views
-from bot.chat.case_views import DraftAction
+from sqlmodel import col, select
+
+from bot.chat.case_views import EXAMPLE, explain_buckets, step
 from bot.telegram import html, intake
+from bot.telegram.incoming import Content
 from bot.telegram.route import Route
 from bot.telegram.turn import STALE, Turn, or_close
 from db.tables.chat import Draft, DraftStep, Handled, Question
-from trial.cases import draft_text, drafts, quality, store
-from trial.cases.draft_text import Typed
+from trial.cases import drafts, quality, store
+from trial.cases.drafts import DraftText
 from trial.errors import Refused
 from trial.files import parse_date
 from trial.files.sources import is_table
 from trial.secrets import Piece
 from usher.topics import Topic
 
-_ON_SHOWN_TEXT = (
-    DraftAction.SAVE,
-    DraftAction.REPLACE_INPUT,
-    DraftAction.IS_OUTCOME,
-    DraftAction.IS_INPUT,
-)
+# These act on the text as it was shown, so their buttons carry the draft's revision.
+_ON_SHOWN_TEXT = ("save", "replace", "is_outcome", "is_input")
 _VISIBLE_IN_GROUP = (
     "The outcome is visible in this group, where an AI tool may read it. Delete your message if "
     "that matters."
@@ -47,11 +46,9 @@ _TABLE_AS_LOG = (
 def begin(turn: Turn) -> None:
     """/case, and a log that arrives in private with no question open."""
     album = turn.incoming.content.album
-    after_command = turn.text if turn.incoming.command else ""
-    bucket, word_count = drafts.leading_bucket(after_command, turn.services.rubrics)
     same_album = (each for each in drafts.of(turn.reader, turn.user_id) if each.album == album)
     draft = (next(same_album, None) if album else None) or _new_draft(turn)
-    draft.bucket, draft.album = bucket or draft.bucket, album
+    draft.album, word_count = album, _take_bucket(turn, draft) if turn.incoming.command else 0
     _add_input(turn, draft, after_words=word_count, quoted=bool(turn.incoming.command))
     _show(turn, draft)
 
@@ -73,22 +70,25 @@ def resume(turn: Turn) -> bool:
 
 def take_message(turn: Turn) -> None:
     """Use the message as whatever the draft is waiting for."""
-    draft, scrubber = _own_draft(turn), turn.services.scrubber
+    draft = _own_draft(turn)
     if draft.chat_id != turn.here.chat_id and not turn.private:
         warning = f" {_VISIBLE_IN_GROUP}" if drafts.takes_as_outcome(draft, turn.text) else ""
         raise Refused(f"That was not added: your draft goes on in private chat.{warning}")
     draft.chat_id, draft.topic_id = turn.here
+    goes_on = turn.incoming.is_rest and drafts.outcome_came_last(draft)
     if draft.step == DraftStep.INPUT:
         if any(is_table(file.name) for file in turn.incoming.content.files):
             turn.say(_TABLE_AS_LOG)
         _add_input(turn, draft, quoted=False)
-    elif turn.incoming.is_rest and draft.outcome_source == draft.last_source:
-        _give_outcome(turn, draft, earlier=draft.outcome or "")
-    elif drafts.takes_as_outcome(draft, turn.text):
-        _give_outcome(turn, draft)
+    elif goes_on or drafts.takes_as_outcome(draft, turn.text):
+        [own] = intake.collect(turn, quoted=False)
+        draft.was_split |= own.was_split
+        with _text_of(turn, draft) as text:
+            earlier = (draft.outcome or "") if goes_on else ""
+            text.set_outcome(own.all_pieces, _last_part(turn, own.content), earlier=earlier)
     elif draft.step == DraftStep.TITLE:
-        if draft_text.set_title(draft, intake.collect(turn, quoted=False)[0].all_pieces, scrubber):
-            intake.take_down(turn)
+        with _text_of(turn, draft) as text:
+            text.set_title(intake.collect(turn, quoted=False)[0].all_pieces)
     elif draft.step == DraftStep.DATE:
         draft.date = parse_date(intake.receive(turn, quoted=False), today=turn.services.today())
     elif draft.step == DraftStep.BUCKET and (key := turn.services.rubrics.parse_bucket(turn.text)):
@@ -104,17 +104,20 @@ def take_message(turn: Turn) -> None:
 def take_edit(turn: Turn) -> bool:
     """A draft follows the edits of the messages that it was made from."""
     draft, content = turn.reader.get(Draft, turn.number(0)), turn.incoming.content
-    name, handled = _source(turn, content.message_id), turn.reader.get(Handled, turn.incoming.key)
+    source, handled = _last_part(turn, content), turn.reader.get(Handled, turn.incoming.key)
     if draft is None:
         return False
-    if draft_text.is_from(draft, name):
-        _replace_input(turn, draft, name)
-    elif draft.was_split and handled and handled.was_used and handled.part_count > 1:
-        raise Refused(_OF_A_PASTE)
-    elif draft.outcome_source != name or content.files:
-        return False
-    elif draft_text.set_outcome(draft, [Piece(turn.text)], name, turn.services.scrubber):
-        intake.take_down(turn)
+    with _text_of(turn, draft) as text:
+        if not drafts.has_input_from(draft, source):
+            if draft.was_split and handled and handled.was_used and handled.part_count > 1:
+                raise Refused(_OF_A_PASTE)
+            if draft.outcome_source != source or content.files:
+                return False
+            text.set_outcome([Piece(turn.text)], source)
+        elif turn.incoming.command == "case":
+            text.put([Piece(intake.after(_take_bucket(turn, draft), turn.text))], source)
+        else:
+            text.put([Piece(turn.incoming.typed_command + turn.text)], source)
     turn.say("✏️ Your draft has the edit.", _OF_A_FILE if content.files else None)
     _move_on(turn, draft)
     return True
@@ -123,10 +126,9 @@ def take_edit(turn: Turn) -> bool:
 def take_stray(turn: Turn) -> bool:
     content = turn.incoming.content
     if not turn.private:
-        their_drafts = select(Question.data).filter_by(user_id=turn.user_id)
-        if quality.OUTCOME_LABEL.match(turn.text) and any(
-            data.startswith("draft:") for data in turn.reader.exec(their_drafts)
-        ):
+        open_drafts = select(Question).where(col(Question.data).startswith("draft:"))
+        theirs = open_drafts.filter_by(user_id=turn.user_id)
+        if quality.OUTCOME_LABEL.match(turn.text) and turn.reader.exec(theirs).first():
             raise Refused(f"I did not use that: I ask for it in private. {_VISIBLE_IN_GROUP}")
         return False
     if content.files:
@@ -146,12 +148,12 @@ def take_stray(turn: Turn) -> bool:
 
 def press(turn: Turn) -> None:
     draft, action = _own_draft(turn), turn.word(1)
-    if action == DraftAction.DISCARD:
+    if action == "discard":
         _discard(turn, draft)
         return
     if action in _ON_SHOWN_TEXT and turn.number(2) != draft.revision:
         turn.toast = "That button is out of date. Here is the draft as it is now."
-    elif action == DraftAction.SAVE and turn.private:
+    elif action == "save" and turn.private:
         _save(turn, draft)
         return
     else:
@@ -178,9 +180,8 @@ def _new_draft(turn: Turn) -> Draft:
 
 
 def _own_draft(turn: Turn) -> Draft:
-    draft = turn.reader.get(Draft, turn.number(0))
     with or_close(html.data("draft", turn.number(0))):
-        if draft is None:
+        if (draft := turn.reader.get(Draft, turn.number(0))) is None:
             raise Refused("That draft has been saved or discarded. /cases shows what is saved.")
     if draft.user_id != turn.user_id:
         raise Refused("That is someone else's draft. Send /case to start your own.")
@@ -192,22 +193,33 @@ def _question(draft: Draft) -> str:
 
 
 def _source(turn: Turn, message_id: int) -> str:
-    return f"{turn.here.chat_id}:{message_id}"
+    return f"{turn.here.chat_id}:{message_id}" if message_id else ""
+
+
+def _last_part(turn: Turn, content: Content) -> str:
+    return _source(turn, content.parts[-1].message_id)
+
+
+def _take_bucket(turn: Turn, draft: Draft) -> int:
+    """The one that is named right after /case, if any. Gives the number of its words."""
+    bucket, word_count = drafts.leading_bucket(turn.text, turn.services.rubrics)
+    draft.bucket = bucket or draft.bucket
+    return word_count
 
 
 def _change(turn: Turn, draft: Draft, action: str) -> None:
-    if action in drafts.CHANGEABLE:
+    if action in (*drafts.FIELDS, DraftStep.INPUT):
         draft.step = action
-    elif action == DraftAction.REPLACE_INPUT:
+    elif action == "replace":
         draft.input, draft.parts, draft.was_split, draft.step = "", [], False, DraftStep.INPUT
-    elif action != DraftAction.RESUME:
-        if action == DraftAction.DONE and not draft.input.strip():
+    elif action != "resume":
+        if action == "done" and not draft.input.strip():
             raise Refused("There is no input yet. Send the log or the question first.")
-        if action in (DraftAction.IS_OUTCOME, DraftAction.IS_INPUT):
-            draft_text.settle_doubt(draft, is_outcome=action == DraftAction.IS_OUTCOME)
-        elif action == DraftAction.IN_BUCKET and turn.word(2) in turn.services.rubrics.buckets:
-            draft.bucket = turn.word(2)
-        elif action not in (DraftAction.DONE, DraftAction.BACK):
+        if action in ("is_outcome", "is_input"):
+            drafts.settle_doubt(draft, is_outcome=action == "is_outcome")
+        elif action == "in_bucket":
+            draft.bucket = turn.choice(2, turn.services.rubrics.buckets)
+        elif action not in ("done", "back"):
             raise Refused(STALE)
         drafts.advance(draft)
 
@@ -218,61 +230,37 @@ def _add_input(turn: Turn, draft: Draft, *, after_words: int = 0, quoted: bool) 
     if not has_text and (sources[-1].content.files or not turn.incoming.command):
         raise Refused("I found no text in that message. Paste the log, or send it as a file.")
     for source in sources:
-        held_secret = _add_typed(turn, draft, source)
-        held_secret |= draft_text.add_file(draft, source.attached, turn.services.scrubber)
+        with _text_of(turn, draft, source.content) as text:
+            _add_typed(turn, text, source)
+            text.add_file(source.attached)
         draft.was_split |= source.was_split
-        if held_secret:
-            intake.take_down(turn, source.content)
 
 
-def _add_typed(turn: Turn, draft: Draft, source: intake.Raw) -> bool:
-    """Whether it held a secret."""
-    scrubber, content = turn.services.scrubber, source.content
-    replaces = draft.outcome is not None
+def _add_typed(turn: Turn, text: DraftText, source: intake.Raw) -> None:
+    draft, content = text.draft, source.content
     if draft.last_source and turn.incoming.is_rest and source.was_split:
-        replaces = replaces and draft.outcome_source != draft.last_source
-        typed = draft_text.add_rest(draft, source.pieces, draft.last_source, scrubber)
+        text.add_rest(source.pieces)
     else:
-        name = _source(turn, content.editable_id) if content.editable_id else ""
-        is_own = content.sender_id == turn.user_id
-        follows_outcome = draft.outcome_source and draft.outcome_source == draft.last_source
-        typed = draft_text.add_typed(draft, source.pieces, name, scrubber, is_own=is_own)
-        if follows_outcome and source.pieces and not (typed.gave_outcome or typed.is_in_doubt):
+        follows_outcome, is_own = drafts.outcome_came_last(draft), content.sender_id == turn.user_id
+        text.put(source.pieces, _source(turn, content.editable_id), is_own=is_own)
+        if follows_outcome and source.pieces and not (text.gave_outcome or text.is_in_doubt):
             turn.say(_NOT_MORE_OUTCOME)
-    if typed.gave_outcome:
-        draft.outcome_source = _source(turn, content.parts[-1].message_id)
-    _tell_of_outcome(turn, typed, replaces=replaces)
-    return typed.held_secret
+    if text.gave_outcome:
+        draft.outcome_source = _last_part(turn, content) or None
 
 
-def _replace_input(turn: Turn, draft: Draft, name: str) -> None:
-    if turn.incoming.command == "case":
-        bucket, word_count = drafts.leading_bucket(turn.text, turn.services.rubrics)
-        draft.bucket, text = bucket or draft.bucket, intake.after(word_count, turn.text)
-    else:
-        text = turn.incoming.typed_command + turn.text
-    replaces = draft.outcome is not None and draft.outcome_source != name
-    typed = draft_text.replace_typed(draft, [Piece(text)], name, turn.services.scrubber)
-    if typed.held_secret:
-        intake.take_down(turn)
-    _tell_of_outcome(turn, typed, replaces=replaces)
-
-
-def _give_outcome(turn: Turn, draft: Draft, earlier: str = "") -> None:
-    [own], scrubber = intake.collect(turn, quoted=False), turn.services.scrubber
-    name = _source(turn, own.content.parts[-1].message_id)
-    if draft_text.set_outcome(draft, own.all_pieces, name, scrubber, earlier=earlier):
-        intake.take_down(turn)
-    draft.was_split |= own.was_split
-
-
-def _tell_of_outcome(turn: Turn, typed: Typed, *, replaces: bool) -> None:
-    if typed.gave_outcome and replaces:
+@contextmanager
+def _text_of(turn: Turn, draft: Draft, content: Content | None = None) -> Iterator[DraftText]:
+    """For taking in a message, by default the person's own. They are then told what it held."""
+    yield (text := DraftText(draft, turn.services.scrubber))
+    if text.replaced_outcome:
         turn.say("That outcome takes the place of the one you gave before.")
-    if typed.gave_outcome and not turn.private:
+    if text.gave_outcome and not turn.private:
         turn.say(f"⚠️ {_VISIBLE_IN_GROUP} Next time leave it out, and I will ask for it in private.")
-    elif typed.is_in_doubt and not turn.private:
+    elif text.is_in_doubt and not turn.private:
         turn.say(_MAYBE_VISIBLE)
+    if text.held_secret:
+        intake.take_down(turn, content)
 
 
 def _move_on(turn: Turn, draft: Draft) -> None:
@@ -285,14 +273,14 @@ def _move_on(turn: Turn, draft: Draft) -> None:
 def _show(turn: Turn, draft: Draft) -> None:
     """Store the draft, and ask for what it needs next."""
     to = Topic(draft.chat_id, draft.topic_id)
-    blocks = case_views.step_text(turn, draft, to)
+    blocks, actions = step(turn, draft, to)
     if not (turn.incoming.query_id or turn.incoming.edited):
-        draft.last_source = _source(turn, turn.incoming.content.parts[-1].message_id)
+        draft.last_source = _last_part(turn, turn.incoming.content)
     draft, turn.taken = drafts.keep(turn.session, draft, turn.now), True
     question = turn.rest_goes_to = _question(draft)
     turn.close_question(question)  # in the chat that it may have left
     turn.open_question(question, to)
-    buttons = case_views.step_buttons(turn, draft)
+    buttons = [[_button(draft, *each) for each in row.items()] for row in actions]
     if draft.step == DraftStep.INPUT and to == turn.in_private:
         buttons += _way_to_earlier_draft(turn, draft)
     if turn.incoming.query_id and to == turn.here and not turn.outgoing:
@@ -303,8 +291,12 @@ def _show(turn: Turn, draft: Draft) -> None:
 
 def _way_to_earlier_draft(turn: Turn, draft: Draft) -> html.Keyboard:
     parked = [d for d in drafts.of(turn.reader, turn.user_id) if d.input and d.id != draft.id]
-    label = "Back to my earlier draft"
-    return [[case_views.draft_button(each, label, DraftAction.RESUME)] for each in parked[:1]]
+    return [[_button(each, "resume", "Back to my earlier draft")] for each in parked[:1]]
+
+
+def _button(draft: Draft, action: str, label: str) -> html.Button:
+    revision = [draft.revision] if action in _ON_SHOWN_TEXT else []
+    return html.button(label, "draft", draft.id, action, *revision)
 
 
 def _discard(turn: Turn, draft: Draft) -> None:
@@ -331,17 +323,12 @@ def _more_help(turn: Turn) -> str:
         "Send /case alone, and I ask for each thing in turn. It also works as the caption of a "
         "log file, and as a reply to a log.\n",
         html.bold("Buckets"),
-        case_views.explain_buckets(turn),
+        explain_buckets(turn),
     )
 
 
 COMMANDS = {
-    "case": Route(
-        begin,
-        "Add a case with a known outcome",
-        example=case_views.EXAMPLE,
-        more_help=_more_help,
-    )
+    "case": Route(begin, "Add a case with a known outcome", example=EXAMPLE, more_help=_more_help)
 }
 BUTTONS = {"draft": Route(press), "edit": Route(edit, where="private")}
 _DRAFT = Route(

@@ -54,10 +54,7 @@ def _names_a_case(turn: Turn) -> bool:
     typed = turn.text.strip()
     if not re.fullmatch(r"#?[0-9]{1,9}", typed):
         return False
-    if turn.reader.get(Case, turn.number(0)):
-        return True
-    holding_it, _ = store.search(turn.reader, typed, None, 0, 0)
-    return holding_it == 0
+    return bool(turn.reader.get(Case, turn.number(0))) or not store.search(turn.reader, typed)
 
 
 def turn_page(turn: Turn) -> None:
@@ -98,24 +95,18 @@ def remove(turn: Turn) -> None:
 
 
 def _show_page(turn: Turn, place: ListPage) -> None:
-    total, found = store.search(turn.reader, place.search, place.bucket, place.start, _PAGE)
-    if total and not found:  # the last case of the last page was deleted
-        _show_page(turn, place._replace(start=(total - 1) // _PAGE * _PAGE))
-        return
-    label = turn.services.rubrics.label
-    keys = [
-        [button(_entry(number, label(bucket), title), "case", number, *place.arguments)]
-        for number, bucket, title in found
-    ]
-    paging = []
-    if place.start:
-        paging.append(_to("‹ Newer", place._replace(start=max(0, place.start - _PAGE))))
-    if place.start + _PAGE < total:
-        paging.append(_to("Older ›", place._replace(start=place.start + _PAGE)))
-    keys += html.rows(paging)
+    found = store.search(turn.reader, place.search, place.bucket)
+    # The last case of the last page may have been deleted.
+    place = place._replace(start=min(place.start, max(0, len(found) - 1) // _PAGE * _PAGE))
+    keys, label, end = [], turn.services.rubrics.label, place.start + _PAGE
+    for number, bucket, title in found[place.start : end]:
+        entry = f"{number}. {excerpts.one_line(title, 30)} · {label(bucket)}"
+        keys.append([button(entry, "case", number, *place.arguments)])
+    _, *which_cases = place.arguments
+    keys += html.paging("cases", place.start, _PAGE, end < len(found), *which_cases)
     if place.bucket or place.search:
         which = f"in “{label(place.bucket)}”" if place.bucket else "with those words"
-        heading = html.bold(f"{words.count(total, 'case')} {which}")
+        heading = html.bold(f"{words.count(len(found), 'case')} {which}")
         turn.show(
             heading, buttons=[*keys, [_to("All cases", ListPage())]], as_reply=bool(place.search)
         )
@@ -131,10 +122,6 @@ def _search(asked: list[str]) -> str:
     return clean(" ".join(asked[:_MOST_WORDS]))
 
 
-def _entry(number: int, bucket: str, title: str) -> str:
-    return f"{number}. {excerpts.one_line(title, 30)} · {bucket}"
-
-
 def _filters(turn: Turn) -> Keyboard:
     counts, label = store.counts(turn.reader), turn.services.rubrics.label
     order = [*turn.services.rubrics.buckets, *counts]
@@ -144,7 +131,7 @@ def _filters(turn: Turn) -> Keyboard:
 
 
 def _progress(turn: Turn) -> str:
-    total = sum(store.counts(turn.reader).values())
+    total = store.counts(turn.reader).total()
     lines = store.progress(turn.reader, turn.services.rubrics)
     if waiting := candidates.waiting_count(turn.reader):
         lines.append(f"Waiting for /review: {words.count(waiting, 'candidate')}")
@@ -168,7 +155,7 @@ COMMANDS = {
         show_cases,
         "See what is missing; search, view, edit or delete cases",
         example="/cases\n/cases 7\n/cases tricky log\n/cases connection timeout",
-        more_help=lambda _: "Give a case's number, a bucket, or words to search for.",
+        more_help="Give a case's number, a bucket, or words to search for.",
     )
 }
 BUTTONS = {

@@ -11,13 +11,12 @@ from typing import Annotated
 from sqlmodel import Session
 from typer import Argument, Option
 
-from bot import review
 from bot.cli.shell import AsJson, print_json, wired
 from bot.services import Services
 from db.tables.repos import Candidate, Decision, Origin
 from trial import words
-from trial.cases import candidates
-from trial.cases.candidates import Part
+from trial.cases import candidates, store
+from trial.cases.candidates import LOOKS_LIKE, Part
 from trial.cases.triage import Doubt
 from trial.errors import Refused
 from trial.text import decode, excerpts
@@ -46,34 +45,21 @@ def show(
             found = [each.model_dump(mode="json", include=keys, warnings=False) for each in waiting]
             print_json(found[0] if number else found)
         elif number:
-            print(*_in_full(services, session, waiting[0]), sep="\n")
+            print(_card(services, session, waiting[0]))
         else:
             for each in waiting:
                 bucket = services.rubrics.label(each.bucket) if each.bucket else ""
-                looks, title = (
-                    review.LOOKS_LIKE[Doubt(each.doubt)],
-                    excerpts.one_line(each.title, 50),
-                )
-                looks = looks if each.origin == Origin.FIX else ""
+                looks = LOOKS_LIKE[Doubt(each.doubt)] if each.origin == Origin.FIX else ""
+                title = excerpts.one_line(each.title, 50)
                 print(f"{each.id:>4}  {each.date}  {bucket:<11} {looks:<16} {title}")
-            print(review.still_lacking(session, services.rubrics))
+            print(store.still_lacking(session, services.rubrics))
             print("To decide: `blindtrial cases review`." if waiting else _NONE_WAITING)
 
 
-def _in_full(services: Services, session: Session, candidate: Candidate) -> list[str]:
-    corrected = candidate.corrected_answer
-    lines = [
-        f"Input:\n{candidate.input}\n",
-        *([f"The answer that was corrected:\n{corrected}\n"] if corrected else []),
-        f"Known outcome:\n{candidate.outcome}\n",
-        f"Candidate {candidate.id}: {candidate.title}",
-        review.source(candidate),
-        review.likelihood(candidate),
-        review.suggestion(candidate, services.rubrics),
-        review.scrubbed(candidate),
-        *review.warnings(session, candidate, services.today()),
-    ]
-    return list(filter(None, lines))
+def _card(services: Services, session: Session, candidate: Candidate) -> str:
+    facts = candidates.facts(session, candidate, services.rubrics, services.today())
+    heading = f"Candidate {candidate.id}: {candidate.title}"
+    return "\n".join([candidates.whole_text(candidate), heading, *facts])
 
 
 def keep(
@@ -92,7 +78,7 @@ def keep(
             seen = [candidates.get_waiting(session, number) for number in dict.fromkeys(numbers)]
         print(*_keep(services, seen, chosen), sep="\n")
         with services.database.read() as session:
-            print(review.still_lacking(session, rubrics))
+            print(store.still_lacking(session, rubrics))
 
 
 def _keep(services: Services, seen: list[Candidate], chosen: str | None = None) -> list[str]:
@@ -105,7 +91,7 @@ def _keep(services: Services, seen: list[Candidate], chosen: str | None = None) 
             raise Refused(f"Candidate {candidate.id} needs a --bucket: one of {keys}.")
         prepared.append((candidate, candidates.as_case(candidate, bucket, services.scrubber)))
     with services.database.write() as session:
-        return [review.keep(session, candidate, case, rubrics) for candidate, case in prepared]
+        return [candidates.keep(session, candidate, case, rubrics) for candidate, case in prepared]
 
 
 def keep_suggested(services: Services, repo: str) -> list[Doubt]:
@@ -131,98 +117,75 @@ def drop(
 ) -> None:
     reason = Decision.GIVES_ITSELF_AWAY if gives_away else Decision.NOT_A_BUG
     with wired() as services, services.database.write() as session:
-        receipts = [review.drop(session, number, reason) for number in dict.fromkeys(numbers)]
+        receipts = [candidates.drop(session, number, reason) for number in dict.fromkeys(numbers)]
     print(*receipts, sep="\n")
 
 
 def undo(numbers: Numbers) -> None:
     with wired() as services, services.database.write() as session:
-        for number in dict.fromkeys(numbers):
-            candidates.undo(session, candidates.get(session, number))
-    for number in dict.fromkeys(numbers):
-        print(f"Candidate {number} waits for review again.")
-
-
-class _Review:
-    def __init__(self, services: Services) -> None:
-        self._services, self._database = services, services.database
-        with self._database.read() as session:
-            self._ahead = list(candidates.waiting_ids(session))
-        self._decided: list[int] = []
-        self._buckets = {str(n): key for n, key in enumerate(services.rubrics.buckets, 1)}
-
-    def run(self) -> None:
-        while self._ahead:
-            with self._database.read() as session:
-                candidate = candidates.get(session, self._ahead[0])
-                if candidate.decision != Decision.WAITING:  # someone has decided it in the chat
-                    self._ahead.pop(0)
-                    continue
-                print("─" * 72, *_in_full(self._services, session, candidate), sep="\n")
-                print(review.still_lacking(session, self._services.rubrics))
-            print("", self._keys(), _OTHER_KEYS, sep="\n")
-            while not self._act(candidate, input(f"{len(self._ahead)} left> ").strip().lower()):
-                pass
-
-    def _keys(self) -> str:
-        label = self._services.rubrics.label
-        return "Keep: " + ", ".join(f"{n} {label(key)}" for n, key in self._buckets.items())
-
-    def _act(self, candidate: Candidate, key: str) -> bool:
-        """False if the same question still stands."""
-        try:
-            if key in self._buckets:
-                print(*_keep(self._services, [candidate], self._buckets[key]))
-                self._decided.append(self._ahead.pop(0))
-            elif key in _DROPS:
-                with self._database.write() as session:
-                    print(review.drop(session, candidate.id, _DROPS[key]))
-                self._decided.append(self._ahead.pop(0))
-            elif key in _EDITS:
-                self._edit(candidate, _EDITS[key])
-            elif key == "s":
-                self._ahead.pop(0)
-            elif key == "u":
-                self._undo()
-            elif key == "q":
-                self._ahead.clear()
-            else:
-                print("Type one of the keys above, then Enter.")
-                return False
-        except Refused as refusal:
-            print(refusal)
-            return self._has_changed(candidate)
-        return True
-
-    def _has_changed(self, seen: Candidate) -> bool:
-        with self._database.read() as session:
-            now = candidates.get(session, seen.id)
-        return any(getattr(now, name) != getattr(seen, name) for name in ("decision", *Part))
-
-    def _edit(self, candidate: Candidate, part: Part) -> None:
-        text = input("New title> ") if part is Part.TITLE else _in_editor(getattr(candidate, part))
-        changed = candidates.edited(candidate, part, text, self._services.scrubber)
-        with self._database.write() as session:
-            candidates.save_edit(session, candidate, changed)
-
-    def _undo(self) -> None:
-        if not self._decided:
-            raise Refused("Nothing has been decided in this review.")
-        with self._database.write() as session:
-            candidates.undo(session, candidates.get(session, self._decided[-1]))
-        self._ahead.insert(0, self._decided.pop())
+        receipts = [candidates.undo(session, number) for number in dict.fromkeys(numbers)]
+    print(*receipts, sep="\n")
 
 
 def one_by_one() -> None:
     with wired() as services:
         try:
-            _Review(services).run()
+            _review(services)
         except (EOFError, KeyboardInterrupt):  # each decision is stored as it is made
             print()
         with services.database.read() as session:
             waiting = candidates.waiting_count(session)
             print(f"{words.count(waiting, 'candidate')} left." if waiting else _NONE_WAITING)
-            print(review.still_lacking(session, services.rubrics))
+            print(store.still_lacking(session, services.rubrics))
+
+
+def _review(services: Services) -> None:
+    database, rubrics = services.database, services.rubrics
+    buckets = {str(n): key for n, key in enumerate(rubrics.buckets, 1)}
+    keys = "Keep: " + ", ".join(f"{n} {rubrics.label(key)}" for n, key in buckets.items())
+    with database.read() as session:
+        ahead, decided, shown = list(candidates.waiting_ids(session)), list[int](), ""
+    while ahead:
+        with database.read() as session:
+            candidate = candidates.get(session, ahead[0])
+            if candidate.decision != Decision.WAITING:  # here, or by someone in the chat
+                del ahead[0]
+                continue
+            if (card := _card(services, session, candidate)) != shown:
+                lacking, shown = store.still_lacking(session, rubrics), card
+                print("─" * 72, card, lacking, "", keys, _OTHER_KEYS, sep="\n")
+        key = input(f"{len(ahead)} left> ").strip().lower()
+        try:
+            if key in buckets:
+                print(*_keep(services, [candidate], buckets[key]))
+                decided.append(candidate.id)
+            elif key in _DROPS:
+                with database.write() as session:
+                    print(candidates.drop(session, candidate.id, _DROPS[key]))
+                decided.append(candidate.id)
+            elif key in _EDITS:
+                _edit(services, candidate, _EDITS[key])
+            elif key == "u" and decided:
+                with database.write() as session:
+                    print(candidates.undo(session, decided[-1]))
+                ahead.insert(0, decided.pop())
+            elif key == "u":
+                print("Nothing has been decided in this review.")
+            elif key == "s":
+                del ahead[0]
+            elif key == "q":
+                return
+            else:
+                print("Type one of the keys above, then Enter.")
+        except Refused as refusal:
+            print(refusal)
+
+
+def _edit(services: Services, candidate: Candidate, part: Part) -> None:
+    text = input("New title> ") if part is Part.TITLE else _in_editor(getattr(candidate, part))
+    parts = candidates.edited(candidate, part, text, services.scrubber)
+    with services.database.write() as session:
+        candidates.save_edit(session, candidate, parts)
 
 
 def _in_editor(text: str) -> str:

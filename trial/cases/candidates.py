@@ -1,7 +1,7 @@
 """Cases that someone has to look at first: mined from a repository, or made of a correction."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 
 from sqlmodel import Session, col, func, or_, select
@@ -9,14 +9,23 @@ from sqlmodel import Session, col, func, or_, select
 from db.tables.cases import Case
 from db.tables.repos import Candidate, Decision, Origin
 from db.tables.trials import TrialCase
-from trial.cases import importing, quality, store, triage
+from trial import words
+from trial.cases import store, triage
+from trial.cases.triage import Doubt
 from trial.errors import Refused, Step
 from trial.files import MAX_CASE_BYTES, CaseRecord
 from trial.repos import diffs
+from trial.rubric.library import Rubrics
 from trial.secrets import Scrubber
-from trial.text import clean, excerpts
+from trial.text import clean
 
 HOLD = timedelta(minutes=30)  # after which another member may be dealt it
+LOOKS_LIKE = {
+    Doubt.LIKELY_BUG: "Likely a bug",
+    Doubt.UNCLEAR: "Unclear",
+    Doubt.LIKELY_FEATURE: "Likely a feature",
+}
+DROPPED_AS = {Decision.NOT_A_BUG: "not a bug", Decision.GIVES_ITSELF_AWAY: "giving itself away"}
 
 _WAITING = col(Candidate.decision) == Decision.WAITING
 _IN_ORDER = (
@@ -38,14 +47,14 @@ class Part(StrEnum):
 def offer(session: Session, candidate: Candidate) -> bool:
     """Its text must be scrubbed. False if it repeats a case or a candidate, even a dropped one."""
     candidate.digest = store.digest(candidate.input)
-    candidate.title = excerpts.one_line(candidate.title, store.MAX_TITLE) or store.default_title(
-        candidate.input
-    )
+    candidate.title = store.title_of(candidate.title, candidate.input)
     if candidate.origin == Origin.FIX:
         candidate.doubt = triage.judge(candidate.input, candidate.outcome)[0]
     elif candidate.origin == Origin.PASSING_RUN:
-        candidate.doubt = triage.Doubt.UNCLEAR
-    if _is_repeat(session, candidate):
+        candidate.doubt = Doubt.UNCLEAR
+    same_change = select(Candidate.id).filter_by(fingerprint=candidate.fingerprint).limit(1)
+    is_same_change = candidate.fingerprint and session.exec(same_change).first()
+    if is_same_change or with_input(session, candidate.input):
         return False
     session.add(candidate)
     session.flush()
@@ -85,12 +94,46 @@ def waiting_ids(session: Session, repo: str | None = None) -> Sequence[int]:
     return session.exec(query if repo is None else query.filter_by(repo=repo)).all()
 
 
-def nearly_like(session: Session, candidate: Candidate) -> list[int]:
-    """The saved cases with nearly the same input."""
-    return store.nearly_like(session, quality.sketch(candidate.input))
+def whole_text(candidate: Candidate) -> str:
+    texts = {
+        "Input": candidate.input,
+        "The answer that was corrected": candidate.corrected_answer,
+        "Known outcome": candidate.outcome,
+    }
+    return "\n".join(f"{title}:\n{text}\n" for title, text in texts.items() if text)
 
 
-def neighbours(session: Session, candidate: Candidate) -> list[Candidate]:
+def facts(session: Session, candidate: Candidate, rubrics: Rubrics, today: date) -> list[str]:
+    """What a reviewer is told of it, in the chat and in the shell."""
+    source = f"{candidate.repo} {str(candidate.fix_commit)[:10]}"
+    if candidate.origin == Origin.CORRECTION:
+        source = "A correction of the tool"
+    lines = [f"{source} · {candidate.date}"]
+    if candidate.origin == Origin.FIX:
+        doubt, reason = triage.judge(candidate.input, candidate.outcome)
+        lines.append(f"{LOOKS_LIKE[doubt]}: {reason}.")
+    if candidate.bucket and candidate.bucket in rubrics.buckets:
+        lines.append(f"Suggested: {rubrics.label(candidate.bucket)}, since {_why(candidate)}.")
+    record = _record(candidate, "")
+    case = store.scrubbed_case(record, store.texts_of(record), today)
+    if found := store.scrubbed(case):
+        lines.append(f"🔐 Scrubbed: {words.tally(found)}.")
+    warnings = store.warnings(session, case, today)
+    for other in _neighbours(session, candidate):
+        name = f"case {other.case_id}" if other.case_id else f"candidate {other.id}"
+        warnings.append(f"It may be one fix with {name}: adjacent commits, in the same file.")
+    return [*lines, *(f"⚠️ {warning}" for warning in warnings)]
+
+
+def _why(candidate: Candidate) -> str:
+    """The reason for its suggested bucket."""
+    if candidate.origin == Origin.PASSING_RUN:
+        return "the tests pass, yet print lines that look like errors"
+    lead = triage.lead_to_the_fix(candidate.input, candidate.outcome)
+    return lead or "the log names no file that was fixed"
+
+
+def _neighbours(session: Session, candidate: Candidate) -> list[Candidate]:
     """Those, not dropped, whose commit comes right before or after and changes the same file."""
     if candidate.origin != Origin.FIX:
         return []
@@ -145,49 +188,51 @@ def skip(candidate: Candidate) -> None:
 
 def as_case(candidate: Candidate, bucket: str, scrubber: Scrubber) -> Case:
     """What keeping it would store. Slow for a long log, so call it outside a transaction."""
-    record = CaseRecord(
-        bucket=bucket,
-        input=candidate.input,
-        outcome=candidate.outcome,
-        title=candidate.title,
-        repo=candidate.repo,
-        commit=candidate.commit,
-        fix_commit=candidate.fix_commit,
-    )
-    return store.prepare(record, scrubber, candidate.date)
+    return store.prepare(_record(candidate, bucket), scrubber, candidate.date)
 
 
-def keep(session: Session, seen: Candidate, case: Case, reviewer_id: int | None) -> Case:
-    """`case` is what `as_case` made of `seen`."""
+def _record(candidate: Candidate, bucket: str) -> CaseRecord:
+    names = (*Part, "date", "repo", "commit", "fix_commit")
+    return CaseRecord(bucket, **{name: getattr(candidate, name) for name in names})
+
+
+def keep(
+    session: Session, seen: Candidate, case: Case, rubrics: Rubrics, reviewer_id: int | None = None
+) -> str:
+    """`case` is what `as_case` made of `seen`. Gives the receipt."""
     candidate = _unchanged(session, seen)
     if twin := store.duplicate_of(session, case):
         raise Refused(
             f"Candidate {candidate.id} is not kept: case {twin.id} has the same input. "
             "Edit the input, or drop it."
         )
-    importing.add_all(session, [case], reviewer_id)
+    candidate.case_id = store.add(session, case, reviewer_id).id
     candidate.decision, candidate.reviewer_id = Decision.KEPT, reviewer_id
-    candidate.case_id = case.id
     candidate.title = candidate.input = candidate.outcome = ""
-    return case
+    return f"Candidate {candidate.id} is kept as case {case.id} ({rubrics.label(case.bucket)})."
 
 
-def drop(candidate: Candidate, reason: Decision, reviewer_id: int | None) -> None:
+def drop(session: Session, number: int, reason: Decision, reviewer_id: int | None = None) -> str:
+    """Gives the receipt."""
+    candidate = get_waiting(session, number)
     candidate.decision, candidate.reviewer_id = reason, reviewer_id
+    return f"Candidate {number} is dropped as {DROPPED_AS[reason]}."
 
 
-def undo(session: Session, candidate: Candidate) -> None:
-    """Let a candidate wait again. The case that it became is deleted."""
+def undo(session: Session, number: int) -> str:
+    """Let a candidate wait again. The case that it became is deleted. Gives the receipt."""
+    candidate = get(session, number)
     if candidate.decision == Decision.WAITING:
-        raise Refused(f"Candidate {candidate.id} is waiting, so there is nothing to undo.")
+        raise Refused(f"Candidate {number} is waiting, so there is nothing to undo.")
     if candidate.decision == Decision.KEPT:
         _take_back(session, candidate)
     candidate.decision, candidate.reviewer_id = Decision.WAITING, None
     candidate.revision += 1
+    return f"Candidate {number} waits for review again."
 
 
-def edited(seen: Candidate, part: Part, text: str, scrubber: Scrubber) -> Candidate:
-    """A scrubbed copy with one part replaced, for `save_edit`. Call it outside a transaction."""
+def edited(seen: Candidate, part: Part, text: str, scrubber: Scrubber) -> list[str]:
+    """Its scrubbed parts with one replaced, for `save_edit`. Call it outside a transaction."""
     text = clean(text).strip("\n")
     if not text.strip():
         raise Refused(f"That has no text, so the {part} stays as it is.")
@@ -196,18 +241,13 @@ def edited(seen: Candidate, part: Part, text: str, scrubber: Scrubber) -> Candid
             f"That is over {MAX_CASE_BYTES // 2**20} MB, so the {part} stays as it is. "
             "Give only the part around the failure."
         )
-    texts = {each: text if each is part else getattr(seen, each) for each in Part}
-    scrubbed = scrubber.scrub_together(*texts.values())
-    copy = Candidate(**seen.model_dump(warnings=False))
-    copy.title, copy.input, copy.outcome = scrubbed
-    copy.title = excerpts.one_line(copy.title, store.MAX_TITLE)
-    return copy
+    return scrubber.scrub_together(*(text if p is part else getattr(seen, p) for p in Part))
 
 
-def save_edit(session: Session, seen: Candidate, changed: Candidate) -> Candidate:
+def save_edit(session: Session, seen: Candidate, parts: Sequence[str]) -> Candidate:
     candidate = _unchanged(session, seen)
-    for name in Part:
-        setattr(candidate, name, getattr(changed, name))
+    title, candidate.input, candidate.outcome = parts
+    candidate.title = store.title_of(title, candidate.input)
     candidate.revision += 1
     return candidate
 
@@ -229,11 +269,3 @@ def _take_back(session: Session, candidate: Candidate) -> None:
     candidate.title, candidate.input, candidate.outcome = case.title, case.input, case.outcome
     candidate.case_id = None
     session.delete(case)
-
-
-def _is_repeat(session: Session, candidate: Candidate) -> bool:
-    if candidate.fingerprint:
-        same_change = select(Candidate.id).filter_by(fingerprint=candidate.fingerprint).limit(1)
-        if session.exec(same_change).first():
-            return True
-    return bool(with_input(session, candidate.input))

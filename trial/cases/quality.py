@@ -19,17 +19,36 @@ OUTCOME_LABEL = re.compile(
 )
 _CHOICE = re.compile(r"^[A-Z]\) .*", re.MULTILINE)
 # What a tracker or a test run says of a thing, and the letter or number of a choice.
-_STATUS = re.compile(
+_BARE_STATUS = re.compile(
     r"(?:un)?(?:fixed|resolved|known)|done|closed|open|completed?|duplicate|invalid|rejected"
     r"|declined|won.?t (?:fix|do)|(?:cannot|can.?t) reproduce|in progress|cancell?ed|skipped"
     r"|pass(?:ed)?|fail(?:ed|ure)?|success(?:ful)?|error|ok|null|none|n/a|tbd|to ?do|[a-z0-9]",
     re.IGNORECASE,
 )
+# What test runners and CI print after their own "Outcome:".
+_ENDED = (
+    r"failed|failure|passed|success(?:ful)?|succeeded|skipped|aborted|cancell?ed|inconclusive"
+    r"|timed\sout|not\s?executed"
+)
+_LOGS_STATUS = re.compile(
+    rf"""\W*(?:{_ENDED})\b  # "Failed in 3 s"
+    # "3 tests failed", but not a sentence that goes on: "The job failed because"
+    | \W*(?:\S+\s+){{0,2}}(?:{_ENDED}|errors?|time-?out|fail|pass|skip|ok)\b(?!\s+\[?[^\W\d])
+    | \W*(?:\S+\s+){{0,2}}(?:{_ENDED})\s+(?:\w+\s+){{1,3}}\d  # "job aborted after 3 retries"
+    | \W*\d+\W*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def is_bare_status(outcome: str) -> bool:
     """A word like "Fixed" says nothing that a judge could check an answer by."""
-    return bool(_STATUS.fullmatch(outcome.strip().rstrip(".!")))
+    return bool(_BARE_STATUS.fullmatch(outcome.strip().rstrip(".!")))
+
+
+def reads_like_status(said: str) -> bool:
+    """Whether the words after an "Outcome:" may be a log's own."""
+    line = said.partition("\n")[0]
+    return bool(_LOGS_STATUS.match(line)) or (len(line) > 1 and is_bare_status(line))
 
 
 def plain_words(outcome: str) -> str:

@@ -9,10 +9,12 @@ from sqlmodel import Session, col, func, or_, select
 
 from db.tables.case_texts import text_of
 from db.tables.cases import Case
+from trial import words
 from trial.cases import quality
 from trial.errors import Refused, Step
 from trial.files import CaseRecord
 from trial.rubric.library import Rubrics
+from trial.rubric.model import Rubric
 from trial.secrets import Scrubber, removed
 from trial.text import clean, excerpts
 from trial.text.error_lines import error_lines
@@ -42,7 +44,7 @@ def scrubbed_case(record: CaseRecord, scrubbed: Sequence[str], today: date) -> C
     text, outcome, title, ref = scrubbed
     case = Case(
         bucket=record.bucket,
-        title=excerpts.one_line(title, MAX_TITLE) or default_title(text),
+        title=title_of(title, text),
         date=record.date or today,
         ref=ref or None,
         repo=record.repo,
@@ -64,6 +66,10 @@ def describe(case: Case) -> None:
     case.sketch = quality.sketch(case.input)
 
 
+def title_of(given: str, text: str) -> str:
+    return excerpts.one_line(given, MAX_TITLE) or default_title(text)
+
+
 def default_title(text: str) -> str:
     """The last of the most telling lines, else the first: from the input, never the outcome."""
     lines = [line for line in text.splitlines() if line.strip()]
@@ -79,6 +85,13 @@ def get(session: Session, case_id: int) -> Case:
     return case
 
 
+def add(session: Session, case: Case, submitted_by: int | None) -> Case:
+    case.submitted_by = submitted_by
+    session.add(case)
+    session.flush()
+    return case
+
+
 def duplicate_of(session: Session, case: Case) -> Case | None:
     return next((other for other in with_digest(session, case.digest) if other.id != case.id), None)
 
@@ -89,9 +102,22 @@ def with_digest(session: Session, digest: str) -> Sequence[Case]:
     return session.exec(select(Case).where(same)).all()
 
 
-def nearly_like(session: Session, sketch: bytes, besides: int | None = None) -> list[int]:
-    others = session.exec(select(Case.id, Case.sketch).where(Case.id != besides))
-    return [other for other, theirs in others if quality.nearly_same(sketch, theirs)]
+def warnings(session: Session, case: Case, today: date) -> list[str]:
+    """What a person should know before they save it."""
+    found = []
+    others = session.exec(select(Case.id, Case.sketch).where(Case.id != case.id))
+    near = [other for other, theirs in others if quality.nearly_same(case.sketch, theirs)]
+    if twin := duplicate_of(session, case):
+        found.append(f"This is a duplicate: case {twin.id} already has the same input.")
+    elif near:
+        found.append(f"It is nearly the same as case {words.listing(near, 3)}.")
+    if case.gives_away:
+        found.append("The outcome stands word for word in the input, which gives it away.")
+    if quality.has_outcome_line(case.input):
+        found.append("The input has an “Outcome:” line, which the tool will see.")
+    if quality.is_old(case.date, today):
+        found.append(f"It is older than {quality.OLD_DAYS} days, so a tool may have seen it.")
+    return found
 
 
 def counts(session: Session) -> Counter[str]:
@@ -103,10 +129,8 @@ def counts(session: Session) -> Counter[str]:
 def progress(session: Session, rubrics: Rubrics) -> list[str]:
     """The cases of each rubric in use, against its standard set."""
     have = counts(session)
-    in_use = [rubric for rubric in rubrics if any(have[key] for key in rubric.buckets)]
-    shown = in_use or list(rubrics)
     lines = []
-    for rubric in shown:
+    for rubric in _in_use(rubrics, have):
         if len(rubrics.by_name) > 1:
             lines.append(f"Rubric {rubric.name}")
         for key, bucket in rubric.buckets.items():
@@ -121,10 +145,27 @@ def progress(session: Session, rubrics: Rubrics) -> list[str]:
     return lines
 
 
+def still_lacking(session: Session, rubrics: Rubrics) -> str:
+    """The same in one sentence."""
+    have = counts(session)
+    buckets = {key: b for rubric in _in_use(rubrics, have) for key, b in rubric.buckets.items()}
+    lacking = [
+        f"{bucket.count - have[key]:,} × {bucket.label}"
+        for key, bucket in buckets.items()
+        if have[key] < bucket.count
+    ]
+    return f"The set still lacks {words.listing(lacking)}." if lacking else "The set is complete."
+
+
+def _in_use(rubrics: Rubrics, have: Counter[str]) -> list[Rubric]:
+    """Those that have cases, or all while none has."""
+    return [each for each in rubrics if any(have[key] for key in each.buckets)] or list(rubrics)
+
+
 def search(
-    session: Session, text: str, bucket: str | None, skip: int, most: int
-) -> tuple[int, Sequence[tuple[int, str, str]]]:
-    """How many cases hold every word of `text`, and the id, bucket and title of a page of them."""
+    session: Session, text: str, bucket: str | None = None
+) -> Sequence[tuple[int, str, str]]:
+    """The id, bucket and title of each case that holds every word of `text`, newest first."""
     fields = (col(Case.title), text_of(Case.input_id), text_of(Case.outcome_id))
     query = select(Case.id, Case.bucket, Case.title).order_by(col(Case.id).desc())
     for word in text.split():
@@ -132,8 +173,7 @@ def search(
         forms = {word} if word.isascii() else {word, word.lower(), word.capitalize(), word.upper()}
         holds = (field.icontains(form, autoescape=True) for field in fields for form in forms)
         query = query.where(or_(*holds))
-    found = session.exec(query.filter_by(bucket=bucket) if bucket else query).all()
-    return len(found), found[skip : skip + most]
+    return session.exec(query.filter_by(bucket=bucket) if bucket else query).all()
 
 
 def scrubbed(*cases: Case) -> Counter[str]:

@@ -146,7 +146,7 @@ async def test_a_card_warns_of_age_and_of_a_fix_in_two_commits(team):
     card = await team.send("/review 1")
 
     assert "may be one fix with candidate 2" in card.text
-    assert "over 90 days old" in card.text
+    assert "older than 90 days" in card.text
 
 
 async def test_a_correction_is_reviewed_like_a_mined_case(team):
