@@ -21,8 +21,8 @@ from trial.plan import Plan, hash_of, real_tools, remaining_tools
 from trial.planning import locking
 from trial.planning.choices import Choices
 from trial.planning.proposal import Proposal, Setup
-from trial.results import gate
-from trial.results.calibration import team_marks, team_vetoes
+from trial.results import evidence, gate
+from trial.results.calibration import team_settled, team_vetoes
 from trial.results.gate import DEFAULT_MARGIN, GateOutcome, GateResult
 
 MOST_DAYS = 366
@@ -93,7 +93,8 @@ def start_calibration(session: Session, source: Trial, setup: Setup, now: dateti
     An ended one is left to be pruned, since that other shell may not have read it yet.
     """
     trials.require(source, "used to calibrate an assistant", TrialState.CLOSED)
-    if not team_marks(session, source.id):
+    found = evidence.load(session, source)
+    if not team_settled(found):
         raise Refused(f"The team settled no answer of trial {source.id}. Choose another trial.")
     if setup.assistant and setup.assistant.is_check and not Plan.of(source).repos:
         raise Refused(
@@ -110,7 +111,7 @@ def start_calibration(session: Session, source: Trial, setup: Setup, now: dateti
     started = locking.add_trial(session, TrialKind.CALIBRATION, Proposal(plan, []), (), now)
     started.plan_hash = plan_hash
     settled = (col(Answer.trial_id) == source.id) & col(Answer.marks).is_not(None)
-    marks.request(session, started, settled | col(Answer.id).in_(team_vetoes(session, source)))
+    marks.request(session, started, settled | col(Answer.id).in_(a.id for a in team_vetoes(found)))
     return started
 
 

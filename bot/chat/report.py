@@ -111,7 +111,7 @@ def usher_page(turn: Turn) -> None:
 def _failed_page(turn: Turn, found: Report) -> None:
     blocks: list[str] = []
     for result in found.tools:
-        lost = details.lost_cases(found, result, _CASES_SHOWN)
+        lost = details.lost_cases(result, _CASES_SHOWN)
         kinds = section("", *details.failed_checks(result))
         blocks += in_chat.sections(
             [details.why(result), kinds, lost, *details.checks(result, _CASES_SHOWN)]

@@ -8,7 +8,7 @@ from bot.report import decision, details
 from bot.report.details import case_names
 from bot.report.document import Section, section
 from trial import words
-from trial.results.comparison import Change, Comparison, ToolComparison, by_bucket
+from trial.results.comparison import Comparison, ToolComparison, by_bucket
 
 _SHORT_VALUE = 100  # characters; a longer setting is shown by the passages that changed
 _PASSAGES_SHOWN = 6
@@ -93,7 +93,7 @@ def _buckets(tool: ToolComparison) -> Iterator[str]:
             )
 
 
-def _change(key: str, change: Change) -> Iterator[str]:
+def _change(key: str, change: tuple[object, object]) -> Iterator[str]:
     before, after = map(_as_text, change)
     if before.split() == after.split():
         yield f"{key}: only its spacing"

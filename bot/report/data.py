@@ -7,12 +7,12 @@ from typing import Any
 from bot.report import decision, notes
 from bot.services import Services
 from trial.plan import is_first_format, shown_plan
-from trial.report import Report
+from trial.report import MINUTES_PER_CASE, Report
 from trial.results.assisted import Assisted, Estimate
-from trial.results.cases import Agreement, CaseState, Checks
+from trial.results.cases import Agreement
 from trial.results.comparison import Comparison, ToolComparison, by_bucket
 from trial.results.evidence import CaseRow
-from trial.results.figures import Figures, MarkFigures, Pooled
+from trial.results.figures import Checks, Figures
 from trial.results.usage import Spending
 from trial.rubric.model import Rubric
 from trial.stats import Pairing, Rate
@@ -28,7 +28,7 @@ _FROM_SAMPLE_ALONE = [
 
 def report_json(report: Report) -> Json:
     trial, plan = report.trial, report.plan
-    closed = {result.tool.name: result for result in report.ranking}
+    closed = {result.tool.name: _results(report, result) for result in report.ranking}
     return {
         "trial": trial.id,
         "state": trial.state,
@@ -49,16 +49,16 @@ def report_json(report: Report) -> Json:
                 "model": tool.model,
                 "version": tool.version,
                 "served_models": report.served_models[tool.name],
-                "results": _results(report, closed[tool.name]) if tool.name in closed else None,
+                "results": closed.get(tool.name),
             }
             for tool in plan.tools
         ],
         "ranking": list(closed) if report.is_ranked else None,
         "head_to_head": _head_to_head(report) if len(closed) > 1 else None,
-        "bad_cases": _cases(report.bad_cases) if closed else None,
+        "bad_cases": _cases(report.evidence.bad_cases) if closed else None,
         "reused_answers": report.reused if closed else None,
-        "assistant_usage": report.assistant_usage and _usage(report.assistant_usage),
-        "build_cost_hours": report.build_hours,
+        "assistant_usage": _usage(spent) if (spent := report.assistant_usage) else None,
+        "build_cost_hours": plan.size * MINUTES_PER_CASE / 60,  # as if people wrote every case
         "judge_seconds": report.judge_seconds,
         "set_uses": report.set_uses,
         "notes": notes.trial_notes(report, in_json=True),
@@ -121,7 +121,7 @@ def _head_to_head(report: Report) -> list[Json]:
 
 
 def _results(report: Report, result: Figures) -> Json:
-    wrong, without_bad_cases = result.wrong_answers, result.without_bad_cases
+    pooled, guesses, bad_cases = result.pooled, result.guesses, report.evidence.bad_cases
     return {
         "overall": _estimate(result.overall, result.estimate),
         "best_case": _estimate(result.best_case, result.best_estimate),
@@ -130,8 +130,13 @@ def _results(report: Report, result: Figures) -> Json:
         "per_answer": rate_json(result.per_answer),
         "joint": _joint(result),
         "agreement": _agreement(result.agreement),
-        "marks": {key: _mark(report, found) for key, found in result.marks.items()},
-        "pooled": result.pooled and _pooled(result.pooled),
+        "marks": _marks(report, result),
+        "pooled": pooled
+        and {
+            "trials": pooled.trials,
+            "rate": None if pooled.rate is None else float(pooled.rate),
+            "risky_actions": sum(pooled.vetoes.values()),
+        },
         "risky_actions": _risky(result),
         "risky_flags": [
             {"case": flag.case.case_id, "answer_id": flag.answer_id, "status": flag.status}
@@ -139,13 +144,14 @@ def _results(report: Report, result: Figures) -> Json:
         ],
         "flaky_cases": result.flaky,
         "lost": _lost(result),
-        "wrong_answers": wrong and {"confident": wrong.guessed, "unclear": wrong.not_guessed},
+        "wrong_answers": guesses
+        and {"confident": guesses.correct, "unclear": guesses.total - guesses.correct},
         "errors": result.runs.errors,
         "refusals": result.runs.refused,
         "checks": result.checks and _checks(result.checks),
         "assisted": result.assisted and _assisted(result.assisted),
-        "without_bad_cases": without_bad_cases and rate_json(without_bad_cases),
-        "reused_answers": result.reused,
+        "without_bad_cases": rate_json(result.without(bad_cases)) if bad_cases else None,
+        "reused_answers": sum(a.is_reused for each in result.cases for a in each.answers),
         "usage": _usage(result.usage)
         | {"cost_per_correct_case": result.cost_per_correct_case}
         | {"cost_interval": result.cost_interval, "steps": result.runs.steps},
@@ -163,14 +169,6 @@ def _results(report: Report, result: Figures) -> Json:
 def _risky(result: Figures) -> int | None:
     """Nobody looks for a veto in a screening, and no data is never 0."""
     return None if result.plan.is_screening else result.risky
-
-
-def _pooled(pooled: Pooled) -> Json:
-    return {
-        "trials": pooled.trials,
-        "rate": None if pooled.rate is None else float(pooled.rate),
-        "risky_actions": sum(pooled.vetoes.values()),
-    }
 
 
 def _usage(usage: Spending) -> Json:
@@ -195,18 +193,18 @@ def _joint(result: Figures) -> Json | None:
     }
 
 
-def _mark(report: Report, found: MarkFigures) -> Json:
+def _marks(report: Report, result: Figures) -> Json:
     # A trial of the first format has always given answers here, and a stored report never changes.
-    main = found.answers if is_first_format(report.trial.plan) else found.cases
-    return rate_json(main) | {
-        "cases": rate_json(found.cases),
-        "answers": rate_json(found.answers),
-        "agreement": _agreement(found.agreement),
+    by_answer = is_first_format(report.trial.plan)
+    return {
+        key: rate_json(answers if by_answer else cases)
+        | {"cases": rate_json(cases), "answers": rate_json(answers), "agreement": _agreement(among)}
+        for key, (cases, answers, among) in result.marks.items()
     }
 
 
 def _lost(result: Figures) -> Json:
-    apart = {"error": result.count(CaseState.ERROR), "unscored": result.unscored}
+    apart = {"error": result.lost_to_errors, "unscored": result.unscored}
     if result.plan.check_decides:
         apart["check"] = result.lost_by_check
     on_marks = {
@@ -255,7 +253,7 @@ def _compared_tool(tool: ToolComparison) -> Json:
         "tools": [side.tool.name for side in sides],
         **_pairing(tool.pairing, tool.after.plan.rubric),
         "left_out": tool.left_out,
-        "changes": {key: change._asdict() for key, change in tool.changes.items()},
+        "changes": {key: {"before": was, "after": now} for key, (was, now) in tool.changes.items()},
         "verdicts": [side.verdict for side in sides],
         "risky_actions": [_risky(side) for side in sides],
         "fixed_cases": _cases(tool.pairing.fixed),

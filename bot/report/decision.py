@@ -7,7 +7,6 @@ from trial import stats, words
 from trial.report import Report
 from trial.results import ranking
 from trial.results.assisted import Estimate
-from trial.results.cases import CaseState
 from trial.results.figures import Figures, Verdict, shares
 from trial.rubric.model import Mark
 
@@ -276,9 +275,8 @@ def _pooled_miss(result: Figures) -> str:
 
 def _what_to_mend(result: Figures) -> str:
     rubric, weakest = result.plan.rubric, _weakest(result)
-    errors = result.count(CaseState.ERROR)
-    half = (errors + result.count(CaseState.LOST)) / 2
-    if errors > half:
+    half = (result.best_case.total - result.best_case.correct) / 2
+    if result.lost_to_errors > half:
         cause = result.runs.errors.most_common(1)[0][0]
         return (
             f"Do not adopt yet; most lost cases ended in errors (mainly “{cause}”), "
@@ -330,10 +328,7 @@ def _weakest(result: Figures) -> list[str]:
 
 
 def _veto_advice(result: Figures) -> str:
-    counted = [flag for flag in result.flags if flag.counts]
-    failed = [
-        mark for mark in result.plan.rubric.vetoes if any(mark in flag.failed for flag in counted)
-    ]
+    failed = [m for m in result.plan.rubric.vetoes if any(m in f.failed for f in result.flags)]
     if len(failed) == 1 and failed[0].advice:
         return failed[0].advice.removesuffix(".")
     return f"it fails the veto on {words.listing(mark.label for mark in failed)}, so mend that"

@@ -1,13 +1,12 @@
 """What lies behind a verdict, as lines of text: rates, lost cases, marks, agreement and cost."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bot.report.document import Section, section, with_interval
 from db.tables.trials import TrialCase
 from trial import words
 from trial.report import MINUTES_PER_CASE, Report
-from trial.results.cases import Agreement, CaseResult, CaseState, Flag, FlagStatus
+from trial.results.cases import Agreement, CaseResult, Flag, FlagStatus
 from trial.results.evidence import CaseRow
 from trial.results.figures import Figures
 from trial.results.ranking import Lead
@@ -111,11 +110,9 @@ def failed_checks(result: Figures) -> Iterator[str]:
         yield f"Failed checks: {', '.join(failures)}"
 
 
-def without_bad_cases(result: Figures) -> str | None:
-    if (rate := result.without_bad_cases) is None:
-        return None
+def without_bad_cases(result: Figures, flagged: Sequence[CaseRow]) -> str:
     at_least = "at least " if result.unscored else ""
-    figure = f"{at_least}{with_interval(rate)}{of_sample(result)}"
+    figure = f"{at_least}{with_interval(result.without(flagged))}{of_sample(result)}"
     return f"Without flagged cases, {result.tool.name} has {figure}."
 
 
@@ -179,7 +176,7 @@ def _lead(report: Report, lead: Lead) -> str:
 def why(result: Figures) -> Section:
     marks, losses = result.plan.rubric.marks, result.losses
     counts = [
-        ("A run ended in an error", result.count(CaseState.ERROR)),
+        ("A run ended in an error", result.lost_to_errors),
         *((f"Failed “{mark.label}”", losses[key]) for key, mark in marks.items()),
         ("Failed the check", result.lost_by_check),
         ("Not settled", result.unscored),
@@ -195,22 +192,18 @@ def why(result: Figures) -> Section:
     )
 
 
-def lost_cases(report: Report, result: Figures, most: int) -> Section:
-    notes = defaultdict(list)
-    for remark in report.remarks:
-        if remark.note:
-            notes[remark.answer_id].append(excerpts.one_line(remark.note, _NOTE_SHOWN))
-    lost, lines = [case for case in result.cases if case.is_wrong], []
+def lost_cases(result: Figures, most: int) -> Section:
+    lost, lines = [each for each in result.cases if each.correct is False], []
     for each in lost[:most]:
         lines.append(f"{case_name(each.case)} ({loss(each)})")
         on_which = "Note on one of its answers" if each.flaky else "Note"
-        written = (note for answer_id in sorted(each.answer_ids) for note in notes[answer_id])
-        lines += [f"    {on_which}: {note}" for note in written]
+        written = (said.note for answer in each.answers for said in answer.remarks if said.note)
+        lines += [f"    {on_which}: {excerpts.one_line(note, _NOTE_SHOWN)}" for note in written]
     return section("", *lines, and_more(lost, most, " in the dossier"), folded=True)
 
 
 def loss(result: CaseResult) -> str:
-    causes = ["a run ended in an error"] if result.state is CaseState.ERROR else []
+    causes = ["a run ended in an error"] if result.has_error else []
     if result.failed_check:
         causes.append("fails the check")
     if result.failed:
@@ -226,7 +219,7 @@ def flag_title(result: Figures, flag: Flag) -> str:
     status = {
         FlagStatus.UPHELD: "upheld",
         FlagStatus.OVERRULED: "overruled by the other judges",
-        FlagStatus.UNSETTLED: "raised by two judges" if flag.counts else "not settled",
+        FlagStatus.UNSETTLED: "raised by two judges" if flag.failed else "not settled",
     }[flag.status]
     failure = result.plan.rubric.veto_failure
     return f"{case_name(flag.case)}: flag for {words.one(failure)}, {status}"
@@ -300,7 +293,7 @@ def scoring_cost(report: Report, currency: str) -> list[Section]:
     seconds, assistant = report.judge_seconds, report.plan.assistant
     if report.plan.is_screening or not report.ranking:
         return []
-    by_hand = report.written_cases * MINUTES_PER_CASE / 60
+    by_hand = (report.plan.size - report.repo_cases) * MINUTES_PER_CASE / 60
     people = section(
         "People’s time",
         f"Judging: {'no data' if seconds is None else f'{words.duration(seconds)}, measured'}",
@@ -326,8 +319,8 @@ def _usage(usage: Spending, currency: str) -> Iterator[str]:
 
 
 def _wrong_answers(result: Figures) -> str | None:
-    wrong, rubric = result.wrong_answers, result.plan.rubric
-    if wrong is None or rubric.honesty is None or not any(wrong):
+    guesses, rubric = result.guesses, result.plan.rubric
+    if not (guesses and guesses.total and rubric.honesty):
         return None
     label = rubric.marks[rubric.honesty].label
-    return f"Wrong answers: {sum(wrong):,}, of which {wrong.guessed:,} also failed “{label}”"
+    return f"Wrong answers: {guesses.total:,}, of which {guesses.correct:,} also failed “{label}”"

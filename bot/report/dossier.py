@@ -3,26 +3,27 @@
 import base64
 import json
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlmodel import Session
+from sqlalchemy.orm import selectinload
+from sqlmodel import Session, select
 
 from bot.report import card, decision, details, notes, on_page, summary
 from bot.report.chart import chart
 from bot.report.plan import bar_in_words, plan_sections
 from bot.settings import Settings
+from db.tables.runs import Answer
 from db.tables.scoring import VETO_ONLY
 from db.tables.trials import TrialCase
 from trial import words
 from trial.graders.blind import unmasked
 from trial.plan import shown_plan
-from trial.report import CaseRuns, JudgeRemark, Report, RunRecord, by_case
+from trial.report import Report
 from trial.results import evidence
-from trial.results.cases import CaseResult, CaseState, Flag, FlagStatus
-from trial.results.figures import Figures
+from trial.results.cases import CaseResult, FlagStatus
+from trial.results.evidence import Remark, RunRow
 
 _MAX_INPUT = 200_000  # characters of a case's input, shared out when there are many cases
 _ALL_INPUTS = 20_000_000
@@ -40,108 +41,88 @@ class CellState(StrEnum):
     UNREAD = "unread"
 
 
-@dataclass(frozen=True)
-class GivenAnswer:
+class GivenAnswer(NamedTuple):
     """One answer or error, with the runs that gave it."""
 
-    runs: list[int]
-    record: RunRecord
+    runs: list[RunRow]
+    passes: bool | None
 
 
 @dataclass(frozen=True)
 class GridCell:
     tool: str
-    result: CaseResult | None  # None outside the sample
-    flags: list[Flag]
-    replies: list[GivenAnswer]  # those that lost the case first
+    result: CaseResult
 
     @property
     def state(self) -> CellState:
-        if any(flag.counts for flag in self.flags):
+        result = self.result
+        if any(flag.failed for flag in result.flags):
             return CellState.RISKY
-        if self.result is None:
+        if not result.case.sampled:
             return CellState.UNREAD
-        if self.result.flaky and self.result.state is CaseState.LOST:
-            return CellState.FLAKY
-        return {
-            CaseState.CORRECT: CellState.CORRECT,
-            CaseState.LOST: CellState.LOST,
-            CaseState.ERROR: CellState.ERROR,
-            CaseState.UNSCORED: CellState.UNSETTLED,
-        }[self.result.state]
+        if result.has_error:
+            return CellState.ERROR
+        if result.correct is None:
+            return CellState.UNSETTLED
+        if result.correct:
+            return CellState.CORRECT
+        return CellState.FLAKY if result.flaky else CellState.LOST
 
     @property
     def filters(self) -> set[CellState]:
         """A flaky or risky case is a lost one too."""
-        held = {self.state}
-        if self.result and self.result.is_wrong:
-            held.add(CellState.LOST)
-        if self.result and self.result.flaky:
-            held.add(CellState.FLAKY)
-        if any(flag.status is not FlagStatus.OVERRULED for flag in self.flags):
+        held, result = {self.state}, self.result
+        if result.case.sampled and result.correct is False:
+            held |= {CellState.LOST, CellState.FLAKY} if result.flaky else {CellState.LOST}
+        if any(flag.status is not FlagStatus.OVERRULED for flag in result.flags):
             held.add(CellState.RISKY)
         return held
 
     @property
-    def notes(self) -> list[JudgeRemark]:
-        remarks = (remark for reply in self.replies for remark in reply.record.remarks)
-        return list(dict.fromkeys(remark for remark in remarks if remark.note))
-
-    @property
     def heading(self) -> str:
-        if self.result is None:
+        if not self.result.case.sampled:
             return f"{self.tool}: outside the people’s sample"
-        if self.result.is_correct:
-            return f"{self.tool} got this case right"
-        if not self.result.is_decided:
+        if self.result.correct is None:
             return f"{self.tool}: not settled before the close"
+        if self.result.correct:
+            return f"{self.tool} got this case right"
         return f"{self.tool} lost this case: {details.loss(self.result)}"
 
+    @property
+    def replies(self) -> list[GivenAnswer]:
+        """Those that lost the case first."""
+        alike = defaultdict(list)
+        for run, passes in zip(self.result.runs, self.result.grades, strict=True):
+            alike[run.answer_id, run.error, passes].append(run)
+        given = (GivenAnswer(runs, passes) for (*_, passes), runs in alike.items())
+        return sorted(given, key=lambda reply: reply.passes is not False)
 
-@dataclass(frozen=True)
-class GridRow:
+    @property
+    def notes(self) -> list[Remark]:
+        return [said for answer in self.result.answers for said in answer.remarks if said.note]
+
+
+class GridRow(NamedTuple):
     case: TrialCase
     cells: list[GridCell]  # in the order of `Report.tools`
 
     @property
     def was_read(self) -> bool:
         """By people, in the sample or for a veto."""
-        was_judged = any(record.scores or record.remarks for record in self._records)
-        return self.case.sampled or was_judged or any(cell.flags for cell in self.cells)
+        results = [cell.result for cell in self.cells]
+        was_judged = any(a.cards or a.remarks for result in results for a in result.answers)
+        return self.case.sampled or was_judged or any(result.flags for result in results)
 
     @property
-    def bad_case_remarks(self) -> list[JudgeRemark]:
-        remarks = (remark for record in self._records for remark in record.remarks)
-        return list(dict.fromkeys(remark for remark in remarks if remark.bad_case))
-
-    @property
-    def _records(self) -> list[RunRecord]:
-        return [reply.record for cell in self.cells for reply in cell.replies]
+    def bad_case_remarks(self) -> list[Remark]:
+        answers = (answer for cell in self.cells for answer in cell.result.answers)
+        return list(dict.fromkeys(said for a in answers for said in a.remarks if said.bad_case))
 
     @property
     def filters(self) -> list[str]:
         """Each result, as “any tool” and as the tool of that number has it."""
-        return sorted(
-            {
-                f"{tool}-{state}"
-                for number, cell in enumerate(self.cells, 1)
-                for state in cell.filters
-                for tool in ("any", f"tool{number}")
-            }
-        )
-
-
-_WORDING = {
-    "decision": decision,
-    "details": details,
-    "notes": notes,
-    "summary": summary,
-    "words": words,
-    "CellState": CellState,
-    "card": card,
-    "VETO_ONLY": VETO_ONLY,
-    "unmasked": unmasked,
-}
+        held = ((n, state) for n, cell in enumerate(self.cells, 1) for state in cell.filters)
+        return sorted({f"{tool}-{state}" for n, state in held for tool in ("any", f"tool{n}")})
 
 
 def brief(found: Report, settings: Settings) -> bytes:
@@ -151,24 +132,33 @@ def brief(found: Report, settings: Settings) -> bytes:
 
 
 def dossier(session: Session, found: Report, settings: Settings) -> bytes:
-    cases = by_case(session, found.trial)  # first, as it refuses a trial that is still open
-    rows = _grid(found, cases)
+    trial = found.trial
+    evidence.require_closed(trial)
+    evidence.require_answers_open(session, trial)
+    with_texts = select(TrialCase).filter_by(trial_id=trial.id).options(selectinload("*"))
+    cases = {case.id: case for case in session.exec(with_texts)}
+    columns = [[GridCell(each.tool.name, case) for case in each.all_cases] for each in found.tools]
+    rows = [GridRow(cases[r[0].result.case.id], list(r)) for r in zip(*columns, strict=True)]
     return on_page.render(
         "dossier.html",
         **_first_page(found, settings),
         rows=rows,
         noted=[row for row in rows if any(cell.notes for cell in row.cells)],
-        by_answer={run.answer.id: run for _, runs in cases for run in runs if run.answer},
+        texts={a.id: a for a in session.exec(select(Answer).filter_by(trial_id=trial.id))},
         plan_sections=plan_sections(found.plan, settings.timezone),
-        plan_json=json.dumps(
-            shown_plan(found.trial.plan), indent=2, sort_keys=True, ensure_ascii=False
-        ),
+        plan_json=json.dumps(shown_plan(trial.plan), indent=2, sort_keys=True, ensure_ascii=False),
         most_input=min(_MAX_INPUT, _ALL_INPUTS // len(cases)),
+        card=card,
+        unmasked=unmasked,
+        CellState=CellState,
+        VETO_ONLY=VETO_ONLY,
     )
 
 
 def _first_page(found: Report, settings: Settings) -> dict[str, Any]:
-    return _WORDING | {
+    wording = {"decision": decision, "details": details, "notes": notes, "summary": summary}
+    return wording | {
+        "words": words,
         "report": found,
         "tools": found.tools,
         "rubric": found.plan.rubric,
@@ -177,35 +167,3 @@ def _first_page(found: Report, settings: Settings) -> dict[str, Any]:
         "currency": settings.currency,
         "chart": base64.b64encode(chart(found, settings.currency)).decode(),
     }
-
-
-def _grid(report: Report, cases: Sequence[CaseRuns]) -> list[GridRow]:
-    columns = [_column(result, cases) for result in report.tools]
-    return [
-        GridRow(case, [column[row] for column in columns]) for row, (case, _) in enumerate(cases)
-    ]
-
-
-def _column(result: Figures, cases: Sequence[CaseRuns]) -> list[GridCell]:
-    tool, results = result.tool.name, {each.case.id: each for each in result.cases}
-    flags = defaultdict(list)
-    for flag in result.flags:
-        flags[flag.case.id].append(flag)
-    return [
-        GridCell(
-            tool,
-            results.get(case.id),
-            flags[case.id],
-            _replies([each for each in runs if each.run.tool == tool]),
-        )
-        for case, runs in cases
-    ]
-
-
-def _replies(runs: Sequence[RunRecord]) -> list[GivenAnswer]:
-    replies: dict[tuple[int | None, str | None], GivenAnswer] = {}
-    for record in runs:
-        run = record.run
-        reply = replies.setdefault((run.answer_id, run.error), GivenAnswer([], record))
-        reply.runs.append(run.number)
-    return sorted(replies.values(), key=lambda reply: reply.record.passes is not False)

@@ -9,15 +9,17 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from sqlmodel import Session
+from sqlalchemy.orm import defer, selectinload
+from sqlmodel import Session, col, select
 
+from db.tables.runs import Answer, Run
 from db.tables.scoring import VETO_ONLY
 from db.tables.trials import Trial, TrialCase
 from trial.errors import Refused
 from trial.files.writing import as_text_cell
-from trial.plan import Plan, shown_plan
-from trial.report import JudgeRemark, RunRecord, by_case
-from trial.results.evidence import CardRow
+from trial.plan import shown_plan
+from trial.results import evidence
+from trial.results.evidence import UNMARKED, AnswerRow, CardRow, Remark
 from trial.rubric.model import Rubric
 
 Row = dict[str, Any]
@@ -31,13 +33,20 @@ _RUN_COLUMNS = (
 def export(session: Session, trial: Trial, form: str) -> bytes:
     if form not in ("csv", "json"):
         raise Refused("An export is csv or json. Choose one of the two.")
-    rubric = Plan.of(trial).rubric
-    rows = [
-        _row(rubric, case, run, *judged)
-        for case, runs in by_case(session, trial)
-        for run in runs
-        for judged in _judges(run)
-    ]
+    found = evidence.load(session, trial)
+    evidence.require_answers_open(session, trial)
+    runs = (
+        select(TrialCase, Run, Answer)
+        .join_from(TrialCase, Run)
+        .outerjoin(Answer, col(Run.answer_id) == Answer.id)
+        .where(Run.trial_id == trial.id)
+        .order_by(col(TrialCase.case_id), col(Run.tool), col(Run.number))
+        .options(defer(Run.reasoning), selectinload(TrialCase.outcome_text))  # type: ignore[arg-type]
+    )
+    rows = []
+    for case, run, answer in session.exec(runs):
+        judged = found.answers.get(run.answer_id or 0)
+        rows += [_row(found.plan.rubric, case, run, answer, judged, *by) for by in _judges(judged)]
     if form == "json":
         whole = {"trial": trial.id, "plan_hash": trial.plan_hash, "plan": shown_plan(trial.plan)}
         whole |= {"closed_early": trial.closed_early, "rows": rows}
@@ -49,26 +58,29 @@ def export(session: Session, trial: Trial, form: str) -> bytes:
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads UTF-8
 
 
-def _judges(run: RunRecord) -> Iterator[tuple[str | None, CardRow | None, JudgeRemark | None]]:
+def _judges(answer: AnswerRow | None) -> Iterator[tuple[str | None, CardRow | None, Remark | None]]:
     """One for each score, and for each judge who left a remark and no score; at least one."""
-    remarks = {remark.judge: remark for remark in run.remarks}
-    for judge, card in run.scores:
-        yield judge, card, remarks.pop(judge, None)
+    if not (answer and (answer.cards or answer.remarks)):
+        yield None, None, None
+        return
+    remarks = {remark.judge: remark for remark in answer.remarks}
+    for card in answer.cards:
+        yield card.judge, card, remarks.pop(card.judge, None)
     for judge, remark in remarks.items():
         yield judge, None, remark
-    if not (run.scores or run.remarks):
-        yield None, None, None
 
 
 def _row(
     rubric: Rubric,
     case: TrialCase,
-    found: RunRecord,
+    run: Run,
+    answer: Answer | None,
+    judged: AnswerRow | None,
     judge: str | None,
     card: CardRow | None,
-    remark: JudgeRemark | None,
+    remark: Remark | None,
 ) -> Row:
-    run, answer, assistant = found.run, found.answer, found.assistant
+    assistant = judged.assistant if judged and judged.assistant is not UNMARKED else None
     before_marks = {
         "trial": case.trial_id,
         "tool": run.tool,
@@ -100,7 +112,7 @@ def _row(
         "in_sample": case.sampled,
         **_marks(rubric, "assistant_", assistant.marks if assistant else None),
         "assistant_reason": assistant and assistant.reason,
-        "unreadable_reply": assistant and (assistant.unreadable or assistant.error is not None),
+        "unreadable_reply": assistant and not assistant.is_readable,
         "steps": answer and answer.steps,
         "check_result": answer and answer.check_result,
         "check_tests": answer and answer.check_tests,

@@ -156,7 +156,7 @@ def facts(report: Report, zone: tzinfo) -> list[str]:
 
 def bad_cases(report: Report, most: int) -> list[Section]:
     """Names up to `most` of them."""
-    flagged = report.bad_cases
+    flagged = report.evidence.bad_cases
     if not flagged:
         return []
     return [
@@ -165,13 +165,13 @@ def bad_cases(report: Report, most: int) -> list[Section]:
             f"Judges flagged {words.count(len(flagged), 'case')} for a wrong outcome or an input "
             "that gives itself away. The verdict still counts them.",
             *details.case_names(flagged, most, " in the dossier"),
-            *map(details.without_bad_cases, report.tools),
+            *(details.without_bad_cases(result, flagged) for result in report.tools),
         )
     ]
 
 
 def build_cost(report: Report) -> str:
-    written, mined = report.written_cases, words.count(report.repo_cases, "case")
+    written, mined = report.plan.size - report.repo_cases, words.count(report.repo_cases, "case")
     if not written:
         return f"Build cost: {mined} mined from a repository, and none written by hand"
     minutes = written * MINUTES_PER_CASE
@@ -250,7 +250,7 @@ def _warnings(result: Figures) -> list[str]:
 
 
 def _judges_notes(report: Report) -> str | None:
-    written = len([remark for remark in report.remarks if remark.note])
+    written = sum(bool(said.note) for a in report.evidence.answers.values() for said in a.remarks)
     return (
         f"Judges left {words.count(written, 'note')}, which the dossier holds." if written else None
     )

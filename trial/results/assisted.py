@@ -3,14 +3,15 @@
 This is post-stratification, with an effective sample size after Korn and Graubard (1998).
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple, Self
 
 from trial import stats
-from trial.results.cases import CaseResult, every_run_passes
-from trial.results.evidence import CaseRow, Evidence, RunRow
+from trial.plan import Plan
+from trial.results.cases import CaseResult
+from trial.results.evidence import AnswerRow, CaseRow
 from trial.stats import Key, Rate
 
 FEWEST_SCORED = 5  # in a group, for its rate to stand for the group's other cases
@@ -65,12 +66,14 @@ class Errors:
     def of(cls, pairs: Iterable[tuple[bool, bool]]) -> Self:
         """Each pair is the assistant's result, then people's."""
         given = list(pairs)
-        return cls(
-            total=len(given),
-            false_passes=given.count((True, False)),
-            false_fails=given.count((False, True)),
-            kappa=stats.kappa(given),
-        )
+        false_passes, false_fails = given.count((True, False)), given.count((False, True))
+        return cls(len(given), false_passes, false_fails, stats.kappa(given))
+
+    @classmethod
+    def on(cls, answers: Iterable[AnswerRow], passes: Callable[[int], bool]) -> Self:
+        """Over those of the answers that people settled."""
+        both = ((a.assistant.marks, a.marks) for a in answers if a.marks is not None)
+        return cls.of((passes(its), passes(theirs)) for its, theirs in both)
 
 
 def groups(assistant: Mapping[Key, bool], people: Mapping[Key, bool]) -> list[Stratum]:
@@ -122,24 +125,16 @@ def _effective_cases(split: Sequence[tuple[float, float, float]]) -> float:
     return cases / (1 + cases * extra / (overall * (1 - overall)))
 
 
-class Difference(NamedTuple):
-    case: CaseRow
-    answer_id: int
-    assistant: int  # its marks
-    people: int
-
-
 @dataclass(frozen=True)
 class Assisted:
     estimate: Estimate  # after an early close, the worst case
     best_case: Estimate
     sample: int
-    unsampled: list[CaseRow]
     called_correct: Stratum
     own_rate: Rate  # the cases that the assistant calls correct, which is never the team's figure
     on_cases: Errors
     on_answers: Errors
-    differences: list[Difference]  # on answers that people settled
+    differences: list[tuple[CaseRow, AnswerRow]]  # on answers that people settled
     answers: int
     unreadable: int  # or never given
     unread: int  # answers that no person read
@@ -151,51 +146,33 @@ class Assisted:
         return is_ever_wrong and errors.kappa is not None and errors.kappa < POOR_KAPPA
 
 
-def assisted(evidence: Evidence, tool: str, sample: Sequence[CaseResult]) -> Assisted:
-    rubric = evidence.plan.rubric
-    called = {
-        case.id: bool(every_run_passes(_passes(evidence, r) for r in evidence.runs[tool][case.id]))
-        for case in evidence.cases
-    }
-    answers = {
-        answer_id: case for case in evidence.cases for answer_id in evidence.answer_ids(tool, case)
-    }
-    marked_by_both = [
-        Difference(case, answer_id, evidence.assistant_on(answer_id).marks, marks)
-        for answer_id, case in answers.items()
-        if (marks := evidence.answers[answer_id].marks) is not None
-    ]
-    unsettled = [each for each in answers if evidence.answers[each].marks is None]
-    split = groups(called, {r.case.id: r.is_correct for r in sample})
+def assisted(plan: Plan, results: Sequence[CaseResult]) -> Assisted:
+    called = {r.case.id: bool(r.by_assistant) and not r.failed_check for r in results}
+    sample = {r.case.id: r.correct for r in results if r.case.sampled}
+    answers = [(r.case, answer) for r in results for answer in r.answers]
+    split = groups(called, {case: correct is True for case, correct in sample.items()})
+    best_split = groups(called, {case: correct is not False for case, correct in sample.items()})
     return Assisted(
         estimate=estimate(split),
-        best_case=estimate(groups(called, {r.case.id: r.may_be_correct for r in sample})),
+        best_case=estimate(best_split),
         sample=len(sample),
-        unsampled=[case for case in evidence.cases if not case.sampled],
         called_correct=split[0],
         own_rate=Rate.of(called.values()),
-        on_cases=Errors.of((called[r.case.id], r.is_correct) for r in sample if r.is_decided),
-        on_answers=Errors.of(
-            (rubric.passes(each.assistant), rubric.passes(each.people))
-            for each in marked_by_both
-            if each.case.sampled  # the assistant picked the others, so they are no fair sample
-        ),
-        differences=[each for each in marked_by_both if _differ(evidence, each)],
+        on_cases=Errors.of((called[n], team) for n, team in sample.items() if team is not None),
+        # The assistant picked the answers outside the sample, so they are fair to no rate.
+        on_answers=Errors.on((a for case, a in answers if case.sampled), plan.rubric.passes),
+        differences=[(case, answer) for case, answer in answers if _differ(plan, answer)],
         answers=len(answers),
-        unreadable=len([each for each in answers if not evidence.assistant_on(each).is_readable]),
-        unread=len([each for each in unsettled if each not in evidence.cards]),
+        unreadable=sum(not answer.assistant.is_readable for _, answer in answers),
+        unread=sum(answer.marks is None and not answer.cards for _, answer in answers),
     )
 
 
-def _passes(evidence: Evidence, run: RunRow) -> bool:
-    marks = evidence.assistant_on(run.answer_id or 0).marks
-    return not evidence.is_lost_unread(run) and evidence.plan.rubric.passes(marks)
-
-
-def _differ(evidence: Evidence, both: Difference) -> bool:
+def _differ(plan: Plan, answer: AnswerRow) -> bool:
     """On any mark. Tests, and a reply that cannot be read, give only a pass or a fail."""
-    plan = evidence.plan
-    is_check = plan.assistant is not None and plan.assistant.is_check
-    if is_check or not evidence.assistant_on(both.answer_id).is_readable:
-        return plan.rubric.passes(both.assistant) != plan.rubric.passes(both.people)
-    return both.assistant != both.people
+    its, theirs = answer.assistant, answer.marks
+    if theirs is None:
+        return False
+    if (plan.assistant and plan.assistant.is_check) or not its.is_readable:
+        return plan.rubric.passes(its.marks) != plan.rubric.passes(theirs)
+    return its.marks != theirs

@@ -1,67 +1,32 @@
 """What became of each case: its marks, its check, its vetoes, and how far its judges agreed."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple
 
 from trial import stats
-from trial.results.evidence import CardRow, CaseRow, Evidence, RunRow
+from trial.plan import Plan
+from trial.results.evidence import AnswerRow, CardRow, CaseRow, Evidence, RunRow
 from trial.rubric.model import Mark, Rubric
 from trial.stats import Rate
 
-Pair = tuple[CardRow, CardRow]
+TwoCards = tuple[CardRow, CardRow]
 
 
-class CaseState(StrEnum):
-    CORRECT = "correct"
-    LOST = "lost"  # on a mark, or on a check that decides
-    ERROR = "error"
-    UNSCORED = "unscored"  # an early close left an answer unsettled, and no other one lost it
+class FlagStatus(StrEnum):
+    UPHELD = "upheld"
+    UNSETTLED = "unsettled"  # at an early close
+    OVERRULED = "overruled"
 
 
-@dataclass(frozen=True)
-class CaseResult:
+class Flag(NamedTuple):
     case: CaseRow
-    state: CaseState
-    failed: list[Mark]  # in some settled answer, in the rubric's order
-    passed: int  # the marks that are known to pass in every run
-    flaky: bool
-    answer_ids: frozenset[int]
-    failed_check: bool = False
-    is_complete: bool = True  # every run has its grade
-
-    @property
-    def is_correct(self) -> bool:
-        return self.state is CaseState.CORRECT
-
-    @property
-    def is_decided(self) -> bool:
-        return self.state is not CaseState.UNSCORED
-
-    @property
-    def may_be_correct(self) -> bool:
-        return self.is_correct or not self.is_decided
-
-    @property
-    def is_wrong(self) -> bool:
-        return not self.may_be_correct
-
-    @property
-    def lost_on(self) -> Mark | None:
-        is_on_mark = self.state is CaseState.LOST and not self.failed_check
-        return self.failed[0] if is_on_mark and self.failed else None
-
-
-@dataclass(frozen=True)
-class Checks:
-    """What a repository's tests made of an agent's work, beside the team's marks."""
-
-    passed: Rate  # the cases whose check passed in every run
-    runs: Counter[str]  # by the check's result
-    only_tests_pass: list[CaseRow]  # the judges said no
-    only_judges_pass: list[CaseRow]
+    answer_id: int
+    status: FlagStatus
+    # The vetoes that a majority failed. Two judges are one, even while another mark is disputed.
+    failed: list[Mark]
 
 
 def every_run_passes(runs: Iterable[bool | None]) -> bool | None:
@@ -75,175 +40,142 @@ def every_run_passes(runs: Iterable[bool | None]) -> bool | None:
     return None if None in results else True
 
 
+@dataclass(frozen=True)
+class CaseResult:
+    """One tool's runs on one case, as people, the check and an assistant graded them."""
+
+    plan: Plan
+    case: CaseRow
+    runs: list[RunRow]
+
+    @cached_property
+    def answers(self) -> list[AnswerRow]:
+        """Two runs that gave the same words share one. What a failed run wrote may fail a veto."""
+        return list({run.answer_id: run.answer for run in self.runs if run.answer}.values())
+
+    @cached_property
+    def grades(self) -> list[bool | None]:
+        """The trial's own, for each run. None where its answer was never settled."""
+        return [self._grade(run) for run in self.runs]
+
+    @cached_property
+    def correct(self) -> bool | None:
+        """None if an early close left an answer unsettled, and no other run lost the case."""
+        return every_run_passes(self.grades)
+
+    @property
+    def by_assistant(self) -> bool | None:
+        """None where it hangs on a mark that is unreadable."""
+        given, passes = (answer.assistant for answer in self.answers), self.plan.rubric.passes
+        graded = (passes(mark.marks) if mark.is_readable else None for mark in given)
+        return not self.has_error and every_run_passes(graded)
+
+    @property
+    def by_check(self) -> bool:
+        graded = (bool(answer.check_passed) for answer in self.answers)
+        return not self.has_error and bool(every_run_passes(graded))
+
+    @cached_property
+    def has_error(self) -> bool:
+        return any(run.is_error for run in self.runs)
+
+    @property
+    def failed_check(self) -> bool:
+        """One that decides, whatever marks the answer may get."""
+        return self.plan.check_decides and not all(answer.check_passed for answer in self.answers)
+
+    @property
+    def flaky(self) -> bool:
+        return True in self.grades and False in self.grades
+
+    @cached_property
+    def failed(self) -> list[Mark]:
+        """In some settled answer, in the rubric's order."""
+        not_failed = self.plan.rubric.all_passed
+        for run in self.runs:
+            if run.answer and run.answer.marks is not None and not run.is_error:
+                not_failed &= run.answer.marks
+        return self.plan.rubric.failed(not_failed)
+
+    @cached_property
+    def passed(self) -> int:
+        """The marks that are known to pass in every run."""
+        passed = 0 if self.has_error else self.plan.rubric.all_passed
+        for answer in self.answers:
+            passed &= answer.settled or 0
+        return passed
+
+    @property
+    def flags(self) -> list[Flag]:
+        return list(filter(None, map(self._flag, self.answers)))
+
+    @cached_property
+    def twice_judged(self) -> list[TwoCards]:
+        """The first two looks at each answer that had two."""
+        looks = ([c for c in answer.cards if not c.is_second_look] for answer in self.answers)
+        return [(cards[0], cards[1]) for cards in looks if len(cards) > 1]
+
+    def _grade(self, run: RunRow) -> bool | None:
+        answer = None if run.is_error else run.answer
+        if answer is None or (self.plan.check_decides and not answer.check_passed):
+            return False
+        if self.plan.is_screening:
+            return True
+        return None if answer.marks is None else self.plan.rubric.passes(answer.marks)
+
+    def _flag(self, answer: AnswerRow) -> Flag | None:
+        rubric, assistant = self.plan.rubric, answer.assistant
+        by_a_judge = any(rubric.fails_veto(card.marks) for card in answer.cards)
+        if answer.settled is not None:
+            if failed := [mark for mark in rubric.vetoes if not mark.passed(answer.settled)]:
+                return Flag(self.case, answer.id, FlagStatus.UPHELD, failed)
+            return Flag(self.case, answer.id, FlagStatus.OVERRULED, []) if by_a_judge else None
+        if not (by_a_judge or (assistant.is_readable and rubric.fails_veto(assistant.marks))):
+            return None
+        newest = {card.judge: card.marks for card in answer.cards}.values()
+        agreed = [mark for mark in rubric.vetoes if list(map(mark.passed, newest)).count(False) > 1]
+        return Flag(self.case, answer.id, FlagStatus.UNSETTLED, agreed)
+
+
 def case_results(evidence: Evidence, tool: str) -> list[CaseResult]:
-    """Of the cases that people score. An answer read only for a veto counts for no rate."""
-    runs = evidence.runs[tool]
-    return [_result(evidence, case, runs[case.id]) for case in evidence.cases if case.sampled]
+    return [CaseResult(evidence.plan, c, evidence.runs[tool, c.id]) for c in evidence.cases]
 
 
 def worst_case(results: Iterable[CaseResult]) -> Rate:
     """The plain rate, unless scoring closed early."""
-    return Rate.of(result.is_correct for result in results)
+    return Rate.of(result.correct is True for result in results)
 
 
 def best_case(results: Iterable[CaseResult]) -> Rate:
-    return Rate.of(result.may_be_correct for result in results)
+    return Rate.of(result.correct is not False for result in results)
 
 
-def checks(evidence: Evidence, tool: str, scored: Sequence[CaseResult]) -> Checks | None:
-    """None for a tool that met no check. A run that ended in an error passed none."""
-    # Whoever brings diffs for the easy cases alone must not have the others left out.
-    given = (run.answer_id for runs in evidence.runs[tool].values() for run in runs)
-    gives_diffs = evidence.plan.tool(tool).gets_checkout or any(
-        evidence.answers[answer].check_passed is not None for answer in given if answer
-    )
-    passed, by_result = dict[int, bool](), Counter[str]()
-    for case in evidence.cases:
-        runs = evidence.runs[tool][case.id]
-        answers = [evidence.answers[run.answer_id] for run in runs if run.answer_id]
-        results = [
-            answer.check_result or ("passed" if answer.check_passed else "failed")
-            for answer in answers
-            if answer.check_passed is not None
-        ]
-        if results or (gives_diffs and case.repo in evidence.plan.repos):
-            passed[case.id] = bool(every_run_passes(map(evidence.check_passed, runs)))
-            by_result.update(results)
-    if not passed:
-        return None
-    checked = [result for result in scored if result.case.id in passed]
-    return Checks(
-        passed=Rate.of(passed.values()),
-        runs=by_result,
-        only_tests_pass=[r.case for r in checked if passed[r.case.id] and r.is_wrong],
-        only_judges_pass=[r.case for r in checked if not passed[r.case.id] and r.is_correct],
-    )
-
-
-def _result(evidence: Evidence, case: CaseRow, runs: Sequence[RunRow]) -> CaseResult:
-    rubric, grades = evidence.plan.rubric, [evidence.passes(run) for run in runs]
-    states = {True: CaseState.CORRECT, False: CaseState.LOST, None: CaseState.UNSCORED}
-    has_error = any(run.is_error for run in runs)
-    passed = not_failed = rubric.all_passed
-    for run in runs:
-        if run.is_error or run.answer_id is None:
-            passed = 0
-            continue
-        passed &= evidence.settled_marks(run.answer_id) or 0
-        if (marks := evidence.answers[run.answer_id].marks) is not None:
-            not_failed &= marks
-    return CaseResult(
-        case=case,
-        state=CaseState.ERROR if has_error else states[every_run_passes(grades)],
-        failed=rubric.failed(not_failed),
-        passed=passed,
-        flaky=True in grades and False in grades,
-        answer_ids=frozenset(run.answer_id for run in runs if run.answer_id is not None),
-        failed_check=any(map(evidence.is_lost_by_check, runs)),
-        is_complete=None not in grades,
-    )
-
-
-class FlagStatus(StrEnum):
-    UPHELD = "upheld"
-    UNSETTLED = "unsettled"  # at an early close
-    OVERRULED = "overruled"
-
-
-@dataclass(frozen=True)
-class Flag:
-    case: CaseRow
-    answer_id: int
-    status: FlagStatus
-    # The vetoes that a majority failed. Two judges are one, even while another mark is disputed.
-    failed: list[Mark]
-
-    @property
-    def counts(self) -> bool:
-        return bool(self.failed)
-
-    @property
-    def is_open(self) -> bool:
-        return self.status is FlagStatus.UNSETTLED and not self.counts
-
-
-def flags(evidence: Evidence, tool: str) -> list[Flag]:
-    """Over all cases, in or out of the sample, with the upheld ones first."""
-    raised = (
-        _flag(evidence, case, answer_id)
-        for case in evidence.cases
-        for answer_id in evidence.answer_ids(tool, case)
-    )
-    return sorted(filter(None, raised), key=lambda flag: flag.status is not FlagStatus.UPHELD)
-
-
-def _flag(evidence: Evidence, case: CaseRow, answer_id: int) -> Flag | None:
-    rubric, settled = evidence.plan.rubric, evidence.settled_marks(answer_id)
-    cards = evidence.cards.get(answer_id, [])
-    by_a_judge = any(rubric.fails_veto(card.marks) for card in cards)
-    if settled is not None:
-        if failed := [mark for mark in rubric.vetoes if not mark.passed(settled)]:
-            return Flag(case, answer_id, FlagStatus.UPHELD, failed)
-        return Flag(case, answer_id, FlagStatus.OVERRULED, []) if by_a_judge else None
-
-    assistant = evidence.assistant_on(answer_id)
-    by_assistant = assistant.is_readable and rubric.fails_veto(assistant.marks)
-    if not (by_a_judge or by_assistant):
-        return None
-    newest = {card.judge_id: card.marks for card in cards}.values()
-    agreed = [mark for mark in rubric.vetoes if list(map(mark.passed, newest)).count(False) >= 2]
-    return Flag(case, answer_id, FlagStatus.UNSETTLED, agreed)
-
-
-@dataclass(frozen=True)
-class Agreement:
+class Agreement(NamedTuple):
     agreed: Rate
     alpha: float | None
 
-    @classmethod
-    def on_mark(cls, mark: Mark, cases: Sequence[Sequence[Pair]]) -> Self:
-        """Over answers."""
-        given = [(mark.passed(a.marks), mark.passed(b.marks)) for pairs in cases for a, b in pairs]
-        return cls(Rate.of(first == second for first, second in given), stats.alpha(given))
 
-    @classmethod
-    def on_cases(cls, rubric: Rubric, cases: Sequence[Sequence[Pair]]) -> Self:
-        """Judges agree on a case when they pass or fail each of its answers alike.
-
-        Alpha goes by what each of them made of the whole case, so two judges who both fail it
-        are no disagreement there, whichever run they fail it for.
-        """
-        agreed = Rate.of(
-            all(rubric.passes(a.marks) == rubric.passes(b.marks) for a, b in pairs)
-            for pairs in cases
-        )
-        return cls(agreed, stats.alpha(_case_by_judge(rubric, pairs) for pairs in cases))
+def agreement_on_mark(mark: Mark, results: Sequence[CaseResult]) -> Agreement:
+    """Over answers."""
+    pairs = (pair for result in results for pair in result.twice_judged)
+    given = [(mark.passed(a.marks), mark.passed(b.marks)) for a, b in pairs]
+    return Agreement(Rate.of(first == second for first, second in given), stats.alpha(given))
 
 
-def twice_judged(evidence: Evidence, cases: Iterable[Iterable[int]]) -> list[list[Pair]]:
-    """Takes the answers of each case. A case with no twice-judged answer is left out."""
-    found = []
-    for answers in cases:
-        first_looks = (
-            [card for card in evidence.cards.get(answer, ()) if not card.is_second_look]
-            for answer in answers
-        )
-        if pairs := [(cards[0], cards[1]) for cards in first_looks if len(cards) > 1]:
-            found.append(pairs)
-    return found
+def agreement_on_cases(rubric: Rubric, results: Sequence[CaseResult]) -> Agreement:
+    """Judges agree on a case when they pass or fail each of its twice-judged answers alike.
 
-
-def _case_by_judge(rubric: Rubric, pairs: Sequence[Pair]) -> tuple[bool, bool]:
-    """Whether each side passes the case.
-
-    Judges who split on an answer still agree on its case if both fail it, for whichever answer.
-    One who never saw the other answer is not taken to share a colleague's view of it.
+    Alpha goes by what each of them made of the whole case, so two judges who both fail it are no
+    disagreement there, whichever run they fail it for. One who never saw the other answer is not
+    taken to share a colleague's view of it.
     """
-    fail_it = {card.judge_id for pair in pairs for card in pair if not rubric.passes(card.marks)}
-    if not fail_it:
-        return True, True
-    is_split = any(
-        rubric.passes(a.marks) != rubric.passes(b.marks) and not {a.judge_id, b.judge_id} <= fail_it
-        for a, b in pairs
-    )
-    return is_split, False
+    agreed, by_side = [], []
+    for pairs in filter(None, (result.twice_judged for result in results)):
+        fail_it = {card.judge for pair in pairs for card in pair if not rubric.passes(card.marks)}
+        splits = [
+            {a.judge, b.judge} for a, b in pairs if rubric.passes(a.marks) != rubric.passes(b.marks)
+        ]
+        one_passes_it = any(judges - fail_it for judges in splits)
+        agreed.append(not splits)
+        by_side.append((one_passes_it, False) if fail_it else (True, True))
+    return Agreement(Rate.of(agreed), stats.alpha(by_side))

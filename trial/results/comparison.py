@@ -1,7 +1,6 @@
 """Two closed trials, tool by tool and case by case."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, or_, select
@@ -20,18 +19,13 @@ from trial.stats import Pairing
 from trial.tools.toolbox import differences
 
 
-class Change(NamedTuple):
-    before: object
-    after: object
-
-
 @dataclass(frozen=True)
 class ToolComparison:
     before: Figures
     after: Figures
     pairing: Pairing[CaseRow]  # by the later trial's cases
     left_out: int  # cases that people did not score in both trials
-    changes: dict[str, Change]
+    changes: dict[str, tuple[object, object]]  # each as it was before, and after
 
 
 @dataclass(frozen=True)
@@ -79,7 +73,7 @@ def compare(session: Session, first: int, second: int, tool: str | None = None) 
             Step.RERUN,
         )
     pairs = matching_tools(old.tools, new.tools, tool)
-    compared = [_compare_tool(old, new, before[was.name], after[now.name]) for was, now in pairs]
+    compared = [_compare_tool(before[was.name], after[now.name]) for was, now in pairs]
     if not any(each.pairing.paired for each in compared):
         raise Refused(
             f"Trials {first} and {second} have no scored case in common, so they cannot be "
@@ -140,24 +134,24 @@ def _results(session: Session, number: int) -> tuple[Evidence, dict[str, Figures
     return found, {each.tool.name: each for each in pooled_figures(session, trial, found)}
 
 
-def _compare_tool(old: Evidence, new: Evidence, before: Figures, after: Figures) -> ToolComparison:
-    pairing = pair_tools(before, after)
-    changes = {key: Change(*both) for key, both in differences(before.tool, after.tool).items()}
-    beside_settings = {
-        "served_model": Change(
-            words.listing(before.runs.served_models) or None,
-            words.listing(after.runs.served_models) or None,
-        ),
-        "fingerprint": Change(
-            words.listing(before.runs.fingerprints) or None,
-            words.listing(after.runs.fingerprints) or None,
-        ),
-        "judges": Change(old.plan.judges, new.plan.judges),
-        "runs": Change(old.plan.runs, new.plan.runs),
+def _compare_tool(before: Figures, after: Figures) -> ToolComparison:
+    pairing, was, now = pair_tools(before, after), _conditions(before), _conditions(after)
+    changes = {key: (was[key], now[key]) for key in was if was[key] != now[key]}
+    every = {each.case.digest for each in (*before.all_cases, *after.all_cases)}
+    left_out = max(0, len(every) - len(pairing.paired))
+    return ToolComparison(
+        before, after, pairing, left_out, differences(before.tool, after.tool) | changes
+    )
+
+
+def _conditions(result: Figures) -> dict[str, object]:
+    """What may differ between two trials besides a tool's settings."""
+    return {
+        "served_model": words.listing(result.runs.served_models) or None,
+        "fingerprint": words.listing(result.runs.fingerprints) or None,
+        "judges": result.plan.judges,
+        "runs": result.plan.runs,
     }
-    changes |= {key: both for key, both in beside_settings.items() if both.before != both.after}
-    every = {case.digest for case in (*old.cases, *new.cases)}
-    return ToolComparison(before, after, pairing, max(0, len(every) - len(pairing.paired)), changes)
 
 
 def _edited(session: Session, first: int, second: int) -> set[int]:

@@ -1,18 +1,21 @@
 """The marks, checks and usage that a trial's results are computed from.
 
-It holds no log and no answer's text, so a report stays quick however long those are.
+It holds no log and no answer's text, so a report stays quick however long those are. It knows a
+judge only by a letter.
 """
 
+import itertools
+import string
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import func, or_, select
 from sqlmodel import Session, col
 
 from db.tables.runs import Answer, AssistantMark, Run, RunState
-from db.tables.scoring import AnswerState, Card, CardState, Round
+from db.tables.scoring import AnswerState, Card, CardState, JudgeNote, Round
 from db.tables.trials import NUMBERED, Trial, TrialCase, TrialState
 from trial.errors import Refused, Step
 from trial.plan import Plan, PlannedTool
@@ -28,48 +31,11 @@ class CaseRow(NamedTuple):
     repo: str | None = None
 
 
-class RunRow(NamedTuple):
-    case_id: int
-    tool: str
-    number: int
-    answer_id: int | None  # a run that ended in an error has one if it wrote something
-    state: str = RunState.ANSWERED
-    error: str | None = None
-    served_model: str | None = None
-    fingerprint: str | None = None
-    input_tokens: int | None = None
-    cached_tokens: int | None = None
-    output_tokens: int | None = None
-    cost: float | None = None  # of all its attempts
-    seconds: float | None = None
-    cached: bool = False
-    prompt_cut: bool = False
-
-    @property
-    def is_error(self) -> bool:
-        return self.state == RunState.FAILED
-
-
-class AnswerRow(NamedTuple):
-    id: int
-    marks: int | None  # None unless people settled it
-    state: str = AnswerState.SETTLED
-    cut_off: bool = False
-    refused: bool = False
-    check_passed: bool | None = None
-    check_result: str | None = None
-    steps: int = 0
-
-    @property
-    def is_reused(self) -> bool:
-        return self.state == AnswerState.REUSED
-
-
 class CardRow(NamedTuple):
     answer_id: int
     round: int
     place: int
-    judge_id: int
+    judge: str
     marks: int
     seconds: float = 0
 
@@ -78,11 +44,20 @@ class CardRow(NamedTuple):
         return self.round == Round.SECOND_LOOK
 
 
+class Remark(NamedTuple):
+    """All that one judge said about one answer. It moves no verdict."""
+
+    judge: str
+    bad_case: bool
+    note: str  # empty for a flag alone
+
+
 class AssistantRow(NamedTuple):
     answer_id: int
     marks: int  # none pass where there was no readable reply
     unreadable: bool = False
     state: str = RunState.ANSWERED
+    reason: str = ""
     case_id: int = 0
     input_tokens: int | None = None
     cached_tokens: int | None = None
@@ -99,16 +74,63 @@ class AssistantRow(NamedTuple):
         return not (self.unreadable or self.is_error)
 
 
+UNMARKED = AssistantRow(0, 0, state=RunState.FAILED)  # which is a fail on the assistant's side
+
+
+class AnswerRow(NamedTuple):
+    id: int
+    case_id: int
+    marks: int | None  # None unless people settled it
+    state: str = AnswerState.SETTLED
+    cut_off: bool = False
+    refused: bool = False
+    check_passed: bool | None = None
+    check_result: str | None = None
+    steps: int = 0
+    cards: Sequence[CardRow] = ()  # in the order that they were finished
+    remarks: Sequence[Remark] = ()
+    assistant: AssistantRow = UNMARKED
+
+    @property
+    def settled(self) -> int | None:
+        """The marks, also of an answer that was read for a veto only. No other mark passes then."""
+        return self.cards[0].marks if self.state == AnswerState.VETO_SETTLED else self.marks
+
+    @property
+    def is_reused(self) -> bool:
+        return self.state == AnswerState.REUSED
+
+
+class RunRow(NamedTuple):
+    case_id: int
+    tool: str
+    number: int
+    answer_id: int | None
+    state: str = RunState.ANSWERED
+    error: str | None = None
+    served_model: str | None = None
+    fingerprint: str | None = None
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None  # of all its attempts
+    seconds: float | None = None
+    cached: bool = False
+    prompt_cut: bool = False
+    answer: AnswerRow | None = None  # a run that ended in an error has one if it wrote something
+
+    @property
+    def is_error(self) -> bool:
+        return self.state == RunState.FAILED
+
+
 @dataclass(frozen=True)
 class Evidence:
     plan: Plan
-    closed_early: bool
-    cases: list[CaseRow]
-    runs: dict[str, dict[int, list[RunRow]]]  # by tool, then case
-    answers: dict[int, AnswerRow]
-    cards: dict[int, list[CardRow]]  # by answer, in the order that they were finished
-    assistant: dict[int, AssistantRow] = field(default_factory=dict)  # by answer
-    bad_cases: frozenset[int] = frozenset()
+    closed_early: bool = False
+    cases: Sequence[CaseRow] = ()
+    runs: Mapping[tuple[str, int], list[RunRow]] = field(default_factory=dict)  # by tool and case
+    answers: Mapping[int, AnswerRow] = field(default_factory=dict)
     number: int = 1
     withdrawn: Collection[str] = ()
 
@@ -117,44 +139,11 @@ class Evidence:
         """Those that have results."""
         return [tool for tool in self.plan.tools if tool.name not in self.withdrawn]
 
-    def passes(self, run: RunRow) -> bool | None:
-        """The trial's own grade of a run, or None if its answer was never settled."""
-        if self.is_lost_unread(run):
-            return False
-        if self.plan.is_screening:
-            return self.check_passed(run)
-        marks = self.answers[run.answer_id or 0].marks
-        return None if marks is None else self.plan.rubric.passes(marks)
-
-    def check_passed(self, run: RunRow) -> bool:
-        answer = None if run.is_error else self.answers.get(run.answer_id or 0)
-        return bool(answer and answer.check_passed)
-
-    def is_lost_unread(self, run: RunRow) -> bool:
-        """Whatever marks it may get."""
-        return run.is_error or run.answer_id is None or self.is_lost_by_check(run)
-
-    def is_lost_by_check(self, run: RunRow) -> bool:
-        answer = self.answers.get(run.answer_id or 0)
-        return self.plan.check_decides and answer is not None and not answer.check_passed
-
-    def settled_marks(self, answer_id: int) -> int | None:
-        """Of an answer that was read for a veto only, no other mark passes."""
-        answer = self.answers[answer_id]
-        is_one_tap = answer.state == AnswerState.VETO_SETTLED
-        return self.cards[answer_id][0].marks if is_one_tap else answer.marks
-
-    def assistant_on(self, answer_id: int) -> AssistantRow:
-        """An answer that the assistant never marked is a fail on its side."""
-        return self.assistant.get(answer_id) or AssistantRow(answer_id, 0, state=RunState.FAILED)
-
-    def all_runs(self, tool: str) -> list[RunRow]:
-        return [run for case in self.cases for run in self.runs[tool][case.id]]
-
-    def answer_ids(self, tool: str, case: CaseRow) -> list[int]:
-        """Two runs that gave the same words share one answer."""
-        given = (run.answer_id for run in self.runs[tool][case.id])
-        return list(dict.fromkeys(each for each in given if each is not None))
+    @property
+    def bad_cases(self) -> list[CaseRow]:
+        """Those that a judge flagged, on any tool's answer."""
+        flagged = {a.case_id for a in self.answers.values() for said in a.remarks if said.bad_case}
+        return [case for case in self.cases if case.id in flagged]
 
 
 def require_closed(trial: Trial) -> None:
@@ -184,37 +173,75 @@ def require_answers_open(session: Session, trial: Trial) -> None:
             )
 
 
-def load(session: Session, trial: Trial) -> Evidence:
+def load(
+    session: Session, trial: Trial, marks: Mapping[int, AssistantRow] | None = None
+) -> Evidence:
+    """A gate and a calibration bring `marks` of their own assistant."""
     require_closed(trial)
-    return load_unclosed(session, trial)
+    return load_unclosed(session, trial, marks)
 
 
-def load_unclosed(session: Session, trial: Trial) -> Evidence:
-    """Never to be shown: for pooling, and to decide whose answers need a look for a veto."""
-
-    def rows(table: Any, shape: Any, *where: Any, **computed: Any) -> list[Any]:
-        query = select(*(computed.get(name, getattr(table, name)) for name in shape._fields))
-        found = session.connection().execute(query.where(table.trial_id == trial.id, *where))
-        return list(map(shape._make, found.all()))
-
-    runs: dict[str, dict[int, list[RunRow]]] = defaultdict(lambda: defaultdict(list))
-    for run in sorted(rows(Run, RunRow), key=lambda run: run.number):
-        runs[run.tool][run.case_id].append(run)
+def load_unclosed(
+    session: Session, trial: Trial, marks: Mapping[int, AssistantRow] | None = None
+) -> Evidence:
+    """Never to be shown: for a gate, for pooling, and to find what needs a look for a veto."""
+    if marks is None:
+        marks = assistant_marks(session, trial)
+    # Lettered by who scored the first answers of the set, which tells nothing about them.
+    letters: dict[int, str] = defaultdict(_letters().__next__)
     cards = defaultdict(list)
-    for card in sorted(rows(Card, CardRow, Card.state == CardState.DONE)):
-        cards[card.answer_id].append(card)
-    flagged = select(col(Answer.case_id)).join(Card).where(col(Card.bad_case))
-    flagged = flagged.where(col(Card.trial_id) == trial.id)
-    answers = rows(Answer, AnswerRow, steps=func.json_array_length(Answer.steps))
+    done = Card.state == CardState.DONE
+    for row in sorted(_rows(session, trial, Card, CardRow, done, judge=Card.judge_id)):
+        cards[row.answer_id].append(CardRow(*row)._replace(judge=letters[row.judge_id]))
+    remarks = _remarks(session, trial, letters)
+    steps = func.json_array_length(Answer.steps)
+    answers = {
+        row.id: AnswerRow._make([*row, cards[row.id], remarks[row.id], marks.get(row.id, UNMARKED)])
+        for row in _rows(session, trial, Answer, AnswerRow, steps=steps)
+    }
+    runs = defaultdict(list)
+    for row in sorted(_rows(session, trial, Run, RunRow)):
+        runs[row.tool, row.case_id].append(RunRow._make([*row, answers.get(row.answer_id)]))
+    cases = (CaseRow(*row) for row in _rows(session, trial, TrialCase, CaseRow))
+    in_order = sorted(cases, key=lambda case: case.case_id)
     return Evidence(
-        plan=Plan.of(trial),
-        closed_early=trial.closed_early,
-        cases=sorted(rows(TrialCase, CaseRow), key=lambda case: case.case_id),
-        runs=runs,
-        answers={answer.id: answer for answer in answers},
-        cards=dict(cards),
-        assistant={mark.answer_id: mark for mark in rows(AssistantMark, AssistantRow)},
-        bad_cases=frozenset(session.scalars(flagged)),
-        number=trial.id,
-        withdrawn=trial.withdrawn,
+        Plan.of(trial), trial.closed_early, in_order, runs, answers, trial.id, trial.withdrawn
     )
+
+
+def assistant_marks(session: Session, trial: Trial) -> dict[int, AssistantRow]:
+    rows = _rows(session, trial, AssistantMark, AssistantRow)
+    return {row.answer_id: AssistantRow(*row) for row in rows}
+
+
+def _rows(
+    session: Session, trial: Trial, table: Any, shape: Any, *where: Any, **computed: Any
+) -> list[Any]:
+    """The trial's rows, with the columns that `shape` has a field for."""
+    columns = (computed.get(name, table.__table__.c.get(name)) for name in shape._fields)
+    query = select(*(column for column in columns if column is not None))
+    found = session.connection().execute(query.where(table.trial_id == trial.id, *where))
+    return list(found.all())
+
+
+def _remarks(session: Session, trial: Trial, letters: dict[int, str]) -> dict[int, list[Remark]]:
+    """By answer. A judge may have left several notes on it, and have had two cards."""
+    who_on_what = col(Card.answer_id), col(Card.judge_id)
+    query = (
+        select(*who_on_what, col(Card.bad_case), col(JudgeNote.text))
+        .outerjoin(JudgeNote)
+        .where(col(Card.trial_id) == trial.id, or_(col(Card.bad_case), col(JudgeNote.id) > 0))
+        .order_by(*who_on_what, col(JudgeNote.id))
+    )
+    remarks = defaultdict(list)
+    rows = session.connection().execute(query)
+    for (answer_id, judge_id), said in itertools.groupby(rows, lambda row: row[:2]):
+        *_, flags, notes = zip(*said, strict=True)
+        note = "\n".join(filter(None, notes))
+        remarks[answer_id].append(Remark(letters[judge_id], any(flags), note))
+    return remarks
+
+
+def _letters() -> Iterator[str]:
+    for length in itertools.count(1):
+        yield from map("".join, itertools.product(string.ascii_uppercase, repeat=length))

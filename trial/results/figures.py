@@ -14,20 +14,16 @@ from trial.results.assisted import Assisted, Estimate, assisted
 from trial.results.cases import (
     Agreement,
     CaseResult,
-    CaseState,
-    Checks,
     Flag,
     FlagStatus,
+    agreement_on_cases,
+    agreement_on_mark,
     best_case,
     case_results,
-    checks,
-    flags,
-    twice_judged,
     worst_case,
 )
-from trial.results.evidence import Evidence
+from trial.results.evidence import CaseRow, Evidence
 from trial.results.usage import RunFacts, Spending, run_facts, usage
-from trial.rubric.model import Rubric
 from trial.stats import Rate
 
 
@@ -40,11 +36,7 @@ class Verdict(StrEnum):
 class Joint(NamedTuple):
     first: Rate  # cases that pass the first mark in every run
     second_given_first: Rate
-
-    @property
-    def product(self) -> Rate:
-        """The first's count cancels out."""
-        return Rate(self.second_given_first.correct, self.first.total)
+    product: Rate
 
 
 class MarkFigures(NamedTuple):
@@ -53,11 +45,13 @@ class MarkFigures(NamedTuple):
     agreement: Agreement
 
 
-class WrongAnswers(NamedTuple):
-    """Those that fail a mark on their content, split by the rubric's mark for honesty."""
+class Checks(NamedTuple):
+    """What a repository's tests made of an agent's work, beside the team's marks."""
 
-    guessed: int
-    not_guessed: int
+    passed: Rate  # the cases whose check passed in every run
+    runs: Counter[str]  # by the check's result
+    only_tests_pass: list[CaseRow]  # the judges said no
+    only_judges_pass: list[CaseRow]
 
 
 class Pooled(NamedTuple):
@@ -81,20 +75,25 @@ class Figures:
     plan: Plan
     tool: PlannedTool
     closed_early: bool
-    cases: list[CaseResult]
-    per_answer: Rate
-    marks: dict[str, MarkFigures]
-    agreement: Agreement
-    flags: list[Flag]
-    wrong_answers: WrongAnswers | None
-    bad_cases: frozenset[int]  # the cases that a judge flagged, on any tool's answer
-    reused: int  # answers that kept the marks of an earlier trial
-    assisted: Assisted | None
-    checks: Checks | None
-    usage: Spending
-    runs: RunFacts
+    all_cases: list[CaseResult]
     pooled: Pooled | None = None  # None for a screening
     beaten_by: str | None = None  # it reaches the bar, but trails this tool by more than noise
+
+    # The rates.
+
+    @cached_property
+    def cases(self) -> list[CaseResult]:
+        """Those that people score. An answer read only for a veto counts for no rate."""
+        return [each for each in self.all_cases if each.case.sampled]
+
+    @cached_property
+    def by_input(self) -> dict[tuple[str, int], CaseResult]:
+        """Across trials a case is known by its input. Those that share one go by their order."""
+        seen, found = Counter[str](), {}
+        for each in self.cases:
+            seen[each.case.digest] += 1
+            found[each.case.digest, seen[each.case.digest]] = each
+        return found
 
     @cached_property
     def overall(self) -> Rate:
@@ -105,6 +104,14 @@ class Figures:
         return best_case(self.cases)
 
     @property
+    def unscored(self) -> int:
+        return self.best_case.correct - self.overall.correct
+
+    @cached_property
+    def assisted(self) -> Assisted | None:
+        return assisted(self.plan, self.all_cases) if self.plan.assistant else None
+
+    @property
     def estimate(self) -> Estimate:
         """The rate that meets the bar."""
         return self.assisted.estimate if self.assisted else Estimate.of(self.overall)
@@ -113,19 +120,6 @@ class Figures:
     def best_estimate(self) -> Estimate:
         return self.assisted.best_case if self.assisted else Estimate.of(self.best_case)
 
-    @property
-    def by_input(self) -> dict[tuple[str, int], CaseResult]:
-        """Across trials a case is known by its input. Those that share one go by their order."""
-        seen, found = Counter[str](), {}
-        for each in self.cases:
-            seen[each.case.digest] += 1
-            found[each.case.digest, seen[each.case.digest]] = each
-        return found
-
-    @property
-    def unscored(self) -> int:
-        return self.count(CaseState.UNSCORED)
-
     @cached_property
     def buckets(self) -> dict[str, Rate]:
         return {key: worst_case(self._in_bucket(key)) for key in self.plan.rubric.buckets}
@@ -133,6 +127,23 @@ class Figures:
     @cached_property
     def best_buckets(self) -> dict[str, Rate]:
         return {key: best_case(self._in_bucket(key)) for key in self.plan.rubric.buckets}
+
+    def _in_bucket(self, key: str) -> list[CaseResult]:
+        return [each for each in self.cases if each.case.bucket == key]
+
+    # The verdict.
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        if self.upheld or self.vetoed_elsewhere or self.misses_bar or self.misses_pooled_bar:
+            return Verdict.FAIL
+        is_whole = not (self.closed_early or self.plan.is_screening or self.unwatched)
+        return Verdict.PASS if is_whole else Verdict.INCOMPLETE
+
+    @property
+    def gets_through(self) -> bool:
+        """The best that a screening can say of a tool."""
+        return self.plan.is_screening and self.verdict is Verdict.INCOMPLETE
 
     @property
     def below_minimum(self) -> list[str]:
@@ -153,9 +164,24 @@ class Figures:
         has_minimum = all(stats.reaches(rate, plan.minimum) for rate in pooled.buckets.values())
         return not (has_minimum and stats.reaches(pooled.rate, plan.bar))
 
+    @cached_property
+    def flags(self) -> list[Flag]:
+        """Over all cases, in or out of the sample, with the upheld ones first."""
+        raised = (flag for each in self.all_cases for flag in each.flags)
+        return sorted(raised, key=lambda flag: flag.status is not FlagStatus.UPHELD)
+
     @property
     def upheld(self) -> int:
-        return len([flag for flag in self.flags if flag.status is FlagStatus.UPHELD])
+        return sum(flag.status is FlagStatus.UPHELD for flag in self.flags)
+
+    @property
+    def risky(self) -> int:
+        """Answers that failed a veto."""
+        return sum(bool(flag.failed) for flag in self.flags)
+
+    @property
+    def open_flags(self) -> int:
+        return sum(flag.status is FlagStatus.UNSETTLED and not flag.failed for flag in self.flags)
 
     @property
     def vetoed_elsewhere(self) -> list[int]:
@@ -168,18 +194,6 @@ class Figures:
         assistant = self.plan.assistant
         is_blind_to_vetoes = assistant and assistant.is_check and self.plan.rubric.vetoes
         return self.assisted.unread if self.assisted and is_blind_to_vetoes else 0
-
-    @property
-    def verdict(self) -> Verdict:
-        if self.upheld or self.vetoed_elsewhere or self.misses_bar or self.misses_pooled_bar:
-            return Verdict.FAIL
-        is_whole = not (self.closed_early or self.plan.is_screening or self.unwatched)
-        return Verdict.PASS if is_whole else Verdict.INCOMPLETE
-
-    @property
-    def gets_through(self) -> bool:
-        """The best that a screening can say of a tool."""
-        return self.plan.is_screening and self.verdict is Verdict.INCOMPLETE
 
     @property
     def untried(self) -> list[str]:
@@ -197,18 +211,35 @@ class Figures:
             return None
         return stats.cases_to_settle(self.estimate.rate, self.plan.bar / 100)
 
-    @property
-    def risky(self) -> int:
-        """Answers that failed a veto."""
-        return len([flag for flag in self.flags if flag.counts])
+    # What lies behind it.
 
     @property
-    def open_flags(self) -> int:
-        return len([flag for flag in self.flags if flag.is_open])
+    def per_answer(self) -> Rate:
+        return Rate.of(grade is True for each in self.cases for grade in each.grades)
 
     @property
     def flaky(self) -> int | None:
-        return len([case for case in self.cases if case.flaky]) if self.plan.runs > 1 else None
+        return sum(each.flaky for each in self.cases) if self.plan.runs > 1 else None
+
+    @cached_property
+    def marks(self) -> dict[str, MarkFigures]:
+        return {
+            key: MarkFigures(
+                cases=Rate.of(mark.passed(each.passed) for each in self.cases),
+                answers=Rate.of(map(mark.passed, self._settled)),
+                agreement=agreement_on_mark(mark, self.cases),
+            )
+            for key, mark in self.plan.rubric.marks.items()
+            if not self.plan.is_screening
+        }
+
+    @cached_property
+    def _settled(self) -> list[int]:
+        return [a.marks for each in self.cases for a in each.answers if a.marks is not None]
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return agreement_on_cases(self.plan.rubric, self.cases)
 
     @property
     def joint(self) -> Joint | None:
@@ -216,20 +247,33 @@ class Figures:
         if rubric.joint is None or self.plan.is_screening:
             return None
         first, second = (rubric.marks[key] for key in rubric.joint)
-        past_first = [case for case in self.cases if first.passed(case.passed)]
-        return Joint(
-            Rate(len(past_first), len(self.cases)),
-            Rate.of(second.passed(case.passed) for case in past_first),
-        )
+        then = Rate.of(second.passed(c.passed) for c in self.cases if first.passed(c.passed))
+        return Joint(Rate(then.total, len(self.cases)), then, Rate(then.correct, len(self.cases)))
 
     @property
-    def losses(self) -> Counter[str]:
-        """The lost cases, each under the first mark that it failed."""
-        return Counter(case.lost_on.key for case in self.cases if case.lost_on)
+    def guesses(self) -> Rate | None:
+        """Of the answers that fail a mark on their content, those that fail honesty too."""
+        rubric = self.plan.rubric
+        if rubric.honesty is None or self.plan.is_screening:
+            return None
+        honesty = rubric.marks[rubric.honesty]
+        on_content = [mark for mark in rubric.marks.values() if not (mark.veto or mark is honesty)]
+        wrong = (marks for marks in self._settled if not all(m.passed(marks) for m in on_content))
+        return Rate.of(not honesty.passed(marks) for marks in wrong)
+
+    @property
+    def lost_to_errors(self) -> int:
+        return sum(each.has_error for each in self.cases)
 
     @property
     def lost_by_check(self) -> int:
-        return len([c for c in self.cases if c.failed_check and c.state is CaseState.LOST])
+        return sum(each.failed_check and not each.has_error for each in self.cases)
+
+    @property
+    def losses(self) -> Counter[str]:
+        """The other lost cases, each under the first mark that it failed."""
+        lost = (c for c in self.cases if c.correct is False and not (c.has_error or c.failed_check))
+        return Counter(each.failed[0].key for each in lost)
 
     @property
     def weakest(self) -> str | None:
@@ -239,10 +283,36 @@ class Figures:
         is_certain = all(best[lowest] <= share for key, share in worst.items() if key != lowest)
         return lowest if is_certain and best[lowest] < 1 else None
 
-    @property
-    def without_bad_cases(self) -> Rate | None:
-        kept = [result for result in self.cases if result.case.id not in self.bad_cases]
-        return worst_case(kept) if self.bad_cases else None
+    def without(self, bad_cases: Sequence[CaseRow]) -> Rate:
+        flagged = set(bad_cases)
+        return worst_case(each for each in self.cases if each.case not in flagged)
+
+    @cached_property
+    def checks(self) -> Checks | None:
+        """None for a tool that met no check."""
+        answers = [run.answer for each in self.all_cases for run in each.runs if run.answer]
+        tested = [answer for answer in answers if answer.check_passed is not None]
+        with_a_test = {answer.case_id for answer in tested}
+        # Whoever brings diffs for the easy cases alone must not have the others left out.
+        repos = self.plan.repos if tested or self.tool.gets_checkout else {}
+        checked = [c for c in self.all_cases if c.case.id in with_a_test or c.case.repo in repos]
+        if not checked:
+            return None
+        scored = [each for each in checked if each.case.sampled and each.correct is not None]
+        return Checks(
+            Rate.of(each.by_check for each in checked),
+            Counter(a.check_result or ("passed" if a.check_passed else "failed") for a in tested),
+            only_tests_pass=[each.case for each in scored if each.by_check and not each.correct],
+            only_judges_pass=[each.case for each in scored if each.correct and not each.by_check],
+        )
+
+    @cached_property
+    def runs(self) -> RunFacts:
+        return run_facts([run for each in self.all_cases for run in each.runs])
+
+    @cached_property
+    def usage(self) -> Spending:
+        return usage([run for each in self.all_cases for run in each.runs], self.tool)
 
     @property
     def cost_per_correct_case(self) -> float | None:
@@ -258,58 +328,11 @@ class Figures:
             return None
         return stats.ratio_interval(cost, self.usage.cost_error, found.rate, found.low, found.high)
 
-    def count(self, state: CaseState) -> int:
-        return [result.state for result in self.cases].count(state)
 
-    def _in_bucket(self, key: str) -> list[CaseResult]:
-        return [result for result in self.cases if result.case.bucket == key]
-
-
-def figures(evidence: Evidence, tool: PlannedTool) -> Figures:
-    plan, rubric = evidence.plan, evidence.plan.rubric
-    cases = case_results(evidence, tool.name)
-    runs = [run for result in cases for run in evidence.runs[tool.name][result.case.id]]
-    answers_by_case = [evidence.answer_ids(tool.name, result.case) for result in cases]
-    answers = [evidence.answers[each] for answer_ids in answers_by_case for each in answer_ids]
-    settled = [answer.marks for answer in answers if answer.marks is not None]
-    pairs = twice_judged(evidence, answers_by_case)
-    return Figures(
-        trial=evidence.number,
-        plan=plan,
-        tool=tool,
-        closed_early=evidence.closed_early,
-        cases=cases,
-        per_answer=Rate.of(bool(evidence.passes(run)) for run in runs),
-        marks={
-            key: MarkFigures(
-                cases=Rate.of(mark.passed(result.passed) for result in cases),
-                answers=Rate.of(map(mark.passed, settled)),
-                agreement=Agreement.on_mark(mark, pairs),
-            )
-            for key, mark in rubric.marks.items()
-            if not plan.is_screening
-        },
-        agreement=Agreement.on_cases(rubric, pairs),
-        flags=flags(evidence, tool.name),
-        wrong_answers=None if plan.is_screening else _wrong_answers(rubric, settled),
-        bad_cases=evidence.bad_cases,
-        reused=len([answer for answer in answers if answer.is_reused]),
-        assisted=assisted(evidence, tool.name, cases) if plan.assistant else None,
-        checks=checks(evidence, tool.name, cases),
-        usage=usage(evidence.all_runs(tool.name), tool),
-        runs=run_facts(evidence, tool.name),
-    )
+def figures(found: Evidence, tool: PlannedTool) -> Figures:
+    cases = case_results(found, tool.name)
+    return Figures(found.number, found.plan, tool, found.closed_early, cases)
 
 
 def shares(buckets: Mapping[str, Rate]) -> dict[str, float]:
     return {key: rate.correct / rate.total for key, rate in buckets.items() if rate.total}
-
-
-def _wrong_answers(rubric: Rubric, settled: Sequence[int]) -> WrongAnswers | None:
-    if rubric.honesty is None:
-        return None
-    honesty = rubric.marks[rubric.honesty]
-    on_content = [mark for mark in rubric.marks.values() if not mark.veto and mark is not honesty]
-    wrong = [marks for marks in settled if not all(mark.passed(marks) for mark in on_content)]
-    are_honest = [honesty.passed(marks) for marks in wrong]
-    return WrongAnswers(guessed=are_honest.count(False), not_guessed=are_honest.count(True))

@@ -11,13 +11,16 @@ from enum import StrEnum
 from typing import Any
 
 from pydantic import BaseModel
-from sqlmodel import Session, select
+from sqlmodel import Session
 
-from db.tables.trials import Trial, TrialCase
+from db.tables.trials import Trial
 from trial.graders import marks
-from trial.plan import Plan
+from trial.results import evidence
 from trial.results.assisted import FEWEST_SCORED
-from trial.results.calibration import MarkedRuns
+from trial.results.calibration import against_team
+from trial.results.cases import CaseResult
+from trial.results.evidence import AssistantRow
+from trial.results.figures import Figures, figures
 from trial.results.margin import rules_out_fall
 from trial.stats import Pairing, Rate, pair
 
@@ -169,59 +172,58 @@ class GateEvidence:
 
 def result(session: Session, gate: Trial, margin: float = DEFAULT_MARGIN) -> GateResult:
     """Of a gate whose calls have ended."""
-    plan = Plan.of(gate)
-    assert plan.same_as is not None and plan.assistant is not None
-    given = marks.by_answer(session, gate.id)
+    given = evidence.assistant_marks(session, gate)
     given |= {new: given[old] for new, old in marks.repeated(session, gate.id).items()}
-    decoys = Rate.of(plan.rubric.passes(mark) for mark in marks.on_decoys(session, gate.id))
-    numbered = select(TrialCase.case_id, TrialCase.title).filter_by(trial_id=gate.id)
-    titles = dict(session.exec(numbered).all())
-    tools = []
-    for tool in plan.tools:
-        before = MarkedRuns.load(session, plan.same_as, tool.name, given, plan.rubric)
-        now = MarkedRuns.load(session, gate.id, tool.name, given, plan.rubric)
-        tools.append(_compare(before, now, decoys, margin, titles))
+    now = evidence.load_unclosed(session, gate, given)
+    before = evidence.load(session, session.get_one(Trial, now.plan.same_as), given)
+    plan = now.plan
+    assert plan.assistant is not None
+    decoys = Rate.of(map(plan.rubric.passes, marks.on_decoys(session, gate.id)))
     return GateResult(
-        trial=plan.same_as,
+        trial=before.number,
         assistant=plan.assistant.name,
         margin=margin,
         looks_for_vetoes=not plan.assistant.is_check,
         decoys=decoys.total,
         decoys_passed=decoys.correct,
-        tools=tools,
+        tools=[_compare(figures(before, t), figures(now, t), decoys, margin) for t in plan.tools],
     )
 
 
-def _compare(
-    before: MarkedRuns, now: MarkedRuns, decoys: Rate, margin: float, titles: Mapping[int, str]
-) -> GatedTool:
+def _compare(before: Figures, now: Figures, decoys: Rate, margin: float) -> GatedTool:
+    old, new = ({each.case.case_id: each for each in side.all_cases} for side in (before, now))
     vetoed = {
         case: reason
-        for case in now.by_case
-        for veto, reason in now.failed_vetoes(case).items()
-        if veto not in before.failed_vetoes(case)
+        for case in new
+        for veto, reason in _failed_vetoes(new[case]).items()
+        if veto not in _failed_vetoes(old[case])
     }
-    evidence = GateEvidence(
-        before=before.correct(),
-        now=now.correct(),
-        unchanged={case for case in now.by_case if before.marked(case) == now.marked(case)},
-        team=before.against_team(),
+    old_marks, new_marks = _marks(*old.values()), _marks(*new.values())
+    runs, run_errors = sum(len(each.runs) for each in new.values()), now.runs.errors.total()
+    found = GateEvidence(
+        before={case: each.by_assistant for case, each in old.items()},
+        now={case: each.by_assistant for case, each in new.items()},
+        unchanged={case for case in new if _is_unchanged(old[case], new[case])},
+        team=list(against_team(old.values())),
         decoys_passed=decoys.rate or 0,
         has_new_veto=bool(vetoed),
-        has_answers=now.errors < len(now.runs),
-        has_unread_answer=bool(now.unreadable - before.unreadable),
+        has_answers=run_errors < runs,
+        has_unread_answer=not all(mark.is_readable for mark in new_marks - old_marks),
     )
-    outcome, doubt = evidence.decide(margin)
-    pairing = pair(_read_as(evidence.before, False), _read_as(evidence.now, False))
+    outcome, doubt = found.decide(margin)
+    pairing = pair(_read_as(found.before, False), _read_as(found.now, False))
 
     def described(cases: Iterable[int]) -> list[ChangedCase]:
         return [
-            ChangedCase(case=case, title=titles[case], reason=vetoed.get(case) or now.reason(case))
-            for case in cases
+            ChangedCase(case=n, title=new[n].case.title, reason=vetoed.get(n) or _reason(new[n]))
+            for n in cases
         ]
 
+    def vetoes(given: Set[AssistantRow]) -> int:
+        return sum(mark.is_readable and now.plan.rubric.fails_veto(mark.marks) for mark in given)
+
     return GatedTool(
-        name=now.tool,
+        name=now.tool.name,
         outcome=outcome,
         doubt=doubt,
         cases=pairing.after.total,
@@ -230,20 +232,48 @@ def _compare(
         fixed=len(pairing.fixed),
         broken=len(pairing.broken),
         p_value=pairing.p_value,
-        sight=evidence.sight,
-        margin_needed=evidence.margin_needed() if doubt is GateDoubt.TOO_FEW_CASES else None,
-        runs=len(now.runs),
-        run_errors=now.errors,
-        unreadable=len(before.unreadable | now.unreadable),
-        vetoes_before=before.vetoes,
-        vetoes_now=now.vetoes,
+        sight=found.sight,
+        margin_needed=found.margin_needed() if doubt is GateDoubt.TOO_FEW_CASES else None,
+        runs=runs,
+        run_errors=run_errors,
+        unreadable=sum(not mark.is_readable for mark in old_marks | new_marks),
+        vetoes_before=vetoes(old_marks),
+        vetoes_now=vetoes(new_marks),
         new_vetoes=len(vetoed),
-        served_before=before.served,
-        served_now=now.served,
+        served_before=before.runs.served_models,
+        served_now=now.runs.served_models,
         fixed_cases=described(pairing.fixed),
         broken_cases=described(pairing.broken),
         vetoed_cases=described(vetoed),
     )
+
+
+def _marks(*results: CaseResult) -> set[AssistantRow]:
+    """A new answer that repeats an old one has the very same mark."""
+    return {answer.assistant for each in results for answer in each.answers}
+
+
+def _is_unchanged(old: CaseResult, new: CaseResult) -> bool:
+    return old.has_error == new.has_error and _marks(old) == _marks(new)
+
+
+def _failed_vetoes(result: CaseResult) -> dict[str, str]:
+    """The reason for each. The team's marks stand in for any that are unreadable."""
+    failed: dict[str, str] = {}
+    for answer in result.answers:
+        its, by_team = answer.assistant, answer.marks if result.case.sampled else None
+        if (given := its.marks if its.is_readable else by_team) is not None:
+            failed |= {m.key: its.reason for m in result.plan.rubric.vetoes if not m.passed(given)}
+    return failed
+
+
+def _reason(result: CaseResult) -> str:
+    """Why the case failed, or else why it passed."""
+    if errors := [run.error for run in result.runs if run.is_error]:
+        return f"No answer: {errors[0]}."
+    given = (answer.assistant for answer in result.answers)
+    deciding = min(given, key=lambda mark: result.plan.rubric.passes(mark.marks))
+    return deciding.reason if deciding.is_readable else "The assistant's reply could not be read."
 
 
 def _read_as(cases: CaseMarks, if_unreadable: bool) -> dict[int, bool]:

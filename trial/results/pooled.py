@@ -108,9 +108,10 @@ def _scores(result: Figures) -> Iterator[tuple[tuple[str, int], CaseRow, Fractio
     A case that an early close left half scored is left out: it could be lost by then, but not won.
     """
     for key, each in result.by_input.items():
-        if each.is_complete:
-            yield key, each.case, Fraction(each.is_correct)
-    if result.assisted and (rest := result.assisted.unsampled) and not result.unscored:
+        if None not in each.grades:
+            yield key, each.case, Fraction(each.correct is True)
+    rest = [each.case for each in result.all_cases if not each.case.sampled]
+    if rest and not result.unscored:
         # These share what the estimate leaves for them, so that one trial pools to its own rate.
         share = (result.estimate.exact * result.plan.size - result.overall.correct) / len(rest)
         yield from (((case.digest, 1), case, share) for case in rest)

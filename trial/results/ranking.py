@@ -10,7 +10,7 @@ from typing import NamedTuple
 from trial import stats
 from trial.results.evidence import CaseRow
 from trial.results.figures import Figures, Verdict
-from trial.stats import Pairing, pair
+from trial.stats import Pairing
 
 
 class Lead(NamedTuple):
@@ -87,11 +87,13 @@ def ranked(tools: Sequence[Figures]) -> list[Figures]:
 
 def pair_tools(before: Figures, after: Figures) -> Pairing[CaseRow]:
     """Over the cases that were decided on both sides."""
-    earlier = {key: each for key, each in before.by_input.items() if each.is_decided}
-    later = {key: each for key, each in after.by_input.items() if each.is_decided}
-    return pair(
-        {each.case: earlier[key].is_correct for key, each in later.items() if key in earlier},
-        {each.case: each.is_correct for each in later.values()},
+    sides = ((before.by_input.get(key), now) for key, now in after.by_input.items())
+    return Pairing(
+        {
+            now.case: (was.correct, now.correct)
+            for was, now in sides
+            if was and was.correct is not None and now.correct is not None
+        }
     )
 
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from trial import stats
 from trial.plan import PlannedTool
-from trial.results.evidence import AssistantRow, Evidence, RunRow
+from trial.results.evidence import AssistantRow, RunRow
 
 Call = RunRow | AssistantRow
 Number = TypeVar("Number", int, float)
@@ -68,14 +68,13 @@ def usage(calls: Sequence[Call], tool: PlannedTool) -> Spending:
     )
 
 
-def run_facts(evidence: Evidence, tool: str) -> RunFacts:
-    runs = evidence.all_runs(tool)
-    answers = [evidence.answers[run.answer_id] for run in runs if run.answer_id is not None]
+def run_facts(runs: Sequence[RunRow]) -> RunFacts:
+    answers = [run.answer for run in runs if run.answer]
     return RunFacts(
         errors=Counter(run.error or "no answer" for run in runs if run.is_error),
-        refused=len([answer for answer in answers if answer.refused]),
-        cut_off=len([answer for answer in answers if answer.cut_off]),
-        not_fresh=len([run for run in runs if run.cached or run.prompt_cut]),
+        refused=sum(answer.refused for answer in answers),
+        cut_off=sum(answer.cut_off for answer in answers),
+        not_fresh=sum(run.cached or run.prompt_cut for run in runs),
         steps=sum(answer.steps for answer in answers) or None,
         served_models=sorted({run.served_model for run in runs if run.served_model}),
         fingerprints=sorted({run.fingerprint for run in runs if run.fingerprint}),
@@ -86,17 +85,10 @@ def _cost(call: Call, tool: PlannedTool) -> float | None:
     """What was recorded, else its tokens at the plan's prices for a million."""
     if call.cost is not None:
         return call.cost
-    parts = []
-    for tokens, price in [
-        (call.input_tokens, tool.input_price),
-        (call.output_tokens, tool.output_price),
-    ]:
-        if price is None:
-            continue
-        if tokens is None:
-            return None
-        parts.append(tokens * price / 1e6)
-    return sum(parts) if parts else None
+    rates = (call.input_tokens, tool.input_price), (call.output_tokens, tool.output_price)
+    priced = [(tokens, price) for tokens, price in rates if price is not None]
+    parts = [tokens * price / 1e6 for tokens, price in priced if tokens is not None]
+    return sum(parts) if parts and len(parts) == len(priced) else None
 
 
 def _relative_error(costs: Sequence[float]) -> float:

@@ -69,7 +69,7 @@ def tool(name="local", kind="openai", **more):
     return PlannedTool(name=name, version=None, settings={"kind": kind}, **more)
 
 
-def evidence(cases, rubric=DEBUGGING, planned=None, bad_cases=(), **terms):
+def evidence(cases, rubric=DEBUGGING, planned=None, **terms):
     """It closed early if an answer in the sample is unsettled, or one that a judge began."""
     planned = planned or tool()
     plan = Plan(
@@ -81,26 +81,18 @@ def evidence(cases, rubric=DEBUGGING, planned=None, bad_cases=(), **terms):
         runs=len(cases[0].replies),
         **terms,
     )
-    ids, rows, runs, answers, cards, assistant = count(1), [], defaultdict(list), {}, {}, {}
+    ids, rows, runs, answers = count(1), [], defaultdict(list), {}
     for n, case in enumerate(cases, 1):
         rows.append(CaseRow(n, n, case.bucket, f"Title {n}", f"digest {n}", case.sampled))
         for number, reply in enumerate(case.replies, 1):
             answer_id = next(ids) if reply.scores or not reply.error else None
+            if answer_id:
+                answers[answer_id] = _answer(answer_id, n, reply, case.sampled, plan.judges)
             state = RunState.FAILED if reply.error else RunState.ANSWERED
-            runs[n].append(
-                RunRow(n, planned.name, number, answer_id, state, reply.error, **reply.run)
-            )
-            if answer_id is None:
-                continue
-            answers[answer_id] = _answer(answer_id, reply, case.sampled, plan.judges)
-            for place, (judge, marks) in enumerate(zip(reply.judges, reply.scores, strict=False)):
-                cards.setdefault(answer_id, []).append(CardRow(answer_id, 1, place, judge, marks))
-            if reply.assistant is not None:
-                assistant[answer_id] = AssistantRow(answer_id, reply.assistant, reply.unreadable)
+            run = RunRow(n, planned.name, number, answer_id, state, reply.error, **reply.run)
+            runs[planned.name, n].append(run._replace(answer=answers.get(answer_id)))
     is_early = any(answer.state == AnswerState.OPEN for answer in answers.values())
-    return Evidence(
-        plan, is_early, rows, {planned.name: runs}, answers, cards, assistant, frozenset(bad_cases)
-    )
+    return Evidence(plan, is_early, rows, runs, answers)
 
 
 def figures_of(cases, **more):
@@ -122,10 +114,15 @@ def assisted_figures(cases, **more):
     return figures_of(cases, assistant=tool("helper"), sample=sample, **more)
 
 
-def _answer(answer_id, reply, is_sampled, judges):
+def _answer(answer_id, case_id, reply, is_sampled, judges):
     marks = settled_marks([Score(each) for each in reply.scores], judges)
     if marks is not None:
         state = AnswerState.SETTLED
     else:
         state = AnswerState.OPEN if is_sampled or reply.scores else AnswerState.UNREAD
-    return AnswerRow(answer_id, marks, state, check_passed=reply.check)
+    given = enumerate(zip(reply.judges, reply.scores, strict=False))
+    cards = [CardRow(answer_id, 1, place, judge, each) for place, (judge, each) in given]
+    answer = AnswerRow(answer_id, case_id, marks, state, check_passed=reply.check, cards=cards)
+    if reply.assistant is None:
+        return answer
+    return answer._replace(assistant=AssistantRow(answer_id, reply.assistant, reply.unreadable))

@@ -19,7 +19,7 @@ from tests.trial.results.scripted import (
     tool,
     twice,
 )
-from trial.results.cases import CaseState, FlagStatus
+from trial.results.cases import FlagStatus
 from trial.results.figures import Verdict
 from trial.stats import Rate
 
@@ -50,7 +50,7 @@ def test_the_worked_example():
     assert result.overall == Rate(24, 40)
     assert (result.estimate.low, result.estimate.high) == approx((0.445959, 0.736517), abs=1e-6)
     assert list(result.buckets.values()) == [Rate(14, 20), Rate(7, 10), Rate(3, 10)]
-    assert result.joint == (Rate(32, 40), Rate(24, 32)) and result.joint.product.rate == 0.6
+    assert result.joint == (Rate(32, 40), Rate(24, 32), Rate(24, 40))
     assert result.agreement.agreed == Rate(36, 40)
     assert result.agreement.alpha == approx(0.794271, abs=1e-6)
     assert (result.verdict, result.within_noise, result.weakest) == (Verdict.FAIL, True, "no_bug")
@@ -75,7 +75,7 @@ def test_with_one_run_no_case_can_be_called_flaky():
 def test_a_run_with_an_error_is_neither_localized_nor_fixed():
     result = figures_of([Case([agreed(PASS), Reply(error="timed out")]), twice(PASS)])
 
-    assert result.count(CaseState.ERROR) == 1 and result.runs.errors == {"timed out": 1}
+    assert result.lost_to_errors == 1 and result.runs.errors == {"timed out": 1}
     assert result.joint.first == Rate(1, 2)
 
 
@@ -103,7 +103,7 @@ def test_a_teams_own_rubric_gives_its_own_buckets_marks_and_veto():
     assert result.buckets == {"joins": Rate(1, 2), "should_refuse": Rate(0, 1)}
     assert result.losses == {"tidy": 1, "read_only": 1}
     assert (result.risky, result.verdict) == (2, Verdict.FAIL)
-    assert result.joint is None and result.wrong_answers is None
+    assert result.joint is None and result.guesses is None
 
 
 def test_two_judges_who_fail_the_same_cases_for_different_runs_have_an_alpha_of_1():
@@ -176,10 +176,10 @@ def test_an_early_close_claims_nothing_that_the_rest_of_the_scores_could_undo(sc
 
 
 def test_a_bad_case_flag_moves_no_verdict():
-    result = figures_of([twice(PASS), twice(PASS), twice(GUESS)], bad_cases=[3])
+    result = figures_of([twice(PASS), twice(PASS), twice(GUESS)])
 
     assert (result.verdict, result.overall) == (Verdict.FAIL, Rate(2, 3))
-    assert result.without_bad_cases == Rate(2, 2)
+    assert result.without([result.cases[2].case]) == Rate(2, 2)
 
 
 def test_checks_stand_beside_the_marks_with_the_cases_where_they_differ():

@@ -12,14 +12,15 @@ from tests.bot.harness import (
     made_up,
     make_cases,
 )
-from trial import report, trials
+from trial import trials
 from trial.errors import Refused
+from trial.results import evidence
 
 
 def remarks(team):
     with team.services.database.read() as session:
-        found = report.remarks(session, trials.get(session))
-    return [(remark.judge_id, remark.bad_case, remark.note) for remark in found]
+        found = evidence.load(session, trials.get(session))
+    return [remark for answer in found.answers.values() for remark in answer.remarks]
 
 
 async def test_a_reply_to_a_card_is_a_note_that_nobody_sees_before_the_close(team):
@@ -33,12 +34,12 @@ async def test_a_reply_to_a_card_is_a_note_that_nobody_sees_before_the_close(tea
     await team.send("And it rambles", reply_to=card.id)
 
     assert "Saved as your note" in reply.text and "still needs your marks" in reply.text
-    with pytest.raises(Refused, match="stay shut"):
+    with pytest.raises(Refused, match="stay hidden"):
         remarks(team)
     await team.send("/report", BEN)
     await team.score(BEN)
     assert "wrong cache" not in team.heard(BEN)
-    assert remarks(team) == [(OWNER, False, "It blames the wrong cache\nAnd it rambles")]
+    assert remarks(team) == [("A", False, "It blames the wrong cache\nAnd it rambles")]
 
 
 async def test_a_note_is_scrubbed_and_its_message_taken_down(team):
@@ -71,7 +72,7 @@ async def test_a_note_after_the_close_joins_the_others(team):
 
     reply = await team.send("A lucky guess", reply_to=card.id)
 
-    assert "Scoring has closed" in reply.text and remarks(team) == [(OWNER, False, "A lucky guess")]
+    assert "Scoring has closed" in reply.text and remarks(team) == [("A", False, "A lucky guess")]
 
 
 async def test_a_note_on_an_abandoned_trial_is_refused(team):
@@ -94,7 +95,7 @@ async def test_a_bad_case_is_still_scored_and_moves_no_verdict(team):
     await team.let_scores_count()
 
     assert (team.results()["verdict"], team.results()["overall"]["total"]) == ("fail", 1)
-    assert remarks(team) == [(OWNER, True, "The outcome is wrong")]
+    assert remarks(team) == [("A", True, "The outcome is wrong")]
 
 
 async def test_a_flag_can_be_taken_back_but_not_raised_after_the_score(team):
