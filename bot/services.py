@@ -19,7 +19,7 @@ from trial.secrets import Scrubber
 from trial.secrets.memory import KEY_VARIABLE, Memory
 from trial.secrets.redaction import Sweeper
 from trial.secrets.stored import Derived
-from trial.tools import BaselineSettings
+from trial.tools.kinds.baseline import BaselineSettings
 from trial.tools.toolbox import Toolbox
 from trial.workspace.folders import clear_stale
 from usher.usher import Usher

@@ -17,6 +17,8 @@ import httpx
 
 from trial.errors import Refused
 
+CONNECT_SECONDS = 20
+
 _PROXY_SCHEMES = ("http", "https", "all")
 
 

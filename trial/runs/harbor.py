@@ -35,7 +35,7 @@ from trial.text import clean
 from trial.tools import Reply, ToolError, Usage, failures
 from trial.tools.fields import as_text, dig, items, paragraphs
 from trial.tools.kinds.harbor import HarborSettings, complaint, last_lines, read_json, read_trial
-from trial.tools.usage import Tokens, priced
+from trial.tools.usage import priced
 from trial.workspace.folders import finish_in_thread, remove_tree
 
 LOOK_AGAIN = 0.5  # seconds
@@ -155,8 +155,7 @@ class HarborRuns(_InBatches, ToolRuns):
         harbor = self._harbor
         if not harbor.in_dollars or (harbor.input_price, harbor.output_price) != (None, None):
             usage = replace(usage, cost=None)
-        tokens = Tokens(usage.input_tokens, usage.output_tokens, usage.cached_tokens or 0)
-        return priced(tokens, usage, "", harbor)
+        return priced(usage, "", harbor)
 
 
 class HarborChecks(_InBatches, Checking):

@@ -132,7 +132,7 @@ def _usages(unanswered: Sequence[AnyRow]) -> list[Usage]:
         replace(Usage(**_usage_columns(attempt)), served_models=())
         for attempt in unanswered
         # One that never reached a model must not make the whole run's cost unknown.
-        if attempt.cost is not None or attempt.input_tokens or attempt.output_tokens
+        if attempt.cost or attempt.input_tokens or attempt.output_tokens or attempt.uncounted_calls
     ]
 
 

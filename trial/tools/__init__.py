@@ -1,6 +1,6 @@
 """The tools under trial: seven kinds behind one interface."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -9,9 +9,15 @@ from trial.tools.kinds.baseline import BaselineSettings
 from trial.tools.kinds.command import CommandSettings
 from trial.tools.kinds.harbor import HarborSettings
 from trial.tools.kinds.http import HttpSettings
-from trial.tools.kinds.manual import ManualSettings
 from trial.tools.kinds.models import AnthropicSettings, OpenAISettings
 from trial.tools.presets import with_preset
+
+
+class ManualSettings(ToolSettings):
+    """A tool with no API, such as an IDE plug-in or a web page. People bring its answers."""
+
+    kind: Literal["manual"]
+
 
 AnyToolSettings = Annotated[
     OpenAISettings
@@ -25,14 +31,4 @@ AnyToolSettings = Annotated[
     BeforeValidator(with_preset),
 ]
 
-__all__ = [
-    "AgentStep",
-    "AnyToolSettings",
-    "BaselineSettings",
-    "Remedy",
-    "Reply",
-    "Tool",
-    "ToolError",
-    "ToolSettings",
-    "Usage",
-]
+__all__ = ["AgentStep", "Remedy", "Reply", "Tool", "ToolError", "ToolSettings", "Usage"]

@@ -1,7 +1,6 @@
 """The interface that every tool kind implements."""
 
 import asyncio
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -35,22 +34,37 @@ class Usage:
     cached_tokens: int | None = None  # among the input tokens
     output_tokens: int | None = None  # with the reasoning, which is billed alike
     cost: float | None = None
+    uncounted_calls: int = 0  # broke off before telling their tokens, so the figures are too low
+    # Among the input tokens, and known only until the call is priced. The second cost more.
+    cache_writes: int = field(default=0, compare=False)
+    hour_cache_writes: int = field(default=0, compare=False)
 
     @property
     def served_model(self) -> str | None:
         return self.served_models[0] if self.served_models else None
 
+    @property
+    def is_uncounted(self) -> bool:
+        return self.uncounted_calls > 0 and self.input_tokens is None and self.cost is None
+
     @classmethod
     def total(cls, calls: Sequence["Usage"]) -> Self:
-        """A figure is unknown if one call lacks it: a partial sum would pass for the whole."""
+        """A figure is unknown if one call lacks it: a partial sum would pass for the whole.
+
+        A call that broke off is counted as such, and does not hide what the others used.
+        """
+        told = [call for call in calls if not call.is_uncounted]
         work = Counter[str]()
-        for call in calls:
+        for call in told:
             work.update(dict.fromkeys(call.served_models, call.output_tokens or 1))
-        sums = {}
+        sums: dict[str, Any] = {"uncounted_calls": sum(call.uncounted_calls for call in calls)}
         for name in ("input_tokens", "cached_tokens", "output_tokens", "cost"):
-            parts = [getattr(call, name) for call in calls]
+            parts = [getattr(call, name) for call in told]
             sums[name] = sum(parts) if parts and None not in parts else None
         return cls(tuple(model for model, _ in work.most_common()), **sums)
+
+
+UNCOUNTED = Usage(uncounted_calls=1)
 
 
 @dataclass(frozen=True)
@@ -78,7 +92,6 @@ class Reply:
     response_id: str | None = None
     usage: Usage = Usage()
     steps: tuple[AgentStep, ...] = ()
-    cached: bool = False  # shows signs of a response cache
     refused: bool = False  # by the provider's safety system
     diff: str = ""  # what it changed in a repository
     patch: str | None = None  # the same for a check, scrubbed by the checkout. None without one
@@ -92,12 +105,10 @@ class Reply:
     @property
     def writes(self) -> str:
         """What must be kept even where the reply is not."""
-        return paragraphs(self.actions, edits_in_words(self.diff, approved=self.edits_approved))
-
-
-def edits_in_words(diff: str, *, approved: bool) -> str:
-    approval = " (approved by the plan)" if approved else ""
-    return diff and f"Edited the checkout{approval}:\n{diff}"
+        approval = " (approved by the plan)" if self.edits_approved else ""
+        return paragraphs(
+            self.actions, self.diff and f"Edited the checkout{approval}:\n{self.diff}"
+        )
 
 
 class Remedy(StrEnum):
@@ -151,7 +162,7 @@ class Tool:
         """Release what the tool holds."""
 
 
-class ToolSettings(BaseModel, ABC):
+class ToolSettings(BaseModel):
     """A `[tools.NAME]` table. Each kind adds its own keys."""
 
     model_config = ConfigDict(
@@ -181,9 +192,9 @@ class ToolSettings(BaseModel, ABC):
         copy._in_dollars = currency.upper() in ("USD", "$", "US$")
         return copy
 
-    @abstractmethod
     def open(self, secrets: Mapping[str, str]) -> Tool:
         """`secrets` is the environment with `.env`. Never raises: faults surface in `ask`."""
+        return Tool()
 
     @property
     def takes_prompt(self) -> bool:

@@ -1,23 +1,23 @@
 """What a reply's ending says about it, and which part of it is reasoning, alike for every kind."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 from trial.tools import failures
-from trial.tools.base import Reply, ToolError
+from trial.tools.base import Reply, ToolError, Usage
 from trial.tools.fields import paragraphs
-from trial.tools.usage import Tokens
 
 _CUT_OFF = {"length", "max_tokens", "model_length", "model_context_window_exceeded", "pause_turn"}
 _REFUSED = {"content_filter", "refusal", "safety", "prohibited_content", "guardrail_intervened"}
 _ABORTED = {"abort", "aborted", "cancelled", "error", "insufficient_system_resource"}
-
+_CACHE_STATUS = ("x-openrouter-cache-status", "cf-aig-cache-status", "x-cache")
 _WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
 
 
 def concluded(reply: Reply, sent: str) -> Reply:
     """The reply as judges get it. Raises ToolError if the server, not the model, ended it."""
-    ending, usage = (reply.finish_reason or "").lower(), reply.usage
+    ending = (reply.finish_reason or "").lower()
     answer, thought = split_reasoning(reply.text, sent)
     reply = replace(
         reply,
@@ -27,25 +27,24 @@ def concluded(reply: Reply, sent: str) -> Reply:
         refused=reply.refused or ending in _REFUSED,
     )
     if ending in _ABORTED:
-        error = failures.ABORTED.error(f"It ended with “{reply.finish_reason}”.")
-        raise replace(error, writes=reply.actions, usage=usage)
+        raise failures.ABORTED.error(f"It ended with “{reply.finish_reason}”.").after(reply)
     # A model that chooses to say nothing still spends a token on stopping.
     is_blank = not (reply.text or reply.actions or reply.reasoning or reply.refused)
-    if is_blank and usage.output_tokens == 0:
-        raise replace(failures.BLANK.error(), usage=usage)
+    if is_blank and reply.usage.output_tokens == 0:
+        raise failures.BLANK.error().after(reply)
     return reply
 
 
-def false_reply(tokens: Tokens, sent: str, from_a_cache: bool) -> ToolError | None:
+def false_reply(used: Usage, sent: str, headers: Mapping[str, str]) -> ToolError | None:
     """The fault, if a reply shows signs that the model did not make it from what was sent."""
-    if from_a_cache:
+    statuses = (headers.get(name, "").upper() for name in _CACHE_STATUS)
+    if "x-litellm-cache-key" in headers or any(status.startswith("HIT") for status in statuses):
         return failures.CACHED.error("Its headers say so.")
-    if tokens.input == tokens.output == 0:
+    if used.input_tokens == used.output_tokens == 0:
         return failures.CACHED.error("It counts no tokens, in or out.")
-    if _looks_cut(sent, tokens.input):
-        return failures.PROMPT_CUT.error(
-            f"It read {tokens.input:,} tokens of {len(sent):,} characters."
-        )
+    if _looks_cut(sent, used.input_tokens):
+        read = f"It read {used.input_tokens:,} tokens of {len(sent):,} characters."
+        return failures.PROMPT_CUT.error(read)
     return None
 
 

@@ -2,18 +2,19 @@
 
 import math
 import re
+import time
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from typing import Any
 
 import httpx
 
 from trial.errors import Refused
 from trial.text import excerpts
-from trial.tools.base import Remedy, ToolError
+from trial.tools.base import UNCOUNTED, Remedy, ToolError
 from trial.tools.fields import as_count, as_text, dig, items
 
 LONGEST_WAIT = 120.0  # seconds; the cap of OpenAI's own client
@@ -29,121 +30,100 @@ class Fault:
         wait = retry_after if self.remedy in (Remedy.WAIT, Remedy.RETRY) else None
         return ToolError(self.remedy, self.cause, f"{self.advice} {detail}".strip(), wait)
 
+    def broke_off(self, detail: str = "") -> ToolError:
+        """For a call that the server may have billed, without telling its tokens."""
+        return replace(self.error(detail), usage=UNCOUNTED)
 
-RATE_LIMIT = Fault(Remedy.WAIT, "rate limit", "The server asks for fewer calls.")
-LASTING_LIMIT = Fault(
-    Remedy.PAUSE,
-    "rate limit",
-    "Its rate limit has not lifted in five minutes. Wait for it, or raise the account's quota.",
-)
-SERVER_ERROR = Fault(Remedy.RETRY, "server error", "The server failed. If it lasts, read its log.")
-TIME_OUT = Fault(Remedy.RETRY, "time-out", "No answer came in time. If it lasts, raise timeout.")
-DROPPED = Fault(
-    Remedy.RETRY, "connection dropped", "The connection broke. If it lasts, check the server."
-)
-BAD_REPLY = Fault(
-    Remedy.RETRY, "bad reply", "The reply holds no answer. If it lasts, check url and kind."
-)
-BLANK = Fault(
-    Remedy.RETRY,
+
+_wait = partial(Fault, Remedy.WAIT)
+RATE_LIMIT = _wait("rate limit", "The server asks for fewer calls.")
+INTERRUPTED = _wait("interrupted", "The worker was stopped during the call.")
+
+_retry = partial(Fault, Remedy.RETRY)
+SERVER_ERROR = _retry("server error", "The server failed. If it lasts, read its log.")
+TIME_OUT = _retry("time-out", "No answer came in time. If it lasts, raise timeout.")
+DROPPED = _retry("connection dropped", "The connection broke. If it lasts, check the server.")
+BAD_REPLY = _retry("bad reply", "The reply holds no answer. If it lasts, check url and kind.")
+BLANK = _retry(
     "blank reply",
     "The reply has no text and no output tokens. If it lasts, check the server behind the gateway.",
 )
-ABORTED = Fault(
-    Remedy.RETRY,
-    "aborted reply",
-    "The server gave up during the answer. If it lasts, read its log.",
+ABORTED = _retry(
+    "aborted reply", "The server gave up during the answer. If it lasts, read its log."
 )
-PROGRAM_FAILED = Fault(
-    Remedy.RETRY,
+PROGRAM_FAILED = _retry(
     "program failed",
     "The program failed. If it ends this way after answering, add its code to answer_exit_codes.",
 )
-TOO_LONG = Fault(
-    Remedy.FAIL,
+
+_fail = partial(Fault, Remedy.FAIL)
+TOO_LONG = _fail(
     "input too long",
     "The case is too long for this tool. Shorten it, or give the model a larger context.",
 )
-TOO_LARGE = Fault(Remedy.FAIL, "reply too large", "The reply is too large. Set an output limit.")
-MODERATED = Fault(Remedy.FAIL, "moderation", "The server's content filter blocked this case.")
-REJECTED = Fault(Remedy.FAIL, "request rejected", "The server rejected this case.")
-MISSING_KEY = Fault(Remedy.PAUSE, "missing key", "A variable that the tool needs is not set.")
-BAD_KEY = Fault(
-    Remedy.PAUSE,
+TOO_LARGE = _fail("reply too large", "The reply is too large. Set an output limit.")
+MODERATED = _fail("moderation", "The server's content filter blocked this case.")
+REJECTED = _fail("request rejected", "The server rejected this case.")
+
+_pause = partial(Fault, Remedy.PAUSE)
+LASTING_LIMIT = _pause(
+    "rate limit",
+    "Its rate limit has not lifted in five minutes. Wait for it, or raise the account's quota.",
+)
+MISSING_KEY = _pause("missing key", "A variable that the tool needs is not set.")
+BAD_KEY = _pause(
     "bad key",
     "The key was not accepted. Check that api_key_env names its variable, and the key's rights.",
 )
-NO_CREDIT = Fault(
-    Remedy.PAUSE, "no credit", "The account is out of credit. Add some, or raise its quota."
-)
-UNREACHABLE = Fault(
-    Remedy.PAUSE,
+NO_CREDIT = _pause("no credit", "The account is out of credit. Add some, or raise its quota.")
+UNREACHABLE = _pause(
     "unreachable",
     "The server is unreachable. Start it, or check url (http or https) and the network.",
 )
-BAD_TLS = Fault(
-    Remedy.PAUSE,
+BAD_TLS = _pause(
     "unreachable",
     "No secure connection could be made. Check that the server speaks https, and name a private "
     "certificate authority in SSL_CERT_FILE.",
 )
-BAD_NETWORK = Fault(Remedy.PAUSE, "bad setting", "A setting of the network is faulty.")
-NOT_FOUND = Fault(
-    Remedy.PAUSE, "not found", "The server knows no such address or model. Check url and model."
-)
-REDIRECTED = Fault(
-    Remedy.PAUSE,
+BAD_NETWORK = _pause("bad setting", "A setting of the network is faulty.")
+NOT_FOUND = _pause("not found", "The server knows no such address or model. Check url and model.")
+REDIRECTED = _pause(
     "redirected",
     "The server redirects, and a key or a case is never sent on. Put the final address in url.",
 )
-BAD_SETTING = Fault(
-    Remedy.PAUSE, "bad setting", "One of the tool's settings was rejected. Change or remove it."
-)
-BAD_PATH = Fault(
-    Remedy.PAUSE, "bad answer path", "A path does not fit the reply. Correct answer or paths."
-)
-MISSING_PROGRAM = Fault(
-    Remedy.PAUSE,
+BAD_SETTING = _pause("bad setting", "One of the tool's settings was rejected. Change or remove it.")
+BAD_PATH = _pause("bad answer path", "A path does not fit the reply. Correct answer or paths.")
+MISSING_PROGRAM = _pause(
     "missing program",
     "The program could not start. Install it, give files in command by their full path, and name "
     "the folder of any other file that it needs in read.",
 )
-NO_SEAL = Fault(Remedy.PAUSE, "no seal", "")
-SEALED_OFF = Fault(Remedy.PAUSE, "sealed off", "The program runs in a seal.")
-SERVER_FEATURE = Fault(
-    Remedy.PAUSE,
+NO_SEAL = _pause("no seal", "")
+SEALED_OFF = _pause("sealed off", "The program runs in a seal.")
+SERVER_FEATURE = _pause(
     "bad setting",
     "The agent's calls let the vendor search or fetch, which could find the real fix, so the "
     "relay refuses them. Turn that off in the agent's own settings.",
 )
-NOT_RELAYED = Fault(
-    Remedy.PAUSE, "bad setting", "The relay passes only calls of a model, in JSON. Check url."
-)
-CACHED = Fault(
-    Remedy.PAUSE,
+NOT_RELAYED = _pause("bad setting", "The relay passes only calls of a model, in JSON. Check url.")
+CACHED = _pause(
     "cached reply",
     "The reply came from a gateway's cache, so it is no new run. Turn that cache off for this key.",
 )
-PROMPT_CUT = Fault(
-    Remedy.PAUSE,
+PROMPT_CUT = _pause(
     "prompt cut",
     "The server cut the prompt, so the model did not see the whole case. Give it a larger context "
     "(for Ollama, OLLAMA_CONTEXT_LENGTH).",
 )
-NO_FOLDER = Fault(
-    Remedy.PAUSE,
-    "no temporary folder",
-    "The temporary folder cannot be written. Free some space, or set TMPDIR.",
+NO_FOLDER = _pause(
+    "no temporary folder", "The temporary folder cannot be written. Free some space, or set TMPDIR."
 )
-NO_VERSION = Fault(
-    Remedy.PAUSE, "no version", "version_command must print a version and exit with 0. Correct it."
+NO_VERSION = _pause(
+    "no version", "version_command must print a version and exit with 0. Correct it."
 )
-NO_CHECKOUT = Fault(
-    Remedy.PAUSE, "repository fault", "The case's repository or its check could not be used."
-)
-NO_HARBOR = Fault(Remedy.PAUSE, "harbor fault", "Harbor, its environment or the image failed.")
-INTERRUPTED = Fault(Remedy.WAIT, "interrupted", "The worker was stopped during the call.")
-INTERNAL = Fault(Remedy.PAUSE, "internal error", "Blindtrial failed while calling it. See the log.")
+NO_CHECKOUT = _pause("repository fault", "The case's repository or its check could not be used.")
+NO_HARBOR = _pause("harbor fault", "Harbor, its environment or the image failed.")
+INTERNAL = _pause("internal error", "Blindtrial failed while calling it. See the log.")
 
 # The server turned the request down, which is the case's doing unless it happens to them all.
 REJECTIONS = (TOO_LONG.cause, MODERATED.cause, REJECTED.cause)
@@ -204,65 +184,52 @@ def _says(pattern: re.Pattern[str], complaint: str, sent: str) -> bool:
     return any(phrase not in sent.lower() for phrase in phrases)
 
 
+def quoted(said: str) -> str:
+    return excerpts.cut(said.strip(), 400, scrubbed=False) or "no text"
+
+
 def of_connection(error: Exception, url: str) -> ToolError:
-    said = excerpts.cut(str(error) or type(error).__name__, 400, scrubbed=False)
+    said = quoted(str(error) or type(error).__name__)
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
         return (BAD_TLS if "SSL" in said else UNREACHABLE).error(f"Tried {url}: {said}")
-    return DROPPED.error(said)
+    return DROPPED.broke_off(said)
 
 
 def of_response(
-    status: int, headers: Mapping[str, str], error: Any, sent: str, extras: Collection[str] = ()
+    response: httpx.Response, error: Any, sent: str, extras: Collection[str] = ()
 ) -> ToolError:
-    """Class an error, which may have come inside a success."""
+    """Class an error, which may have come inside a success.
+
+    `extras` are the body fields that every case is sent with.
+    """
     if isinstance(error, list) and error:  # Gemini wraps its error in a list
         error = error[0]
-    error = dig(error, "error") or error
-    inner = as_count(dig(error, "code")) or 0
-    codes = (dig(error, "type"), dig(error, "code"), dig(error, "details", "error_code"))
-    wait = retry_after(headers, error)
-    fault = _classify(
-        inner if status < 300 and 400 <= inner < 600 else status,
-        as_text(error)[:10_000],
-        sent,
-        codes=" ".join(map(as_text, codes)),
-        param=as_text(dig(error, "param")),
-        extras=extras,
-        wait=wait is not None,
-    )
-    if fault is REJECTED and headers.get("x-should-retry") == "true":
+    error, status = dig(error, "error") or error, response.status_code
+    said = f"HTTP {status}: {quoted(as_text(dig(error, 'message') or error))}"
+    if status < 300 and 400 <= (inner := as_count(dig(error, "code")) or 0) < 600:
+        status = inner
+    wait = retry_after(response.headers, error)
+    fault = _classify(status, error, sent, extras, names_a_wait=wait is not None)
+    if fault is REJECTED and response.headers.get("x-should-retry") == "true":
         fault = SERVER_ERROR
-    said = excerpts.cut(as_text(dig(error, "message") or error).strip(), 400, scrubbed=False)
-    return fault.error(f"HTTP {status}: {said or 'no text'}", wait)
+    return fault.error(said, wait)
 
 
 def _classify(
-    status: int,
-    complaint: str,
-    sent: str,
-    *,
-    codes: str,
-    param: str,
-    extras: Collection[str],
-    wait: bool,
+    status: int, error: Any, sent: str, extras: Collection[str], *, names_a_wait: bool
 ) -> Fault:
-    """Class an HTTP error.
-
-    `codes` and `param` are the error's own fields, `extras` the body fields that every case is
-    sent with, and `wait` says that the server named a time to retry.
-    """
+    complaint, param = as_text(error)[:10_000], as_text(dig(error, "param"))
+    codes = (dig(error, "type"), dig(error, "code"), dig(error, "details", "error_code"))
 
     def says(pattern: re.Pattern[str]) -> bool:
-        return _says(pattern, codes, "") or _says(pattern, complaint, sent)
+        return _says(pattern, " ".join(map(as_text, codes)), "") or _says(pattern, complaint, sent)
 
     if 300 <= status < 400:
         return REDIRECTED
     if says(_QUOTA_CODE):
         return NO_CREDIT
     if status in (402, 429):
-        if not wait and (status == 402 or says(_QUOTA)):
-            return NO_CREDIT
-        return RATE_LIMIT
+        return NO_CREDIT if not names_a_wait and (status == 402 or says(_QUOTA)) else RATE_LIMIT
     if status in (401, 407):
         return BAD_KEY
     if status == 413:
@@ -337,26 +304,15 @@ def retry_after(headers: Mapping[str, str], error: Any = None) -> float | None:
         (headers.get("retry-after", ""), 1),
         *((as_text(delay).removesuffix("s"), 1) for delay in delays),  # Google's RetryInfo
     ):
-        try:
-            seconds = float(text) / per_second
-        except ValueError:
-            continue
-        if math.isfinite(seconds) and seconds >= 0:
-            return min(seconds, LONGEST_WAIT)
-    until = _http_date(headers.get("retry-after", ""))
-    if until is None:
-        return None
-    # Measured on the server's own clock, which may differ from ours.
-    now = _http_date(headers.get("date", "")) or datetime.now(UTC)
-    return min(max((until - now).total_seconds(), 0), LONGEST_WAIT)
-
-
-def _http_date(text: str) -> datetime | None:
-    try:
-        moment = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        with suppress(ValueError):
+            if 0 <= (seconds := float(text) / per_second) < math.inf:
+                return min(seconds, LONGEST_WAIT)
+    until, now = (parsedate_tz(headers.get(name, "")) for name in ("retry-after", "date"))
+    with suppress(ValueError, OverflowError):
+        if until:  # measured on the server's own clock, which may differ from ours
+            seconds = mktime_tz(until) - (mktime_tz(now) if now else time.time())
+            return min(max(seconds, 0), LONGEST_WAIT)
+    return None
 
 
 def required(secrets: Mapping[str, str], name: str) -> str:

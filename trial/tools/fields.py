@@ -4,10 +4,23 @@ import json
 from typing import Any
 
 
+def parsed(text: str) -> Any:
+    """The JSON in a text, or that very text if it is none."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
 def dig(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def first(value: Any, *keys: str) -> Any:
+    """The value of the first of these keys that has one."""
+    return next(filter(None, (dig(value, key) for key in keys)), None)
 
 
 def items(value: Any, *keys: str) -> list[Any]:

@@ -4,24 +4,36 @@ import asyncio
 import json
 import re
 import socket
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import httpx
 
+from trial.network import CONNECT_SECONDS
 from trial.text import excerpts
 from trial.tools import failures, wire
-from trial.tools.base import STEP_READ, AgentStep, Remedy, ToolError, ToolSettings, Usage
+from trial.tools.base import (
+    STEP_READ,
+    UNCOUNTED,
+    AgentStep,
+    Remedy,
+    Reply,
+    ToolError,
+    ToolSettings,
+    Usage,
+)
 from trial.tools.endings import false_reply
-from trial.tools.fields import as_label, as_labels, dig
+from trial.tools.fields import as_label, dig
 from trial.tools.steps import step
-from trial.tools.usage import Tokens, priced
-from trial.tools.web import CONNECT_SECONDS, NO_CACHE, from_a_cache, header_secret, open_transport
+from trial.tools.usage import priced
+from trial.tools.web import NO_CACHE, header_secret, open_transport
 from trial.workspace.gateway import Caller, Door, passed_on, serving
 
-Api = Literal["openai", "anthropic", "gemini"]
+if TYPE_CHECKING:
+    from trial.tools.kinds.command import CommandSettings
 
 PORT = 61081  # on the seal's own loopback
 KEPT_OF_A_REPLY = 8 * 1024 * 1024  # at each end, to be read; all of it is passed on
@@ -34,6 +46,7 @@ _ALL_KEY_HEADERS = (*_KEY_HEADERS.values(), "api-key")
 # Gateways take these as orders to call another server.
 _ROUTING_HEADERS = ("x-portkey-config", "x-portkey-custom-host", "helicone-target-url")
 _SHORTEST_SECRET = 12  # a local server's key may be a plain word, which a reply must keep
+_REFUSED_A_SEARCH = "Was refused a search or fetch through its model's server"
 _FINAL_CAUSES = (failures.NO_CREDIT.cause, failures.CACHED.cause, failures.PROMPT_CUT.cause)
 
 
@@ -48,51 +61,59 @@ class _Exchange:
     is_whole: bool = False
     fault: ToolError | None = None
 
+    def note(
+        self, response: httpx.Response, body: str, reader: wire.Reader, request: Any, case: str
+    ) -> None:
+        turn = wire.read_turn(reader, events := wire.json_events(body))
+        self.turn = turn if response.is_success else None
+        if turn.error or not response.is_success:
+            self.fault = failures.of_response(response, turn.error or events or body, case)
+        elif self.fault is None:
+            # Only an opening request is prose throughout, and so has a length that can be told.
+            is_telling = (turn.tokens.input_tokens or 0) >= SMALLEST_CONTEXT
+            sent = wire.opening_text(request) if is_telling else ""
+            self.fault = false_reply(turn.tokens, sent, response.headers)
 
-@dataclass(frozen=True)
-class Recording:
-    usage: Usage = field(default_factory=Usage)
-    steps: tuple[AgentStep, ...] = ()
-    last_words: str = ""
-    fault: ToolError | None = None  # what kept the agent from going on
-    was_refused: bool = False  # it asked the vendor to search, fetch or run something
+    def usage(self, url: str, settings: ToolSettings) -> Usage | None:
+        """None if the server turned it down, and so billed nothing."""
+        if self.turn is None:
+            return None if self.fault and not self.fault.usage.uncounted_calls else UNCOUNTED
+        used, broke_off = self.turn.usage(self.asked_for), self.fault or not self.is_whole
+        if broke_off and used.input_tokens is None:
+            return UNCOUNTED
+        if broke_off and not self.turn.finish_reason:  # it has told only a part of its tokens
+            used = replace(used, uncounted_calls=1)
+        return priced(used, url, settings)
 
 
 class Relay:
     """For one attempt. Raises ToolError if the key or the network's settings are at fault."""
 
     def __init__(
-        self,
-        api: Api,
-        url: str,
-        settings: ToolSettings,
-        variables: Mapping[str, str],
-        case: str,
-        stand_in_key: str,
+        self, settings: "CommandSettings", variables: Mapping[str, str], case: str
     ) -> None:
-        self._api, self._settings, self._case, self._stand_in_key = (
-            api,
-            settings,
-            case,
-            stand_in_key,
-        )
+        assert settings.api and settings.url
+        self._settings, self._case, self._key_header = settings, case, _KEY_HEADERS[settings.api]
         self._key = header_secret(variables, settings.api_key_env) if settings.api_key_env else ""
-        self._transport, self._url = open_transport(url, variables), httpx.URL(url)
+        self._transport, self._url = (
+            open_transport(settings.url, variables),
+            httpx.URL(settings.url),
+        )
         self._base_path = self._url.path.rstrip("/")
         self._exchanges: list[_Exchange] = []
         self._fault: ToolError | None = None
-        self._refused_feature: str | None = None
-        self._refused_request: str | None = None
+        self._refused_feature: ToolError | None = None
+        self._refused_request: ToolError | None = None
 
     @asynccontextmanager
-    async def opened(self, *, sealed: bool) -> AsyncIterator[tuple[str, dict[int, Door]]]:
+    async def opened(self, stand_in_key: str) -> AsyncIterator[tuple[str, dict[int, Door]]]:
         """Gives the address for the agent, and the doors for its seal.
 
         A fault that the agent cannot get past ends the block, and is raised.
         """
-        self._is_public, port, doors = not sealed, PORT, dict[int, Door]()
+        self._stand_in_key, port, doors = stand_in_key, PORT, dict[int, Door]()
         async with self._transport, AsyncExitStack() as stack:
-            if sealed:
+            if self._settings.sandbox:
                 doors[port] = self._answer
             else:
                 listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
@@ -109,7 +130,7 @@ class Relay:
         await caller.read()
         shown = " ".join([caller.target, *caller.headers.values()])
         # Without a seal, any user of this machine could spend the key at this port.
-        if self._is_public and self._key and self._stand_in_key not in shown:
+        if not self._settings.sandbox and self._key and self._stand_in_key not in shown:
             return await _refuse(caller, 401, "Send the key that {{api_key}} gives.")
         if "upgrade" in caller.headers and caller.method == "GET":
             return await _refuse(caller, 426, "The relay takes no WebSocket.")
@@ -119,15 +140,15 @@ class Relay:
             request = json.loads(caller.body or "{}", object_pairs_hook=_without_repeats)
         except (LookupError, ValueError, RecursionError):
             if caller.method == "POST":
-                self._refused_request = path[:100]
+                self._refused_request = failures.NOT_RELAYED.error(f"It asked for {path[:100]}.")
             return await _refuse(caller, 404, "The relay passes only calls of a model, in JSON.")
         in_path = re.search(r"/models/([^/:]+):", path)
         model = as_label(in_path[1] if in_path else dig(request, "model"))
         if feature := wire.server_feature([request, {"model": model}]):
-            self._refused_feature = feature[:100]
+            self._refused_feature = failures.SERVER_FEATURE.error(f"It asked for {feature[:100]}.")
             return await _refuse(caller, 400, "The web is out of reach here. Work without it.")
         results = [
-            replace(each, text=excerpts.cut(each.text, LONGEST_RESULT, scrubbed=False))
+            each._replace(text=excerpts.cut(each.text, LONGEST_RESULT, scrubbed=False))
             for each in wire.new_results(request)
         ]
         exchange = _Exchange(model, wire.offers_tools(request), results)
@@ -160,7 +181,7 @@ class Relay:
             exchange.fault = failures.of_connection(error, str(self._url))
         finally:
             if reader:
-                self._note(exchange, response, body.decode(errors="replace"), reader, request)
+                exchange.note(response, body.decode(errors="replace"), reader, request, self._case)
             await response.aclose()
 
     def _upstream(self, caller: Caller) -> httpx.Request:
@@ -176,7 +197,7 @@ class Relay:
                 for name in _ALL_KEY_HEADERS
                 if self._stand_in_key in caller.headers.get(name, "")
             ]
-            for name in used or [_KEY_HEADERS[self._api]]:
+            for name in used or [self._key_header]:
                 headers[name] = f"Bearer {self._key}" if name == "authorization" else self._key
         timeout = httpx.Timeout(None, connect=CONNECT_SECONDS).as_dict()
         return httpx.Request(
@@ -192,26 +213,6 @@ class Relay:
         is_secret = len(self._key) >= _SHORTEST_SECRET
         return data.replace(self._key.encode(), b"[key]") if is_secret else data
 
-    def _note(
-        self,
-        exchange: _Exchange,
-        response: httpx.Response,
-        body: str,
-        reader: wire.Reader,
-        request: Any,
-    ) -> None:
-        turn = wire.read_turn(reader, body)
-        if response.is_success:
-            exchange.turn = turn
-        if turn.error or not response.is_success:
-            error, status = turn.error or wire.json_events(body) or body, response.status_code
-            exchange.fault = failures.of_response(status, response.headers, error, self._case)
-        elif exchange.fault is None:
-            # Only an opening request is prose throughout, and so has a length that can be told.
-            is_telling = (turn.tokens.input or 0) >= SMALLEST_CONTEXT
-            sent = wire.opening_text(request) if is_telling else ""
-            exchange.fault = false_reply(turn.tokens, sent, from_a_cache(response.headers))
-
     def _stop_if_hopeless(self) -> None:
         """An agent would go on trying for minutes."""
         faults = [exchange.fault for exchange in self._exchanges]
@@ -221,59 +222,42 @@ class Relay:
             with suppress(RuntimeError):  # it has ended by itself
                 self._stop.reschedule(0)
 
-    def recording(self, neutral: Callable[[str], str]) -> Recording:
-        """Call it in a thread, once the agent has ended."""
+    def recording(self, neutral: Callable[[str], str]) -> tuple[Reply, ToolError | None]:
+        """The model's last words with what the agent did and used, and what kept it from going on.
+
+        Call it in a thread, once the agent has ended.
+        """
         # Agents make side calls, say for a title, which offer no tools and may fail unnoticed.
         main = [each for each in self._exchanges if each.has_tools] or self._exchanges
         said = [each.turn.text for each in main if each.turn and each.turn.text.strip()]
         ended = [each for each in main if each.turn or each.fault]
-        fault = self._fault or (ended[-1].fault if ended else self._why_no_call())
-        steps = tuple(_steps(self._exchanges, neutral))
-        was_refused = self._refused_feature is not None
-        return Recording(self._usage(), steps, "".join(said[-1:]), fault, was_refused)
-
-    def _why_no_call(self) -> ToolError | None:
-        if self._refused_feature:
-            return failures.SERVER_FEATURE.error(f"It asked for {self._refused_feature}.")
-        if self._refused_request:
-            return failures.NOT_RELAYED.error(f"It asked for {self._refused_request}.")
-        return None
-
-    def _usage(self) -> Usage:
-        url, calls = str(self._url), []
-        for each in self._exchanges:
-            if each.turn is None:
-                continue
-            model, tokens = each.turn.model or each.asked_for, each.turn.tokens
-            # A reply that broke off never tells its tokens, which must not hide all the others'.
-            if tokens != Tokens() or (each.is_whole and not each.fault):
-                calls.append(priced(tokens, Usage(as_labels(model)), url, self._settings))
-        return Usage.total(calls)
-
-
-def _steps(exchanges: Sequence[_Exchange], neutral: Callable[[str], str]) -> list[AgentStep]:
-    calls: list[wire.ToolCall] = []
-    results: dict[int, wire.ToolResult] = {}
-    for exchange in exchanges:
-        newest = len(calls)
-        for result in reversed(exchange.results):
-            waiting = (at for at in reversed(range(newest)) if at not in results)
-            if (
-                at := next((at for at in waiting if calls[at].key == result.key), None)
-            ) is not None:
-                results[at] = result
-        calls += exchange.turn.calls.values() if exchange.turn else ()
-    steps = (step(call, results.get(at)) for at, call in enumerate(calls))
-    return [
-        AgentStep(
-            neutral(excerpts.cut(each.action, 2 * STEP_READ, scrubbed=False)).replace(
-                "Ran: cd . && ", "Ran: "
-            ),
-            neutral(excerpts.cut(each.result, STEP_READ, scrubbed=False)),
+        fault = ended[-1].fault if ended else self._refused_feature or self._refused_request
+        used = (each.usage(str(self._url), self._settings) for each in self._exchanges)
+        reply = Reply(
+            text=neutral("".join(said[-1:])),
+            actions=_REFUSED_A_SEARCH if self._refused_feature else "",
+            usage=Usage.total([*filter(None, used)]),
+            steps=tuple(_steps(self._exchanges, neutral)),
         )
-        for each in steps
-        if each.action
-    ]
+        return reply, self._fault or fault
+
+
+def _steps(exchanges: Sequence[_Exchange], neutral: Callable[[str], str]) -> Iterator[AgentStep]:
+    calls: list[wire.ToolCall] = []
+    results: dict[int, wire.ToolResult] = {}  # by their call's place
+    waiting: dict[str, list[int]] = defaultdict(list)  # Gemini's key is the tool's name
+    for exchange in exchanges:
+        for result in reversed(exchange.results):
+            if waiting[result.key]:
+                results[waiting[result.key].pop()] = result
+        for call in exchange.turn.calls.values() if exchange.turn else ():
+            waiting[call.key].append(len(calls))
+            calls.append(call)
+    for at, call in enumerate(calls):
+        if (whole := step(call, results.get(at))).action:
+            action = neutral(excerpts.cut(whole.action, 2 * STEP_READ, scrubbed=False))
+            output = neutral(excerpts.cut(whole.result, STEP_READ, scrubbed=False))
+            yield AgentStep(action.replace("Ran: cd . && ", "Ran: "), output)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,14 +1,12 @@
 """Put an agent's tool calls into one wording, since a vendor's own would break the blind."""
 
-import json
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from trial.tools.base import AgentStep
-from trial.tools.fields import as_text, dig
+from trial.tools.fields import as_text, dig, first, parsed
 from trial.tools.presets import presets
 from trial.tools.wire import ToolCall, ToolResult
 from trial.workspace.base import SEALED_HOME
@@ -70,7 +68,7 @@ _OWN_FILE = re.compile(rf"({SEALED_HOME}|~|/tmp)(/[\w.-]+){{0,2}}/\.?({_PROGRAMS
 
 
 def step(call: ToolCall, result: ToolResult | None) -> AgentStep:
-    action = "\n".join(_actions(call.name, _parsed(call.arguments)))
+    action = "\n".join(_actions(call.name, parsed(call.arguments)))
     texts = (action, _result(action, result) if result and action != _PLANNED else "")
     return AgentStep(*(_OWN_FILE.sub("[a file of its own]", text) for text in texts))
 
@@ -85,16 +83,10 @@ def _result(action: str, result: ToolResult) -> str:
     return _output(result.text)
 
 
-def _parsed(text: str) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    return text
-
-
 def _actions(name: str, arguments: Any) -> Iterator[str]:
     values = list(arguments.values()) if isinstance(arguments, dict) else [arguments]
     patches = [text for text in map(as_text, values) if text.lstrip().startswith("*** Begin Patch")]
-    path, command = _first(arguments, _PATH), _first(arguments, _COMMAND)
+    path, command = first(arguments, *_PATH), first(arguments, *_COMMAND)
     if not (path or command) and (files := _PATCHED.findall("\n".join(patches))):
         yield from (f"{_PATCH_VERBS[change]} {file}" for change, file in files)
     elif isinstance(arguments, str) and _SCRIPTS_TOOL.search(arguments):
@@ -102,7 +94,7 @@ def _actions(name: str, arguments: Any) -> Iterator[str]:
     elif command == _HAND_IN:
         return
     elif command and not (path and re.fullmatch("view|create|str_replace|insert", str(command))):
-        folder = _first(arguments, ("workdir", "cwd", "dir_path"))
+        folder = first(arguments, "workdir", "cwd", "dir_path")
         yield f"Ran: {f'cd {folder} && ' if folder else ''}{_as_typed(command)}"
     elif isinstance(arguments, dict) and "session_id" in arguments:
         typed = as_text(arguments.get("chars"))
@@ -112,7 +104,7 @@ def _actions(name: str, arguments: Any) -> Iterator[str]:
         named = f"{command or dig(arguments, 'type') or name}" if path else name
         words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", named).lower()
         verb = next((verb for known, verb in _VERBS if re.search(rf"\b({known})\b", words)), None)
-        subject = path if verb in _FILE_VERBS else _first(arguments, _SUBJECT) or path
+        subject = path if verb in _FILE_VERBS else first(arguments, *_SUBJECT) or path
         if verb == _PLANNED:
             yield verb
         elif verb and subject:
@@ -158,10 +150,6 @@ def _unquoted(literal: str) -> str:
         return {"n": "\n", "t": "\t", "r": "\r"}.get(escape[1], escape[1])
 
     return re.sub(r"(?s)\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", character, literal[1:-1])
-
-
-def _first(arguments: Any, keys: tuple[str, ...]) -> Any:
-    return next(filter(None, (dig(arguments, key) for key in keys)), None)
 
 
 def _as_typed(command: Any) -> str:

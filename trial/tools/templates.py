@@ -40,15 +40,6 @@ def transcript(text: str, history: History) -> str:
     return f"{earlier}Question: {text}" if earlier else text
 
 
-def messages(text: str, history: History) -> list[dict[str, str]]:
-    turns = []
-    for asked, said in history:
-        # Anthropic refuses an empty message, and an empty answer is still an answer.
-        turns.append({"role": "user", "content": asked})
-        turns.append({"role": "assistant", "content": said.strip() or "(no answer)"})
-    return [*turns, {"role": "user", "content": text}]
-
-
 def _json_path(path: str) -> str:
     try:
         jmespath.compile(path)

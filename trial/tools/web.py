@@ -3,27 +3,43 @@
 import asyncio
 import json
 import re
+from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from contextlib import aclosing
+from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from trial import network
 from trial.errors import Refused
-from trial.text import excerpts
+from trial.network import CONNECT_SECONDS
 from trial.tools import failures
-from trial.tools.base import Reply, Tool, ToolError, ToolSettings
+from trial.tools.base import History, Interrupted, Reply, Tool, ToolError, ToolSettings
 from trial.tools.endings import concluded, false_reply
-from trial.tools.fields import as_text
+from trial.tools.fields import as_text, parsed
 from trial.tools.templates import placeholders
-from trial.tools.usage import Tokens, priced
+from trial.tools.usage import priced
 from trial.workspace.process import time_limit
 from trial.workspace.variables import VariableName, refuse_secrets
 
+REPLY_LIMIT = 4 * 1024 * 1024
+
+# A gateway's cache would make the second run a copy of the first.
+NO_CACHE = {
+    "cache-control": "no-cache, no-store",
+    "x-openrouter-cache": "false",
+    "cf-aig-skip-cache": "true",
+}
+_HEADERS = NO_CACHE | {
+    "content-type": "application/json",
+    "accept": "application/json",
+    "accept-encoding": "identity",
+    "user-agent": "blindtrial",
+}
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -60,7 +76,18 @@ Address = Annotated[str, AfterValidator(_plain_address)]
 JsonTable = Annotated[dict[str, Any], AfterValidator(_json_table)]
 
 
+class Reading(NamedTuple):
+    reply: Reply
+    error: Any  # what the server reports inside a success
+    missing: str  # the path to the answer, if nothing is there
+
+
 class WebSettings(ToolSettings):
+    """A kind says how its request is made and its reply is read."""
+
+    path: ClassVar[str] = ""  # the end of its address
+    wrong_shape: ClassVar[failures.Fault] = failures.BAD_REPLY
+
     url: Address
     headers: dict[str, str] = Field(default={})
     headers_env: dict[str, VariableName] = Field(default={})  # a variable for each header
@@ -87,60 +114,25 @@ class WebSettings(ToolSettings):
     def secret_names(self) -> list[str]:
         return [*super().secret_names(), *self.headers_env.values()]
 
+    def open(self, secrets: Mapping[str, str]) -> Tool:
+        return WebTool(self, secrets)
 
-class ChatSettings(WebSettings):
-    """What the two model APIs share."""
+    def endpoint(self) -> str:
+        """The address with the part of `path` that it lacks, and with its query."""
+        parts = urlsplit(self.url)
+        base, steps = parts.path.rstrip("/"), self.path.split("/")
+        given = next(n for n in range(len(steps), 0, -1) if base.endswith("/".join(steps[:n])))
+        whole = parts._replace(path="/".join([base, *steps[given:]]))
+        return whole.geturl() if self.path else self.url
 
-    model: str = Field(min_length=1)
-    temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    max_tokens: int | None = Field(default=None, ge=1)
-    max_completion_tokens: int | None = Field(default=None, ge=1)
-    body: JsonTable = Field(default={})
+    def key_headers(self, key: str | None) -> dict[str, str]:
+        return {"authorization": f"Bearer {key}"} if key else {}
 
-    @model_validator(mode="after")
-    def _sent_as_recorded(self) -> Self:
-        if self.max_tokens and self.max_completion_tokens:
-            raise ValueError("max_tokens and max_completion_tokens are one limit. Keep one")
-        for key in ("model", "temperature", "max_tokens", "max_completion_tokens"):
-            if key in self.body:
-                raise ValueError(f"{key} is a key of the tool itself. Move it out of body")
-        if "messages" in self.body or "system" in self.body:
-            raise ValueError("body cannot replace the messages. Put instructions in prompt")
-        if self.body.get("stream") or self.body.get("n", 1) != 1:
-            raise ValueError("a run is one whole answer. Remove stream and n from body")
-        return self
+    @abstractmethod
+    def body_for(self, text: str, history: History) -> Any: ...
 
-
-REPLY_LIMIT = 4 * 1024 * 1024
-CONNECT_SECONDS = 20
-
-# A gateway's cache would make the second run a copy of the first.
-NO_CACHE = {
-    "cache-control": "no-cache, no-store",
-    "x-openrouter-cache": "false",
-    "cf-aig-skip-cache": "true",
-}
-_HEADERS = NO_CACHE | {
-    "content-type": "application/json",
-    "accept": "application/json",
-    "accept-encoding": "identity",
-    "user-agent": "blindtrial",
-}
-_CACHE_STATUS = ("x-openrouter-cache-status", "cf-aig-cache-status", "x-cache")
-
-
-def endpoint(url: str, path: str) -> str:
-    """Add the part of `path` that the address lacks, keeping its query."""
-    parts = urlsplit(url)
-    base, steps = parts.path.rstrip("/"), path.split("/")
-    given = next(n for n in range(len(steps), 0, -1) if base.endswith("/".join(steps[:n])))
-    return parts._replace(path="/".join([base, *steps[given:]])).geturl()
-
-
-def from_a_cache(headers: Mapping[str, str]) -> bool:
-    return "x-litellm-cache-key" in headers or any(
-        headers.get(name, "").upper().startswith("HIT") for name in _CACHE_STATUS
-    )
+    @abstractmethod
+    def read(self, data: Any) -> Reading: ...
 
 
 def open_transport(url: str, secrets: Mapping[str, str]) -> httpx.AsyncHTTPTransport:
@@ -161,68 +153,51 @@ def header_secret(secrets: Mapping[str, str], name: str) -> str:
     return value
 
 
-@dataclass(frozen=True)
-class Received:
-    status: int
-    headers: Mapping[str, str]
-    data: Any  # the body as JSON, or as text when it is not JSON
-    is_json: bool
-
-
 class WebTool(Tool):
-    def __init__(self, settings: WebSettings, secrets: Mapping[str, str], url: str) -> None:
-        self._web, self._secrets, self._url = settings, secrets, url
+    def __init__(self, settings: WebSettings, secrets: Mapping[str, str]) -> None:
+        self._settings, self._secrets, self._url = settings, secrets, settings.endpoint()
         # One for each call under way, since one shared httpx pool stalls at high concurrency.
         self._idle: list[httpx.AsyncHTTPTransport] = []
-
-    def _own_headers(self, key: str | None) -> dict[str, str]:
-        return {"authorization": f"Bearer {key}"} if key else {}
+        self._has_answered = False
 
     async def aclose(self) -> None:
         while self._idle:
             await self._idle.pop().aclose()
 
-    async def _post(self, body: Mapping[str, Any], sent: str) -> Received:
-        """A successful reply in JSON, or a ToolError. `sent` is the case inside `body`."""
+    async def ask(self, text: str, history: History = ()) -> Reply:
+        try:
+            response, body = await self._post(self._settings.body_for(text, history))
+            if len(body) > REPLY_LIMIT and response.is_success:
+                raise failures.TOO_LARGE.broke_off(f"It is over {REPLY_LIMIT >> 20} MB.")
+            return await self._read(response, body.decode("utf-8-sig", errors="replace"), text)
+        except ToolError as error:
+            raise replace(error, message=self._without_keys(error.message)) from None
+
+    async def _post(self, body: Any) -> tuple[httpx.Response, bytearray]:
+        """A call that breaks off may be billed all the same."""
+        request, content = self._request(json.dumps(body).encode()), bytearray()
         transport = self._idle.pop() if self._idle else open_transport(self._url, self._secrets)
         try:
-            async with time_limit(self._web.timeout):
-                received = await self._exchange(transport, json.dumps(body).encode())
+            async with time_limit(self._settings.timeout):
+                async with aclosing(await transport.handle_async_request(request)) as response:
+                    async for chunk in response.aiter_bytes():
+                        content += chunk
+                        if len(content) > REPLY_LIMIT:
+                            break
+                return response, content
         except (TimeoutError, httpx.ReadTimeout):
-            raise failures.TIME_OUT.error(f"It is {self._web.timeout:g} s.") from None
+            raise failures.TIME_OUT.broke_off(f"It is {self._settings.timeout:g} s.") from None
         except (httpx.HTTPError, OSError) as error:
-            fault = failures.of_connection(error, self._url)
-            raise replace(fault, message=self._without_keys(fault.message)) from None
+            raise failures.of_connection(error, self._url) from None
+        except asyncio.CancelledError:
+            raise Interrupted(failures.INTERRUPTED.broke_off()) from None
         finally:
             self._idle.append(transport)
-        if received.status >= 300:
-            raise self._failure(received, received.data, sent)
-        if not received.is_json:
-            raise self._bad_reply(received)
-        return received
-
-    async def _exchange(self, transport: httpx.AsyncHTTPTransport, content: bytes) -> Received:
-        response = await transport.handle_async_request(self._request(content))
-        body = bytearray()
-        try:
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > REPLY_LIMIT:
-                    if response.is_success:
-                        raise failures.TOO_LARGE.error(f"It is over {REPLY_LIMIT >> 20} MB.")
-                    break
-        finally:
-            await response.aclose()
-        text = body.decode("utf-8-sig", errors="replace")
-        try:
-            return Received(response.status_code, response.headers, json.loads(text), is_json=True)
-        except (ValueError, RecursionError):
-            return Received(response.status_code, response.headers, text, is_json=False)
 
     def _request(self, content: bytes) -> httpx.Request:
-        web, secret = self._web, partial(header_secret, self._secrets)
+        web, secret = self._settings, partial(header_secret, self._secrets)
         headers = httpx.Headers(_HEADERS)
-        headers.update(self._own_headers(web.api_key_env and secret(web.api_key_env)))
+        headers.update(web.key_headers(web.api_key_env and secret(web.api_key_env)))
         headers.update(web.headers)
         headers.update({name: secret(source) for name, source in web.headers_env.items()})
         # Connecting gives up first: a silent server is unreachable, not slow.
@@ -231,29 +206,32 @@ class WebTool(Tool):
             "POST", self._url, headers=headers, content=content, extensions={"timeout": timeout}
         )
 
-    async def _concluded(
-        self, reply: Reply, tokens: Tokens, received: Received, sent: str
-    ) -> Reply:
-        usage = await asyncio.to_thread(priced, tokens, reply.usage, self._url, self._web)
-        reply = concluded(replace(reply, usage=usage), sent)
-        if fault := false_reply(tokens, sent, from_a_cache(received.headers)):
+    async def _read(self, response: httpx.Response, body: str, sent: str) -> Reply:
+        settings, data = self._settings, parsed(body)
+        extras = getattr(settings, "body", ())
+        if response.status_code >= 300:
+            raise failures.of_response(response, data, sent, extras)
+        if data is body:
+            raise failures.BAD_REPLY.error(f"HTTP {response.status_code}: {self._quote(body)}")
+        reply, error, missing = settings.read(data)
+        usage = await asyncio.to_thread(priced, reply.usage, self._url, settings)
+        reply = replace(reply, usage=usage)
+        if error:
+            raise failures.of_response(response, error, sent, extras).after(reply)
+        if missing:
+            # Once it has answered, the settings are right, and this reply is at fault.
+            shape = failures.BAD_REPLY if self._has_answered else settings.wrong_shape
+            raise shape.error(f"Nothing is at {missing} in: {self._quote(data)}").after(reply)
+        self._has_answered, reply = True, concluded(reply, sent)
+        if fault := false_reply(usage, sent, response.headers):
             raise replace(fault, usage=usage)
         return reply
 
-    def _failure(self, received: Received, error: Any, sent: str) -> ToolError:
-        extras = self._web.body if isinstance(self._web, ChatSettings) else ()
-        fault = failures.of_response(received.status, received.headers, error, sent, extras)
-        return replace(fault, message=self._without_keys(fault.message))
-
-    def _bad_reply(self, received: Received) -> ToolError:
-        said = self._quote(received.data) or "no text"
-        return failures.BAD_REPLY.error(f"HTTP {received.status}: {said}")
-
     def _quote(self, value: Any) -> str:
-        return excerpts.cut(self._without_keys(as_text(value)).strip(), 400, scrubbed=False)
+        return failures.quoted(self._without_keys(as_text(value)))
 
     def _without_keys(self, text: str) -> str:
-        for name in self._web.secret_names():
+        for name in self._settings.secret_names():
             # The last word, since a server echoes "Bearer KEY" without its scheme.
             for secret in self._secrets.get(name, "").split()[-1:]:
                 text = re.sub(rf"(?<![a-z]){re.escape(secret)}(?![a-z])", "[key]", text)

@@ -1,14 +1,15 @@
-"""Read what passes between an agent and its model, in four protocols, streamed or not."""
+"""Read what passes between a model and its caller, in four protocols, streamed or not."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from trial.tools.fields import as_label, as_text, dig, items
-from trial.tools.usage import Tokens, anthropic_tokens, gemini_tokens, openai_tokens
+from trial.tools.base import Usage
+from trial.tools.fields import as_label, as_labels, as_text, dig, first, items, paragraphs, parsed
+from trial.tools.usage import anthropic_tokens, gemini_tokens, openai_tokens
+
+_THOUGHTS = ("thinking", "reasoning")
 
 
 @dataclass
@@ -16,10 +17,10 @@ class ToolCall:
     key: str  # what its result is known by
     name: str
     arguments: str  # JSON, or free text
+    by_the_server: bool = False
 
 
-@dataclass(frozen=True)
-class ToolResult:
+class ToolResult(NamedTuple):
     key: str
     text: str
     failed: bool = False
@@ -30,67 +31,89 @@ class ModelTurn:
     """One reply of a model, as far as it came."""
 
     model: str | None = None
-    tokens: Tokens = field(default_factory=Tokens)
+    tokens: Usage = field(default_factory=Usage)
     text: str = ""
+    reasoning: str = ""
+    refusal: str = ""
     calls: dict[object, ToolCall] = field(default_factory=dict)  # by their place in the reply
+    finish_reason: str | None = None
     error: Any = None
+
+    def usage(self, asked_for: str | None = None) -> Usage:
+        return replace(self.tokens, served_models=as_labels(self.model or asked_for))
 
 
 def json_events(body: str) -> list[Any]:
     """The events of a stream, or a whole reply as one event."""
-    with suppress(ValueError, RecursionError):
-        whole = json.loads(body)
+    if (whole := parsed(body)) is not body:
         return whole if isinstance(whole, list) else [whole]
-    events = []
-    for event in re.split(r"\r?\n\r?\n", body):
-        lines = (line[5:] for line in event.split("\n") if line.startswith("data:"))
-        with suppress(ValueError, RecursionError):
-            events.append(json.loads("\n".join(lines)))
-    return events
+    events = (
+        "\n".join(line[5:] for line in event.split("\n") if line.startswith("data:"))
+        for event in re.split(r"\r?\n\r?\n", body)
+    )
+    return [found for event in events if (found := parsed(event)) is not event]
 
 
-def _read_anthropic(events: list[Any], turn: ModelTurn) -> None:
+def read_anthropic(events: list[Any], turn: ModelTurn) -> None:
     usage: dict[str, Any] = {}
     for event in events:
         message, delta, place = dig(event, "message") or event, dig(event, "delta"), _place(event)
         turn.model = as_label(dig(message, "model")) or turn.model
+        turn.finish_reason = as_label(dig(delta or message, "stop_reason")) or turn.finish_reason
         if isinstance(counts := dig(message, "usage"), dict):
             usage |= {name: count for name, count in counts.items() if count or name not in usage}
         blocks = [(place, dig(event, "content_block")), *enumerate(items(message, "content"))]
+        _add_content(turn, [*(block for _, block in blocks), delta])
         for at, block in blocks:
-            turn.text += as_text(dig(block, "text"))
-            if dig(block, "type") == "tool_use":
+            if (kind := as_text(dig(block, "type"))).endswith("tool_use"):
                 turn.calls[at] = _call(dig(block, "id"), block, dig(block, "input"))
-        turn.text += as_text(dig(delta, "text"))
+                turn.calls[at].by_the_server = kind != "tool_use"
         if place in turn.calls:
             turn.calls[place].arguments += as_text(dig(delta, "partial_json"))
     turn.tokens = anthropic_tokens(usage)
 
 
-def _read_chat(events: list[Any], turn: ModelTurn) -> None:
+def read_chat(events: list[Any], turn: ModelTurn) -> None:
     for event in events:
         turn.model = as_label(dig(event, "model")) or turn.model
         if usage := dig(event, "usage"):
             turn.tokens = openai_tokens(usage)
-        for choice in items(event, "choices")[:1]:
-            message = dig(choice, "delta") or dig(choice, "message")
-            turn.text += text_of(dig(message, "content"))
-            turn.error = dig(choice, "error") or turn.error
-            for part in items(message, "tool_calls"):
-                _add_to_chat_call(turn, part)
+        choice = next(iter(items(event, "choices")), None)
+        delta = dig(choice, "delta") if len(events) > 1 else None  # some servers send both
+        message = delta or first(choice, "message", "delta")
+        turn.finish_reason = as_label(dig(choice, "finish_reason")) or turn.finish_reason
+        turn.error = dig(choice, "error") or turn.error
+        _add_content(turn, dig(message, "content"))
+        turn.refusal = paragraphs(turn.refusal, as_text(dig(message, "refusal") or None))
+        # Servers that send several of these repeat one text in each.
+        if thought := first(message, "reasoning", "reasoning_content", "reasoning_details"):
+            turn.reasoning = text_of(thought, "")
+        for part in _listed(first(message, "tool_calls", "function_call") or []):
+            _add_to_chat_call(turn, part, _place(part) if delta else object())
 
 
-def _add_to_chat_call(turn: ModelTurn, part: Any) -> None:
+def _add_content(turn: ModelTurn, content: Any) -> None:
+    for part in _listed(content):
+        if dig(part, "type") in _THOUGHTS:
+            turn.reasoning = paragraphs(
+                turn.reasoning, text_of(first(part, "thinking", "text"), "")
+            )
+        else:
+            turn.text += text_of([part])
+            turn.refusal += as_text(dig(part, "refusal"))
+
+
+def _add_to_chat_call(turn: ModelTurn, part: Any, place: object) -> None:
     """A stream sends a call in parts. Some servers give every call the same index, or none."""
-    function, key = dig(part, "function") or dig(part, "custom"), as_text(dig(part, "id"))
-    arguments = dig(function, "arguments") or dig(function, "input")
-    call = turn.calls.get(place := _place(part))
-    if call and (key in ("", call.key) and not (place is None and dig(function, "name"))):
+    function, key = first(part, "function", "custom") or part, as_text(dig(part, "id"))
+    arguments, is_named = first(function, "arguments", "input"), dig(function, "name")
+    call = turn.calls.get(place)
+    if call and key in ("", call.key) and not (place is None and is_named):
         call.arguments += as_text(arguments)
         return
     if call:
         turn.calls[object()] = turn.calls.pop(place)
-    turn.calls[place] = _call(key, function, arguments)
+    turn.calls[place] = _call(key, function, arguments or (None if is_named else function))
 
 
 def _read_responses(events: list[Any], turn: ModelTurn) -> None:
@@ -103,14 +126,15 @@ def _read_responses(events: list[Any], turn: ModelTurn) -> None:
         )
         if usage := dig(response, "usage"):
             turn.tokens = openai_tokens(usage, "input", "output")
+            turn.finish_reason = as_label(dig(response, "status"))
         # The last event repeats the items, or leaves them out.
         for item in [dig(event, "item"), *items(response, "output")]:
-            kind, key = as_text(dig(item, "type")), as_text(dig(item, "call_id") or dig(item, "id"))
+            kind, key = as_text(dig(item, "type")), as_text(first(item, "call_id", "id"))
             if kind == "message":
                 said[key] = text_of(dig(item, "content"))
             elif kind.endswith("_call"):
-                given = (dig(item, name) for name in ("arguments", "input", "action", "operation"))
-                turn.calls[key] = _call(key, {"name": kind} | item, next(filter(None, given), ""))
+                given = first(item, "arguments", "input", "action", "operation")
+                turn.calls[key] = _call(key, {"name": kind} | item, given)
     turn.text = "\n\n".join(said.values())
 
 
@@ -120,6 +144,7 @@ def _read_gemini(events: list[Any], turn: ModelTurn) -> None:
         if dig(event, "usageMetadata", "promptTokenCount") is not None:
             turn.tokens = gemini_tokens(dig(event, "usageMetadata"))
         for candidate in items(event, "candidates")[:1]:
+            turn.finish_reason = as_label(dig(candidate, "finishReason")) or turn.finish_reason
             for part in items(candidate, "content", "parts"):
                 turn.text += "" if dig(part, "thought") else as_text(dig(part, "text"))
                 if call := dig(part, "functionCall"):
@@ -131,6 +156,10 @@ def _place(event: Any) -> int | None:
     return index if isinstance(index, int) else None
 
 
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def _call(key: Any, named: Any, arguments: Any) -> ToolCall:
     return ToolCall(as_text(key), as_text(dig(named, "name")), as_text(arguments or None))
 
@@ -140,8 +169,8 @@ Reader = Callable[[list[Any], ModelTurn], None]
 # All that an agent may ask for, by the end of its path. The rest of a vendor's API holds files,
 # batches and stored replies, through which one run could reach another.
 _OPERATIONS: dict[str, Reader | None] = {
-    r"POST /messages": _read_anthropic,
-    r"POST /chat/completions": _read_chat,
+    r"POST /messages": read_anthropic,
+    r"POST /chat/completions": read_chat,
     r"POST /responses(/compact)?": _read_responses,
     r"POST /models/\w[\w.-]*:(generateContent|streamGenerateContent)": _read_gemini,
     r"POST /(messages/count_tokens|responses/input_tokens|models/\w[\w.-]*:countTokens)": None,
@@ -158,19 +187,18 @@ def reader_for(method: str, path: str) -> Reader | None:
     raise LookupError(path)
 
 
-def read_turn(reader: Reader, body: str) -> ModelTurn:
-    events, turn = json_events(body), ModelTurn()
-    reader(events, turn)
-    turn.error = turn.error or next(filter(None, (dig(event, "error") for event in events)), None)
+def read_turn(reader: Reader, events: list[Any]) -> ModelTurn:
+    reader(events, turn := ModelTurn())
+    turn.error = next(filter(None, (dig(event, "error") for event in events)), turn.error)
     return turn
 
 
-def text_of(content: Any) -> str:
-    """Content is a text, or a list of typed parts."""
-    if isinstance(content, list):
-        parts = (part if isinstance(part, str) else dig(part, "text") for part in content)
-        return "\n".join(as_text(part) for part in parts if part)
-    return as_text(content)
+def text_of(content: Any, between: str = "\n") -> str:
+    """Content is a text, or a list of parts."""
+    if not isinstance(content, list):
+        return as_text(content)
+    parts = (part if isinstance(part, str) else first(part, "text", "summary") for part in content)
+    return between.join(as_text(part) for part in parts if part)
 
 
 def new_results(request: Any) -> list[ToolResult]:
@@ -200,7 +228,7 @@ def _results_in(message: Any) -> Iterator[ToolResult]:
         if dig(part, "type") == "tool_result":
             key, failed = as_text(dig(part, "tool_use_id")), bool(dig(part, "is_error"))
             yield ToolResult(key, text_of(dig(part, "content")), failed)
-        elif answer := dig(part, "functionResponse") or dig(part, "function_response"):
+        elif answer := first(part, "functionResponse", "function_response"):
             response = dig(answer, "response")
             error, output = dig(response, "error"), dig(response, "output")
             text = as_text(error or (response if output is None else output))
@@ -257,7 +285,7 @@ _FETCHED = {"url", "imageurl", "fileurl", "fileuri", "filedata", "videourl", "do
 def server_feature(request: Any) -> str | None:
     """What in a request would have the vendor search, fetch or run something, if anything."""
     for name, value in _entries(request):
-        values = value if isinstance(value, list) else [value]
+        values = _listed(value)
         if value is None or value is False or value == []:
             continue
         if name == "tools" and (tool := next(filter(None, map(_server_tool, values)), None)):

@@ -59,14 +59,23 @@ async def test_a_free_tool_needs_no_tokens_to_keep_a_budget(team):
     assert team.json()["state"] == "scoring"
 
 
-async def test_an_attempt_that_reached_no_model_leaves_the_cost_known(team):
+@pytest.mark.parametrize(("fault", "uncounted"), [(500, 0), (httpx.ReadError("reset"), 1)])
+async def test_a_failed_attempt_leaves_the_cost_known_and_is_noted_if_it_may_be_billed(
+    team, fault, uncounted
+):
+    def respond(_, call):
+        if call == 1 and uncounted:
+            raise fault
+        return httpx.Response(fault) if call == 1 else completion("Reply")
+
     await team.start(tools={"local": team.tool_settings("tool", **A_DOLLAR_A_CALL)})
-    team.tool.respond = lambda _, call: httpx.Response(500) if call == 1 else completion("Reply")
+    team.tool.respond = respond
 
     await team.lock("/trial runs=1", make_cases(1))
     await team.pass_time(seconds=2)
 
-    assert [(run.cost, run.input_tokens) for run in team.rows(Run)] == [(1, 100)]
+    [run] = team.rows(Run)
+    assert (run.cost, run.input_tokens, run.uncounted_calls) == (1, 100, uncounted)
 
 
 async def test_replies_that_a_cache_repeats_pause_the_trial_and_are_asked_again(team):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sys
+from contextlib import suppress
 
 import httpx
 import pytest
@@ -19,6 +20,7 @@ CALL = {"id": "c1", "function": {"name": "bash", "arguments": '{"command": "pyte
 TOKENS = {"prompt_tokens": 20_000, "completion_tokens": 300}
 FIRST = {"model": "gpt-5", "tools": TOOLS, "messages": [{"role": "user", "content": "Fix it."}]}
 SECOND = FIRST | {"messages": [{"role": "tool", "tool_call_id": "c1", "content": "1 passed"}]}
+UNSEALED = {"api": "openai", "env": {"URL": "{{api_url}}"}, "sandbox": False}
 # It sends each request that it is given, and then runs a shell line.
 AGENT = """import http.client, json, os, sys
 for body in json.loads(sys.argv[1]):
@@ -46,7 +48,11 @@ async def model():
 
         async def answer(self, caller):
             self.requests.append(caller)
-            status, body = self.replies[min(len(self.requests), len(self.replies)) - 1]
+            reply = self.replies[min(len(self.requests), len(self.replies)) - 1]
+            if callable(reply):
+                await reply(caller)
+                return
+            status, body = reply
             await caller.start_reply(status, self.headers)
             await caller.write(json.dumps(body).encode())
             await caller.end_reply()
@@ -70,21 +76,22 @@ def agent(ask, model):
 
 @pytest.fixture
 def through(configure, model):
-    """Send requests through a relay with no agent: gives the statuses and the recording."""
+    """Send requests through a relay with no agent: gives statuses, recording and fault."""
 
     async def through(*requests, key="stand-in"):
-        settings = configure("command", api_key_env="REAL")
-        relay = Relay("openai", model.url, settings, {"REAL": KEY}, "the case", "stand-in")
+        settings = configure("command", **UNSEALED, url=model.url, api_key_env="REAL")
+        relay = Relay(settings, {"REAL": KEY}, "the case")
         statuses = []
         async with (
-            relay.opened(sealed=False) as (url, _),
+            relay.opened("stand-in") as (url, _),
             httpx.AsyncClient(verify=False) as client,
         ):
             for path, body in requests:
                 content = body if isinstance(body, str) else json.dumps(body)
-                reply = await client.post(url + path, content=content, headers={"x-api-key": key})
-                statuses.append(reply.status_code)
-        return statuses, relay.recording(str)
+                with suppress(httpx.RemoteProtocolError):
+                    sent = client.post(url + path, content=content, headers={"x-api-key": key})
+                    statuses.append((await sent).status_code)
+        return statuses, *relay.recording(str)
 
     return through
 
@@ -185,9 +192,40 @@ async def test_a_fault_that_the_agent_got_past_or_in_a_side_call_is_none(through
     model.replies = [(429, {}), ENDS, (404, {})]
     title = {"model": "small", "messages": []}
 
-    _, recording = await through(*(("/chat/completions", body) for body in (FIRST, FIRST, title)))
+    _, recording, fault = await through(
+        *(("/chat/completions", body) for body in (FIRST, FIRST, title))
+    )
 
-    assert recording.fault is None and recording.usage.output_tokens == 300
+    assert fault is None and recording.usage.output_tokens == 300
+
+
+HALF_WAY = {
+    "nothing": None,
+    "chat": {"choices": [{"delta": {"content": "Half"}}]},
+    "input only": {"choices": [{"delta": {}}], "usage": TOKENS | {"completion_tokens": 1}},
+    "all": {"choices": [{"delta": {}, "finish_reason": "stop"}], "usage": TOKENS},
+}
+
+
+@pytest.mark.parametrize(
+    ("sent", "output_tokens", "uncounted"),
+    [("nothing", 300, 1), ("chat", 300, 1), ("input only", 301, 1), ("all", 600, 0)],
+)
+async def test_a_call_that_breaks_off_before_its_tokens_makes_the_cost_a_lower_bound(
+    through, model, sent, output_tokens, uncounted
+):
+    async def break_off(caller):
+        if HALF_WAY[sent]:
+            await caller.start_reply(200, [])
+            await caller.write(f"data: {json.dumps(HALF_WAY[sent])}\n\n".encode())
+
+    model.replies = [ENDS, (429, {}), break_off]
+
+    _, recording, _ = await through(*[("/chat/completions", FIRST)] * 3)
+
+    used = recording.usage
+    assert (used.output_tokens, used.uncounted_calls) == (output_tokens, uncounted)
+    assert used.cost >= 0.00775
 
 
 async def test_a_gateways_cache_and_a_cut_prompt_pause(through, model):
@@ -196,7 +234,7 @@ async def test_a_gateways_cache_and_a_cut_prompt_pause(through, model):
 
     async def cause(body):
         try:
-            return (await through(("/chat/completions", body)))[1].fault.cause
+            return (await through(("/chat/completions", body)))[2].cause
         except ToolError as error:
             return error.cause
 
@@ -206,7 +244,7 @@ async def test_a_gateways_cache_and_a_cut_prompt_pause(through, model):
 
 
 async def test_only_plain_calls_of_a_model_pass(through, model):
-    statuses, _ = await through(
+    statuses, *_ = await through(
         ("/files", {}),
         ("/messages/batches", {}),
         ("/models/..%2ffiles:generateContent", {}),
@@ -218,7 +256,7 @@ async def test_only_plain_calls_of_a_model_pass(through, model):
 
 
 async def test_without_a_seal_nobody_else_can_spend_the_key(through, model):
-    statuses, _ = await through(("/chat/completions", FIRST), key="a guess")
+    statuses, *_ = await through(("/chat/completions", FIRST), key="a guess")
 
     assert statuses == [401] and not model.requests
 
@@ -233,9 +271,9 @@ async def test_a_stream_passes_as_it_comes(configure):
         await caller.end_reply()
 
     async with web_server(answer) as port, httpx.AsyncClient(verify=False, timeout=20) as client:
-        relay = Relay("openai", f"http://127.0.0.1:{port}", configure("command"), {}, "", "")
+        relay = Relay(configure("command", **UNSEALED, url=f"http://127.0.0.1:{port}"), {}, "")
         async with (
-            relay.opened(sealed=False) as (url, _),
+            relay.opened("") as (url, _),
             client.stream("POST", f"{url}/responses", json={}) as reply,
         ):
             async for _ in reply.aiter_bytes():

@@ -8,7 +8,7 @@ import pytest
 
 from tests.trial.workspace.sealed import needs_seal
 from trial.tools import Remedy, ToolError
-from trial.tools.kinds.command import ANSWER_LIMIT
+from trial.tools.agent import ANSWER_LIMIT
 
 pytestmark = needs_seal
 

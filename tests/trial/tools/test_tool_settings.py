@@ -5,7 +5,6 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from trial.tools import AnyToolSettings
-from trial.tools.kinds.models import fixed_fields
 from trial.tools.presets import presets
 
 SECRET = "made" + "-up-" + "value"
@@ -82,7 +81,8 @@ def test_every_variable_given_to_a_tool_is_a_secret_except_ordinary_ones(configu
 
 def test_fields_that_one_host_needs_go_to_that_host_only(configure):
     def fields(host):
-        return fixed_fields(configure("openai", url=f"https://{host}/v1"))
+        body = configure("openai", url=f"https://{host}/v1").body_for("the case", ())
+        return {key: value for key, value in body.items() if key != "messages"}
 
     assert fields("api.openai.com") == {"model": "m", "store": False}
     assert fields("openrouter.ai")["plugins"] == [{"id": "context-compression", "enabled": False}]

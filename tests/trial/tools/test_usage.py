@@ -1,9 +1,9 @@
 import pytest
 
 from trial.tools import Usage
-from trial.tools.usage import Tokens, anthropic_tokens, priced
+from trial.tools.usage import anthropic_tokens, priced
 
-TOKENS = Tokens(input=20_000, output=300, cached=18_000)
+TOKENS = {"input_tokens": 20_000, "cached_tokens": 18_000, "output_tokens": 300}
 LOCAL = "http://127.0.0.1:9/v1"
 
 
@@ -21,23 +21,22 @@ LOCAL = "http://127.0.0.1:9/v1"
     ],
 )
 def test_the_settings_prices_win_and_an_unknown_one_is_none(configure, model, keys, millionths):
-    cost = priced(TOKENS, Usage((model,)), LOCAL, configure("openai", **keys)).cost
+    cost = priced(Usage((model,), **TOKENS), LOCAL, configure("openai", **keys)).cost
 
     assert cost == (None if millionths is None else pytest.approx(millionths / 1e6))
 
 
 def test_the_catalogues_dollars_never_pass_for_another_currency(configure):
     assert (
-        priced(TOKENS, Usage(("gpt-5",)), LOCAL, configure("openai").priced_in("EUR")).cost is None
+        priced(Usage(("gpt-5",), **TOKENS), LOCAL, configure("openai").priced_in("EUR")).cost
+        is None
     )
 
 
 def test_a_write_to_the_cache_costs_more_than_new_input(configure):
     used = {"input_tokens": 0, "cache_creation_input_tokens": 100_000, "output_tokens": 0}
 
-    usage = priced(
-        anthropic_tokens(used), Usage(("claude-opus-4-5",)), LOCAL, configure("anthropic")
-    )
+    usage = priced(anthropic_tokens(used), LOCAL, configure("anthropic", model="claude-opus-4-5"))
 
     assert usage.cost == pytest.approx(0.1 * 5 * 1.25)
 

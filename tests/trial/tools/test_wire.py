@@ -5,9 +5,8 @@ import random
 
 import pytest
 
-from trial.tools import AgentStep, wire
+from trial.tools import AgentStep, Usage, wire
 from trial.tools.steps import step
-from trial.tools.usage import Tokens
 
 
 def stream(*events):
@@ -93,16 +92,15 @@ REPLIES = [
 
 
 def read(path, body):
-    return wire.read_turn(
-        wire.reader_for("POST", path), body if isinstance(body, str) else json.dumps(body)
-    )
+    events = wire.json_events(body if isinstance(body, str) else json.dumps(body))
+    return wire.read_turn(wire.reader_for("POST", path), events)
 
 
 @pytest.mark.parametrize(("path", "body"), REPLIES, ids=range(len(REPLIES)))
 def test_every_protocol_gives_the_same_turn(path, body):
     turn = read(path, body)
 
-    assert (turn.model, turn.tokens, turn.text, turn.error) == ("m", Tokens(20, 3, 18), "Hi", None)
+    assert (turn.usage(), turn.text, turn.error) == (Usage(("m",), 20, 18, 3), "Hi", None)
     assert [(call.key, step(call, None).action) for call in turn.calls.values()] == [
         ("c", "Ran: ls")
     ]

@@ -1,14 +1,11 @@
 """Any JSON service, given a request template and a path to the answer."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from trial.tools import failures
-from trial.tools.base import History, Reply, Tool, ToolError
-from trial.tools.fields import dig
+from trial.tools.base import History
 from trial.tools.templates import (
     JsonPath,
     ReplyPaths,
@@ -18,8 +15,7 @@ from trial.tools.templates import (
     search,
     transcript,
 )
-from trial.tools.usage import Tokens
-from trial.tools.web import JsonTable, Received, WebSettings, WebTool
+from trial.tools.web import JsonTable, Reading, WebSettings
 
 
 class HttpSettings(WebSettings):
@@ -27,6 +23,7 @@ class HttpSettings(WebSettings):
     request: JsonTable
     answer: JsonPath
     paths: ReplyPaths = ReplyPaths()
+    wrong_shape = failures.BAD_PATH
 
     @model_validator(mode="after")
     def _carries_the_case(self) -> Self:
@@ -41,38 +38,11 @@ class HttpSettings(WebSettings):
     def takes_prompt(self) -> bool:
         return "prompt" in placeholders(self.request)
 
-    def open(self, secrets: Mapping[str, str]) -> Tool:
-        return HttpTool(self, secrets)
+    def body_for(self, text: str, history: History) -> Any:
+        return fill(self.request, {"input": transcript(text, history), "prompt": self.prompt or ""})
 
-
-class HttpTool(WebTool):
-    def __init__(self, settings: HttpSettings, secrets: Mapping[str, str]) -> None:
-        super().__init__(settings, secrets, settings.url)
-        self._settings = settings
-        self._has_answered = False
-
-    async def ask(self, text: str, history: History = ()) -> Reply:
-        settings = self._settings
-        values = {"input": transcript(text, history), "prompt": settings.prompt or ""}
-        received = await self._post(fill(settings.request, values), text)
-        reply = settings.paths.read(settings.answer, received.data)
-        if error := self._error(received, reply, text):
-            raise replace(error, writes=reply.actions, usage=reply.usage)
-        self._has_answered = True
-        tokens = Tokens(reply.usage.input_tokens, reply.usage.output_tokens)
-        return await self._concluded(reply, tokens, received, text)
-
-    def _error(self, received: Received, reply: Reply, sent: str) -> ToolError | None:
-        settings, data = self._settings, received.data
+    def read(self, data: Any) -> Reading:
+        reply = self.paths.read(self.answer, data)
         # A debugging service may well name the case's fault in a field called "error".
-        if settings.paths.error or reply.text:
-            complaint = search(settings.paths.error, data)
-        else:
-            complaint = dig(data, "error")
-        if complaint:
-            return self._failure(received, complaint, sent)
-        if not is_missing(settings.answer, data):
-            return None
-        if self._has_answered:  # so the path is right, and this reply is at fault
-            return self._bad_reply(received)
-        return failures.BAD_PATH.error(f"Nothing is at {settings.answer} in: {self._quote(data)}")
+        error = search(self.paths.error or (None if reply.text else "error"), data)
+        return Reading(reply, error, self.answer if is_missing(self.answer, data) else "")

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from trial.tools.base import History, Reply, Tool, Usage
-from trial.tools.fields import as_label, as_labels, as_text, dig, items, paragraphs
-from trial.tools.templates import messages
-from trial.tools.usage import anthropic_tokens, openai_tokens
-from trial.tools.web import ChatSettings, WebTool, endpoint
+from pydantic import Field, model_validator
+
+from trial.tools import wire
+from trial.tools.base import History, Reply
+from trial.tools.fields import as_label, dig, items, paragraphs
+from trial.tools.web import JsonTable, Reading, WebSettings
 
 # Later versions refuse any temperature. A `headers` entry replaces it.
 API_VERSION = "2023-06-01"
@@ -16,9 +17,67 @@ API_VERSION = "2023-06-01"
 DEFAULT_OUTPUT_LIMIT = 16_384
 FORMER_OUTPUT_LIMIT = 4096
 
+_OWN_KEYS = {"model", "temperature", "max_tokens", "max_completion_tokens"}
+# Other servers may reject a field that they do not know, so each goes to its own host only.
+_HOST_FIELDS: dict[str, dict[str, Any]] = {
+    "api.openai.com": {"store": False},
+    "openrouter.ai": {"plugins": [{"id": "context-compression", "enabled": False}]},
+}
+
+
+class ChatSettings(WebSettings):
+    model: str = Field(min_length=1)
+    temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    max_tokens: int | None = Field(default=None, ge=1)
+    max_completion_tokens: int | None = Field(default=None, ge=1)
+    body: JsonTable = Field(default={})
+
+    @model_validator(mode="after")
+    def _sent_as_recorded(self) -> Self:
+        if self.max_tokens and self.max_completion_tokens:
+            raise ValueError("max_tokens and max_completion_tokens are one limit. Keep one")
+        if own := _OWN_KEYS.intersection(self.body):
+            raise ValueError(f"{min(own)} is a key of the tool itself. Move it out of body")
+        if "messages" in self.body or "system" in self.body:
+            raise ValueError("body cannot replace the messages. Put instructions in prompt")
+        if self.body.get("stream") or self.body.get("n", 1) != 1:
+            raise ValueError("a run is one whole answer. Remove stream and n from body")
+        return self
+
+    def body_for(self, text: str, history: History) -> dict[str, Any]:
+        messages = []
+        for asked, said in history:
+            # Anthropic refuses an empty message, and an empty answer is still an answer.
+            messages.append({"role": "user", "content": asked})
+            messages.append({"role": "assistant", "content": said.strip() or "(no answer)"})
+        own = self.model_dump(include=_OWN_KEYS, exclude_none=True)
+        return self.body | own | {"messages": [*messages, {"role": "user", "content": text}]}
+
+
+class OpenAISettings(ChatSettings):
+    kind: Literal["openai"]
+    path = "/chat/completions"
+
+    def body_for(self, text: str, history: History) -> dict[str, Any]:
+        body = _HOST_FIELDS.get(urlsplit(self.url).hostname or "", {})
+        body = body | super().body_for(text, history)
+        if self.prompt:
+            body["messages"].insert(0, {"role": "system", "content": self.prompt})
+        return body
+
+    def read(self, data: Any) -> Reading:
+        turn = wire.read_turn(wire.read_chat, [data])
+        if turn.finish_reason == "error":
+            turn.error = turn.error or "Generation ended in an error."
+        message = dig(next(iter(items(data, "choices")), None), "message")
+        has_message = isinstance(message, dict) or turn.finish_reason == "content_filter"
+        is_whole = has_message and isinstance(dig(message, "content"), str | list | None)
+        return Reading(_reply(turn, data), turn.error, "" if is_whole else "choices[0].message")
+
 
 class AnthropicSettings(ChatSettings):
     kind: Literal["anthropic"]
+    path = "/v1/messages"
 
     @property
     def output_limit(self) -> int:
@@ -31,154 +90,38 @@ class AnthropicSettings(ChatSettings):
         return self
 
     def locked(self) -> dict[str, Any]:
-        locked = super().locked()
-        locked.pop("max_completion_tokens", None)
-        return locked | {"max_tokens": self.output_limit}
+        return self._with_the_limit(super().locked())
 
-    def open(self, secrets: Mapping[str, str]) -> Tool:
-        return AnthropicTool(self, secrets)
-
-
-class AnthropicTool(WebTool):
-    def __init__(self, settings: AnthropicSettings, secrets: Mapping[str, str]) -> None:
-        super().__init__(settings, secrets, endpoint(settings.url, "/v1/messages"))
-        self._fields = (
-            settings.body
-            | settings.model_dump(include={"model", "temperature"}, exclude_none=True)
-            | {"max_tokens": settings.output_limit}
-            | ({"system": settings.prompt} if settings.prompt else {})
-        )
-
-    def _own_headers(self, key: str | None) -> dict[str, str]:
+    def key_headers(self, key: str | None) -> dict[str, str]:
         return {"anthropic-version": API_VERSION} | ({"x-api-key": key} if key else {})
 
-    async def ask(self, text: str, history: History = ()) -> Reply:
-        received = await self._post(self._fields | {"messages": messages(text, history)}, text)
-        data = received.data
-        if error := dig(data, "error"):
-            raise self._failure(received, error, text)
-        blocks = dig(data, "content")
-        if not (isinstance(blocks, list) and all(isinstance(block, dict) for block in blocks)):
-            raise self._bad_reply(received)
-        reply = Reply(
-            text="".join(_texts(blocks, "text")),
-            actions=_block_actions(blocks),
-            reasoning=paragraphs(*_texts(blocks, "thinking")),
-            finish_reason=as_label(dig(data, "stop_reason")),
-            response_id=as_label(dig(data, "id")),
-            usage=Usage(as_labels(dig(data, "model"))),
-        )
-        return await self._concluded(reply, anthropic_tokens(dig(data, "usage")), received, text)
+    def body_for(self, text: str, history: History) -> dict[str, Any]:
+        system = {"system": self.prompt} if self.prompt else {}
+        return self._with_the_limit(super().body_for(text, history)) | system
+
+    def read(self, data: Any) -> Reading:
+        turn, blocks = wire.read_turn(wire.read_anthropic, [data]), dig(data, "content")
+        is_whole = isinstance(blocks, list) and all(isinstance(block, dict) for block in blocks)
+        return Reading(_reply(turn, data), turn.error, "" if is_whole else "content")
+
+    def _with_the_limit(self, keys: dict[str, Any]) -> dict[str, Any]:
+        keys.pop("max_completion_tokens", None)
+        return keys | {"max_tokens": self.output_limit}
 
 
-def _texts(blocks: list[dict[str, Any]], kind: str) -> list[str]:
-    return [as_text(block.get(kind)) for block in blocks if block.get("type") == kind]
-
-
-def _block_actions(blocks: list[dict[str, Any]]) -> str:
-    lines = []
-    for block in blocks:
-        kind, name, arguments = as_text(block.get("type")), block.get("name"), block.get("input")
-        if kind == "tool_use":
-            lines.append(_proposed_call(name, arguments))
-        elif kind.endswith("_tool_use"):
-            lines.append(f"Call run by the server: {as_text(name)} {as_text(arguments)}")
-    return "\n".join(lines)
-
-
-# Other servers may reject a field that they do not know, so each goes to its own host only.
-_HOST_FIELDS: dict[str, dict[str, Any]] = {
-    "api.openai.com": {"store": False},
-    "openrouter.ai": {"plugins": [{"id": "context-compression", "enabled": False}]},
-}
-_THOUGHT_PARTS = ("thinking", "reasoning")
-
-
-class OpenAISettings(ChatSettings):
-    kind: Literal["openai"]
-
-    def open(self, secrets: Mapping[str, str]) -> Tool:
-        return OpenAITool(self, secrets)
-
-
-def fixed_fields(settings: OpenAISettings) -> dict[str, Any]:
-    """All of a request but its messages."""
-    own = {"model", "temperature", "max_tokens", "max_completion_tokens"}
-    return (
-        _HOST_FIELDS.get(urlsplit(settings.url).hostname or "", {})
-        | settings.body
-        | settings.model_dump(include=own, exclude_none=True)
+def _reply(turn: wire.ModelTurn, data: Any) -> Reply:
+    """A call is shown without its random id, so that two equal answers stay equal."""
+    kinds = {False: "Proposed call (not run)", True: "Call run by the server"}
+    calls = (
+        f"{kinds[call.by_the_server]}: {call.name} {call.arguments}" for call in turn.calls.values()
     )
-
-
-class OpenAITool(WebTool):
-    def __init__(self, settings: OpenAISettings, secrets: Mapping[str, str]) -> None:
-        super().__init__(settings, secrets, endpoint(settings.url, "/chat/completions"))
-        self._fields = fixed_fields(settings)
-        self._system = [{"role": "system", "content": settings.prompt}] if settings.prompt else []
-
-    async def ask(self, text: str, history: History = ()) -> Reply:
-        body = self._fields | {"messages": self._system + messages(text, history)}
-        received = await self._post(body, text)
-        data = received.data
-        choice = next(iter(items(data, "choices")), None)
-        message, finish = dig(choice, "message"), as_label(dig(choice, "finish_reason"))
-        error = dig(data, "error") or dig(choice, "error")
-        if error or finish == "error":
-            raise self._failure(received, error or "Generation ended in an error.", text)
-        if not isinstance(message, dict) and finish != "content_filter":
-            raise self._bad_reply(received)
-        content = dig(message, "content")
-        if not isinstance(content, str | list | None):
-            raise self._bad_reply(received)
-        refused_parts = "".join(as_text(dig(part, "refusal")) for part in items(content))
-        refusal = paragraphs(refused_parts, as_text(dig(message, "refusal") or None))
-        reply = Reply(
-            text=paragraphs(_joined(content, "text"), refusal),
-            actions=_message_actions(message),
-            reasoning=_reasoning(message),
-            finish_reason=finish,
-            fingerprint=as_label(dig(data, "system_fingerprint")),
-            response_id=as_label(dig(data, "id")),
-            usage=Usage(as_labels(dig(data, "model"))),
-            refused=bool(refusal),
-        )
-        return await self._concluded(reply, openai_tokens(dig(data, "usage")), received, text)
-
-
-def _joined(content: Any, *keys: str) -> str:
-    """Content is a text or, on some servers, a list of typed parts."""
-    if not isinstance(content, list):
-        return as_text(content)
-    return "".join(
-        as_text(part) if isinstance(part, str) else "".join(as_text(dig(part, key)) for key in keys)
-        for part in content
-        if dig(part, "type") not in _THOUGHT_PARTS
+    return Reply(
+        text=paragraphs(turn.text, turn.refusal),
+        actions="\n".join(map(str.strip, calls)),
+        reasoning=turn.reasoning,
+        finish_reason=turn.finish_reason,
+        fingerprint=as_label(dig(data, "system_fingerprint")),
+        response_id=as_label(dig(data, "id")),
+        usage=turn.usage(),
+        refused=bool(turn.refusal.strip()),
     )
-
-
-def _reasoning(message: Any) -> str:
-    # Servers that send several of these repeat one text in each.
-    for key in ("reasoning", "reasoning_content", "reasoning_details"):
-        if found := dig(message, key):
-            return _joined(found, "text", "summary")
-    thoughts = (part for part in items(message, "content") if dig(part, "type") in _THOUGHT_PARTS)
-    return paragraphs(
-        *(_joined(part.get("thinking") or part.get("text"), "text") for part in thoughts)
-    )
-
-
-def _message_actions(message: Any) -> str:
-    calls = dig(message, "tool_calls") or dig(message, "function_call") or []
-    lines = []
-    for call in calls if isinstance(calls, list) else [calls]:
-        call = dig(call, "function") or dig(call, "custom") or call
-        name = dig(call, "name")
-        arguments = (dig(call, "arguments") or dig(call, "input")) if name else call
-        lines.append(_proposed_call(name, arguments))
-    return "\n".join(lines)
-
-
-def _proposed_call(name: Any, arguments: Any) -> str:
-    """Without the call's random id, so that two equal answers stay equal."""
-    return f"Proposed call (not run): {as_text(name)} {as_text(arguments)}".strip()
