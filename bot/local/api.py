@@ -3,13 +3,14 @@
 import asyncio
 import json
 from collections.abc import Callable
+from html import escape
 from typing import Any, NamedTuple
 
 from telegram import Bot
 from telegram.request import BaseRequest, RequestData
 
 from bot.local import markup
-from bot.local.markup import Json, MarkupError
+from bot.local.markup import Json
 from bot.local.world import Chat, ChatMessage, InlineButton, World
 
 _NOT_MODIFIED = (
@@ -98,10 +99,7 @@ class LocalRequest(BaseRequest):
             return await self.world.poll(offset, limit, given.get("timeout") or 0)
         if name not in _METHODS:
             raise ApiError(404, "Not Found")
-        try:
-            return _METHODS[name](self.world, given)
-        except MarkupError as error:
-            raise BadCall(str(error)) from None
+        return _METHODS[name](self.world, given)
 
 
 def spell_member(world: World, user_id: int, status: str) -> Json:
@@ -175,7 +173,7 @@ def _edit(world: World, given: Json) -> Json:
     """An edit that names no buttons removes them."""
     message = _message(world, given, "edit")
     content = (_text(given) if "text" in given else {}) | {"buttons": _buttons(given)}
-    if all(getattr(message, name) == content[name] for name in content.keys() - {"html"}):
+    if all(getattr(message, name) == value for name, value in content.items()):
         raise BadCall(_NOT_MODIFIED)
     vars(message).update(content)
     world.note_edit(message)
@@ -202,8 +200,8 @@ def _message(world: World, given: Json, action: str) -> ChatMessage:
 
 def _text(given: Json) -> Json:
     raw = given.get("text") or given.get("caption") or ""
-    visible, entities = markup.parse(raw, given.get("parse_mode"))
-    return {"text": visible, "html": raw, "entities": entities}
+    html = raw if given.get("parse_mode") else escape(raw)
+    return {"text": markup.visible(markup.tree(html)).rstrip(), "html": html}
 
 
 def _buttons(given: Json) -> list[list[InlineButton]]:

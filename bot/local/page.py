@@ -6,6 +6,7 @@ import secrets
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from html import escape
 from importlib.resources import files
 from typing import Annotated, Literal
 
@@ -235,8 +236,6 @@ def _menu(world: World, room: Chat, user_id: int) -> dict[str, str]:
 
 
 def _shown_message(world: World, sent: ChatMessage) -> Json:
-    # Clients make a link of each command in a bot's text as well.
-    commands = markup.command_entities(sent.text) if sent.from_bot else []
     return {
         "id": sent.id,
         "sender": sent.sender_id,
@@ -246,7 +245,7 @@ def _shown_message(world: World, sent: ChatMessage) -> Json:
         "replyTo": sent.reply_to,
         "forceReply": sent.force_reply,
         "text": sent.text,
-        "nodes": markup.tree(sent.text, sent.entities + commands),
+        "nodes": markup.tree(sent.html or escape(sent.text)),
         "buttons": [[asdict(button) for button in row] for row in sent.buttons],
         "file": _shown_file(sent),
     }

@@ -3,8 +3,8 @@
 import { byId, element, icon, initial, notice, summary, tint, toast } from "./dom.js";
 import { fileUrl } from "./server.js";
 
-const TAGS = { bold: "strong", italic: "em", underline: "u", strikethrough: "s", code: "code", blockquote: "blockquote" };
-const BLOCKS = ["pre", "blockquote", "expandable_blockquote"];
+const TAGS = { b: "strong", i: "em", s: "s", code: "code", blockquote: "blockquote" };
+const BLOCKS = ["pre", "blockquote", "expandable"];
 const clock = new Intl.DateTimeFormat([], { hour: "2-digit", minute: "2-digit" });
 
 export function drawMessage(message, { own, parent }, actions) {
@@ -37,16 +37,15 @@ function formatted(nodes, actions) {
   return nodes.map((node, index) => {
     if (typeof node !== "string") return entity(node, formatted(node.children, actions), actions);
     // A block ends its own line.
-    return BLOCKS.includes(nodes[index - 1]?.type) ? node.replace(/^\n/, "") : node;
+    return BLOCKS.includes(nodes[index - 1]?.tag) ? node.replace(/^\n/, "") : node;
   });
 }
 
-function entity({ type, url }, children, actions) {
-  if (type === "expandable_blockquote") return fold(children);
-  if (type === "pre") return copyable(children);
-  if (type === "text_link") return link(url, {}, children, actions);
-  if (type === "spoiler") return element("span", { class: "spoiler", tabindex: 0 }, ...children);
-  if (type !== "bot_command") return element(TAGS[type] ?? "span", {}, ...children);
+function entity({ tag, url }, children, actions) {
+  if (tag === "expandable") return fold(children);
+  if (tag === "pre") return copyable(children);
+  if (tag === "a") return link(url, {}, children, actions);
+  if (tag !== "command") return element(TAGS[tag] ?? "span", {}, ...children);
   const send = (event) => {
     event.preventDefault();
     actions.command(event.currentTarget.textContent);

@@ -3,8 +3,8 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.local import markup
 from bot.telegram import html
+from tests.bot.double import markup
 
 texts = st.builds(
     str.__mul__, st.text("ab <>&\"'\n/é😀", min_size=1, max_size=12), st.integers(1, 900)

@@ -2,9 +2,9 @@
 
 import re
 
-from bot.local import markup
 from bot.local.markup import Json
 from bot.local.world import MAX_CAPTION, MAX_TEXT, picture_size
+from tests.bot.double import markup
 from tests.bot.double.faults import BrokenLimit
 
 _MAX_BUTTONS = 100

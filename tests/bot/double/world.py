@@ -8,6 +8,7 @@ from bot.local import markup
 from bot.local.api import spell_member
 from bot.local.markup import Json
 from bot.local.world import MAX_CAPTION, MAX_TEXT, Chat, ChatMessage, LocalUser, World
+from tests.bot.double.markup import parse
 from tests.bot.double.updates import Updates
 
 _REAL_TIME = partial(datetime.now, UTC)
@@ -176,6 +177,8 @@ class TelegramDouble(World):
         return body
 
     def _spell_alone(self, sent):
+        if sent.html:
+            sent.entities = parse(sent.html, "HTML")[1]
         thread = sent.topic_id or _thread(sent, self.chats[sent.chat_id])
         body = {"message_thread_id": thread} if thread else {}
         if sent.topic_id:

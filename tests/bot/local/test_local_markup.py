@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.local.markup import MarkupError, clean, command_entities, parse, tree
+from bot.local.markup import clean, tree, visible
+from tests.bot.double.markup import MarkupError, parse
 
 
 def outline(nodes):
     return "".join(
-        node if isinstance(node, str) else f"{node['type']}({outline(node['children'])})"
+        node if isinstance(node, str) else f"{node['tag']}({outline(node['children'])})"
         for node in nodes
     )
 
@@ -19,22 +20,21 @@ def outline(nodes):
 @pytest.mark.parametrize(
     ("raw", "drawn"),
     [
-        ("😀<b>a<I>b</I></b>c", "😀bold(aitalic(b))c"),
-        ("<blockquote expandable><pre>a</pre></blockquote>", "expandable_blockquote(pre(a))"),
-        ('<pre><code class="language-c">a</code></pre>', "pre(a)"),
-        ('<a href="https://example.org/?a>b">a</a>', "text_link(a)"),
-        ("a > b & c &nbsp; &#x27;&#39;&amp;lt; &#xD800;", "a > b & c &nbsp; ''&lt; &#xD800;"),
-        ("\n <pre>  a\tb\r\n</pre><b></b>\n", "pre(  a b)"),
+        ("😀<b>a<I>b</I></b>c", "😀b(ai(b))c"),
+        ("<blockquote expandable><pre>a</pre></blockquote>", "expandable(pre(a))"),
+        ('<pre><code class="language-c">a</code></pre>', "pre(code(a))"),
+        ('<a href="https://example.org/?a>b">a</a>', "a(a)"),
+        ("a &gt; b &#x27;&#39;&amp;lt;", "a > b ''&lt;"),
+        ("\n <pre>  a\tb\r\n</pre>\n", "pre(  a b\n)"),
         (
             "/score or <code>/case</code> in /usr/bin",
-            "bot_command(/score) or code(/case) in /usr/bin",
+            "command(/score) or code(/case) in /usr/bin",
         ),
     ],
 )
 def test_markup_is_read_as_telegram_reads_it(raw, drawn):
-    text, entities = parse(raw, "HTML")
-
-    assert outline(tree(text, entities + command_entities(text))) == drawn
+    assert outline(tree(raw)) == drawn
+    assert visible(tree(raw)).rstrip() == parse(raw, "HTML")[0]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,4 @@ def test_broken_markup_is_refused(raw, reason):
 
 @given(st.text(st.sampled_from("<>&;#\"'/ab \n\t😀") | st.characters(codec="utf-8")))
 def test_escaped_text_comes_back_as_it_was(text):
-    visible, entities = parse(f"<pre>[{html.escape(text)}]</pre>", "HTML")
-
-    assert outline(tree(visible, entities)) == f"pre([{clean(text)}])"
+    assert outline(tree(f"<pre>[{html.escape(text)}]</pre>")) == f"pre([{clean(text)}])"

@@ -50,7 +50,7 @@ async def test_an_edit_that_changes_nothing_is_refused_but_breaks_no_limit(world
     sent = await bot.send_message(ANA, "<b>a</b>", parse_mode="HTML", reply_markup=keyboard("1"))
 
     with pytest.raises(BadRequest, match="not modified"):
-        await sent.edit_text("<strong>a</strong>", parse_mode="HTML", reply_markup=keyboard("1"))
+        await sent.edit_text("<b>a</b>", parse_mode="HTML", reply_markup=keyboard("1"))
     await sent.edit_reply_markup(keyboard("2"))
     await sent.edit_text("b")
 

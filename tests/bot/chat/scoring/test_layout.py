@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.local import markup
 from bot.report.card import ANSWER, CHANGES, layout, whole_card
 from bot.telegram import html
+from tests.bot.double import markup
 from trial.graders.blind import BlindAnswer
 from trial.rubric.library import DEBUGGING
 
