@@ -21,6 +21,7 @@ from bot.telegram.route import Route
 from bot.telegram.turn import STALE, Turn, link
 from db.tables.trials import PlanCard, Trial, TrialState
 from trial import team, trials, words
+from trial.answers.waiting import bring_answers
 from trial.errors import Refused
 from trial.plan import Plan, Terms, hash_of, remaining_tools
 from trial.planning import locking, picking
@@ -228,10 +229,8 @@ def locked(trial: Trial, zone: tzinfo, bot_name: str) -> tuple[list[str], Keyboa
     elif plan.answers_of:
         next_step = "No tool is called, so scoring can begin."
     if plan.manual_tools and not plan.answers_of:
-        next_step = (
-            f"The runs of {words.listing(plan.manual_tools)} wait for people: send me /answer in "
-            f"private to bring an answer. {next_step}"
-        )
+        steps = (bring_answers(trial.id, tool, in_shell=False) for tool in plan.manual_tools)
+        next_step = " ".join([*steps, next_step])
         buttons = [[answer_link(bot_name)]]
     blocks: list[str] = [
         html.bold(f"🔒 Trial {trial.id} is locked"),

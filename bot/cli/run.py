@@ -33,6 +33,7 @@ from bot.settings import Settings
 from db.tables.runs import AnswerCheck, AssistantMark, Run, RunState
 from db.tables.trials import Trial, TrialState
 from trial import trials, words
+from trial.answers.waiting import bring_answers
 from trial.errors import Refused
 from trial.planning.choices import NO_BUDGET
 from trial.report import Report, progress, report
@@ -227,11 +228,8 @@ def _tell_what_is_left(session: Session, found: Report, finished: bool) -> None:
     waiting = dict(session.exec(by_tool.group_by(Run.tool)).all())
     for_people = {tool: waiting[tool] for tool in found.plan.manual_tools if tool in waiting}
     for tool, runs in for_people.items():
-        print(
-            f"{tool} is a manual tool, and lacks {words.count(runs, 'answer')}. Members bring "
-            f"them with /answer, or `blindtrial answers export {trial.id} FILE --tool {tool}` "
-            "writes a file to fill in."
-        )
+        step = bring_answers(trial.id, tool, in_shell=True)
+        print(f"{step} It lacks {words.count(runs, 'answer')}.")
     only_people_are_awaited = bool(for_people) and for_people == waiting
     if not finished:
         print("Stopped. `blindtrial run` goes on from here.")

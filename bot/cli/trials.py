@@ -13,6 +13,7 @@ from bot.report.summary import next_step, pause_reasons
 from bot.services import Services
 from db.tables.trials import TrialState
 from trial import trials, watch, words
+from trial.answers.waiting import bring_answers
 from trial.errors import Refused
 from trial.report import report
 from trial.scoring import stages
@@ -125,12 +126,8 @@ def _next_steps(services: Services, number: int) -> list[str]:
     if found.trial.state != TrialState.RUNNING:
         step = next_step(found, in_shell=True) or f"`blindtrial report {number}` has the verdict."
         return [*pause_reasons(found), step]
-    steps = [
-        f"The runs of {name} wait for people: /answer in chat, or "
-        f"`blindtrial answers export {number} FILE --tool {name}`."
-        for name in plan.manual_tools
-        if not plan.answers_of
-    ]
+    awaited = () if plan.answers_of else plan.manual_tools
+    steps = [bring_answers(number, tool, in_shell=True) for tool in awaited]
     if plan.assistant or plan.repos or len(plan.manual_tools) < len(plan.tools):
         steps.append("`blindtrial run` or `blindtrial serve` works off its runs.")
     return steps

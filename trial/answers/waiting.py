@@ -145,6 +145,13 @@ def left(session: Session, tool: WaitingTool, now: datetime) -> Left:
     return Left(due, total - due, session.exec(later.limit(1)).first())
 
 
+def bring_answers(trial_id: int, tool: str, in_shell: bool) -> str:
+    """The next step while a manual tool's runs wait."""
+    export = f"`blindtrial answers export {trial_id} FILE --tool {tool}`"
+    how = f"/answer in the chat, or {export}" if in_shell else "send me /answer in private"
+    return f"The runs of {tool} wait for people: {how}."
+
+
 def require_running(trial: Trial) -> None:
     if trial.state not in trials.CALLING:
         raise Refused(
