@@ -4,6 +4,7 @@ Reading is slow and needs no transaction. A `FileRefused` asks for choices, whic
 its own way, and with which the file is read again.
 """
 
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from trial.files.cases import WHOLE_FILE, read_cases
 from trial.files.columns import Columns, is_name_like
 from trial.files.harnesses import NO_ANSWER
 from trial.files.sources import Source
+from trial.files.writing import write_cases
 from trial.secrets import removed
 
 HOW_TO_FILL = (
@@ -57,6 +59,7 @@ class ImportSummary:
     added: list[Case] = field(default_factory=list)
     of_saved: list[str] = field(default_factory=list)  # the lines of `done` about saved cases
     can_update: bool = False  # the file has another version of a saved case
+    replaced: Source | None = None  # saved cases as they were: the front hands this file over
     doubts_outcomes: bool = False  # they may have come from the wrong column
 
 
@@ -88,9 +91,16 @@ class ReadCases:
         lines = [f"{imported} {words.count(len(done.added), 'case')}{split}."]
         if done.repeated:
             lines.append(f"{skipped} {words.count(done.repeated, 'duplicate')}.")
-        saved = []
-        if done.updated:
-            saved.append(f"{updated} {numbered(done.updated)}. Locked trials keep the old version.")
+        saved, replaced = [], None
+        if done.replaced:
+            saved.append(
+                f"{updated} {numbered(done.replaced)}. Locked trials keep the old version."
+            )
+        if done.replaced and not dry_run:
+            data = write_cases(done.replaced.values(), ".json")
+            # Named by its content, so that it overwrites no earlier one.
+            replaced = Source(f"replaced-cases-{zlib.crc32(data):08x}.json", data)
+            saved.append(f"What was replaced is in {replaced.name}. Import that to go back.")
         if done.differing:
             saved.append(
                 f"The file gives another bucket or outcome for {numbered(done.differing)}. "
@@ -119,6 +129,7 @@ class ReadCases:
             ],
             added=done.added,
             of_saved=saved,
+            replaced=replaced,
             can_update=bool(done.differing),
             doubts_outcomes=are_alike or any(map(quality.is_bare_status, outcomes)),
         )

@@ -255,7 +255,6 @@ def _store(turn: Turn, sent: SentFile, read: _Read, *, update: bool = False) -> 
             keys += _changes(sent)
         if summary.can_update:
             keys.append([_button(sent, "Take the file's version", "update")])
-            summary.warnings.append("Taking the file's version cannot be undone.")
         if update and sent.added:  # this second reading took the file's new cases for duplicates
             new = words.count(len(sent.added), "new case")
             summary.done = [f"Imported {new}.", *summary.of_saved]
@@ -269,6 +268,8 @@ def _store(turn: Turn, sent: SentFile, read: _Read, *, update: bool = False) -> 
         html.lines(*summary.standing),
         buttons=keys,
     )
+    if summary.replaced:
+        turn.attach(summary.replaced.name, summary.replaced.data)
 
 
 def _undo(turn: Turn, sent: SentFile, which: str) -> list[str]:

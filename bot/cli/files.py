@@ -58,6 +58,8 @@ def import_cases(
             read = ReadCases(services, Source.at(file), choices)
         with services.database.write() as session:
             summary = read.store(session, None, dry_run=dry_run, update=update)
+            if summary.replaced:  # if it cannot be written, nothing is replaced
+                write_private(Path(summary.replaced.name), summary.replaced.data)
         _print(summary, read.how, dry_run, warning="Warning: ")
 
 

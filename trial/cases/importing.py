@@ -12,7 +12,7 @@ from db.tables.cases import Case
 from trial import words
 from trial.cases import quality, store
 from trial.errors import Refused
-from trial.files import CaseRecord
+from trial.files.cases import REPO_PARTS, CaseRecord
 from trial.secrets import PLACEHOLDER, Scrubber
 from trial.secrets.spans import REDACTED
 from trial.secrets.spellings import hidden_in
@@ -24,7 +24,7 @@ class CaseImport:
     repeated: int = 0
     differing: list[int] = field(default_factory=list)  # saved with the same input, and kept
     redacted: list[int] = field(default_factory=list)  # kept even though an update was asked for
-    updated: dict[int, Case] = field(default_factory=dict)  # the file's version of saved ones
+    replaced: dict[int, CaseRecord] = field(default_factory=dict)  # as they were before an update
 
 
 def prepare_all(
@@ -74,20 +74,19 @@ def add_all(
         is_repeat = case.digest in seen
         seen.add(case.digest)
         if saved is None and not is_repeat:
+            case.submitted_by = submitted_by
             done.added.append(case)
         elif saved is None or is_repeat or not _differs(saved, case):
             done.repeated += 1
         elif update and not _may_restore_a_redaction(saved, case):
-            done.updated[saved.id] = case
+            done.replaced.setdefault(saved.id, _record(saved, saved.input, saved.outcome))
+            if not dry_run:
+                _update(saved, case)
         else:
             done.repeated += 1
             (done.redacted if update else done.differing).append(saved.id)
     if not dry_run:
-        for case in done.added:
-            case.submitted_by = submitted_by
         session.add_all(done.added)
-        for number, case in done.updated.items():
-            _update(session.get_one(Case, number), case)
         session.flush()
     return done
 
@@ -125,20 +124,12 @@ def remove(session: Session, numbers: Iterable[int]) -> int:
 def numbered_records(session: Session) -> dict[int, CaseRecord]:
     """Every case, also those whose rubric has left the settings."""
     query = select(Case, text_of(Case.input_id), text_of(Case.outcome_id)).order_by(col(Case.id))
-    return {
-        case.id: CaseRecord(
-            bucket=case.bucket,
-            input=text,
-            outcome=outcome,
-            title=case.title,
-            date=case.date,
-            ref=case.ref,
-            repo=case.repo,
-            commit=case.commit,
-            fix_commit=case.fix_commit,
-        )
-        for case, text, outcome in session.exec(query)
-    }
+    return {case.id: _record(case, text, outcome) for case, text, outcome in session.exec(query)}
+
+
+def _record(case: Case, text: str, outcome: str) -> CaseRecord:
+    facts = case.model_dump(include={"bucket", "title", "date", "ref", *REPO_PARTS})
+    return CaseRecord(input=text, outcome=outcome, **facts)
 
 
 def _update(saved: Case, case: Case) -> None:

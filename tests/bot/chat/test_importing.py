@@ -84,18 +84,21 @@ async def test_a_saved_case_takes_the_files_version_only_on_request(team):
     assert outcomes(team) == ["new"]
 
 
-async def test_no_undo_is_promised_for_an_outcome_that_the_file_replaced(team):
+async def test_what_a_files_version_replaced_comes_as_a_file_that_brings_it_back(team):
     await team.send(None, BEN, file=("a.csv", b"bucket,input,outcome\nbug,a log,old\n"))
-    table = b"bucket,input,outcome\nbug,a log,new\nbug,another,its cause\n"
-    done = await team.send(None, BEN, file=("a.csv", table))
-    assert "cannot be undone" in done.text
+    before = team.cases()
+    table = b"bucket,input,outcome\nno bug,a log,new\nbug,another,its cause\n"
 
-    done = await team.tap(done, "Take the file's version")
+    await team.tap(await team.send(None, BEN, file=("a.csv", table)), "Take the file's version")
 
+    done, replaced = team.from_bot(BEN)[-2:]
     assert "Imported 1 new case.\nUpdated case 1." in done.text and "duplicate" not in done.text
-    assert labels(done) == ["Delete the 1 new case"]
+    assert labels(done) == ["Delete the 1 new case"] and replaced.file_name in done.text
     await team.tap(done, "Delete the 1 new case")
     assert outcomes(team) == ["new"]
+
+    await team.tap(await team.send("/import", BEN, reply_to=replaced.id), "Take the file's version")
+    assert team.cases() == before
 
 
 async def test_a_workbook_gives_every_sheet_of_cases_and_names_the_others(team):

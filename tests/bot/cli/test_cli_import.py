@@ -53,6 +53,33 @@ def test_outcomes_from_the_wrong_column_are_flagged_and_can_be_put_right(cli):
     assert [case["outcome"] for case in saved(cli)] == ["13/Mar/24 9:00 AM;u1;An index was missing"]
 
 
+def test_an_update_writes_what_it_replaces_to_a_file_that_brings_it_back(cli):
+    import_rows(cli, [{"input": "a log", "outcome": "old"}])
+    before, new = saved(cli), [{"input": "a log", "outcome": "new", "bucket": "no bug"}]
+
+    assert "Would update case 1" in import_rows(cli, new, "--update", "--dry-run").out
+    assert not list(Path().glob("replaced-*"))
+    out = import_rows(cli, new, "--update").out
+
+    [replaced] = Path().glob("replaced-*")
+    assert replaced.name in out and saved(cli)[0]["outcome"] == "new"
+    cli("cases", "import", replaced, "--update")
+    assert saved(cli) == before
+
+
+def test_no_case_is_updated_unless_its_old_version_can_be_written(cli):
+    import_rows(cli, [{"input": "a log", "outcome": "old"}])
+    import_rows(cli, [{"input": "a log", "outcome": "new"}], "--update")
+    [replaced] = Path().glob("replaced-*")
+    cli("cases", "import", replaced, "--update")
+    replaced.unlink()
+    replaced.mkdir()
+
+    result = import_rows(cli, [{"input": "a log", "outcome": "new"}], "--update")
+
+    assert "Cannot write" in result.err and saved(cli)[0]["outcome"] == "old"
+
+
 @pytest.mark.parametrize(
     ("second", "warning"),
     [
