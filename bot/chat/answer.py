@@ -5,16 +5,15 @@ import re
 from bot.chat import importing
 from bot.telegram import html, intake
 from bot.telegram.route import Route
-from bot.telegram.turn import STALE, Turn, or_close
+from bot.telegram.turn import Turn, or_close
 from db.tables.answers import Deal, DealState
 from db.tables.runs import Run
-from trial import trials, words
+from trial import words
 from trial.answers import dealing, storing, waiting
 from trial.answers.waiting import WaitingTool
 from trial.errors import Refused
 from trial.files.answers import holds_answers
 from trial.secrets import Piece, Scrubber, removed
-from trial.tools import Reply
 
 _CHOICE = re.compile(r"\s*(?:#?([0-9]{1,9})(?:\s+|$))?(\S+)?\s*")  # a trial, a tool, or both
 _NONE_WAITS = (
@@ -26,7 +25,7 @@ _END_SHOWN = 120  # characters, by which a person sees that all of it arrived
 
 def answer(turn: Turn) -> None:
     """Deal a run. With a reply or a file of answers, take that."""
-    tools = waiting.all_waiting(turn.reader, turn.now)
+    tools = waiting.all_waiting(turn.reader)
     named = _named(turn.text, tools)
     if any(holds_answers(source, is_expected=True) for source in importing.sources(turn)):
         importing.take_answers(turn, tools if named is None else named)
@@ -50,11 +49,12 @@ def answer(turn: Turn) -> None:
     elif deal and not turn.arguments:
         _deal_next(turn, dealing.task_of(turn.reader, deal).tool)
     else:
-        keys = (
-            html.button(f"{tool.name}, trial {tool.trial_id}", "answer_for", *tool.key)
-            for tool in named
-        )
+        keys = (_for(tool, f"{tool.name}, trial {tool.trial_id}", "answer_for") for tool in named)
         turn.say("Which tool will you ask?", buttons=html.rows(keys, 1))
+
+
+def deal_for_tool(turn: Turn) -> None:
+    _deal_next(turn, importing.pressed_tool(turn))
 
 
 def take_message(turn: Turn) -> None:
@@ -102,35 +102,20 @@ def take_stray(turn: Turn) -> bool:
     return True
 
 
-def take_sheet(turn: Turn) -> None:
-    if not turn.incoming.content.files:
-        raise Refused("I did not use that. Reply with the filled-in sheet, as a file.")
-    importing.take_answers(turn, [_tool_of_key(turn)])
-
-
-def send_sheet(turn: Turn) -> None:
-    importing.send_sheet(turn, _tool_of_key(turn))
-    dealing.hand_back(turn.session, turn.user_id)
-    turn.close_question("answer")
-
-
 def press(turn: Turn) -> None:
-    deal, action = _own_deal(turn), turn.word(1)
+    deal = _own_deal(turn)
+    action = turn.choice(1, ("done", "sure", "none", "clear", "skip", "stop", "undo"))
     task = dealing.task_of(turn.reader, deal)
     is_saved = deal.state == DealState.SAVED
-    if action == "undo" and is_saved and deal.revision == turn.number(2):
-        dealing.take_back(turn.session, turn.session.merge(deal), turn.now)
-        dealing.clear(deal)
-        turn.show(f"Took back the reply for {task.name}.")
-        _show(turn, dealing.keep(turn.session, deal, turn.now))
-    elif is_saved or action == "undo" or not (deal.text or deal.state == DealState.OPEN):
+    is_undo = action == "undo" and is_saved and deal.revision == turn.number(2)
+    is_open = action != "undo" and not is_saved and (deal.text or deal.state == DealState.OPEN)
+    if not (is_undo or is_open):
         raise Refused("That button is out of date. Send /answer for your open run.")
-    elif action in ("done", "sure", "none"):
-        _finish(turn, deal, action)
+    if is_undo:
+        dealing.take_back(turn.session, turn.session.merge(deal), turn.now)
+        _start_again(turn, deal, f"Took back the reply for {task.name}.")
     elif action == "clear":
-        dealing.clear(deal)
-        turn.show(f"Dropped what you had sent for {task.name}.")
-        _show(turn, dealing.keep(turn.session, deal, turn.now))
+        _start_again(turn, deal, f"Dropped what you had sent for {task.name}.")
     elif action == "skip":
         dealing.leave(turn.session.merge(deal), DealState.SKIPPED, turn.now)
         turn.close_question(_question(deal))
@@ -139,7 +124,7 @@ def press(turn: Turn) -> None:
     elif action == "stop":
         hand_back(turn)
     else:
-        raise Refused(STALE)
+        _finish(turn, deal, action)
 
 
 def hand_back(turn: Turn) -> None:
@@ -164,13 +149,6 @@ def _named(text: str, tools: list[WaitingTool]) -> list[WaitingTool] | None:
         if number is None or tool.trial_id == int(number)
         if name is None or tool.name.casefold() == name.casefold()
     ]
-
-
-def _tool_of_key(turn: Turn) -> WaitingTool:
-    tools = waiting.manual_tools(trials.get(turn.reader, turn.number(0)))
-    if turn.number(1) >= len(tools):
-        raise Refused(STALE)
-    return tools[turn.number(1)]
 
 
 def _own_deal(turn: Turn) -> Deal:
@@ -222,10 +200,16 @@ def _gather(turn: Turn, deal: Deal, after_words: int = 0) -> None:
 def _add_to_saved(turn: Turn, deal: Deal) -> None:
     """The run that they have open meanwhile stays open."""
     _add(turn, deal)
-    supplied = _prepared(turn, deal)
+    supplied = dealing.prepared(turn.reader, deal, turn.services.scrubber)
     dealing.take_back(turn.session, deal := turn.session.merge(deal), turn.now)
     turn.rest_goes_to = _question(deal)
     _save(turn, deal, supplied, "Added that to")
+
+
+def _start_again(turn: Turn, deal: Deal, said: str) -> None:
+    dealing.clear(deal)
+    turn.show(said)
+    _show(turn, dealing.keep(turn.session, deal, turn.now))
 
 
 def _finish(turn: Turn, deal: Deal, action: str) -> None:
@@ -237,39 +221,30 @@ def _finish(turn: Turn, deal: Deal, action: str) -> None:
     if action == "done" and dealing.repeated(turn.reader, deal, deal.text):
         _show_gathered(turn, deal)
         return
-    supplied = _prepared(turn, deal) if deal.text else None
+    supplied = dealing.prepared(turn.reader, deal, turn.services.scrubber)
     turn.close_question(_question(deal))
     if _save(turn, turn.session.merge(deal), supplied, "Saved"):
         _deal_next(turn, tool)
 
 
-def _prepared(turn: Turn, deal: Deal) -> storing.Supplied:
-    task = dealing.task_of(turn.reader, deal)
-    [case] = waiting.cases_of(turn.reader, task.tool.trial_id, task.case_number)
-    return storing.prepare([(Reply(deal.text), case, ())], turn.services.scrubber)[0]
-
-
 def _save(turn: Turn, deal: Deal, supplied: storing.Supplied | None, verb: str) -> bool:
     """False if it was the trial's last run."""
     session, task = turn.session, dealing.task_of(turn.session, deal)
-    lines = [f"Noted that the tool gave no answer for {task.name}, which fails that case."]
-    if supplied:
-        lines = [
-            f"✅ {verb} the reply for {task.name} ({words.count(len(deal.text), 'character')})."
-        ]
+    saved = f"✅ {verb} the reply for {task.name} ({words.count(len(deal.text), 'character')})."
+    failed = f"Noted that the tool gave no answer for {task.name}, which fails that case."
+    lines = [saved if supplied else failed]
     if found := removed(deal.text):
         lines.append(f"Scrubbed: {words.tally(found)}.")
     question = _question(deal)
     revision = dealing.save(session, deal, supplied, turn.now, turn.services.rng)
     turn.wakes |= {"runs", "news"}
-    if not storing.can_reopen(session, trials.get(session, task.tool.trial_id)):
+    if not storing.can_reopen(session, task.tool.trial_id):
         turn.show(html.lines(*lines), "That was the trial's last run. Scoring comes next: /score.")
         return False
     if supplied:
         lines.append("If it has more parts, send them as a reply to this message.")
-    turn.show(
-        html.lines(*lines), buttons=[[_button(deal, "Undo", "undo", revision)]], on_reply=question
-    )
+    undo = _button(deal, "Undo", "undo", revision)
+    turn.show(html.lines(*lines), buttons=[[undo]], on_reply=question)
     return True
 
 
@@ -277,37 +252,29 @@ def _deal_next(turn: Turn, tool: WaitingTool) -> None:
     if deal := dealing.deal_next(turn.session, tool, turn.user_id, turn.now):
         _show(turn, deal)
         return
-    left = waiting.left(turn.session, tool, turn.now)
     minutes = dealing.HELD.seconds // 60
     held = f"Others are at work on them. A run comes back after {minutes} minutes without a reply."
-    zone = turn.services.settings.timezone
-    turn.say(waiting.still_waiting(tool, left, zone), held if left.due else None)
+    standing = waiting.standing(turn.session, tool, turn.now, turn.services.settings.timezone)
+    turn.say(standing, held if waiting.left(turn.session, tool, turn.now) else None)
 
 
 def _show(turn: Turn, deal: Deal) -> None:
     task = dealing.task_of(turn.session, deal)
-    tool, left = task.tool, waiting.left(turn.session, task.tool, turn.now).total
+    tool, left = task.tool, waiting.left(turn.session, task.tool)
     heading = html.bold(f"{tool.name}, trial {tool.trial_id}: {task.name} ({left:,} left)")
     on_reply = _question(deal)
     question: str | None = html.pre(task.question)
     how = "Tap the text to copy it, and give it to the tool in a fresh chat."
     if len(task.question.encode("utf-16-le")) > 2 * html.MAX_TEXT:
-        turn.attach(f"case-{task.case_number}.txt", task.question.encode(), on_reply=on_reply)
         question = None
         how = "It is too long for a message. Give the file's text to the tool in a fresh chat."
     elif "\t" in task.question:
-        turn.attach(f"case-{task.case_number}.txt", task.question.encode(), on_reply=on_reply)
         how += " Telegram makes spaces of its tabs; the file above keeps them."
+    if question is None or "\t" in task.question:
+        turn.attach(f"case-{task.case.case_id}.txt", task.question.encode(), on_reply=on_reply)
     buttons = [
-        [
-            _button(deal, "Done", "done"),
-            _button(deal, "Skip", "skip"),
-            _button(deal, "Stop", "stop"),
-        ],
-        [
-            _button(deal, "It gave no answer", "none"),
-            html.button("All as a sheet", "answer_sheet", *tool.key),
-        ],
+        [_button(deal, label, label.lower()) for label in ("Done", "Skip", "Stop")],
+        [_button(deal, "It gave no answer", "none"), _for(tool, "All as a sheet", "answer_sheet")],
     ]
     ask = "Then send me its whole first reply, in as many parts as it takes, and tap Done."
     last = "This is the last run, so Done may be final." if left == 1 else None
@@ -330,17 +297,16 @@ def _show_gathered(turn: Turn, deal: Deal) -> None:
     turn.rest_goes_to = question
     turn.open_question(question)
     buttons = [[done, _button(deal, "Start again", "clear"), _button(deal, "Cancel", "stop")]]
-    turn.say(
-        html.lines(said, html.quote(end)),
-        then,
-        buttons=buttons,
-        subject=question,
-        on_reply=question,
-    )
+    gathered = html.lines(said, html.quote(end))
+    turn.say(gathered, then, buttons=buttons, subject=question, on_reply=question)
 
 
 def _button(deal: Deal, label: str, *action: object) -> html.Button:
     return html.button(label, "answer", deal.id, *action)
+
+
+def _for(tool: WaitingTool, label: str, route: str) -> html.Button:
+    return html.button(label, route, tool.trial_id, tool.place)
 
 
 COMMANDS = {
@@ -354,8 +320,7 @@ COMMANDS = {
 }
 BUTTONS = {
     "answer": Route(press, where="private"),
-    "answer_for": Route(lambda turn: _deal_next(turn, _tool_of_key(turn)), where="private"),
-    "answer_sheet": Route(send_sheet, where="private"),
+    "answer_for": Route(deal_for_tool, where="private"),
 }
 _ANSWER = Route(
     take_message,
@@ -365,5 +330,5 @@ _ANSWER = Route(
     set_aside="Your open run is set aside, with what you sent for it. /answer takes it up again.",
 )
 QUESTIONS = {"answer": _ANSWER}
-REPLIES = {"answer": _ANSWER, "answer_sheet": Route(take_sheet, where="private")}
+REPLIES = {"answer": _ANSWER}
 STRAYS = [take_stray]

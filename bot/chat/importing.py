@@ -7,15 +7,16 @@ from pathlib import PurePath
 
 from sqlmodel import col, delete
 
-from bot.importing import HOW_TO_FILL, ReadAnswers, ReadCases, numbered
+from bot.importing import HOW_TO_FILL, ImportSummary, ReadAnswers, ReadCases, numbered
 from bot.telegram import html, intake
+from bot.telegram.html import Keyboard
 from bot.telegram.incoming import AttachedFile, Content
 from bot.telegram.route import Route
-from bot.telegram.turn import STALE, Turn
+from bot.telegram.turn import Turn
 from db.tables.cases import SentFile
 from db.tables.chat import Draft
 from trial import trials, words
-from trial.answers import waiting
+from trial.answers import dealing, waiting
 from trial.answers.waiting import WaitingTool
 from trial.cases import importing
 from trial.errors import Refused
@@ -55,7 +56,7 @@ def claim_file(turn: Turn) -> bool:
     """Take a file that came without a command, if it lists answers or cases."""
     is_readable = any(_suffix(f) in SUFFIXES + ARCHIVES for f in turn.incoming.content.files)
     if turn.private and is_readable and any(map(holds_answers, sources(turn))):
-        take_answers(turn, waiting.all_waiting(turn.reader, turn.now))
+        take_answers(turn, waiting.all_waiting(turn.reader))
     elif not _lists_cases(turn):
         return False
     elif turn.private:
@@ -94,26 +95,24 @@ def take_answers(turn: Turn, tools: list[WaitingTool]) -> None:
 
 
 def press(turn: Turn) -> None:
-    saved, action = turn.reader.get(SentFile, turn.number(0)), turn.word(1)
+    saved = turn.reader.get(SentFile, turn.number(0))
     if saved is None or saved.user_id != turn.user_id or turn.now - saved.sent_at > _KEPT:
         raise Refused("That button is out of date. Send the file again.")
     sent = SentFile.model_validate(saved.model_dump())  # changed freely until the slow part is over
+    action = turn.choice(1, ("undo", "change", "update", *_QUESTIONS))
+    if action in _QUESTIONS:
+        _choose(turn, sent, action)
     if action == "undo":
-        undone = _undo(turn, sent, "that this file added")
+        turn.show(html.bold(sent.name), html.lines(*_undo(turn, sent, "that this file added")))
         turn.session.exec(delete(SentFile).filter_by(id=sent.id))
-        turn.show(html.bold(sent.name), html.lines(*undone))
-        return
-    if action == "change" and turn.word(2) in CHOOSABLE:
-        _ask(turn, sent, turn.word(2))
-        return
-    if action != "update":
-        _choose(turn, sent, action, turn.word(2))
+    elif action == "change":
+        _ask(turn, sent, turn.choice(2, CHOOSABLE))
     # A tracker's "Resolution" has the name of an outcome, and holds a bare status.
-    if action == "input" and "outcome" not in sent.choices and not sent.added:
+    elif action == "input" and "outcome" not in sent.choices and not sent.added:
         _ask(turn, turn.session.merge(sent), "outcome")
-        return
-    read = _read(turn, sent, turn.bot.download(AttachedFile(sent.file_id, sent.name, None, 0)))
-    _store(turn, turn.session.merge(sent), read, update=action == "update")
+    else:
+        read = _read(turn, sent, AttachedFile(sent.file_id, sent.name, None, 0))
+        _store(turn, turn.session.merge(sent), read, update=action == "update")
 
 
 def send_template(turn: Turn) -> None:
@@ -139,17 +138,31 @@ def send_template(turn: Turn) -> None:
     )
 
 
-def send_sheet(turn: Turn, tool: WaitingTool) -> None:
-    rows = waiting.as_rows(turn.reader, tool, turn.now)
-    if not rows:
-        left = waiting.left(turn.reader, tool, turn.now)
-        raise Refused(waiting.still_waiting(tool, left, turn.services.settings.timezone))
+def send_sheet(turn: Turn) -> None:
+    tool, zone = pressed_tool(turn), turn.services.settings.timezone
+    if not waiting.left(turn.reader, tool, turn.now):
+        raise Refused(waiting.standing(turn.reader, tool, turn.now, zone))
     turn.attach(
         f"trial-{tool.trial_id}-{tool.name}.xlsx",
-        waiting.write_rows(rows, ".xlsx"),
+        waiting.sheet(turn.reader, tool, turn.now, ".xlsx"),
         f"{HOW_TO_FILL} Send it back as a reply to this, in part or whole.",
-        on_reply=html.data("answer_sheet", *tool.key),
+        on_reply=html.data("answer_sheet", tool.trial_id, tool.place),
     )
+    dealing.hand_back(turn.session, turn.user_id)
+    turn.close_question("answer")
+
+
+def take_sheet(turn: Turn) -> None:
+    if not turn.incoming.content.files:
+        raise Refused("I did not use that. Reply with the filled-in sheet, as a file.")
+    _take(turn, {}, pressed_tool(turn))
+
+
+def pressed_tool(turn: Turn) -> WaitingTool:
+    """The one that a button names by its trial and its place."""
+    tools = waiting.manual_tools(trials.get(turn.reader, turn.number(0)))
+    by_place = {str(tool.place): tool for tool in tools}
+    return by_place[turn.choice(1, by_place)]
 
 
 def sources(turn: Turn) -> list[Source]:
@@ -209,7 +222,7 @@ def _take(turn: Turn, choices: dict[str, str], tool: WaitingTool | None = None) 
         sent.choices = choices
         if tool:
             sent.trial_id, sent.tool = tool.trial_id, tool.name
-        results.append((sent, _read(turn, sent, turn.bot.download(file))))
+        results.append((sent, _read(turn, sent, file)))
     take_down_if_secret(turn)
     turn.session.exec(delete(SentFile).where(col(SentFile.sent_at) < turn.now - _KEPT))
     turn.session.add_all(sent for sent, _ in results)
@@ -218,9 +231,9 @@ def _take(turn: Turn, choices: dict[str, str], tool: WaitingTool | None = None) 
         _store(turn, sent, read)
 
 
-def _read(turn: Turn, sent: SentFile, data: bytes) -> _Read:
+def _read(turn: Turn, sent: SentFile, file: AttachedFile) -> _Read:
     """The slow part. A refusal is returned, so that the other files and a take-down go on."""
-    services, source = turn.services, Source(sent.name, data)
+    services, source = turn.services, Source(sent.name, turn.bot.download(file))
     read: _Read
     try:
         if sent.trial_id is None:
@@ -229,47 +242,46 @@ def _read(turn: Turn, sent: SentFile, data: bytes) -> _Read:
             tool = waiting.manual_tool(trials.get(turn.reader, sent.trial_id), sent.tool)
             read = ReadAnswers(services, source, sent.choices, tool)
         names = read.file.columns.offered
-    except FileRefused as refusal:
-        read, names = refusal, [] if "provider" in refusal.asks else [*refusal.names]
     except Refused as refusal:
-        read, names = refusal, []
+        read, names = refusal, refusal.names if isinstance(refusal, FileRefused) else []
     offered = [name for name in names if is_name_like(name)][:_MOST_BUTTONS]
-    sent.names = sent.names or [name for name in offered if services.scrubber.scrub(name) == name]
+    sent.names = [name for name in offered if services.scrubber.scrub(name) == name] or sent.names
     return read
 
 
 def _store(turn: Turn, sent: SentFile, read: _Read, *, update: bool = False) -> None:
     if isinstance(read, Refused):
         _refuse(turn, sent, read)
-        return
-    keys, undone = [], []
-    if isinstance(read, ReadAnswers):
-        summary = read.store(turn.session, turn.user_id)
+    elif isinstance(read, ReadAnswers):
+        _show(turn, sent, read.store(turn.session, turn.user_id), read.how, [])
         turn.wakes |= {"runs", "news"}
     else:
-        if sent.added and not update:  # read anew from other columns, it replaces what it gave
-            undone = _undo(turn, sent, "of the earlier reading")
-        summary = read.store(turn.session, turn.user_id, update=update)
-        sent.added = [*sent.added, *([case.id, importing.version(case)] for case in summary.added)]
-        if read.file.columns.ignored or sent.choices.keys() & CHOOSABLE:
-            keys += _changes(sent)
-        if summary.can_update:
-            keys.append([_button(sent, "Take the file's version", "update")])
-        if update and sent.added:  # this second reading took the file's new cases for duplicates
-            new = words.count(len(sent.added), "new case")
-            summary.done = [f"Imported {new}.", *summary.of_saved]
-            keys.append([_button(sent, f"Delete the {new}", "undo")])
-        elif sent.added:
-            keys.append([_button(sent, "Undo the import", "undo")])
-    turn.show(
-        html.lines(html.bold(sent.name), *summary.done, *undone),
-        read.how,
-        html.lines(*(f"⚠️ {warning}" for warning in summary.warnings)),
-        html.lines(*summary.standing),
-        buttons=keys,
-    )
-    if summary.replaced:
-        turn.attach(summary.replaced.name, summary.replaced.data)
+        _store_cases(turn, sent, read, update)
+
+
+def _store_cases(turn: Turn, sent: SentFile, read: ReadCases, update: bool) -> None:
+    # A file that is read anew from other columns replaces what it gave before.
+    undone = _undo(turn, sent, "of the earlier reading") if sent.added and not update else []
+    summary = read.store(turn.session, turn.user_id, update=update)
+    summary.done.extend(undone)
+    sent.added = sent.added + [[case.id, importing.version(case)] for case in read.stored.added]
+    keys = _changes(sent) if read.file.columns.ignored or sent.choices.keys() & CHOOSABLE else []
+    if read.stored.differing:
+        keys.append([_button(sent, "Take the file's version", "update")])
+    if update and sent.added:  # this second reading took the file's new cases for duplicates
+        new = words.count(len(sent.added), "new case")
+        summary = summary._replace(done=[f"Imported {new}.", *read.about_saved()])
+        keys.append([_button(sent, f"Delete the {new}", "undo")])
+    elif sent.added:
+        keys.append([_button(sent, "Undo the import", "undo")])
+    _show(turn, sent, summary, read.how, keys)
+    if read.replaced:
+        turn.attach(read.replaced.name, read.replaced.data)
+
+
+def _show(turn: Turn, sent: SentFile, summary: ImportSummary, how: str, keys: Keyboard) -> None:
+    done, standing = html.lines(html.bold(sent.name), *summary.done), html.lines(*summary.standing)
+    turn.show(done, how, html.warnings(summary.warnings), standing, buttons=keys)
 
 
 def _undo(turn: Turn, sent: SentFile, which: str) -> list[str]:
@@ -281,58 +293,46 @@ def _undo(turn: Turn, sent: SentFile, which: str) -> list[str]:
 
 def _refuse(turn: Turn, sent: SentFile, refusal: Refused) -> None:
     cause = turn.services.scrubber.scrub(str(refusal))
-    if isinstance(refusal, FileRefused) and refusal.asks and not refusal.needs_edit:
-        key = refusal.asks[0]
-        if key == "provider" or _options(turn, sent, key):
-            cause = "" if key in ("bucket", "dates") else cause
-            _ask(turn, sent, key, f"{cause} Nothing is imported yet.".strip(), len(refusal.names))
-            return
-    if sent.trial_id is None:
+    asks = refusal.asks if isinstance(refusal, FileRefused) and not refusal.needs_edit else []
+    if asks and _options(turn, sent, asks[0]):
+        cause = "" if asks[0] in ("bucket", "dates") else cause
+        _ask(turn, sent, asks[0], f"{cause} Nothing is imported yet.".strip())
+    elif sent.trial_id is None:
         turn.show(html.bold(sent.name), cause, _AS_ONE_LOG, buttons=_changes(sent))
     else:
         turn.show(html.bold(sent.name), html.lines("Nothing was imported.", cause))
 
 
-def _options(turn: Turn, sent: SentFile, key: str, providers: int = 0) -> dict[str, str]:
-    """What a person can choose, with each label under what its button carries."""
+def _options(turn: Turn, sent: SentFile, key: str) -> dict[str, str]:
+    """What a person can choose, each with its label."""
     if key == "bucket":
         return {name: bucket.label for name, bucket in turn.services.rubrics.buckets.items()}
-    if key == "dates":
-        return _DATE_ORDERS
-    if key == "provider":  # by their places in the refusal's list
-        return {str(place): str(place) for place in range(1, providers + 1)}
-    # A column's name may not fit in a button's data.
-    return {f"{zlib.crc32(name.encode()):x}": name for name in sent.names if key in CHOOSABLE}
+    return _DATE_ORDERS if key == "dates" else {name: name for name in sent.names}
 
 
-def _ask(turn: Turn, sent: SentFile, key: str, cause: str = "", providers: int = 0) -> None:
-    options = _options(turn, sent, key, providers)
-    keys = html.rows(_button(sent, label, key, value) for value, label in options.items())
-    may_be_a_log = cause and key in ("input", "outcome")
-    turn.show(
-        html.bold(sent.name),
-        cause,
-        _QUESTIONS[key],
-        _AS_ONE_LOG if may_be_a_log else None,
-        buttons=keys,
-    )
+def _short(option: str) -> str:
+    """A column's name may not fit in a button's data."""
+    return f"{zlib.crc32(option.encode()):x}"
 
 
-def _choose(turn: Turn, sent: SentFile, key: str, value: str) -> None:
-    options = _options(turn, sent, key, _MOST_BUTTONS)
-    if value not in options:
-        raise Refused(STALE)
+def _ask(turn: Turn, sent: SentFile, key: str, cause: str = "") -> None:
+    options = _options(turn, sent, key).items()
+    keys = html.rows(_button(sent, label, key, _short(option)) for option, label in options)
+    as_one_log = _AS_ONE_LOG if cause and key in ("input", "outcome") else None
+    turn.show(html.bold(sent.name), cause, _QUESTIONS[key], as_one_log, buttons=keys)
+
+
+def _choose(turn: Turn, sent: SentFile, key: str) -> None:
+    options = {_short(option): option for option in _options(turn, sent, key)}
+    value = options[turn.choice(2, options)]
     if key in CHOOSABLE:  # a column gives one part
-        value = options[value]
         sent.choices = {k: v for k, v in sent.choices.items() if k not in CHOOSABLE or v != value}
     sent.choices = sent.choices | {key: value}
 
 
-def _changes(sent: SentFile) -> html.Keyboard:
-    keys = [
-        _button(sent, f"Other {part}", "change", part) for part in ("input", "outcome", "title")
-    ]
-    return [keys] if sent.names else []
+def _changes(sent: SentFile) -> Keyboard:
+    parts = ("input", "outcome", "title") if sent.names else ()
+    return html.rows((_button(sent, f"Other {part}", "change", part) for part in parts), 3)
 
 
 def _button(sent: SentFile, label: str, *arguments: str) -> html.Button:
@@ -348,5 +348,10 @@ COMMANDS = {
         "/import alone gives you one to fill in.",
     ),
 }
-BUTTONS = {"template": Route(send_template), "import": Route(press)}
+BUTTONS = {
+    "template": Route(send_template),
+    "import": Route(press),
+    "answer_sheet": Route(send_sheet, where="private"),
+}
+REPLIES = {"answer_sheet": Route(take_sheet, where="private")}
 FILES = [claim_file]

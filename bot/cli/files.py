@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 from bot.cli.shell import File, TrialNumber, wired, write_private
-from bot.importing import HOW_TO_FILL, ImportSummary, ReadAnswers, ReadCases, column_names
+from bot.importing import HOW_TO_FILL, ImportSummary, ReadAnswers, ReadCases
 from bot.services import Services
 from trial import team, trials, words
 from trial.answers import waiting
@@ -17,11 +17,11 @@ from trial.answers.waiting import WaitingTool
 from trial.cases import importing
 from trial.errors import Refused
 from trial.files import CaseRecord, Source, write_cases
-from trial.files.columns import CHOOSABLE
+from trial.files.columns import CHOOSABLE, column_names
 from trial.files.dates import DateOrder
 from trial.files.harnesses import task_name
 from trial.files.rows import FileRefused
-from trial.files.writing import names_a_configuration, write_for
+from trial.files.writing import write_for
 from trial.harbor import write_task
 from trial.repos.history import RepoCase
 from trial.rubric.library import Rubrics
@@ -58,9 +58,15 @@ def import_cases(
             read = ReadCases(services, Source.at(file), choices)
         with services.database.write() as session:
             summary = read.store(session, None, dry_run=dry_run, update=update)
-            if summary.replaced:  # if it cannot be written, nothing is replaced
-                write_private(Path(summary.replaced.name), summary.replaced.data)
-        _print(summary, read.how, dry_run, warning="Warning: ")
+            if read.replaced and not dry_run:  # if it cannot be written, nothing is replaced
+                write_private(Path(read.replaced.name), read.replaced.data)
+    advice = [f"Warning: {warning}" for warning in summary.warnings]
+    if read.stored.differing:
+        advice.append("To take the file's version, import it with --update.")
+    if read.doubts_outcomes:
+        flags = "--outcome COLUMN" if dry_run else "--outcome COLUMN --update"
+        advice.append(f"To take the outcomes from another column, import the file with {flags}.")
+    _print(summary._replace(warnings=advice), read.how, dry_run)
 
 
 def import_answers(
@@ -91,12 +97,11 @@ def import_answers(
             read = ReadAnswers(services, source, choices, manual)
         with services.database.write() as session:
             summary = read.store(session, by, dry_run=dry_run)
-        _print(summary, read.how, dry_run)
-    if not dry_run and any(
-        each.reply and each.reply.patch is not None for each in read.answers.stored
-    ):
+    _print(summary, read.how, dry_run)
+    stored = read.answers.stored
+    if not dry_run and any(each.reply and each.reply.patch is not None for each in stored):
         print("`blindtrial run` does the checks, unless `serve` is running.")
-    if read.file.unused.causes and not read.answers.stored:
+    if read.file.unused.causes and not stored:
         sys.exit(1)
 
 
@@ -113,29 +118,30 @@ def export_cases(
     if rubric:
         buckets = rubrics.get(rubric).buckets
         cases = {number: case for number, case in cases.items() if case.bucket in buckets}
-    if harness == "harbor":
-        _export_tasks(services, {n: case for n, case in cases.items() if case.repo}, file, rubric)
-        return
-    if harness:
-        prompt = rubrics.get(rubric or _only_rubric(rubrics, cases.values())).prompt
-        write_private(file, write_for(harness, cases, prompt, file.name))
-    else:
+    if harness is None:
         write_private(file, write_cases(cases.values(), file.suffix))
-    print(f"Wrote {words.count(len(cases), 'case')} to {file}.")
-    if harness:
-        print(_how_to_run(harness, file))
+        print(f"Wrote {words.count(len(cases), 'case')} to {file}.")
+        return
+    if harness == "harbor":
+        cases = {number: case for number, case in cases.items() if case.repo}
+    prompt = rubrics.get(rubric or _only_rubric(rubrics, cases.values())).prompt
+    if harness == "harbor":
+        _export_tasks(services, cases, prompt, file)
+        return
+    data, how_to_run = write_for(harness, cases, prompt, file)
+    write_private(file, data)
+    print(f"Wrote {words.count(len(cases), 'case')} to {file}.", how_to_run, sep="\n")
 
 
 def _export_tasks(
-    services: Services, cases: dict[int, CaseRecord], folder: Path, rubric: str | None
+    services: Services, cases: dict[int, CaseRecord], prompt: str, folder: Path
 ) -> None:
-    repos, rubrics = services.settings.repos, services.rubrics
+    repos = services.settings.repos
     if not cases:
         raise Refused("Harbor takes only cases from a repository. Find some with `cases mine`.")
     for name in {str(case.repo) for case in cases.values()}:
         if name not in repos or not repos[name].image:
             raise Refused(f'Harbor needs an image. Add image = "…" to [repos.{name}].')
-    prompt = rubrics.get(rubric or _only_rubric(rubrics, cases.values())).prompt
     try:
         if folder.exists() and any(folder.iterdir()):  # Harbor would run old tasks with the new
             raise Refused(f"{folder} is not empty, and was left alone. Choose another name.")
@@ -151,23 +157,20 @@ def _export_tasks(
 
 
 def export_runs(trial: TrialNumber, file: File, tool: ToolName = None) -> None:
-    with wired() as services:
-        now = services.clock.now()
-        with services.database.read() as session:
-            found = trials.get(session, trial)
-            manual = waiting.manual_tool(found, tool)
-            waiting.require_running(found)
-            rows, left = waiting.as_rows(session, manual, now), waiting.left(session, manual, now)
+    with wired() as services, services.database.read() as session:
+        found, now = trials.get(session, trial), services.clock.now()
+        manual = waiting.manual_tool(found, tool)
+        waiting.require_running(found)
         if file.is_file() and _holds_new_answers(services, manual, file):
             raise Refused(
                 f"{file} holds answers that the trial does not have, and was left alone. "
                 "Import it first, or choose another name."
             )
-        write_private(file, waiting.write_rows(rows, file.suffix))
-        print(f"Wrote {words.count(len(rows), 'run')} of {manual.name} to {file}.")
-        if left.later or not rows:
-            print(waiting.still_waiting(manual, left, services.settings.timezone))
-    if rows:
+        write_private(file, waiting.sheet(session, manual, now, file.suffix))
+        due = waiting.left(session, manual, now)
+        print(f"Wrote {words.count(due, 'run')} of {manual.name} to {file}.")
+        print(waiting.standing(session, manual, now, services.settings.timezone))
+    if due:
         print(HOW_TO_FILL)
         print(f"Then run `blindtrial answers import {trial} {file} --tool {manual.name}`.")
 
@@ -194,15 +197,9 @@ def _given(**choices: str | None) -> dict[str, str]:
     return {key: value for key, value in choices.items() if value}
 
 
-def _print(summary: ImportSummary, how: str, dry_run: bool, warning: str = "") -> None:
-    lines = [*summary.done, how, *(warning + each for each in summary.warnings)]
-    if summary.can_update:
-        lines.append("To take the file's version, import it with --update.")
-    if summary.doubts_outcomes:
-        flags = "--outcome COLUMN" if dry_run else "--outcome COLUMN --update"
-        lines.append(f"To take the outcomes from another column, import the file with {flags}.")
-    ending = ["", *summary.preview, "", "Nothing was stored."] if dry_run else summary.standing
-    print(*filter(None, lines), *ending, sep="\n")
+def _print(summary: ImportSummary, how: str, dry_run: bool) -> None:
+    ending = ["", summary.preview, "", "Nothing was stored."] if dry_run else summary.standing
+    print(*summary.done, *how.splitlines(), *summary.warnings, *ending, sep="\n")
 
 
 def _holds_new_answers(services: Services, tool: WaitingTool, path: Path) -> bool:
@@ -214,21 +211,6 @@ def _holds_new_answers(services: Services, tool: WaitingTool, path: Path) -> boo
     with services.database.write() as session:
         read.store(session, None, dry_run=True)
     return bool(read.answers.stored or read.file.unused.causes or read.file.others)
-
-
-def _how_to_run(harness: str, path: Path) -> str:
-    if harness == "inspect":
-        solver = '[system_message("{prompt}"), generate()]'
-        return f'Run it as Task(json_dataset("{path}"), solver={solver}).'
-    if names_a_configuration(path.name):
-        return (
-            "Put your provider's id in place of `echo`, and run "
-            f"`promptfoo eval -c {path} --grader PROVIDER --no-cache -o out.json`."
-        )
-    return (
-        f"Run it with `promptfoo eval -t {path} --no-cache`, with {{{{input}}}} in your prompt. "
-        "For a whole configuration with the trial's prompt, export to promptfooconfig.yaml."
-    )
 
 
 def _only_rubric(rubrics: Rubrics, cases: Iterable[CaseRecord]) -> str:

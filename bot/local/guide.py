@@ -78,7 +78,7 @@ class Guide:
         return words.count(count, "case is", "cases are")
 
     def _running(self) -> Hint:
-        if not waiting.all_waiting(self.session, self.services.clock.now()):
+        if not waiting.all_waiting(self.session):
             return Hint("The tool is answering the cases.", "group")
         if self._newest_offers(self.user_id, "Done"):
             return Hint("Put that to the tool, paste its answer here, and tap Done.", "private")

@@ -3,8 +3,6 @@
 The columns are public: add new ones at the end, and never change the others.
 """
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -16,7 +14,7 @@ from db.tables.runs import Answer, Run
 from db.tables.scoring import VETO_ONLY
 from db.tables.trials import Trial, TrialCase
 from trial.errors import Refused
-from trial.files.writing import as_text_cell
+from trial.files.writing import as_text_cell, serialized
 from trial.plan import shown_plan
 from trial.results import evidence
 from trial.results.evidence import UNMARKED, AnswerRow, CardRow, Remark
@@ -51,11 +49,7 @@ def export(session: Session, trial: Trial, form: str) -> bytes:
         whole = {"trial": trial.id, "plan_hash": trial.plan_hash, "plan": shown_plan(trial.plan)}
         whole |= {"closed_early": trial.closed_early, "rows": rows}
         return json.dumps(whole, indent=1, ensure_ascii=False).encode()
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(rows[0])
-    writer.writerows(map(_cell, row.values()) for row in rows)
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads UTF-8
+    return serialized([{name: _cell(row[name]) for name in row} for row in rows], ".csv")
 
 
 def _judges(answer: AnswerRow | None) -> Iterator[tuple[str | None, CardRow | None, Remark | None]]:

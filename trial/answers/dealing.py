@@ -1,8 +1,7 @@
 """Share a manual tool's runs out among members, one at a time."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
 
@@ -13,10 +12,12 @@ from db.tables.runs import Run, RunState
 from db.tables.trials import Trial, TrialCase
 from trial import trials
 from trial.answers import storing, waiting
+from trial.answers.storing import Supplied
 from trial.answers.waiting import WaitingTool
 from trial.errors import Refused
-from trial.files import MAX_CASE_BYTES
+from trial.files.rows import MAX_CASE_BYTES, MB
 from trial.secrets import Piece, Scrubber
+from trial.tools import Reply
 
 HELD = timedelta(minutes=30)  # then a run goes to whoever asks next, and a saved reply stands
 _ANSWERED = "That run has its answer already, and keeps it. Yours was not used."
@@ -24,27 +25,25 @@ _ANSWERED = "That run has its answer already, and keeps it. Yours was not used."
 
 @dataclass(frozen=True)
 class Task:
-    """What a member needs to fetch an answer: never the outcome, bucket or title."""
+    """What a member is asked to fetch. They never see its case's outcome, bucket or title."""
 
     tool: WaitingTool
-    case_number: int
+    case: TrialCase
     run_number: int
-    input: str = field(repr=False)
 
     @property
     def question(self) -> str:
-        return "\n\n".join(filter(None, (self.tool.prompt, self.input)))
+        return "\n\n".join(filter(None, (self.tool.prompt, self.case.input)))
 
     @property
     def name(self) -> str:
-        return f"case {self.case_number}, run {self.run_number}"
+        return f"case {self.case.case_id}, run {self.run_number}"
 
 
 def task_of(session: Session, deal: Deal) -> Task:
     run = session.get_one(Run, deal.run_id)
     tool = waiting.manual_tool(session.get_one(Trial, run.trial_id), run.tool)
-    locked = session.get_one(TrialCase, run.case_id)
-    return Task(tool, locked.case_id, run.number, locked.input)
+    return Task(tool, session.get_one(TrialCase, run.case_id), run.number)
 
 
 def open_deal(session: Session, user_id: int) -> Deal | None:
@@ -70,7 +69,7 @@ def deal_next(session: Session, tool: WaitingTool, user_id: int, now: datetime) 
     free = (
         select(Run.id, Deal)
         .outerjoin(Deal, (col(Deal.run_id) == Run.id) & (col(Deal.user_id) == user_id))
-        .where(*tool.due(now), col(Run.id).not_in(held))
+        .where(*tool.waiting(now), col(Run.id).not_in(held))
         .order_by(
             case((col(Deal.state) == DealState.OPEN, 0), (is_skipped, 2), else_=1),
             case((is_skipped, Deal.at)),
@@ -105,7 +104,7 @@ def last_saved(session: Session, user_id: int) -> Deal | None:
 def repeated(session: Session, deal: Deal, text: str) -> str | None:
     """What `text` repeats word for word. When copying fails, the clipboard keeps what it had."""
     task, said = task_of(session, deal), text.split()
-    if said in (task.question.split(), task.input.split()):
+    if said in (task.question.split(), task.case.input.split()):
         return "the question"
     last = last_saved(session, deal.user_id)
     if last and last.id != deal.id and said in (last.text.split(), last_words(last)):
@@ -127,12 +126,7 @@ def last_words(deal: Deal) -> list[str]:
 
 
 def add(
-    deal: Deal,
-    pieces: Sequence[Piece],
-    message_id: int,
-    scrubber: Scrubber,
-    *,
-    is_rest: bool = False,
+    deal: Deal, pieces: list[Piece], message_id: int, scrubber: Scrubber, *, is_rest: bool = False
 ) -> bool:
     """Gather one more message, and say whether it held a secret. `is_rest` of a split paste."""
     counts = [[source, text.count("\n") + 1] for source, text in parts(deal) if deal.text]
@@ -142,9 +136,7 @@ def add(
         first = f"{deal.text}\n\n" + pieces[0].text.lstrip("\n")
         whole = scrubber.join("", [Piece(first), *pieces[1:]])
     if len(whole.text.encode()) > MAX_CASE_BYTES:
-        raise Refused(
-            f"With that, the reply is over {MAX_CASE_BYTES // 2**20} MB. It was left out."
-        )
+        raise Refused(f"With that, the reply is over {MAX_CASE_BYTES // MB} MB. It was left out.")
     deal.text = whole.text.rstrip()
     new_lines = deal.text.count("\n") + 1 - sum(count for _, count in counts)
     deal.parts = [*counts, [message_id, new_lines]]
@@ -156,9 +148,8 @@ def replace(deal: Deal, message_id: int, edited: str, scrubber: Scrubber) -> boo
     earlier, held_secret = parts(deal), False
     clear(deal)
     for source, text in earlier:
-        held_secret |= add(
-            deal, [Piece(edited if source == message_id else text)], source, scrubber
-        )
+        piece = Piece(edited if source == message_id else text)
+        held_secret |= add(deal, [piece], source, scrubber)
     return held_secret
 
 
@@ -184,12 +175,15 @@ def get(session: Session, deal_id: int, user_id: int) -> Deal:
     return deal
 
 
+def prepared(session: Session, deal: Deal, scrubber: Scrubber) -> Supplied | None:
+    """Its text as an answer, if it has any. Slow, so it belongs before the transaction."""
+    run = session.get_one(Run, deal.run_id)
+    [locked] = waiting.cases_of(session, run.trial_id, run.case_id)
+    return storing.prepare([(Reply(deal.text), locked, "")], scrubber)[0] if deal.text else None
+
+
 def save(
-    session: Session,
-    deal: Deal,
-    supplied: storing.Supplied | None,
-    now: datetime,
-    rng: random.Random,
+    session: Session, deal: Deal, supplied: Supplied | None, now: datetime, rng: random.Random
 ) -> int:
     """End the run with `supplied`, made of the deal's text. Gives the deal's new revision."""
     run = _locked_run(session, deal)
@@ -207,9 +201,7 @@ def take_back(session: Session, deal: Deal, now: datetime) -> None:
     run = _locked_run(session, deal)
     if deal.state != DealState.SAVED:
         raise Refused("That reply was taken back, so nothing was changed.")
-    if now - deal.at > HELD or not storing.can_reopen(
-        session, session.get_one(Trial, run.trial_id)
-    ):
+    if now - deal.at > HELD or not storing.can_reopen(session, run.trial_id):
         raise Refused("It is too late to change that reply, so it stays as it was saved.")
     storing.reopen(session, run)
 

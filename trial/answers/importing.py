@@ -4,8 +4,9 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlmodel import Session, col, select
 
@@ -27,113 +28,88 @@ _OTHER_PROMPT = "its prompt is not the plan's, which is the one the report shows
 _ALIKE = 0.5  # of the words of a row's input; a spreadsheet may have cut or garbled the rest
 
 
-@dataclass(frozen=True)
-class Brought:
+class Brought(NamedTuple):
     record: AnswerRecord
     case: LockedCase
-    supplied: storing.Supplied | None  # None if the tool gave none
-
-    @property
-    def reply(self) -> Reply | None:
-        return self.supplied.reply if self.supplied else None
+    reply: storing.Supplied | None  # None if the tool gave none
 
 
-@dataclass
 class AnswerImport:
-    """A file's answers, scrubbed and each with its case, and then what became of them."""
+    """A file's answers, scrubbed and each with its case, and then what became of them.
 
-    file: AnswerFile
-    tool: WaitingTool
-    brought: list[Brought] = field(default_factory=list)
-    doubts: Problems = field(default_factory=Problems)  # about answers that are used all the same
-    stored: list[Brought] = field(default_factory=list)
-    repeated: int = 0  # the trial had these already
-    may_be_second_runs: bool = False  # some of those named no run, and their case has one waiting
+    Rows that fit no case or no run join the file's `unused`.
+    """
 
+    def __init__(
+        self, file: AnswerFile, tool: WaitingTool, cases: list[LockedCase], scrubber: Scrubber
+    ) -> None:
+        """Slow, so it belongs before the transaction."""
+        self.file, self.tool, self._matcher = file, tool, _Matcher(cases, tool.prompt)
+        self.doubts = Problems()  # about answers that are used all the same
+        self.stored: list[Brought] = []
+        self.repeated = 0  # the trial had these already
+        self.may_be_second_runs = False  # some of those named no run, and their case has one left
+        matched = []
+        for record in file.records:
+            if record.reply:
+                with file.unused.noting(record.row):
+                    matched.append((record, self._with_case(record, record.reply)))
+        scrubbed = storing.prepare([each for _, each in matched], scrubber)
+        self._brought = [
+            Brought(record, case, None if raw.text.strip().casefold() == NO_ANSWER else reply)
+            for (record, (raw, case, _)), reply in zip(matched, scrubbed, strict=True)
+        ]
 
-def prepare(
-    file: AnswerFile, tool: WaitingTool, cases: list[LockedCase], scrubber: Scrubber
-) -> AnswerImport:
-    """Slow, so call it outside a transaction. Rows that fit no case join the file's `unused`."""
-    done, matcher = AnswerImport(file, tool), _Matcher(cases, tool.prompt)
-    answered, replies = [], []
-    for record in file.records:
-        if (reply := record.reply) is None:
-            continue
-        try:
-            match = matcher.match(record)
-            if reply.patch is not None and not match.case.repo:
-                raise BadRow("the case of that number is from no repository. Check the trial.")
-        except BadRow as fault:
-            file.unused.add(record.row, str(fault))
-            continue
-        if not match.is_exact:
-            done.doubts.add(record.row, _OTHER_INPUT)
-        if record.prompt and _plain(tool.prompt) not in _plain(record.prompt):
-            done.doubts.add(record.row, _OTHER_PROMPT)
+    def store(
+        self, session: Session, by: int | None, now: datetime, rng: random.Random, *, dry_run: bool
+    ) -> None:
+        trial, slots = waiting.lock(session, self.tool.trial_id), _slots(session, self.tool)
+        runs, unnumbered_repeats = [], []
+        # Rows that name their run go first, so that the others take what is left.
+        for brought in sorted(self._brought, key=lambda each: each.record.run is None):
+            record, case, reply = brought
+            own, call = slots[case.id], _Call(_words(reply), reply.response_id if reply else None)
+            is_numbered = record.run or call.response_id
+            with self.file.unused.noting(record.row):
+                slot = _slot_for(call, record.run, own, now)
+                if slot.call:
+                    self.repeated += 1
+                    unnumbered_repeats += [] if is_numbered else [own]
+                else:
+                    if not is_numbered and any(s.call and not s.is_accounted_for for s in own):
+                        self.doubts.add(record.row, _AS_SECOND_RUN)
+                    slot.call = call
+                    self.stored.append(brought)
+                    runs.append(slot.run)
+                slot.is_accounted_for = True
+        self.may_be_second_runs = any(own[-1].call is None for own in unnumbered_repeats)
+        if runs:
+            waiting.require_running(trial)
+        if not dry_run:
+            for brought, run in zip(self.stored, runs, strict=True):
+                storing.end_run(session, run, brought.reply, by, now, rng)
+
+    def _with_case(self, record: AnswerRecord, reply: Reply) -> tuple[Reply, LockedCase, str]:
+        """As `storing.prepare` takes it."""
+        inputs = [text for text in record.inputs if text not in ERROR_VALUES]
+        case, hidden = self._matcher.match(record, inputs)
+        if reply.patch is not None and not case.repo:
+            raise BadRow("the case of that number is from no repository. Check the trial.")
+        if inputs and hidden is None:
+            self.doubts.add(record.row, _OTHER_INPUT)
+        if record.prompt and _plain(self.tool.prompt) not in _plain(record.prompt):
+            self.doubts.add(record.row, _OTHER_PROMPT)
         # The tool may have been given the case with its secrets, and may repeat them bare.
-        original = record.inputs[:1] if match.hidden or not match.is_exact else ()
-        reply = replace(reply, text=match.hide(reply.text), actions=match.hide(reply.actions))
-        answered.append((record, match.case, reply.text.strip().casefold() != NO_ANSWER))
-        replies.append((reply, match.case, original))
-    for (record, case, has_answer), supplied in zip(
-        answered, storing.prepare(replies, scrubber), strict=True
-    ):
-        done.brought.append(Brought(record, case, supplied if has_answer else None))
-    return done
-
-
-def store(
-    session: Session,
-    done: AnswerImport,
-    now: datetime,
-    rng: random.Random,
-    *,
-    by: int | None = None,
-    dry_run: bool = False,
-) -> None:
-    """Rows that fit no run join the file's `unused`; the others are stored."""
-    trial, slots = waiting.lock(session, done.tool.trial_id), _slots(session, done.tool)
-    runs, unnumbered_repeats = [], []
-    # Rows that name their run go first, so that the others take what is left.
-    for brought in sorted(done.brought, key=lambda each: each.record.run is None):
-        record, own = brought.record, slots[brought.case.id]
-        try:
-            slot = _slot_for(brought, own, now)
-        except BadRow as fault:
-            done.file.unused.add(record.row, str(fault))
-            continue
-        is_numbered = record.run or _response_id(brought)
-        if slot.is_taken:
-            done.repeated += 1
-            unnumbered_repeats += [] if is_numbered else [own]
-        else:
-            if not is_numbered and any(s.is_taken and not s.is_accounted_for for s in own):
-                done.doubts.add(record.row, _AS_SECOND_RUN)
-            slot.is_taken, slot.words = True, _words(brought.reply)
-            slot.response_id = _response_id(brought)
-            done.stored.append(brought)
-            runs.append(slot.run)
-        slot.is_accounted_for = True
-    done.may_be_second_runs = any(not own[-1].is_taken for own in unnumbered_repeats)
-    if runs:
-        waiting.require_running(trial)
-    if not dry_run:
-        for brought, run in zip(done.stored, runs, strict=True):
-            storing.end_run(session, run, brought.supplied, by, now, rng)
-
-
-@dataclass(frozen=True)
-class _Match:
-    case: LockedCase
-    is_exact: bool = True  # the row's input, if it has one, is the case's
-    hidden: dict[str, str] = field(default_factory=dict, repr=False)  # secrets in the row's input
-
-    def hide(self, text: str) -> str:
-        for secret, placeholder in self.hidden.items():
+        for secret, mark in (hidden or {}).items():
             if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, placeholder)
-        return text
+                text, actions = (each.replace(secret, mark) for each in (reply.text, reply.actions))
+                reply = replace(reply, text=text, actions=actions)
+        return reply, case, inputs[0] if inputs and hidden != {} else ""
+
+
+class _Match(NamedTuple):
+    case: LockedCase
+    hidden: dict[str, str] | None  # the secrets in the row's input; None unless that is the case's
 
 
 class _Matcher:
@@ -153,13 +129,12 @@ class _Matcher:
                 self._scrubbed.append((text[: places[0].start()], text[places[-1].end() :], case))
         self._by_ref.pop("", None)
 
-    def match(self, record: AnswerRecord) -> _Match:
+    def match(self, record: AnswerRecord, inputs: list[str]) -> _Match:
         """A number or an id must agree with the input: a sheet may have been sorted by half."""
-        named, inputs = self._named(record), [t for t in record.inputs if t not in ERROR_VALUES]
-        sent = _plain(record.prompt).removeprefix(self._prompt)
+        named, sent = self._named(record), _plain(record.prompt).removeprefix(self._prompt)
         by_input = self._with_input([*inputs, sent])
         agreed = [match for match in by_input if match.case in named]
-        if not agreed and (not named or record.harness):
+        if not agreed and (not named or record.is_recorded):
             agreed = by_input
         if len(agreed) > 1:  # they differ in white space alone, or in what was scrubbed
             agreed = [match for match in agreed if match.case.input in inputs] or agreed
@@ -174,7 +149,7 @@ class _Matcher:
                 "its input is not that of the case that it names. "
                 "Check that the file is for this trial, and that no column was sorted alone."
             )
-        return _Match(named[0], is_exact=not inputs)
+        return _Match(named[0], None)
 
     def _named(self, record: AnswerRecord) -> list[LockedCase]:
         """More than one if an id is shared, or if the row's `case` and `id` disagree."""
@@ -198,8 +173,8 @@ class _Matcher:
 
     def _with_input(self, inputs: Iterable[str]) -> list[_Match]:
         for text in filter(None, map(_plain, inputs)):
-            found = [_Match(case) for case in self._by_input.get(text, ())] or [
-                _Match(case, hidden=hidden)
+            found = [_Match(case, {}) for case in self._by_input.get(text, ())] or [
+                _Match(case, hidden)
                 for start, end, case in self._scrubbed
                 if text.startswith(start) and text.endswith(end)
                 if (hidden := hidden_in(case.input, text)) is not None
@@ -219,52 +194,50 @@ def _is_alike(given: str, stored: str) -> bool:
     return len(words & known) >= _ALIKE * len(words)
 
 
-@dataclass
-class _Slot:
-    """A run, with what it holds or is about to get."""
+class _Call(NamedTuple):
+    """What tells one call of the tool from another."""
 
-    run: Run
-    is_taken: bool
     words: list[str] | None  # None for an error
     response_id: str | None
+
+
+@dataclass
+class _Slot:
+    run: Run
+    call: _Call | None  # what the run holds, or is about to get
     is_accounted_for: bool = False  # by a row of this file
 
-    def is_same_call(self, brought: Brought) -> bool:
+    def holds(self, call: _Call, is_named: bool) -> bool:
         """A file that is imported again must not pass for a second run that gave the same words."""
-        if self.response_id and _response_id(brought):
-            return self.response_id == _response_id(brought)
-        is_free = brought.record.run is not None or not self.is_accounted_for
-        return is_free and self.is_taken and self.words == _words(brought.reply)
+        if self.call is None:
+            return False
+        if self.call.response_id and call.response_id:
+            return self.call.response_id == call.response_id
+        return self.call.words == call.words and (is_named or not self.is_accounted_for)
 
 
 def _slots(session: Session, tool: WaitingTool) -> dict[int, list[_Slot]]:
     query = select(Run, Answer).outerjoin(Answer, col(Answer.id) == Run.answer_id)
     slots: dict[int, list[_Slot]] = defaultdict(list)
     for run, answer in session.exec(query.where(*tool.runs).order_by(col(Run.number))):
-        is_taken = run.state != RunState.WAITING
-        slots[run.case_id].append(_Slot(run, is_taken, _words(answer), run.response_id))
+        call = None if run.state == RunState.WAITING else _Call(_words(answer), run.response_id)
+        slots[run.case_id].append(_Slot(run, call))
     return slots
 
 
-def _slot_for(brought: Brought, slots: list[_Slot], now: datetime) -> _Slot:
+def _slot_for(call: _Call, number: int | None, slots: list[_Slot], now: datetime) -> _Slot:
     """The run that is to get this answer, or that has it already."""
-    if brought.record.run is not None:
-        slots = [slot for slot in slots if slot.run.number == brought.record.run]
-        if not slots:
-            raise BadRow("the trial has no run of that number. Correct its `run`.")
+    if not (slots := [slot for slot in slots if number in (None, slot.run.number)]):
+        raise BadRow("the trial has no run of that number. Correct its `run`.")
     for slot in slots:
-        if slot.is_same_call(brought):
+        if slot.holds(call, is_named=number is not None):
             return slot
-    free = next((slot for slot in slots if not slot.is_taken), None)
+    free = next((slot for slot in slots if slot.call is None), None)
     if free is None:
         raise BadRow("it would replace an answer that is in already, and none can be replaced.")
     if free.run.due_at is None or free.run.due_at > now:
         raise BadRow("the plan puts that run later. Make it when it is due, and import it then.")
     return free
-
-
-def _response_id(brought: Brought) -> str | None:
-    return brought.reply.response_id if brought.reply else None
 
 
 def _words(answer: Reply | Answer | None) -> list[str] | None:

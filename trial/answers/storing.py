@@ -3,8 +3,9 @@
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
+from typing import NewType
 
 from sqlmodel import Session, update
 
@@ -23,9 +24,10 @@ from trial.tools import Reply
 from trial.tools.endings import split_reasoning
 from trial.tools.fields import paragraphs
 
+# Only `prepare` makes one, so what is stored has been scrubbed.
+Supplied = NewType("Supplied", Reply)
+
 _NO_ANSWER = "no answer"  # the cause that the report counts such a run under
-_FACTS = ("seconds", "response_id", "finish_reason", "reasoning")
-_USED = ("served_model", "cost", "input_tokens", "cached_tokens", "output_tokens")
 # A unified diff, from a file's header to the last line that can belong to one.
 _DIFF = re.compile(
     r"""^(?: diff\ --git\ .*\n | ---\ .*\n \+\+\+\ .*\n (?=@@) )
@@ -40,34 +42,16 @@ _DIFF = re.compile(
 _EMPTY_FENCE = re.compile(r"^```\w*\n\s*```\n", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Supplied:
-    """Only `prepare` makes one, so what is stored has been scrubbed."""
-
-    reply: Reply
-
-
-def prepare(
-    brought: Sequence[tuple[Reply, LockedCase, Sequence[str]]], scrubber: Scrubber
-) -> list[Supplied]:
-    """Each reply comes with its case, and with texts that may show what in it is a secret.
+def prepare(brought: Sequence[tuple[Reply, LockedCase, str]], scrubber: Scrubber) -> list[Supplied]:
+    """Each reply comes with its case, and with a text that may show what in it is a secret.
 
     Slow, so it belongs before the transaction.
     """
-    replies = [_taken_apart(reply, case) for reply, case, _ in brought]
-    rows = (
-        [
-            *map(
-                clean,
-                (*context, reply.patch or "", reply.reasoning or "", reply.text, reply.actions),
-            )
-        ]
-        for reply, (_, _, context) in zip(replies, brought, strict=True)
-    )
+    apart = [(_taken_apart(reply, case), case, shown) for reply, case, shown in brought]
+    rows = ((shown, r.patch or "", r.reasoning or "", r.text, r.actions) for r, _, shown in apart)
+    scrubbed = scrubber.for_output.scrub_rows([*map(clean, row)] for row in rows)
     supplied = []
-    scrubbed = scrubber.for_output.scrub_rows(rows)
-    for reply, (_, case, _), texts in zip(replies, brought, scrubbed, strict=True):
-        *_, reasoning, text, actions = texts
+    for (reply, case, _), (*_, reasoning, text, actions) in zip(apart, scrubbed, strict=True):
         patch = reply.patch and patches.storable(
             diffs.as_bytes(reply.patch), scrubber.about_case(case.id)
         )
@@ -111,28 +95,33 @@ def end_run(
     if supplied is None:
         run.state, run.error = RunState.FAILED, _NO_ANSWER
     else:
-        [answer_id] = answers.add(session, trial.id, run.tool, [(run.case_id, supplied.reply)], rng)
-        run.state, run.answer_id = RunState.ANSWERED, answer_id
-        run.sqlmodel_update({name: getattr(supplied.reply, name) for name in _FACTS})
-        run.sqlmodel_update({name: getattr(supplied.reply.usage, name) for name in _USED})
-        run.served_models = list(supplied.reply.usage.served_models)
+        [run.answer_id] = answers.add(session, trial.id, run.tool, [(run.case_id, supplied)], rng)
+        run.state = RunState.ANSWERED
+        _note_facts(run, supplied)
     run.ended_at, run.supplied_by = now, by
     session.flush()
     answers.start_gap(session, Plan.of(trial), run.case_id, run.tool, now)
     stages.advance(session, trial, now)
 
 
-def can_reopen(session: Session, trial: Trial) -> bool:
+def can_reopen(session: Session, trial_id: int) -> bool:
     """Once the last run has ended, judges or the assistant may have any answer before them."""
+    trial = session.get_one(Trial, trial_id)
     return trial.state in trials.CALLING and trials.has_waiting_runs(session, trial)
 
 
 def reopen(session: Session, run: Run) -> None:
-    ending = ("answer_id", "ended_at", "supplied_by", "error")
-    run.sqlmodel_update(dict.fromkeys([*_FACTS, *_USED, *ending]))
-    run.state, run.served_models = RunState.WAITING, []
+    run.state = RunState.WAITING
+    run.answer_id = run.error = run.ended_at = run.supplied_by = None
+    _note_facts(run, Reply(""))
     session.flush()
     answers.delete_unused(session, run.trial_id)
     if Plan.of(session.get_one(Trial, run.trial_id)).gap:  # it starts when this run ends again
         following = update(Run).filter_by(case_id=run.case_id, tool=run.tool, number=run.number + 1)
         session.exec(following.filter_by(state=RunState.WAITING).values(due_at=None))
+
+
+def _note_facts(run: Run, reply: Reply) -> None:
+    run.sqlmodel_update(vars(reply.usage) | {"served_model": reply.usage.served_model})
+    for name in ("seconds", "response_id", "finish_reason", "reasoning"):
+        setattr(run, name, getattr(reply, name))

@@ -1,6 +1,5 @@
 """The runs of manual tools that wait for people, and the file in which they go out."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Any
@@ -10,13 +9,13 @@ from sqlmodel import Session, col, func, select
 from db.tables.case_texts import text_of
 from db.tables.cases import Case
 from db.tables.runs import Run, RunState
-from db.tables.trials import Trial, TrialCase
+from db.tables.trials import Trial, TrialCase, TrialState
 from trial import trials, words
 from trial.errors import Refused, Step
-from trial.files.writing import Fields, write_table
-from trial.plan import Plan, PlannedTool
+from trial.files.writing import write_table
+from trial.plan import Plan
 
-COLUMNS = ("case", "run", "prompt", "input", "answer")
+_COLUMNS = ("case", "run", "prompt", "input", "answer")
 
 
 @dataclass(frozen=True)
@@ -24,30 +23,20 @@ class WaitingTool:
     """A manual tool in one trial."""
 
     trial_id: int
-    planned: PlannedTool
-    place: int  # among the trial's manual tools
-
-    @property
-    def key(self) -> tuple[int, int]:
-        """Names it in few characters."""
-        return self.trial_id, self.place
-
-    @property
-    def name(self) -> str:
-        return self.planned.name
-
-    @property
-    def prompt(self) -> str:
-        return str(self.planned.settings.get("prompt") or "")
+    place: int  # among the trial's manual tools: a button has no room for the name
+    name: str
+    model: str
+    prompt: str
 
     @property
     def runs(self) -> tuple[Any, ...]:
         """The conditions that select its runs."""
         return Run.trial_id == self.trial_id, Run.tool == self.name
 
-    def due(self, now: datetime) -> tuple[Any, ...]:
-        """A plan may set a start, and a gap between the runs of a case."""
-        return *self.runs, Run.state == RunState.WAITING, col(Run.due_at) <= now
+    def waiting(self, due_by: datetime | None = None) -> tuple[Any, ...]:
+        """Not all are due: a plan may set a start, and a gap between the runs of a case."""
+        due = [col(Run.due_at) <= due_by] if due_by else []
+        return *self.runs, Run.state == RunState.WAITING, *due
 
 
 @dataclass(frozen=True)
@@ -63,31 +52,8 @@ class LockedCase:
     needs_diff: bool  # the check marks its answers, so one without a diff fails it
 
 
-@dataclass(frozen=True)
-class Left:
-    due: int
-    later: int  # not to be made yet
-    next_at: datetime | None  # when the first of those is due, if that is known
-
-    @property
-    def total(self) -> int:
-        return self.due + self.later
-
-
-def still_waiting(tool: WaitingTool, left: Left, zone: tzinfo) -> str:
-    if not left.total:
-        return f"{tool.name} has all its answers in trial {tool.trial_id}."
-    lacks = f"{tool.name} still lacks {words.count(left.total, 'answer')} in trial {tool.trial_id}."
-    if not left.later:
-        return lacks
-    start = (
-        f", the first at {left.next_at.astimezone(zone):%Y-%m-%d %H:%M %Z}" if left.next_at else ""
-    )
-    return f"{lacks} The plan puts {left.later:,} of those runs later{start}."
-
-
-def cases_of(session: Session, trial_id: int, number: int | None = None) -> list[LockedCase]:
-    """All of the trial's cases, or the one with this number."""
+def cases_of(session: Session, trial_id: int, only: int | None = None) -> list[LockedCase]:
+    """All of the trial's cases, or only the one with this id."""
     plan = Plan.of(session.get_one(Trial, trial_id))
     needs_diff = plan.check_decides or bool(plan.assistant and plan.assistant.is_check)
     query = (
@@ -95,8 +61,8 @@ def cases_of(session: Session, trial_id: int, number: int | None = None) -> list
         .outerjoin(Case, col(Case.id) == TrialCase.case_id)
         .where(TrialCase.trial_id == trial_id)
     )
-    if number is not None:
-        query = query.where(TrialCase.case_id == number)
+    if only is not None:
+        query = query.where(TrialCase.id == only)
     return [
         LockedCase(case.id, case.case_id, text, ref, case.repo, case.repo in plan.repos, needs_diff)
         for case, text, ref in session.exec(query)
@@ -105,7 +71,10 @@ def cases_of(session: Session, trial_id: int, number: int | None = None) -> list
 
 def manual_tools(trial: Trial) -> list[WaitingTool]:
     planned = (tool for tool in Plan.of(trial).tools if tool.is_manual)
-    return [WaitingTool(trial.id, tool, place) for place, tool in enumerate(planned)]
+    return [
+        WaitingTool(trial.id, place, tool.name, tool.model or "", tool.settings.get("prompt") or "")
+        for place, tool in enumerate(planned)
+    ]
 
 
 def manual_tool(trial: Trial, name: str | None) -> WaitingTool:
@@ -130,19 +99,29 @@ def lock(session: Session, trial_id: int) -> Trial:
     return session.get_one(Trial, trial_id, with_for_update={"key_share": True})
 
 
-def all_waiting(session: Session, now: datetime) -> list[WaitingTool]:
+def all_waiting(session: Session) -> list[WaitingTool]:
     """The manual tools of every running trial that still lack answers."""
     running = trials.in_state(session, *trials.CALLING)
-    tools = [tool for trial in running for tool in manual_tools(trial)]
-    return [tool for tool in tools if left(session, tool, now).total]
+    return [tool for trial in running for tool in manual_tools(trial) if left(session, tool)]
 
 
-def left(session: Session, tool: WaitingTool, now: datetime) -> Left:
-    waiting = (*tool.runs, Run.state == RunState.WAITING)
-    total = session.exec(select(func.count()).where(*waiting)).one()
-    due = session.exec(select(func.count()).where(*tool.due(now))).one()
-    later = select(Run.due_at).where(*waiting, col(Run.due_at) > now).order_by(col(Run.due_at))
-    return Left(due, total - due, session.exec(later.limit(1)).first())
+def left(session: Session, tool: WaitingTool, due_by: datetime | None = None) -> int:
+    return session.exec(select(func.count()).where(*tool.waiting(due_by))).one()
+
+
+def standing(session: Session, tool: WaitingTool, now: datetime, zone: tzinfo) -> str:
+    """What the tool still lacks, in words."""
+    if session.get_one(Trial, tool.trial_id).state == TrialState.SCORING:
+        return f"Trial {tool.trial_id} has all its answers. Members score with /score in the chat."
+    if not (total := left(session, tool)):
+        return f"{tool.name} has all its answers in trial {tool.trial_id}."
+    lacks = f"{tool.name} still lacks {words.count(total, 'answer')} in trial {tool.trial_id}."
+    if not (later := total - left(session, tool, now)):
+        return lacks
+    coming = select(Run.due_at).where(*tool.waiting(), col(Run.due_at) > now)
+    first = session.exec(coming.order_by(col(Run.due_at)).limit(1)).first()
+    start = f", the first at {first.astimezone(zone):%Y-%m-%d %H:%M %Z}" if first else ""
+    return f"{lacks} The plan puts {later:,} of those runs later{start}."
 
 
 def bring_answers(trial_id: int, tool: str, in_shell: bool) -> str:
@@ -159,19 +138,14 @@ def require_running(trial: Trial) -> None:
         )
 
 
-def as_rows(session: Session, tool: WaitingTool, now: datetime) -> list[Fields]:
+def sheet(session: Session, tool: WaitingTool, now: datetime, suffix: str) -> bytes:
     """The runs that are due, without the outcome, bucket or title, which no tool may get."""
     query = (
         select(TrialCase.case_id, Run.number, text_of(TrialCase.input_id))
         .join(Run, col(Run.case_id) == TrialCase.id)
-        .where(*tool.due(now))
+        .where(*tool.waiting(now))
         .order_by(col(Run.number), col(TrialCase.case_id))
     )
-    return [
-        dict(zip(COLUMNS, (case, run, tool.prompt, text, ""), strict=True))
-        for case, run, text in session.exec(query)
-    ]
-
-
-def write_rows(rows: Sequence[Fields], suffix: str) -> bytes:
-    return write_table(rows, COLUMNS, suffix, "Answers")
+    cells = ((case, run, tool.prompt, text, "") for case, run, text in session.exec(query))
+    rows = [dict(zip(_COLUMNS, row, strict=True)) for row in cells]
+    return write_table(rows, _COLUMNS, suffix, "Answers")

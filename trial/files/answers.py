@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from trial.errors import Refused
 from trial.files import harnesses
@@ -34,6 +34,8 @@ _AMOUNT = re.compile(r"[^\d.,(−–-]{0,4}([\d.,]{1,24}(?:e[-+]?\d\d?)?) ?(\D{0
 _SECONDS = ("", "s", "sec", "secs", "second", "seconds")
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)\s(?=\d{3})")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_READ_AS = "Read as the results of {}. Its own grades were not used."
+_PROMPTFOO_CSV = "promptfoo's CSV mixes grades and errors with the answers. Have it write JSON."
 
 
 @dataclass(frozen=True, repr=False)  # a traceback must not show the text
@@ -47,7 +49,7 @@ class AnswerRecord:
     run: int | None
     epoch: int  # orders the answers to one case where no run is named
     provider: str  # tells apart the tools of a file that holds several
-    harness: str | None  # the one that recorded it, whose input is surer than its numbers and ids
+    is_recorded: bool  # by a harness, whose input is surer than its numbers and ids
 
 
 class AnswerColumns(Columns):
@@ -70,35 +72,17 @@ class AnswerColumns(Columns):
         return super().parts_named(names) | set(self.required if harnesses.of(names) else ())
 
 
-@dataclass(frozen=True)
-class AnswerFile:
+class AnswerFile(NamedTuple):
     records: list[AnswerRecord]
     columns: AnswerColumns
     unused: Problems  # the rows that cannot be read
-    others: int = 0  # the rows of other providers, which were left out
-
-    def of_provider(self, chosen: str | None, *names: str) -> "AnswerFile":
-        """`chosen` is a name or a place in the list. Without it, the tool's `names` decide."""
-        providers = sorted({record.provider for record in self.records})
-        if len(providers) <= 1 and chosen is None:
-            return self
-        wanted = {chosen} if chosen else {*names}
-        found = [
-            provider
-            for place, provider in enumerate(providers, 1)
-            if {provider, provider.partition(", prompt ")[0]} & wanted or str(place) == chosen
-        ]
-        if len(found) == 1:
-            records = [record for record in self.records if record.provider == found[0]]
-            return replace(self, records=records, others=len(self.records) - len(records))
-        if len(providers) <= 1:
-            raise Refused(f"The file holds no answers from {excerpts.one_line(chosen or '', 60)}.")
-        listed = "; ".join(f"{place}: {name}" for place, name in enumerate(providers[:20], 1))
-        several = f"The file holds answers from several providers or prompts ({listed})."
-        raise FileRefused(several, ["provider"], providers[:20])
+    others: int  # the rows of other providers, which were left out
 
 
-def read_answers(source: Source, rubrics: Rubrics, chosen: Mapping[str, str]) -> AnswerFile:
+def read_answers(
+    source: Source, rubrics: Rubrics, chosen: Mapping[str, str], *tool_names: str
+) -> AnswerFile:
+    """Of several providers, those of the chosen one, or else of the one with the tool's name."""
     columns = AnswerColumns(chosen)
 
     def read(row: FileRow) -> tuple[AnswerRecord, int]:
@@ -107,22 +91,41 @@ def read_answers(source: Source, rubrics: Rubrics, chosen: Mapping[str, str]) ->
         if harness:
             own = {part: values[part] for part, cell in cells.items() if cell.rank == CHOSEN}
             values = harness.values(dict(row.pairs), source.folder, rubrics) | own
+            columns.notes[_READ_AS.format(harness.name)] = None
         else:
             columns.note(row, cells)
-        record = _record(replace(row, pairs=()), values, harness and harness.name)
+        record = _record(row._replace(pairs=()), values, harness is not None)
         texts = (record.reply.text if record.reply else "", record.prompt, *record.inputs[:1])
         return record, sum(map(len, texts))
 
     try:
         records, unused = read_rows(harnesses.rows(source, columns), columns, read)
     except FileRefused as refusal:
-        if "Grader Reason" in refusal.names:
-            raise Refused(
-                "This is promptfoo's CSV, which mixes its grades and errors with the answers. "
-                "Have it write JSON instead."
-            ) from None
-        raise
-    return AnswerFile(sorted(records, key=lambda record: record.epoch), columns, unused)
+        raise Refused(_PROMPTFOO_CSV) if "Grader Reason" in refusal.names else refusal from None
+    provider = _provider(sorted({r.provider for r in records}), chosen.get("provider"), tool_names)
+    own = sorted((r for r in records if r.provider == provider), key=lambda record: record.epoch)
+    return AnswerFile(own, columns, unused, others=len(records) - len(own))
+
+
+def _provider(providers: list[str], chosen: str | None, tool_names: Iterable[str]) -> str:
+    """`chosen` is a name or a place in the list."""
+    if len(providers) <= 1 and chosen is None:
+        return "".join(providers)
+    places = {str(place): provider for place, provider in enumerate(providers, 1)}
+    wanted = {chosen} if chosen else {*tool_names}
+    found = [
+        provider
+        for place, provider in places.items()
+        if {provider, provider.partition(", prompt ")[0]} & wanted or place == chosen
+    ]
+    if len(found) == 1:
+        return found[0]
+    if len(providers) <= 1:
+        raise Refused(f"The file holds no answers from {excerpts.one_line(chosen or '', 60)}.")
+    shown = list(places)[:20]
+    listed = "; ".join(f"{place}: {places[place]}" for place in shown)
+    several = f"The file holds answers from several providers or prompts ({listed})."
+    raise FileRefused(several, ["provider"], shown)
 
 
 def holds_answers(source: Source, *, is_expected: bool = False) -> bool:
@@ -150,7 +153,7 @@ def whole_number(text: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def _record(row: FileRow, values: Mapping[str, Any], harness: str | None) -> AnswerRecord:
+def _record(row: FileRow, values: Mapping[str, Any], is_recorded: bool) -> AnswerRecord:
     def text(part: str) -> str:
         return cell_text(values, part)[0]
 
@@ -160,7 +163,7 @@ def _record(row: FileRow, values: Mapping[str, Any], harness: str | None) -> Ans
     reply: Reply | None = None
     if isinstance(values.get("answer"), Reply):
         reply = replace(values["answer"], response_id=text("response_id") or None)
-    elif harness or not is_blank(values.get("answer")):
+    elif is_recorded or not is_blank(values.get("answer")):
         reply = Reply(
             _answer(values),
             actions=text("actions"),
@@ -188,7 +191,7 @@ def _record(row: FileRow, values: Mapping[str, Any], harness: str | None) -> Ans
         run=run,
         epoch=whole_number(text("epoch")) or 0,
         provider=text("tool").strip(),
-        harness=harness,
+        is_recorded=is_recorded,
     )
 
 

@@ -6,20 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date as Date
 from string import ascii_uppercase
-from typing import Any
+from typing import NamedTuple
 
 from trial import words
 from trial.errors import Refused
 from trial.files import dates, promptfoo
 from trial.files.columns import CHOSEN, Cell, Columns, plain_name
-from trial.files.documents import rows_in
 from trial.files.rows import (
     CASE_TOO_LARGE,
     MAX_CASE_BYTES,
     BadRow,
     FileRefused,
     FileRow,
-    Problems,
     as_object,
     cell_text,
     check_not_error,
@@ -43,8 +41,7 @@ _REPO_NAME = re.compile(r"\w[\w.-]{0,39}")
 _CHOICE_NUMBER = re.compile(r"[0-9]{1,2}")
 _NO_DATE = {"", "-", "–", "—", "?", "n/a", "na", "nan", "nat", "none", "null", "unknown"}
 _NO_BUCKET = "no bucket. Add a `bucket` column."
-_AMBIGUOUS_DATE = "the order of the date's parts is not clear. Write dates like 2024-03-31."
-_ASKS = {_NO_BUCKET: "bucket", _AMBIGUOUS_DATE: "dates"}
+_ASKS = {_NO_BUCKET: "bucket", dates.AMBIGUOUS: "dates"}
 
 
 @dataclass(frozen=True)
@@ -106,70 +103,68 @@ class CaseColumns(Columns):
         return super().parts_named(names) | set(self.required if promptfoo.is_test(names) else ())
 
     def pick(self, row: FileRow) -> dict[str, Cell]:
-        """Inspect and promptfoo keep what they have no key for under `metadata`."""
-        cells = super().pick(row)
-        if not isinstance(metadata := dict(row.pairs).get("metadata"), dict):
-            return cells
-        for part, inner in (
-            super().pick(FileRow(row.place, row.number, [*metadata.items()])).items()
-        ):
+        cells, metadata = super().pick(row), dict(row.pairs).get("metadata")
+        # Inspect and promptfoo keep what they have no key for under `metadata`.
+        inside = [*metadata.items()] if isinstance(metadata, dict) else []
+        for part, inner in super().pick(FileRow(row.place, row.number, inside)).items():
             outer = cells.get(part)
             is_better = outer is None or is_blank(outer.value) or inner.rank == 0 < outer.rank
             if part in _IN_METADATA and is_better:
                 cells[part] = inner._replace(name=f"metadata.{inner.name}")
-        return cells
+        # One or two of them are some other `repo` or `commit`, which leads to no checkout.
+        if any(part not in cells or is_blank(cells[part].value) for part in REPO_PARTS):
+            cells = {part: cell for part, cell in cells.items() if part not in REPO_PARTS}
+        texts = {part: cells[part] for part in self.required if part in cells}
+        return cells | _unwrapped(texts, in_table=row.place.endswith("row"))
 
 
-@dataclass(frozen=True)
-class CaseFile:
+class CaseFile(NamedTuple):
     records: list[CaseRecord]
     columns: CaseColumns  # those that were used and ignored
     with_codes: list[str]  # where terminal codes were taken out, such as "row 7"
-    choices_counted_from: int | None
 
 
 def read_cases(
-    source: Source,
-    rubrics: Rubrics,
-    chosen: Mapping[str, str] | None = None,
-    today: Date | None = None,
+    source: Source, rubrics: Rubrics, chosen: Mapping[str, str] = {}, today: Date | None = None
 ) -> CaseFile:
     """All of a file's cases, or none. A person may have chosen columns, `bucket` and `dates`."""
-    chosen = chosen or {}
     columns = CaseColumns(rubrics, chosen)
 
     def read(row: FileRow) -> tuple[_Entry, int]:
-        entry = _Entry(row, columns.pick(row), source.folder)
+        cells = columns.pick(row)
         try:
-            return entry, entry.read()
+            entry = _Entry(row, cells, source.folder)
         finally:
-            columns.note(row, entry.cells)
+            columns.note(row, cells)
+        return entry, entry.size
 
     entries, problems = read_rows(_rows(source, columns), columns, read)
     _ignore_other_categories(entries, columns)
-    order = dates.ORDERS.get(chosen.get("dates", "")) or dates.order_shown_by(
-        entry.texts["date"] for entry in entries
-    )
+    days = [entry.texts["date"] for entry in entries]
+    order = dates.ORDERS.get(chosen.get("dates", "")) or dates.order_shown_by(days)
     first_choice = _first_choice([entry for entry in entries if entry.choices])
+    if first_choice is not None:
+        columns.notes[f"Outcomes that are numbers count the choices from {first_choice}."] = None
     records = []
-    for entry in entries:
-        day = _date(entry, order, today, problems)
-        bucket = _bucket(entry, columns, chosen.get("bucket"), problems)
+    for entry, typed_day in zip(entries, days, strict=True):
+        day, bucket = None, ""  # every fault of a row is named at once
+        with problems.noting(entry.row, typed_day):
+            if typed_day.casefold() not in _NO_DATE:
+                day = dates.date_in_row(typed_day, order, today)
+        with problems.noting(entry.row, entry.texts["bucket"]):
+            bucket = _bucket(entry, columns, chosen.get("bucket"))
         try:
-            records.append(entry.record(bucket or "", day, first_choice))
+            records.append(entry.record(bucket, day, first_choice))
         except (BadRow, Refused) as fault:
             problems.add(entry.row, str(fault))
     if causes := problems.causes:
-        raise FileRefused(
-            "\n".join(["Nothing was imported.", *problems.lines()]),
-            [choice for cause, choice in _ASKS.items() if cause in causes],
-            columns.offered,
-            needs_edit=bool(causes - _ASKS.keys()),
-        )
+        asks = [choice for cause, choice in _ASKS.items() if cause in causes]
+        message = "\n".join(["Nothing was imported.", *problems.lines()])
+        raise FileRefused(message, asks, columns.offered, needs_edit=len(causes) > len(asks))
     with_codes = [entry.row.where for entry in entries if entry.had_codes]
     if not with_codes and source.is_yaml and b"\x1b" in source.data:
         with_codes = [WHOLE_FILE]  # YAML can be read only once they are out
-    return CaseFile(records, columns, with_codes, first_choice)
+    return CaseFile(records, columns, with_codes)
 
 
 def holds_cases(source: Source, rubrics: Rubrics) -> bool:
@@ -200,41 +195,40 @@ def with_choices(text: str, choices: object) -> tuple[str, dict[str, str]]:
 
 
 def _rows(source: Source, columns: CaseColumns) -> Iterator[FileRow]:
-    def find(document: Any) -> Iterator[FileRow]:
-        if promptfoo.is_configuration(document):
-            return promptfoo.Configuration(document, source.folder, columns).rows()
-        return rows_in(document, columns)
-
     tests = promptfoo.Tests(source.folder, columns)
-    for row in source.rows(columns, find):
+    for row in source.rows(columns, tests.rows_in):
         yield from tests.as_cases(row) if promptfoo.is_test(dict(row.pairs)) else [row]
 
 
-@dataclass(repr=False)  # a traceback must not show the text
+def _unwrapped(cells: dict[str, Cell], in_table: bool) -> dict[str, Cell]:
+    """Tracing platforms export {"question": ...} for an input, and in a table as JSON text."""
+    # In a table with our own name for the outcome, JSON is a log like any other.
+    is_foreign = in_table and all(plain_name(cell.name) != "outcome" for cell in cells.values())
+    is_json = is_foreign and any(
+        wrapper_key(decoded(cell.value)) or (cell.rank == CHOSEN and "." in cell.name)
+        for cell in cells.values()
+    )
+    unwrapped = {}
+    for part, (name, value, rank) in cells.items():
+        inner = decoded(value) if is_json else value
+        key = wrapper_key(inner)
+        unwrapped[part] = Cell(f"{name}.{key}" if key else name, inner, rank)
+    return unwrapped
+
+
 class _Entry:
-    """The texts of one row, with the files and wrappers that it uses resolved."""
+    """The texts of one row, with the files that it uses read. `cells` is left with those used."""
 
-    row: FileRow
-    cells: dict[str, Cell]  # those that were used, by part
-    folder: Folder
-    texts: dict[str, str] = field(default_factory=dict)
-    choices: dict[str, str] = field(default_factory=dict)  # by letter
-    had_codes: bool = False
-
-    def read(self) -> int:
-        """Gives the case's size."""
-        self._unwrap()
-        values = {part: cell.value for part, cell in self.cells.items()}
-        # One or two of them are some other `repo` or `commit`, which leads to no checkout.
-        if any(is_blank(values.get(part)) for part in REPO_PARTS):
-            self.cells = {part: cell for part, cell in self.cells.items() if part not in REPO_PARTS}
-            values = {part: values[part] for part in self.cells}
-        for part in (*_TEXT_PARTS, "bucket", "date", *REPO_PARTS):
-            self.texts[part] = self._text(values, part)
-        size = sum(len(self.texts[part].encode()) for part in _TEXT_PARTS)
-        if size > MAX_CASE_BYTES:
+    def __init__(self, row: FileRow, cells: dict[str, Cell], folder: Folder) -> None:
+        self.row, self.cells, self.folder = row, cells, folder
+        self.choices: dict[str, str] = {}  # by letter
+        self.had_codes = False
+        values = {part: cell.value for part, cell in cells.items()}
+        parts = (*_TEXT_PARTS, "bucket", "date", *REPO_PARTS)
+        self.texts = {part: self._text(values, part) for part in parts}
+        self.size = sum(len(self.texts[part].encode()) for part in _TEXT_PARTS)
+        if self.size > MAX_CASE_BYTES:
             raise BadRow(CASE_TOO_LARGE)
-        return size
 
     def record(self, bucket: str, day: Date | None, first_choice: int | None) -> CaseRecord:
         texts = self.texts
@@ -250,22 +244,6 @@ class _Entry:
             commit=texts["commit"].lower() or None,
             fix_commit=texts["fix_commit"].lower() or None,
         )
-
-    def _unwrap(self) -> None:
-        """Tracing platforms export {"question": ...} for an input, and in a table as JSON text."""
-        cells = {part: self.cells[part] for part in ("input", "outcome") if part in self.cells}
-        # In a table with our own name for the outcome, JSON is a log like any other.
-        is_foreign_table = self.row.place.endswith("row") and not any(
-            plain_name(cell.name) == "outcome" for cell in cells.values()
-        )
-        is_json = is_foreign_table and any(
-            wrapper_key(decoded(cell.value)) or (cell.rank == CHOSEN and "." in cell.name)
-            for cell in cells.values()
-        )
-        for part, cell in cells.items():
-            value = decoded(cell.value) if is_json else cell.value
-            key = wrapper_key(value)
-            self.cells[part] = Cell(f"{cell.name}.{key}" if key else cell.name, value, cell.rank)
 
     def _text(self, values: dict[str, object], part: str) -> str:
         text, is_escaped = cell_text(values, part)
@@ -353,30 +331,9 @@ def _ignore_other_categories(entries: Sequence[_Entry], columns: CaseColumns) ->
                 columns.used["bucket"].pop(cell.name, None)
 
 
-def _bucket(
-    entry: _Entry, columns: CaseColumns, chosen: str | None, problems: Problems
-) -> str | None:
+def _bucket(entry: _Entry, columns: CaseColumns, chosen: str | None) -> str:
     typed = entry.texts["bucket"]
-    bucket = columns.bucket_named(typed) if typed else entry.row.bucket or chosen
-    if bucket is None:
-        known = words.listing(columns.rubrics.buckets, 30).replace(" and ", " or ")
-        cause = f"the bucket is not known. Use {known}." if typed else _NO_BUCKET
-        problems.add(entry.row, cause, typed)
-    return bucket
-
-
-def _date(
-    entry: _Entry, order: dates.DateOrder | None, today: Date | None, problems: Problems
-) -> Date | None:
-    text = entry.texts["date"]
-    try:
-        return None if text.casefold() in _NO_DATE else dates.parse_date(text, order, today)
-    except dates.AmbiguousDate:
-        cause = _AMBIGUOUS_DATE
-    except dates.FutureDate:
-        cause = "the date lies in the future. Give the day on which it happened."
-    except Refused:
-        read_as = f" as {order}" if order else ""
-        cause = f"the date cannot be read{read_as}. Write it like 2024-03-31."
-    problems.add(entry.row, cause, text)
-    return None
+    if bucket := (columns.bucket_named(typed) if typed else entry.row.bucket or chosen):
+        return bucket
+    known = words.listing(columns.rubrics.buckets, 30).replace(" and ", " or ")
+    raise BadRow(f"the bucket is not known. Use {known}." if typed else _NO_BUCKET)

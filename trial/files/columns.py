@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from trial import words
 from trial.files.rows import FileRefused, FileRow, Unreadable, as_object, is_blank
 
 CHOSEN = -1  # the rank of a column that a person named
 CHOOSABLE = ("input", "outcome", "title", "case", "answer")
 
 _LONGEST_NAME = 80
+_MOST_NAMES = 30
 _CONTINUED = re.compile(r"(.+) \(continued \d+\)")  # the rest of a text too long for one cell
 # Words and little else: a file without a header has a case in its first row, secrets included.
 _NAME_LIKE = re.compile(r"(?!(?:.*\d){3})(?!.*[^\W_]{25})[\w ()\[\]./:#?&%'+-]{1,60}")
@@ -43,6 +45,7 @@ class Columns:
         self.used: dict[str, dict[str, None]] = {}
         self._seen: dict[str, None] = {}
         self._own: dict[str, None] = {}
+        self.notes: dict[str, None] = {}  # what else there is to say of how the file was read
 
     def bucket_named(self, name: str) -> str | None:
         """The bucket that a sheet or a list is named after."""
@@ -112,6 +115,17 @@ class Columns:
         used |= {name.partition(".")[0] for name in used}
         return [name for name in self._seen if name not in used and not _CONTINUED.fullmatch(name)]
 
+    def in_words(self) -> str:
+        """How the file was read. Scrub it."""
+        used = []
+        for part in dict.fromkeys([*self.required, *self.used]):
+            found = list(self.used.get(part, ()))
+            if found and part != "escaped":
+                used.append(part if found == [part] else f"{part} from {column_names(found)}")
+        ignored = column_names(self.ignored) or "none"
+        lines = [f"Columns used: {'; '.join(used)}.", f"Ignored: {ignored}."] if used else []
+        return "\n".join([*lines, *self.notes])
+
     def _whole_values(self, row: FileRow) -> list[tuple[str, object]]:
         """With texts that go on in further cells put together, and chosen keys taken out."""
         pairs: list[tuple[str, object]] = []
@@ -161,6 +175,14 @@ def _key_in(column: str, path: str) -> str:
     """`answer`, for the column `expected` and the path `expected.answer`."""
     outer, _, key = path.partition(".")
     return key if key and _folded(outer) == _folded(column) else ""
+
+
+def column_names(found: Sequence[str]) -> str:
+    """Scrub it. A name that is more than words is only counted: it may be some case's text."""
+    shown = [f"“{name}”" for name in found if is_name_like(name)][:_MOST_NAMES]
+    if more := len(found) - len(shown):
+        shown.append(f"{more:,} more" if shown else words.count(more, "column"))
+    return words.listing(shown, _MOST_NAMES + 1)
 
 
 def is_name_like(name: str) -> bool:

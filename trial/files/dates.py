@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from dateutil import parser
 
 from trial.errors import Refused
+from trial.files.rows import BadRow
 
 DateOrder = Literal["day-first", "month-first"]
 ORDERS: dict[str, DateOrder] = {order: order for order in get_args(DateOrder)}
@@ -20,24 +21,27 @@ _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3}|\.\d+)?")  # 2001 to 2033, in s or ms
 # dateutil fills in what a text leaves out, so "March 2024" gives two days with these two.
 _DEFAULTS = (datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-02"))
 
-
-class AmbiguousDate(Refused):
-    """The day and the month could be either way round."""
-
-
-class FutureDate(Refused):
-    """A slip such as 2062 for 2026 would pass for a recent case for ever."""
+AMBIGUOUS = "the date could be read in two ways. Write it like 2024-03-31."
 
 
 def parse_date(text: str, order: DateOrder | None = None, today: date | None = None) -> date:
+    """A date that a person typed."""
+    try:
+        return date_in_row(text, order, today)
+    except BadRow as fault:
+        raise Refused(str(fault).replace("the", "The", 1)) from None
+
+
+def date_in_row(text: str, order: DateOrder | None, today: date | None) -> date:
     """Read the day as it is written; a time or a zone after it is left out."""
     try:
         day = _read(_bare(text), order)
     except (ValueError, ArithmeticError):
-        stated = f"{order} " if order and _YEAR_LAST.match(_bare(text)) else ""
-        raise Refused(f"That is not a {stated}date. Write it like 2024-03-31.") from None
+        read_as = f" as {order}" if order else ""
+        raise BadRow(f"the date cannot be read{read_as}. Write it like 2024-03-31.") from None
+    # A slip such as 2062 for 2026 would pass for a recent case for ever.
     if today and day > today + timedelta(days=1):  # it is tomorrow in some time zone
-        raise FutureDate(f"{day} lies in the future. Give the day on which it happened.")
+        raise BadRow("the date lies in the future. Give the day on which it happened.")
     return day
 
 
@@ -62,9 +66,8 @@ def _read(text: str, order: DateOrder | None) -> date:
         first, _, second, year = numbers.groups()
         is_day_first = (order or _evident_order(numbers)) == "day-first"
         day, month = (first, second) if is_day_first else (second, first)
-        return date(
-            parser.parserinfo().convertyear(int(year), len(year) == 4), int(month), int(day)
-        )
+        full_year = parser.parserinfo().convertyear(int(year), len(year) == 4)
+        return date(full_year, int(month), int(day))
     one, other = (parser.parse(text, default=each, ignoretz=True).date() for each in _DEFAULTS)
     if one != other:
         raise ValueError
@@ -85,4 +88,4 @@ def _evident_order(numbers: re.Match[str]) -> DateOrder:
     # Dots are the mark of countries that put the day first.
     if numbers[2] == "." or int(numbers[1]) == int(numbers[3]):
         return "day-first"
-    raise AmbiguousDate(f"{numbers[0]} could be read in two ways. Write it like 2024-03-31.")
+    raise BadRow(AMBIGUOUS)

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -91,7 +90,7 @@ def _by_bucket(
         elif len(lists) == 1 and plain_name(key).removesuffix("s") in ("log", "bug"):
             yield from _listed(value, "case")  # alone, `logs` is just a name for the list
         else:
-            yield from (replace(row, bucket=bucket) for row in _listed(value, f"{bucket} case"))
+            yield from (row._replace(bucket=bucket) for row in _listed(value, f"{bucket} case"))
 
 
 def _listed(items: list[object], place: str) -> Iterator[FileRow]:

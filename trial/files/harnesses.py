@@ -173,10 +173,9 @@ _HARNESSES = (
         {
             "answer": "reply",  # which `_harbor_trials` puts together from the trial's files
             "case": "task_name",
-            "tool": "[agent_info.name, agent_info.model_info.name][?@]",
+            "tool": "join(' ', [agent_info.name, agent_info.model_info.name][?@].to_string(@))",
             "response_id": "id",
         },
-        lambda values, *_: values.update(tool=" ".join(map(str, values["tool"]))),
     ),
 )
 

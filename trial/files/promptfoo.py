@@ -1,9 +1,9 @@
 """promptfoo's tests as cases: the variables are the input, the assertions are the outcome."""
 
-import itertools
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import count, product
 from typing import Any
 
 from trial.errors import Refused
@@ -28,8 +28,8 @@ RUBRIC_OPENING = "The answer agrees with this known outcome:\n"  # in the tests 
 
 # Assertions whose value says, in words, what a right answer holds.
 _WORDED = re.compile(
-    r"equals|i?contains(-all|-any)?|starts-with|similar|regex|levenshtein|rouge-n|bleu|grade"
-    r"|llm-rubric|g-eval|factuality|model-graded-(closedqa|factuality)"
+    r"(not-)?(equals|i?contains(-all|-any)?|starts-with|similar|regex|levenshtein|rouge-n|bleu"
+    r"|grade|llm-rubric|g-eval|factuality|model-graded-(closedqa|factuality))"
 )
 _OTHER = re.compile(
     r"javascript|python|ruby|fn|eval|cost|latency|perplexity(-score)?|webhook|moderation"
@@ -46,7 +46,7 @@ def is_test(names: Iterable[str]) -> bool:
     return any(name == "vars" or _is_assertion(name) for name in names)
 
 
-def is_configuration(document: object) -> bool:
+def _is_configuration(document: object) -> bool:
     if not isinstance(document, dict) or "input" in document:
         return False
     return "tests" in document or "scenarios" in document
@@ -85,6 +85,12 @@ class Tests:
     folder: Folder
     columns: Columns
 
+    def rows_in(self, document: Any) -> Iterator[FileRow]:
+        """The tests of a configuration, or the entries of any other document."""
+        if _is_configuration(document):
+            return _Configuration(document, self.folder, self.columns).rows()
+        return rows_in(document, self.columns)
+
     def as_cases(self, row: FileRow) -> Iterator[FileRow]:
         """A variable that holds a list gives one case for each item, as it does in promptfoo."""
         try:
@@ -95,11 +101,11 @@ class Tests:
             expands = self._expands_lists(test.pop("options", None))
             stated = self._worded({"type": "assert-set", "assert": _listed(assertions)})
             choices = [_choices(value, expands) for value in variables.values()]
-            for values in itertools.product(*choices):
+            for values in product(*choices):
                 pairs, origins = self._case(dict(zip(variables, values, strict=True)), stated)
-                yield replace(row, pairs=[*pairs, *test.items()], origins=origins)
+                yield row._replace(pairs=[*pairs, *test.items()], origins=origins)
         except BadRow as fault:
-            yield replace(row, fault=str(fault))
+            yield row._replace(fault=str(fault))
 
     def _expands_lists(self, options: object) -> bool:
         given = options if isinstance(options, dict) else {}
@@ -173,9 +179,7 @@ class Tests:
         match assertion:
             case {"type": "assert-set", "assert": [*inner]}:
                 return "\n".join(filter(None, map(self._worded, inner)))
-            case {"type": str(kind), "value": value} if _WORDED.fullmatch(
-                kind.removeprefix("not-")
-            ):
+            case {"type": str(kind), "value": value} if _WORDED.fullmatch(kind):
                 if isinstance(value, list):
                     joint = " or " if kind.endswith("-any") else " and "
                     text = joint.join(text_of(item, "outcome") for item in value)
@@ -197,7 +201,7 @@ def _choices(value: object, expands: bool) -> list[object]:
 
 
 @dataclass(frozen=True)
-class Configuration:
+class _Configuration:
     """Gives its tests with the defaults, scenarios and references applied."""
 
     document: dict[str, Any]
@@ -207,9 +211,7 @@ class Configuration:
     def rows(self) -> Iterator[FileRow]:
         self.columns.see(key for key in self.document if key not in _READ)
         try:
-            resolved = self._resolved(
-                {key: self.document.get(key) for key in _READ}, itertools.count()
-            )
+            resolved = self._resolved({key: self.document.get(key) for key in _READ}, count())
             defaults = self._loaded(resolved["defaultTest"]) or {}
             scenarios = self._all_loaded(resolved["scenarios"])
             if not all(isinstance(each, dict) for each in (defaults, *scenarios)):
@@ -230,28 +232,27 @@ class Configuration:
                 continue
             try:
                 for row in self._source(test).rows(self.columns, self._included):
-                    yield replace(row, place=f"{place}s file {number} {row.place}")
+                    yield row._replace(place=f"{place}s file {number} {row.place}")
             except (BadRow, Refused) as fault:
                 yield FileRow(place, number, fault=str(fault))
 
     def _included(self, document: Any) -> Iterator[FileRow]:
-        if not is_configuration(document):
-            return rows_in(document, self.columns)
-        if any(isinstance(test, str) for test in _listed(document.get("tests"))):
+        tests = _listed(document.get("tests")) if _is_configuration(document) else []
+        if any(isinstance(test, str) for test in tests):
             raise BadRow("it points to yet another file. Name that file in the first one.")
-        return Configuration(document, Folder(), self.columns).rows()
+        return Tests(Folder(), self.columns).rows_in(document)
 
     def _with_shared(self, row: FileRow, defaults: dict[str, Any], scenario: Any) -> FileRow:
         test: dict[str, Any] = dict(row.pairs)
         if row.fault or not isinstance(scenario, dict):
-            return replace(row, fault=row.fault or "its scenario's `config` is not a set of keys.")
+            return row._replace(fault=row.fault or "its scenario's `config` is not a set of keys.")
         if "vars" not in test and self.columns.is_header(test):
             if not any(map(_is_assertion, test)):
                 return row  # a case in our own form
             try:
                 test = _from_table(row.pairs)
             except BadRow as fault:
-                return replace(row, fault=str(fault))
+                return row._replace(fault=str(fault))
         merged = scenario | test
         for key in ("vars", "metadata", "options"):
             layers = [self._loaded(layer.get(key)) or {} for layer in (defaults, scenario, test)]
@@ -263,7 +264,7 @@ class Configuration:
             self.columns.see(["defaultTest.assert"])
         if assertions := own or defaults.get("assert"):
             merged["assert"] = assertions
-        return replace(row, pairs=[*merged.items()])
+        return row._replace(pairs=[*merged.items()])
 
     def _resolved(self, value: Any, seen: Iterator[int]) -> Any:
         if next(seen) > MAX_VALUES:

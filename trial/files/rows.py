@@ -3,9 +3,11 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from trial.errors import Refused
 
@@ -19,8 +21,7 @@ CELL_LIMIT = 32_767  # UTF-16 units; Excel and openpyxl both cut what is longer
 ERROR_VALUES = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#N/A", "#ERROR!"})
 
 TOO_MANY = f"The file holds more than {MAX_CASES:,} cases or answers. Split it into smaller files."
-TOO_LARGE = f"The file holds more than {MAX_FILE_BYTES // MB} MB. Split it into smaller files."
-TOO_DEEP = "The file is nested more than can be read. Give a plain list."
+TOO_LARGE = f"The file holds or unpacks to more than {MAX_FILE_BYTES // MB} MB. Split it up."
 CASE_TOO_LARGE = f"the case is over {MAX_CASE_BYTES // MB} MB. Keep the part that matters."
 
 # Keys that say only "here is the text", as tracing platforms wrap it.
@@ -50,7 +51,7 @@ class FileRefused(Refused):
     ) -> None:
         super().__init__(message)
         self.asks = asks  # "bucket", "dates", "provider", or the parts that have no column
-        self.names = names  # the columns or providers to choose from
+        self.names = list(names)  # the columns or providers to choose from
         self.needs_edit = needs_edit  # something else is wrong as well
 
 
@@ -65,8 +66,7 @@ class Unquoted(str):
     """A number or a truth value as it was typed: 1.10 keeps its zero."""
 
 
-@dataclass(frozen=True)
-class FileRow:
+class FileRow(NamedTuple):
     """One entry of a file, under the names that the file uses."""
 
     place: str  # "row", "line", "case" or "sheet 2 row"
@@ -74,7 +74,7 @@ class FileRow:
     pairs: Pairs = ()
     fault: str | None = None
     bucket: str | None = None  # from the name of the sheet or list that holds it
-    origins: Mapping[str, str] = field(default_factory=dict)  # of pairs that were put together
+    origins: Mapping[str, str] = {}  # the names of pairs that were put together
 
     @property
     def where(self) -> str:
@@ -96,6 +96,14 @@ class Problems:
         examples = self._examples[cause]
         if len(examples) < _EXAMPLES and value not in examples and _HARMLESS.fullmatch(value):
             examples.append(value)
+
+    @contextmanager
+    def noting(self, row: FileRow, value: str = "") -> Iterator[None]:
+        """A `BadRow` ends the work on this row alone."""
+        try:
+            yield
+        except BadRow as fault:
+            self.add(row, str(fault), value)
 
     def lines(self) -> list[str]:
         """Long lists of rows come last, so that the causes survive if the end is cut off."""

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import TypeVar
 
@@ -18,7 +18,6 @@ from trial.files.rows import (
     MAX_CASES,
     MAX_FILE_BYTES,
     SUFFIXES,
-    TOO_DEEP,
     TOO_LARGE,
     TOO_MANY,
     BadRow,
@@ -133,14 +132,12 @@ class Source:
 
     def rows(self, columns: Columns, find: documents.RowsIn) -> Iterator[FileRow]:
         if self.suffix in _PICTURES:
-            raise Refused(
-                "A screenshot or a document cannot be read. Please send the text instead."
-            )
+            raise Refused("A screenshot or a document cannot be read. Please send the text.")
         if self.suffix not in SUFFIXES:
             suffixes = ", ".join(SUFFIXES)
             raise Refused(f"Only files that end in {suffixes} are read. Save the file as one.")
         if self.data and self.suffix == ".xlsx":
-            yield from tables.read_workbook(self.data, columns)
+            yield from tables.read_workbook(self._sheets(), columns)
         elif not (text := self._text()):
             return
         elif is_table(self.name):
@@ -151,7 +148,7 @@ class Source:
             yield from find(found[0])
         else:
             rows = (row for document in found for row in find(document))
-            yield from (replace(r, place=columns.noun, number=n) for n, r in enumerate(rows, 1))
+            yield from (r._replace(place=columns.noun, number=n) for n, r in enumerate(rows, 1))
 
     def document(self) -> object:
         if self.is_yaml:
@@ -162,13 +159,17 @@ class Source:
     def archive(self) -> Iterator[zipfile.ZipFile]:
         try:
             with zipfile.ZipFile(io.BytesIO(self.data)) as archive:
+                # zipfile gives no more than the size that a member declares, so the sum holds.
                 if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
                     raise Refused(TOO_LARGE)
                 yield archive
         except Refused:
             raise
-        except Exception:  # a damaged archive fails in zipfile, zlib or zstd, each its own way
-            raise Refused("The file is damaged, or is no archive. Copy it again.") from None
+        except Exception:  # zipfile, zlib, zstd, XML and openpyxl each fail in their own way
+            raise Refused(
+                "The file is damaged, has a password, or is not what its name says. "
+                "Copy or save it again, without a password."
+            ) from None
 
     def all_text(self) -> str:
         """Whatever text the file holds, in no order, to look through for secrets."""
@@ -176,17 +177,19 @@ class Source:
             with self.archive() as archive:
                 return b"\n".join(map(archive.read, archive.infolist())).decode(errors="replace")
         if self.data.startswith(_ZIP):
-            return tables.text_in_workbook(self.data)
+            return "\n".join(sheet.text() for sheet in self._sheets())
         text = decode(self.data)
         # A table doubles the quotes in a cell, which hides {"password": "..."} from the scrubber.
         return text.replace('""', '"') if is_table(self.name) else text
 
+    def _sheets(self) -> list[tables.Sheet]:
+        with self.archive() as archive:
+            return tables.sheets(self.data, map(archive.read, archive.namelist()))
+
     def _text(self) -> str:
         """Without the end mark of DOS, and the code fence around a file copied from a chat."""
         if self.data.startswith(_ZIP):
-            raise Refused(
-                f"This is a workbook or an archive, not {self.suffix}. End its name in .xlsx."
-            )
+            raise Refused("This is a workbook or an archive, not text. End its name in .xlsx.")
         text = decode(self.data).replace("\0", "").lstrip("\ufeff").removesuffix("\x1a")
         opening = re.match(r"\s*```\w*(?=\s)", text)
         if opening and text.rstrip().endswith("\n```"):
@@ -207,19 +210,16 @@ def read_rows(
         for count, row in enumerate(rows, 1):
             if count > MAX_CASES:
                 raise Refused(TOO_MANY)
-            try:
+            with problems.noting(row):
                 if row.fault:
                     raise BadRow(row.fault)
                 entry, size = read(row)
-            except BadRow as fault:
-                problems.add(row, str(fault))
-                continue
-            # Aliases, shared strings and references can repeat one text any number of times.
-            if (total := total + size) > MAX_FILE_BYTES:
-                raise Refused(TOO_LARGE)
-            entries.append(entry)
+                entries.append(entry)
+                # Aliases, shared strings and references can repeat one text any number of times.
+                if (total := total + size) > MAX_FILE_BYTES:
+                    raise Refused(TOO_LARGE)
     except RecursionError:
-        raise Refused(TOO_DEEP) from None
+        raise Refused("The file is nested more than can be read. Give a plain list.") from None
     if not (entries or problems.causes):
         parts = " and its ".join(columns.required)
         raise Refused(f"The file holds no {columns.noun}s. Add a row for each, with its {parts}.")

@@ -4,10 +4,8 @@ import csv
 import io
 import re
 import warnings
-import zipfile
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from itertools import islice
@@ -15,7 +13,7 @@ from typing import Any, NamedTuple
 
 from trial.errors import Refused
 from trial.files.columns import Columns, is_name_like, no_column, plain_name
-from trial.files.rows import MAX_CASES, MAX_FILE_BYTES, MB, TOO_MANY, FileRow, Unreadable, is_blank
+from trial.files.rows import MAX_CASES, MAX_FILE_BYTES, TOO_MANY, FileRow, Unreadable, is_blank
 
 _HEADER_WITHIN = 50  # rows; a title and notes may stand above the header
 _MAX_COLUMNS = 500
@@ -26,14 +24,7 @@ _TOP = 2**16  # characters in which to look for the header
 _RAGGED = "it has more cells than the header. Put quotes around a cell that holds the separator."
 # Time goes by XML tags, not bytes. This allows the most cases with some 30 columns each.
 _MAX_TAGS = 200 * MAX_CASES
-_INFLATED = (
-    f"The workbook unpacks to more than {MAX_FILE_BYTES // MB} MB or has too many cells. "
-    "Copy the rows alone into a new workbook, or save them as CSV."
-)
-_NOT_A_WORKBOOK = (
-    "The file is damaged, has a password, or is not an xlsx workbook. "
-    "Open it in a spreadsheet and save it as xlsx or CSV, without a password."
-)
+_TOO_MANY_CELLS = "The workbook has too many cells. Copy the rows into a new one, or save as CSV."
 _NO_VALUE = Unreadable(
     "is a formula with no saved value. Format the cell as text and paste it again, "
     "or open and save the file in a spreadsheet."
@@ -46,17 +37,20 @@ csv.field_size_limit(MAX_FILE_BYTES)
 _Cells = dict[int, Any]  # by column
 
 
-class _Sheet(NamedTuple):
+class Sheet(NamedTuple):
     number: int
     name: str
     is_visible: bool
     rows: dict[int, _Cells]  # those that hold something, by number
 
-    def top(self) -> dict[int, _Cells]:
+    def top(self) -> dict[int, list[str]]:
         """The texts of the rows that could be the header."""
-        return {
-            number: _names(cells) for number, cells in islice(self.rows.items(), _HEADER_WITHIN)
-        }
+        first = islice(self.rows.items(), _HEADER_WITHIN)
+        return {number: [*_names(cells).values()] for number, cells in first}
+
+    def text(self) -> str:
+        rows = (cells.values() for cells in self.rows.values())
+        return "\n".join("\t".join(cell for cell in row if isinstance(cell, str)) for row in rows)
 
 
 def read_delimited(text: str, columns: Columns) -> Iterator[FileRow]:
@@ -65,6 +59,7 @@ def read_delimited(text: str, columns: Columns) -> Iterator[FileRow]:
     body, broken = _split(text, start, separator, names, csv.QUOTE_MINIMAL)
     if broken and separator == "\t":
         # Programs write TSV without quoting, so a quote at the start of a cell may be just text.
+        # Only a failed reading shows that: a quoted stack trace also has a tab in every line.
         plain, _ = _split(text, start, separator, names, csv.QUOTE_NONE)
         if all(len(cells) == len(names) for cells in plain.values()):
             body, broken = plain, None
@@ -114,7 +109,7 @@ def _split(
     try:
         for cells in reader:
             number, line = number + 1, start + reader.line_num
-            if any(map(str.strip, cells)) and not _is_header_again(names, cells):
+            if _is_entry(names, cells):
                 body[number] = [cell.strip(" ") for cell in cells] if is_padded else cells
             if len(body) > MAX_CASES:
                 raise Refused(TOO_MANY)
@@ -127,8 +122,7 @@ def _split(
     return body, None
 
 
-def read_workbook(data: bytes, columns: Columns) -> Iterator[FileRow]:
-    sheets = _sheets(data)
+def read_workbook(sheets: list[Sheet], columns: Columns) -> Iterator[FileRow]:
     columns.see(f"hidden sheet {sheet.name}" for sheet in sheets if not sheet.is_visible)
     tables = _with_headers([sheet for sheet in sheets if sheet.is_visible], columns)
     # One sheet called "Logs" says nothing; a sheet for each bucket does.
@@ -138,21 +132,13 @@ def read_workbook(data: bytes, columns: Columns) -> Iterator[FileRow]:
         place = f"sheet {sheet.number} row" if len(tables) > 1 else "row"
         bucket = columns.bucket_named(sheet.name) if by_bucket else None
         for number, cells in sheet.rows.items():
-            values = [cells.get(column) for column in header]
-            is_empty = number <= header_row or all(map(is_blank, values))
-            if not is_empty and not _is_header_again(header.values(), values):
-                yield replace(_row(place, number, header, cells, columns), bucket=bucket)
-
-
-def text_in_workbook(data: bytes) -> str:
-    rows = (cells.values() for sheet in _sheets(data) for cells in sheet.rows.values())
-    return "\n".join("\t".join(cell for cell in row if isinstance(cell, str)) for row in rows)
+            if number > header_row and _is_entry(header.values(), [*map(cells.get, header)]):
+                yield _row(place, number, header, cells, columns)._replace(bucket=bucket)
 
 
 def _names(cells: _Cells) -> _Cells:
-    return {
-        at: cell.strip() for at, cell in cells.items() if isinstance(cell, str) and cell.strip()
-    }
+    texts = ((at, cell.strip()) for at, cell in cells.items() if isinstance(cell, str))
+    return {at: name for at, name in texts if name}
 
 
 def _row(place: str, number: int, header: _Cells, cells: _Cells, columns: Columns) -> FileRow:
@@ -169,13 +155,14 @@ def _header(cells: _Cells) -> _Cells:
     return names
 
 
-def _is_header_again(header: Iterable[str], cells: Sequence[object]) -> bool:
-    """Files that were joined, or laid out for printing, have the header more than once."""
-    return len(cells) >= 2 and all(
+def _is_entry(header: Iterable[str], cells: Sequence[object]) -> bool:
+    """Not empty, nor the header once more, as in files that were joined or laid out for print."""
+    is_header = len(cells) >= 2 and all(
         isinstance(cell, str) and plain_name(cell) == plain_name(name)
         for name, cell in zip(header, cells, strict=False)
         if name
     )
+    return not (is_header or all(map(is_blank, cells)))
 
 
 def _no_header(top: Iterable[Iterable[str]], columns: Columns, where: str = "The file") -> Refused:
@@ -191,67 +178,50 @@ def _no_header(top: Iterable[Iterable[str]], columns: Columns, where: str = "The
     return no_column(columns.required, [], where)
 
 
-def _with_headers(sheets: list[_Sheet], columns: Columns) -> list[tuple[_Sheet, int]]:
+def _with_headers(sheets: list[Sheet], columns: Columns) -> list[tuple[Sheet, int]]:
     """The sheets that have a header, and its row. Others hold notes, lists or sums."""
     tables, others = [], []
     for sheet in sheets:
-        headers = (n for n, names in sheet.top().items() if columns.is_header(names.values()))
+        headers = (number for number, names in sheet.top().items() if columns.is_header(names))
         if header_row := next(headers, None):
             tables.append((sheet, header_row))
-        else:
+        elif sheet.rows:
             others.append(sheet)
     if not tables:
-        top = [[*names.values()] for sheet in sheets for names in sheet.top().values()]
-        raise _no_header(top, columns)
-    known = {plain_name(name) for sheet, row in tables for name in sheet.top()[row].values()}
+        raise _no_header([names for sheet in sheets for names in sheet.top().values()], columns)
+    known = {plain_name(name) for sheet, row in tables for name in sheet.top()[row]} - {""}
     for sheet in others:
-        for names in ([*names.values()] for names in sheet.top().values()):
+        for names in sheet.top().values():
             # A sheet with columns like the others' holds cases too, and must not be passed over.
-            is_alike = len((known - {""}) & {*map(plain_name, names)}) >= 2
-            if is_alike and len(columns.missing(names)) == 1:
+            if len(known & {*map(plain_name, names)}) >= 2 and len(columns.missing(names)) == 1:
                 raise _no_header([names], columns, f"Sheet {sheet.number}")
-        if sheet.rows:
-            columns.see([f"sheet {sheet.name}"])
+    columns.see(f"sheet {sheet.name}" for sheet in others)
     return tables
 
 
-def _sheets(data: bytes) -> list[_Sheet]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            # zipfile gives no more than the size that a member declares, so the sum holds.
-            size = sum(member.file_size for member in archive.infolist())
-            tags = (archive.read(name).count(b"<") for name in archive.namelist())
-            if size > MAX_FILE_BYTES or sum(tags) > _MAX_TAGS:
-                raise Refused(_INFLATED)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # they are about styles, and may quote a cell
-            return list(_streamed(data))
-    except Refused:
-        raise
-    except Exception:  # a damaged workbook fails in zipfile, zlib, XML or openpyxl, each its way
-        raise Refused(_NOT_A_WORKBOOK) from None
+def sheets(data: bytes, parts: Iterable[bytes]) -> list[Sheet]:
+    """`parts` are the files inside the workbook."""
+    if sum(part.count(b"<") for part in parts) > _MAX_TAGS:
+        raise Refused(_TOO_MANY_CELLS)
+    with warnings.catch_warnings(action="ignore"):  # they are about styles, and may quote a cell
+        return list(_streamed(data))
 
 
-def _streamed(data: bytes) -> Iterator[_Sheet]:
+def _streamed(data: bytes) -> Iterator[Sheet]:
     """openpyxl's other mode makes an object for each cell up to the farthest one."""
-    written = _opened(data, data_only=False)
-    saved = cache(lambda: _opened(data, data_only=True).wb)  # the values of formulas
-    parts = {sheet.name: part.target for sheet, part in written.parser.find_sheets()}
-    for number, sheet in enumerate(written.wb.worksheets, 1):
+    from openpyxl import load_workbook  # slow to load, and most commands need none
+
+    @cache
+    def opened(*, values: bool) -> Any:
+        return load_workbook(io.BytesIO(data), read_only=True, data_only=values, keep_links=False)
+
+    for number, sheet in enumerate(opened(values=False).worksheets, 1):
         rows = _filled_rows(sheet)
         if any(_NO_VALUE in cells.values() for cells in rows.values()):
-            for row, cells in _filled_rows(saved()[sheet.title]).items():
+            for row, cells in _filled_rows(opened(values=True)[sheet.title]).items():
                 rows[row] |= cells
-        _fill_merged(rows, written.archive.read(parts[sheet.title]))
-        yield _Sheet(number, sheet.title, sheet.sheet_state == "visible", rows)
-
-
-def _opened(data: bytes, *, data_only: bool) -> Any:
-    from openpyxl.reader.excel import ExcelReader  # slow to load, and most commands need none
-
-    reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=data_only, keep_links=False)
-    reader.read()
-    return reader
+        _fill_merged(rows, sheet._get_source().read())
+        yield Sheet(number, sheet.title, sheet.sheet_state == "visible", rows)
 
 
 def _filled_rows(sheet: Any) -> dict[int, _Cells]:

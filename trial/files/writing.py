@@ -6,7 +6,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 from trial.errors import Refused
@@ -16,7 +16,7 @@ from trial.files.rows import CELL_LIMIT, ERROR_VALUES, MAX_CASES, SUFFIXES
 from trial.files.sources import is_reference
 from trial.text import clean
 
-Fields = dict[str, str | int]
+Fields = dict[str, object]
 
 _COLUMNS = ("id", "bucket", "title", "date", "input", "outcome")
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
@@ -48,7 +48,7 @@ def write_table(rows: Sequence[Fields], columns: Sequence[str], suffix: str, she
     rows = [_escaped(row, is_delimited=suffix in (".csv", ".tsv")) for row in rows]
     if suffix == ".xlsx":
         return _saved(_workbook(rows, columns, sheet))
-    return _written(rows, suffix, columns)
+    return serialized(rows, suffix, columns)
 
 
 def write_template(buckets: Sequence[str], guide: Sequence[str]) -> bytes:
@@ -68,18 +68,25 @@ def write_template(buckets: Sequence[str], guide: Sequence[str]) -> bytes:
     return _saved(book)
 
 
-def write_for(harness: str, cases: Mapping[int, CaseRecord], prompt: str, name: str) -> bytes:
-    """`cases` are by number, which goes along so that the harness's results find their case."""
-    suffix, suffixes = PurePath(name).suffix.lower(), _HARNESS_SUFFIXES[harness]
+def write_for(
+    harness: str, cases: Mapping[int, CaseRecord], prompt: str, path: Path
+) -> tuple[bytes, str]:
+    """The file, and how to run it. A case's number goes along, so that its results find it."""
+    suffix, suffixes = path.suffix.lower(), _HARNESS_SUFFIXES[harness]
     if suffix not in suffixes:
-        raise Refused(
-            f"For {harness}, cases are written as {', '.join(suffixes)}. End the name in one."
-        )
+        listed = ", ".join(suffixes)
+        raise Refused(f"For {harness}, cases are written as {listed}. End the name in one.")
     if harness == "inspect":
-        return _written(_samples(cases, prompt), suffix)
+        solver = '[system_message("{prompt}"), generate()]'
+        how = f'Run it as Task(json_dataset("{path}"), solver={solver}).'
+        return serialized(_samples(cases, prompt), suffix), how
     tests = [_test(number, record) for number, record in cases.items()]
-    if not names_a_configuration(name):
-        return _written([*map(_test_row, tests)] if suffix == ".csv" else tests, suffix)
+    # promptfoo takes no list of tests for a configuration, and no configuration for a list.
+    if suffix == ".csv" or not path.name.lower().startswith("promptfooconfig."):
+        return serialized([*map(_test_row, tests)] if suffix == ".csv" else tests, suffix), (
+            f"Run it with `promptfoo eval -t {path} --no-cache`, with {{{{input}}}} in your "
+            "prompt. For a whole configuration with the rubric's, export to promptfooconfig.yaml."
+        )
     configuration = {
         "description": "Cases from Blindtrial",
         "prompts": [f"{_literal(prompt)}\n\n{{{{input}}}}".lstrip()],
@@ -87,12 +94,10 @@ def write_for(harness: str, cases: Mapping[int, CaseRecord], prompt: str, name: 
         "providers": [{"id": "echo", "config": {"showThinking": False}}],
         "tests": tests,
     }
-    return _written(configuration, suffix)
-
-
-def names_a_configuration(name: str) -> bool:
-    """promptfoo takes no list of tests for a configuration, and no configuration for a list."""
-    return name.lower().startswith("promptfooconfig.") and not name.lower().endswith(".csv")
+    return serialized(configuration, suffix), (
+        "Put your provider's id in place of `echo`, and run "
+        f"`promptfoo eval -c {path} --grader PROVIDER --no-cache -o out.json`."
+    )
 
 
 def _fields(record: CaseRecord) -> Fields:
@@ -119,7 +124,7 @@ def _escaped(entry: Fields, *, is_delimited: bool) -> Fields:
     return entry | {name: f"'{entry[name]}" for name in escaped} | {"escaped": " ".join(escaped)}
 
 
-def _written(value: Any, suffix: str, columns: Sequence[str] = ()) -> bytes:
+def serialized(value: Any, suffix: str, columns: Sequence[str] = ()) -> bytes:
     if suffix in (".csv", ".tsv"):
         text, names = io.StringIO(), _all_columns(value, columns)
         writer = csv.DictWriter(text, names, delimiter="," if suffix == ".csv" else "\t")
@@ -163,7 +168,7 @@ def _workbook(rows: Sequence[Fields], columns: Sequence[str], title: str) -> Any
     return book
 
 
-def _in_pieces(entry: Mapping[str, str | int]) -> dict[str, str]:
+def _in_pieces(entry: Fields) -> dict[str, str]:
     cells = {}
     for name, value in entry.items():
         text = clean(str(value))  # XML cannot hold control characters

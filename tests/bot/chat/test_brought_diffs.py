@@ -53,9 +53,9 @@ async def lock(team, tmp_path, command, *names):
 def test_the_diff_is_set_apart_from_the_words_around_it(reply, text, patch):
     case = LockedCase(1, 1, "a log", None, "app", has_check=True, needs_diff=False)
 
-    [supplied] = storing.prepare([(Reply(reply), case, ())], SCRUBBER)
+    [supplied] = storing.prepare([(Reply(reply), case, "")], SCRUBBER)
 
-    assert (supplied.reply.text, supplied.reply.patch) == (text, patch)
+    assert (supplied.text, supplied.patch) == (text, patch)
 
 
 async def test_a_pasted_diff_is_checked_and_shown_to_the_judge(team, tmp_path):

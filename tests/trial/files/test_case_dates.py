@@ -34,7 +34,7 @@ def test_what_is_not_a_day_is_refused(typed):
 
 @pytest.mark.parametrize("typed", ["01/02/2024", "1-2-24", "24-01-02"])
 def test_an_ambiguous_date_is_never_guessed(typed):
-    with pytest.raises(Refused, match=f"{typed} could"):
+    with pytest.raises(Refused, match="The date could be read in two ways"):
         parse_date(typed)
 
 
@@ -50,7 +50,7 @@ def test_one_clear_date_settles_the_others_in_its_file():
 
 @pytest.mark.parametrize("others", [(), ("31/01/2024", "01/31/2024")])
 def test_a_file_that_shows_no_single_order_names_the_row(others):
-    with pytest.raises(Refused, match=r'Row 2 \("01/02/2024"\).*order of the date'):
+    with pytest.raises(Refused, match=r'Row 2 \("01/02/2024"\): .* in two ways'):
         days_in("01/02/2024", *others)
 
 

@@ -38,6 +38,14 @@ def test_tsv_without_quoting_may_start_a_cell_with_a_quote(read):
     assert read("a.tsv", content) == [("fixed_bug", '"make" not found', "install it")]
 
 
+def test_a_quoted_stack_trace_in_tsv_is_one_cell_though_each_line_has_a_tab(read):
+    trace = "Exception\n\tat Foo.bar\n\tat Foo.main"
+
+    cases = read("a.tsv", f'outcome\tinput\nfix\t"{trace}"\n', bucket="no_bug")
+
+    assert cases == [("no_bug", trace, "fix")]
+
+
 def test_every_bad_row_is_named_with_its_cause(refusal):
     content = "Title\n" + HEADER + 'bug,"two\nlines",\nfxed,a,b\nbug,a,b\n\nbug,,b\nbug,a,\n'
 

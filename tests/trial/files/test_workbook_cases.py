@@ -7,7 +7,7 @@ import pytest
 from openpyxl import Workbook
 
 from tests.trial.files.reading import read_bytes
-from trial.files import tables
+from trial.files import sources
 
 HEADER = ["bucket", "input", "outcome"]
 SHEET = "xl/worksheets/sheet1.xml"
@@ -117,7 +117,7 @@ def test_a_workbook_that_unpacks_to_millions_of_cells_is_refused(refusal):
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(refusal, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 100_000)
+    monkeypatch.setattr(sources, "MAX_FILE_BYTES", 100_000)
     data = saved(book(A=[HEADER, ["bug", "LOG", "b"]]), "LOG", "x" * 100_000)
 
     assert "unpacks to more than" in refusal("a.xlsx", data)
