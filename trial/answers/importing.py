@@ -55,7 +55,7 @@ class AnswerImport:
                 with file.unused.noting(record.row):
                     matched.append((record, self._with_case(record, record.reply)))
         scrubbed = storing.prepare([each for _, each in matched], scrubber)
-        self._brought = [
+        self.brought = [
             Brought(record, case, None if raw.text.strip().casefold() == NO_ANSWER else reply)
             for (record, (raw, case, _)), reply in zip(matched, scrubbed, strict=True)
         ]
@@ -66,7 +66,7 @@ class AnswerImport:
         trial, slots = waiting.lock(session, self.tool.trial_id), _slots(session, self.tool)
         runs, unnumbered_repeats = [], []
         # Rows that name their run go first, so that the others take what is left.
-        for brought in sorted(self._brought, key=lambda each: each.record.run is None):
+        for brought in sorted(self.brought, key=lambda each: each.record.run is None):
             record, case, reply = brought
             own, call = slots[case.id], _Call(_words(reply), reply.response_id if reply else None)
             is_numbered = record.run or call.response_id

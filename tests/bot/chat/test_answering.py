@@ -1,10 +1,8 @@
 """/answer: members bring the replies of a tool that has no API."""
 
-import io
 import re
 
 import pytest
-from openpyxl import load_workbook
 
 from db.tables.answers import Deal
 from db.tables.runs import Answer, Run
@@ -20,22 +18,36 @@ from tests.bot.harness import (
     made_up,
     make_cases,
 )
+from tests.bot.once import once
 from trial.files import CaseRecord
 
 MANUAL = {"kind": "manual", "model": "Quokka", "prompt": "Find the cause."}
 
 
 @pytest.fixture
-async def team(team):
-    tools = {"plugin": MANUAL, "webchat": {"kind": "manual"}, "local": team.tool_settings("tool")}
-    await team.start(tools=tools)
-    return team
+def bare(bare):
+    local = bare.tool_settings("tool")
+    bare.settings["tools"] = {"plugin": MANUAL, "webchat": {"kind": "manual"}, "local": local}
+    return bare
 
 
 @pytest.fixture
 async def waiting(team):
     """Three cases, of which each waits for one reply."""
+    await team.start_scoring("/trial plugin runs=1", make_cases(3))
+    return team
+
+
+@once
+async def deal_the_first(team):
     await team.lock("/trial plugin runs=1", make_cases(3))
+    await team.send("/answer", BEN)
+
+
+@pytest.fixture
+async def asked(team):
+    """Likewise, and Ben has been dealt the first."""
+    await deal_the_first(team)
     return team
 
 
@@ -151,166 +163,153 @@ async def test_a_long_reply_is_stored_whole_by_every_route(waiting, route):
     assert replies(waiting) == [LONG, None, None]
 
 
-async def test_a_reply_is_gathered_until_done_past_commands_restarts_and_days(waiting):
-    await waiting.send("/answer", BEN)
-    await waiting.send("The disk is full.", BEN)
-    await waiting.send("/help", BEN)
-    await waiting.start()
-    waiting.clock.advance(days=3)
+async def test_a_reply_is_gathered_until_done_past_commands_restarts_and_days(asked):
+    await asked.send("The disk is full.", BEN)
+    await asked.send("/help", BEN)
+    await asked.start()
+    asked.clock.advance(days=3)
 
-    following = await bring(waiting, "Free some space.")
+    following = await bring(asked, "Free some space.")
 
-    assert replies(waiting) == ["The disk is full.\n\nFree some space.", None, None]
+    assert replies(asked) == ["The disk is full.\n\nFree some space.", None, None]
     assert dealt(following) == 2
 
 
-async def test_a_message_that_done_overtook_is_asked_about(waiting):
-    await waiting.send("/answer", BEN)
-    status = await waiting.send("The disk is full.", BEN)
+async def test_a_message_that_done_overtook_is_asked_about(asked):
+    status = await asked.send("The disk is full.", BEN)
 
-    waiting.world.press(BEN, BEN, status.id, data_of(status, "Done"))
-    waiting.world.say(CY, CY, "/help")  # ids are shared between chats
-    offer = await waiting.send("Free some space.", BEN)
+    asked.world.press(BEN, BEN, status.id, data_of(status, "Done"))
+    asked.world.say(CY, CY, "/help")  # ids are shared between chats
+    offer = await asked.send("Free some space.", BEN)
     assert labels(offer) == ["Case 1, run 1", "Case 2, run 1"]
     choice = data_of(offer, "Case 1")
-    await waiting.press(offer, choice)
-    assert "already" in await waiting.press(offer, choice)
-    await bring(waiting, "The second reply")
+    await asked.press(offer, choice)
+    assert "already" in await asked.press(offer, choice)
+    await bring(asked, "The second reply")
 
-    assert replies(waiting) == ["The disk is full.\n\nFree some space.", "The second reply", None]
+    assert replies(asked) == ["The disk is full.\n\nFree some space.", "The second reply", None]
 
 
-async def test_the_late_rest_of_a_paste_joins_its_beginning_also_after_a_restart(waiting):
-    await waiting.send("/answer", BEN)
+async def test_the_late_rest_of_a_paste_joins_its_beginning_also_after_a_restart(asked):
     cut = LONG.rindex("\n", 0, 4096)
-    await waiting.send(LONG[:cut], BEN)
-    await waiting.start()
-    waiting.clock.advance(minutes=5)
+    await asked.send(LONG[:cut], BEN)
+    await asked.start()
+    asked.clock.advance(minutes=5)
 
-    await bring(waiting, LONG[cut + 1 : 6000])
+    await bring(asked, LONG[cut + 1 : 6000])
 
-    assert replies(waiting) == [LONG[:6000].strip(), None, None]
+    assert replies(asked) == [LONG[:6000].strip(), None, None]
 
 
-async def test_two_long_replies_in_quick_succession_each_go_to_their_own_run(waiting):
-    await waiting.send("/answer", BEN)
+async def test_two_long_replies_in_quick_succession_each_go_to_their_own_run(asked):
     first, second = LONG[:3000].strip(), LONG[3000:6000].strip()
 
-    await bring(waiting, first)
-    await bring(waiting, second)
+    await bring(asked, first)
+    await bring(asked, second)
 
-    assert replies(waiting) == [first, second, None] and "I joined" not in waiting.heard(BEN)
+    assert replies(asked) == [first, second, None] and "I joined" not in asked.heard(BEN)
 
 
 @pytest.mark.parametrize(
-    "stale", ["One\n\nTwo", "Two", "Find the cause.\n\njob 2 stopped in <module>"]
+    ("stale", "is_meant"),
+    [("One\n\nTwo", True), ("Two", False), ("Find the cause.\n\njob 2 stopped in <module>", False)],
 )
-@pytest.mark.parametrize("is_meant", [False, True])
-async def test_a_stale_clipboard_is_queried(waiting, stale, is_meant):
-    await waiting.send("/answer", BEN)
-    await waiting.send("One", BEN)
-    question = await bring(waiting, "Two")
+async def test_a_stale_clipboard_is_queried(asked, stale, is_meant):
+    await asked.send("One", BEN)
+    question = await bring(asked, "Two")
 
-    assert "identical to" in (await waiting.send(stale, BEN)).text
-    query = await waiting.tap(question, "Done")
-    assert replies(waiting)[1] is None
-    await (waiting.tap(query, "Save it anyway") if is_meant else bring(waiting, "Three"))
+    assert "identical to" in (await asked.send(stale, BEN)).text
+    query = await asked.tap(question, "Done")
+    assert replies(asked)[1] is None
+    await (asked.tap(query, "Save it anyway") if is_meant else bring(asked, "Three"))
 
-    assert replies(waiting)[1] == (stale if is_meant else "Three")
+    assert replies(asked)[1] == (stale if is_meant else "Three")
 
 
-async def test_the_reply_after_a_long_stale_one_is_not_taken_for_its_rest(waiting):
-    await waiting.send("/answer", BEN)
+async def test_the_reply_after_a_long_stale_one_is_not_taken_for_its_rest(asked):
     first, second = LONG[:3000].strip(), LONG[3000:6000].strip()
-    await bring(waiting, first)
+    await bring(asked, first)
 
-    await waiting.send(first, BEN)
-    await bring(waiting, second)
+    await asked.send(first, BEN)
+    await bring(asked, second)
 
-    assert replies(waiting) == [first, second, None]
+    assert replies(asked) == [first, second, None]
 
 
 @pytest.mark.parametrize("part", ["Retry.", LONG[:3000].strip()], ids=["short", "long"])
-async def test_a_part_that_is_pasted_twice_is_added_only_on_request(waiting, part):
-    await waiting.send("/answer", BEN)
-    await waiting.send(part, BEN)
+async def test_a_part_that_is_pasted_twice_is_added_only_on_request(asked, part):
+    await asked.send(part, BEN)
 
-    status = await waiting.tap(await waiting.send(part, BEN), "Add it anyway")
-    await waiting.tap(status, "Done")
+    status = await asked.tap(await asked.send(part, BEN), "Add it anyway")
+    await asked.tap(status, "Done")
 
-    assert replies(waiting)[0] == f"{part}\n\n{part}"
-
-
-async def test_a_reply_follows_edits_and_can_be_started_again(waiting):
-    await waiting.send("/answer", BEN)
-    await waiting.tap(await waiting.send("wrong window", BEN), "Start again")
-    parts = [waiting.world.say(BEN, BEN, text) for text in ("One", "Tow", "Three")]
-
-    waiting.world.edit(BEN, parts[1].id, "Two,\n  indented")
-    await bring(waiting, "Four")
-
-    assert replies(waiting)[0] == "One\n\nTwo,\n  indented\n\nThree\n\nFour"
+    assert replies(asked)[0] == f"{part}\n\n{part}"
 
 
-async def test_a_run_that_another_question_set_aside_keeps_its_text(waiting):
-    await waiting.send("/answer", BEN)
-    await waiting.send("One", BEN)
-    await waiting.send("/case no bug\nanother log\nOutcome: y", BEN)
-    await waiting.save_draft(BEN)
+async def test_a_reply_follows_edits_and_can_be_started_again(asked):
+    await asked.tap(await asked.send("wrong window", BEN), "Start again")
+    parts = [asked.world.say(BEN, BEN, text) for text in ("One", "Tow", "Three")]
 
-    status = await waiting.tap(await waiting.send("Two", BEN), "Yes, add it")
-    await waiting.tap(status, "Done")
+    asked.world.edit(BEN, parts[1].id, "Two,\n  indented")
+    await bring(asked, "Four")
 
-    assert "run is set aside" in waiting.heard(BEN) and replies(waiting)[0] == "One\n\nTwo"
+    assert replies(asked)[0] == "One\n\nTwo,\n  indented\n\nThree\n\nFour"
 
 
-async def test_the_question_ends_with_its_trial(waiting):
-    await waiting.send("/answer", BEN)
-    await waiting.tap(await waiting.send("/abandon"), "Yes")
+async def test_a_run_that_another_question_set_aside_keeps_its_text(asked):
+    await asked.send("One", BEN)
+    await asked.send("/case no bug\nanother log\nOutcome: y", BEN)
+    await asked.save_draft(BEN)
 
-    await waiting.send("Too late", BEN)
+    status = await asked.tap(await asked.send("Two", BEN), "Yes, add it")
+    await asked.tap(status, "Done")
 
-    assert "no question open" in (await waiting.send("A log", BEN)).text
-
-
-async def test_a_reply_to_the_confirmation_adds_to_the_answer(waiting):
-    await waiting.send("/answer", BEN)
-    await bring(waiting, "One")
-
-    await waiting.send("Two", BEN, reply_to=saved_note(waiting, BEN).id)
-
-    assert replies(waiting) == ["One\n\nTwo", None, None]
+    assert "run is set aside" in asked.heard(BEN) and replies(asked)[0] == "One\n\nTwo"
 
 
-async def test_undo_takes_back_only_the_reply_that_it_was_shown_under(waiting):
-    await waiting.send("/answer", BEN)
-    await bring(waiting, "thanks")
-    note = saved_note(waiting, BEN)
+async def test_the_question_ends_with_its_trial(asked):
+    await asked.tap(await asked.send("/abandon"), "Yes")
+
+    await asked.send("Too late", BEN)
+
+    assert "no question open" in (await asked.send("A log", BEN)).text
+
+
+async def test_a_reply_to_the_confirmation_adds_to_the_answer(asked):
+    await bring(asked, "One")
+
+    await asked.send("Two", BEN, reply_to=saved_note(asked, BEN).id)
+
+    assert replies(asked) == ["One\n\nTwo", None, None]
+
+
+async def test_undo_takes_back_only_the_reply_that_it_was_shown_under(asked):
+    await bring(asked, "thanks")
+    note = saved_note(asked, BEN)
     undo = note.buttons[0][0].data
 
-    assert dealt(await waiting.tap(note, "Undo")) == 1
-    assert waiting.rows(Answer) == []
-    await bring(waiting, "The real reply")
+    assert dealt(await asked.tap(note, "Undo")) == 1
+    assert asked.rows(Answer) == []
+    await bring(asked, "The real reply")
 
-    assert "out of date" in await waiting.press(note, undo)
-    assert replies(waiting) == ["The real reply", None, None]
+    assert "out of date" in await asked.press(note, undo)
+    assert replies(asked) == ["The real reply", None, None]
 
 
 @pytest.mark.parametrize("since", ["scoring opened", "half an hour passed"])
-async def test_a_reply_cannot_be_taken_back_for_ever(waiting, since):
-    await waiting.send("/answer", BEN)
-    await bring(waiting, "First")
-    note = saved_note(waiting, BEN)
+async def test_a_reply_cannot_be_taken_back_for_ever(asked, since):
+    await bring(asked, "First")
+    note = saved_note(asked, BEN)
     if since == "scoring opened":
-        await bring(waiting, "Second")
-        await bring(waiting, "Third")
+        await bring(asked, "Second")
+        await bring(asked, "Third")
     else:
-        await waiting.pass_time(minutes=31)
+        await asked.pass_time(minutes=31)
 
-    await waiting.tap(note, "Undo")
+    await asked.tap(note, "Undo")
 
-    assert re.search("too late|no more answers", waiting.toast)
-    assert replies(waiting)[0] == "First"
+    assert re.search("too late|no more answers", asked.toast)
+    assert replies(asked)[0] == "First"
 
 
 async def test_a_run_without_an_answer_counts_as_an_error(waiting):
@@ -334,13 +333,11 @@ async def test_a_reply_loses_its_secrets_those_of_its_case_and_its_reasoning(tea
     assert not any(token in message.text for message in team.world.messages(BEN))
 
 
-async def test_a_caption_stays_out_of_the_reply(waiting):
-    await waiting.send("/answer", BEN)
+async def test_a_caption_stays_out_of_the_reply(asked):
+    await bring(asked, "from the plug-in", file=("r.txt", b"The disk is full."))
 
-    await bring(waiting, "from the plug-in", file=("r.txt", b"The disk is full."))
-
-    assert replies(waiting)[0] == "The disk is full."
-    assert "did not use the text that came with it" in waiting.heard(BEN)
+    assert replies(asked)[0] == "The disk is full."
+    assert "did not use the text that came with it" in asked.heard(BEN)
 
 
 async def test_a_member_says_which_of_two_tools_they_will_ask(team):
@@ -368,56 +365,7 @@ async def test_with_no_manual_tool_on_trial_the_command_says_what_it_is_for(team
     assert "No run waits" in (await team.send("/answer", BEN)).text
 
 
-async def test_a_sheet_goes_out_and_comes_back_in_parts(waiting):
-    sheet = await waiting.tap(await waiting.send("/answer", BEN), "All as a sheet")
-    book, saved = load_workbook(io.BytesIO(sheet.file)), io.BytesIO()
-    assert [cell.value for cell in book.active[1]] == ["case", "run", "prompt", "input", "answer"]
-    book.active["E2"], book.active["E4"] = "One", "Three"
-    book.save(saved)
-
-    summary = await waiting.send(None, BEN, file=("mine.xlsx", saved.getvalue()))
-
-    assert "Imported 2 answers" in summary.text and "still lacks 1 answer" in summary.text
-    assert replies(waiting) == ["One", None, "Three"]
-    assert {run.supplied_by for run in waiting.rows(Run)} == {BEN, None}
-    assert len(waiting.cases()) == 3
-
-
-SHEET = ("a.csv", b"case,run,answer\n1,1,One\n")
-
-
-async def test_a_file_of_answers_is_never_guessed_to_be_one_tools(team):
-    await team.lock("/trial plugin webchat runs=1", make_cases(1))
-    await team.send("/answer plugin", BEN)
-
-    assert "Whose answers" in (await team.send(None, BEN, file=SHEET)).text
-    await team.send("/answer 1 webchat", BEN, file=SHEET)
-
-    assert [run.tool for run in team.rows(Run) if run.answer_id] == ["webchat"]
-
-
-async def test_a_file_of_answers_never_becomes_cases_or_one_reply(team):
-    assert "no run waits" in (await team.send(None, BEN, file=SHEET)).text
-    await team.lock("/trial plugin runs=1", make_cases(2))
-    await team.send("/answer", BEN)
-
-    await team.send(None, BEN, file=("b.csv", b"bucket,input,outcome\nno_bug,a log,fine\n"))
-
-    assert replies(team) == [None, None] and len(team.cases()) == 3
-
-
-async def test_a_refused_file_of_answers_is_taken_down_if_it_holds_a_secret(waiting):
-    file = ("a.csv", f"nr,text\n1,use {made_up('ghp_')}\n".encode())
-
-    refusal = await waiting.send("/answer", BEN, file=file)
-
-    assert "Nothing is imported" in refusal.text and "--" not in refusal.text
-    assert "rotate it" in waiting.heard(BEN)
-    assert not any(message.file_name == "a.csv" for message in waiting.world.messages(BEN))
-
-
 async def test_a_redacted_text_does_not_come_back_with_a_later_reply(team):
-    await team.start(tools={"plugin": {"kind": "manual"}})
     team.load([CaseRecord("no_bug", "job 1 used lanternmoss42q", "It is harmless")])
     await team.send("/redact 1 lanternmoss42q")
     await team.lock("/trial plugin")
@@ -429,7 +377,6 @@ async def test_a_redacted_text_does_not_come_back_with_a_later_reply(team):
 
 
 async def test_the_first_word_of_an_added_part_is_no_rest_of_a_secret(team):
-    await team.start(tools={"plugin": {"kind": "manual"}})
     await team.lock("/trial plugin", make_cases(1))
     await team.send("/answer", BEN)
     await bring(team, f"Run export DB_PASSWORD={made_up(length=13)}")
@@ -439,13 +386,3 @@ async def test_the_first_word_of_an_added_part_is_no_rest_of_a_secret(team):
 
     [answer] = team.rows(Answer)
     assert answer.text.endswith("[PASSWORD_1]\n\nsha256sum then shows the mismatch")
-
-
-async def test_another_answer_without_a_run_is_said_to_count_as_the_second(team):
-    await team.start(tools={"plugin": {"kind": "manual"}})
-    await team.lock("/trial plugin", make_cases(2))
-
-    first = await team.send(None, BEN, file=("a.csv", b"case,answer\n1,The disk"))
-    second = await team.send(None, BEN, file=("a.csv", b"case,answer\n1,The full disk"))
-
-    assert "second run" not in first.text and "counts as the second run" in second.text

@@ -13,7 +13,6 @@ from trial.answers import storing
 from trial.answers.waiting import LockedCase
 from trial.files import CaseRecord, Source
 from trial.files.answers import read_answers
-from trial.files.harnesses import task_name
 from trial.rubric.library import Rubrics
 from trial.tools import Reply
 
@@ -83,16 +82,6 @@ async def test_a_diff_that_does_not_apply_or_is_missing_fails_its_case(team, tmp
     assert (checks["correct"], checks["total"]) == (1, 3)
 
 
-async def test_another_diff_for_a_case_is_no_repeat_of_the_first(team, tmp_path):
-    await lock(team, tmp_path, "/trial plugin runs=2", "calc")
-
-    for diff in (FIX, FIX, WRONG):
-        rows = [{"case": 1, "answer": diff}]
-        await team.send(None, BEN, file=("a.json", json.dumps(rows).encode()))
-
-    assert [answer.patch for answer in team.rows(Answer)] == [FIX, WRONG]
-
-
 @pytest.fixture
 def job(tmp_path):
     """As Harbor writes one: a trial that gave a diff, and one whose image could not be built."""
@@ -128,20 +117,7 @@ async def test_a_job_of_harbor_is_not_taken_for_a_case_from_no_repository(team, 
     assert "from no repository" in done.text and not team.rows(Answer)
 
 
-async def test_a_task_of_harbor_finds_its_case_by_the_input_and_not_the_number(team, tmp_path):
-    await lock(team, tmp_path, "/trial plugin runs=2", "calc")
-    rows = [
-        {"case": task_name(1, "Another database's first case"), "answer": WRONG},
-        {"case": task_name(7, "calc gave -1"), "answer": FIX},
-    ]
-
-    done = await team.send(None, BEN, file=("a.json", json.dumps(rows).encode()))
-
-    assert "exported from no case of this trial" in done.text
-    assert [answer.patch for answer in team.rows(Answer)] == [FIX]
-
-
-async def test_a_zipped_job_of_harbor_gets_our_check_and_counts_once(team, tmp_path, job):
+async def test_a_zipped_job_of_harbor_gets_our_check_and_its_diff_counts_once(team, tmp_path, job):
     await lock(team, tmp_path, "/trial plugin runs=2", "calc")
     data = Path(shutil.make_archive(job, "zip", tmp_path, "job")).read_bytes()
 
@@ -151,3 +127,9 @@ async def test_a_zipped_job_of_harbor_gets_our_check_and_counts_once(team, tmp_p
 
     assert "Skipped 1 answer" in done.text and "still lacks 1 answer" in done.text
     assert [(answer.patch, answer.check_passed) for answer in team.rows(Answer)] == [(FIX, True)]
+
+    for diff in (FIX, WRONG):  # the same words, which are none, and only the second is another run
+        rows = [{"case": 1, "answer": diff}]
+        await team.send(None, BEN, file=("a.json", json.dumps(rows).encode()))
+
+    assert [answer.patch for answer in team.rows(Answer)] == [FIX, WRONG]

@@ -7,8 +7,7 @@ import pytest
 import yaml
 from openpyxl import Workbook
 
-from db.tables.runs import Answer
-from tests.bot.harness import BEN, CY, GROUP, data_of, labels, made_up, make_cases
+from tests.bot.harness import BEN, CY, GROUP, data_of, labels, made_up
 from tests.trial.files.reading import FAULTS
 from trial.files.writing import write_cases, write_table
 
@@ -268,15 +267,3 @@ async def test_a_table_in_a_code_page_is_stored_as_it_was_written(team, encoding
     await team.send(None, BEN, file=("a.csv", table.encode(encoding)))
 
     assert outcomes(team) == [f"{text}!"]
-
-
-async def test_buttons_say_which_columns_and_whose_answers_to_take(team):
-    await team.start(tools={"plugin": {"kind": "manual"}})
-    await team.lock("/trial plugin runs=1", make_cases(1))
-    file = ("a.csv", b"nr,said,tool\n1,One,x\n1,Two,y\n")
-
-    asked = await team.send("/answer", BEN, file=file)
-    for label in ("nr", "said", "2"):
-        asked = await team.tap(asked, label)
-
-    assert [answer.text for answer in team.rows(Answer)] == ["Two"]

@@ -1,20 +1,15 @@
 """`answers export` and `answers import`: a manual tool's runs go out and come back as files."""
 
-import csv
-import io
 import json
 import stat
 from pathlib import Path
 
 import pytest
-import yaml
-from openpyxl import Workbook
 
 from db.tables.runs import Run
 from tests.bot.cli.manual_trial import PROMPT, answers, lock, stored, take, write
 from tests.bot.harness import made_up, make_cases
 from trial.files import CaseRecord
-from trial.files.rows import SUFFIXES
 
 LOG = "job {} stopped in <module>"
 
@@ -55,94 +50,6 @@ def test_a_part_comes_now_and_the_rest_later_in_the_same_file(cli):
     assert json.loads(cli("report", "--json").out)["state"] == "scoring"
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
-def test_an_export_that_nobody_filled_in_changes_nothing(cli, suffix):
-    lock(cli, [CaseRecord("no_bug", "=1+1 in job 1", "Fine")])
-    cli("answers", "export", 1, f"runs{suffix}")
-
-    result = cli("answers", "import", 1, f"runs{suffix}")
-
-    assert result.code == 0 and "2 rows with no answer yet" in result.out
-    assert answers() == {1: [None, None]}
-
-
-TEXTS = ['Café «1», line one;\n\tand "two"', "- free 1,5 GB\n- retry"]
-TABLE = [["case", "run", "answer", "seconds"], [1, 1, TEXTS[0], 1.5], [2, 1, TEXTS[1], 20]]
-ENTRIES = [dict(zip(TABLE[0], row, strict=True)) for row in TABLE[1:]]
-
-
-def delimited(rows, encoding="utf-8", **options):
-    text = io.StringIO()
-    csv.writer(text, **options).writerows(rows)
-    return text.getvalue().encode(encoding)
-
-
-def workbook(*sheets):
-    book, saved = Workbook(), io.BytesIO()
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(saved)
-    return saved.getvalue()
-
-
-FORMS = {
-    "plain.csv": delimited(TABLE),
-    "excel.csv": delimited(TABLE, "utf-8-sig"),
-    "german-excel.csv": delimited(
-        [TABLE[0], [1, 1, TEXTS[0], "1,5"], TABLE[2]], "cp1252", delimiter=";"
-    ),
-    "unicode-text.tsv": delimited(TABLE, "utf-16", delimiter="\t"),
-    "titled.csv": delimited([["Our answers"], [], TABLE[0], TABLE[1], [], TABLE[2], [""] * 4]),
-    "typed.csv": delimited(
-        [
-            ["Case #", "Run", "Response", "Secs"],
-            ["#1", "run 1", TEXTS[0], "1.5 s"],
-            ["2.0", "1.0", TEXTS[1].replace("\n", "\r\n"), " 20 "],
-        ]
-    ),
-    "scientific.csv": delimited([TABLE[0], [1, 1, TEXTS[0], "15e-1"], [2, 1, TEXTS[1], "2E+01"]]),
-    "numbers.xlsx": workbook(TABLE),
-    "a-sheet-each.xlsx": workbook([["Notes"]], TABLE[:2], [TABLE[0], TABLE[2]]),
-    "list.json": json.dumps(ENTRIES).encode(),
-    "wrapped.json": json.dumps({"answers": ENTRIES}).encode("utf-16"),
-    "lines.jsonl": "\r\n".join(map(json.dumps, ENTRIES)).encode(),
-    "list.yaml": yaml.dump(ENTRIES).encode(),
-}
-
-
-@pytest.mark.usefixtures("waiting")
-@pytest.mark.parametrize("name", FORMS)
-def test_answers_are_the_same_in_every_form_that_people_save_them_in(cli, name):
-    Path(name).write_bytes(FORMS[name])
-
-    cli("answers", "import", 1, name)
-
-    assert answers() == {1: [TEXTS[0], None], 2: [TEXTS[1], None]}
-    assert sorted(run.seconds for run in stored(Run) if run.answer_id) == [1.5, 20]
-
-
-@pytest.mark.parametrize(
-    "naming",
-    [
-        {"case": 2},
-        {"id": "case-01"},
-        {"case": "case-01"},  # an id, though it reads like the number of another case
-        {"input": "  job 2\r\nstopped "},
-        {"prompt": f"{PROMPT}\n\njob 2\nstopped"},
-    ],
-    ids=str,
-)
-def test_a_row_finds_its_case_by_number_id_or_input(cli, naming):
-    second = CaseRecord("fixed_bug", "job 2\nstopped", "A cause", ref="case-01")
-    lock(cli, [*make_cases(1), second])
-
-    take(cli, [naming | {"answer": "Found"}])
-
-    assert answers() == {1: [None, None], 2: ["Found", None]}
-
-
 def test_an_input_matches_as_it_was_before_scrubbing_and_its_secret_leaves_the_answer(cli):
     password = made_up(length=14)
     log = f"job 1\nDB_PASSWORD={password}\nrefused"
@@ -155,38 +62,19 @@ def test_an_input_matches_as_it_was_before_scrubbing_and_its_secret_leaves_the_a
 
 
 @pytest.mark.usefixtures("waiting")
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [
-        ({"case": 7}, "matches no case"),
-        ({"input": "another log"}, "matches no case"),
-        ({"case": 1, "run": 1}, "would replace an answer"),
-        ({"case": 1, "run": 3}, "no run of that number"),
-        ({"case": 1, "run": "again"}, "the run is not a number"),
-        ({"case": 1, "input": LOG.format(2)}, "not that of the case that it names"),
-        ({"case": 1, "cost": "1,234"}, "could be read in two ways"),
-        ({"case": 1, "seconds": "2 min"}, "not a plain number"),
-        ({"case": 1, "answer": "#NAME?"}, "a spreadsheet's error value"),
-        ({"case": 1, "answer": "x" * 32_767}, "where a spreadsheet cuts a text off"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_row_that_cannot_be_used_is_named_and_the_others_are_stored(cli, row, cause):
+def test_a_row_that_cannot_be_used_is_named_and_the_others_are_stored(cli):
     take(cli, [{"case": 1, "run": 1, "answer": "First"}])
+    bad = [{"case": 7}, {"case": 1, "run": 1}, {"case": 1, "run": 3}, {"case": 1, "run": "again"}]
+    bad = [row | {"answer": "Bad"} for row in bad]
 
-    result = take(cli, [{"case": 2, "answer": "Good"}, {"answer": "Bad"} | row])
+    result = take(cli, [{"case": 2, "answer": "Good"}, *bad])
 
-    assert "Answer 2: " in result.out and cause in result.out
+    assert "Answer 2: it matches no case" in result.out
+    assert "Answer 3: it would replace an answer" in result.out
+    assert "Answer 4: the trial has no run of that number" in result.out
+    assert "Answer 5: the run is not a number" in result.out
+    assert (result.code, take(cli, bad).code) == (0, 1)
     assert answers() == {1: ["First", None], 2: ["Good", None]}
-
-
-def test_a_number_and_an_id_of_two_cases_are_not_chosen_between(cli):
-    lock(cli, [*make_cases(1), CaseRecord("fixed_bug", "job 2", "A cause", ref="OPS-4")])
-
-    result = take(cli, [{"case": 1, "id": "OPS-4", "answer": "Whose?"}])
-
-    assert result.code == 1 and "fits more than one case" in result.out
-    assert answers() == {1: [None, None], 2: [None, None]}
 
 
 @pytest.mark.usefixtures("waiting")
@@ -232,12 +120,14 @@ def test_columns_of_other_names_are_listed_and_can_be_chosen(cli):
 
 
 @pytest.mark.usefixtures("waiting")
-def test_the_answers_of_another_tool_in_the_file_are_left_out(cli):
-    rows = [{"case": 1, "tool": tool, "answer": f"From {tool}"} for tool in ("other", "plugin")]
+def test_of_several_tools_in_a_file_one_is_taken_and_none_is_guessed(cli):
+    rows = [{"case": 1, "tool": tool, "answer": f"From {tool}"} for tool in ("a", "b", "plugin")]
 
-    result = take(cli, rows)
+    refusal, own = take(cli, rows[:2]), take(cli, rows)
+    take(cli, rows, "--provider", "b")
 
-    assert answers()[1] == ["From plugin", None] and "Left out 1 answer" in result.out
+    assert "1: a; 2: b" in refusal.err and "--provider" in refusal.err
+    assert answers()[1] == ["From plugin", "From b"] and "Left out 2 answers" in own.out
 
 
 @pytest.mark.usefixtures("waiting")

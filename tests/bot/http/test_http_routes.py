@@ -4,6 +4,7 @@ from datetime import timedelta
 import httpx
 import pytest
 
+from bot.http.routes import http_routes
 from bot.settings import API_TOKEN
 from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, GROUP, HTTP_TOKEN, OWNER, free_port, made_up
@@ -14,13 +15,17 @@ SIGNAL = {"topicId": 1, "contextText": CONTEXT}
 COVER = "Remember that deploys go through the Frankfurt canary cluster."
 
 
+AUTHORIZED = {"Authorization": f"Bearer {HTTP_TOKEN}"}
+
+
 @pytest.fixture
 async def api(team):
-    port = free_port()
-    await team.start(api_port=port)
-    headers = {"Authorization": f"Bearer {HTTP_TOKEN}"}
-    async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", headers=headers) as client:
-        yield client
+    """In this process. One test below goes through the port."""
+    routes = httpx.ASGITransport(http_routes(team.services, team.app.relay, HTTP_TOKEN))
+    async with httpx.AsyncClient(
+        transport=routes, base_url="http://bot", headers=AUTHORIZED
+    ) as api:
+        yield api
 
 
 async def metrics(api, **scope):
@@ -120,24 +125,24 @@ async def test_a_reply_is_sent_as_text_and_only_a_genuine_delivered_one_credits(
     assert (await metrics(api))["acted_by_use"] == 1
 
 
-@pytest.mark.parametrize(
-    ("change", "field"),
-    [
-        ({"topicId": "x"}, "topicId"),
-        ({"topicId": 2**40}, "topicId"),
-        ({"contextText": " "}, "contextText"),
-        ({"contextText": None}, "contextText"),
-        ({"at": "soon"}, "at"),
-        ({"at": "0001-01-01T00:00:00+10:00"}, "at"),
-        ({"at": "2031-01-01T00:00:00Z"}, "at is 2031-01-01, which is in the future"),
-        ({"chatId": -1}, "chatId"),
-    ],
-)
-async def test_a_bad_body_gets_a_4xx_that_names_the_field(api, change, field):
-    response = await api.post("/usher/signals", json=SIGNAL | {"reason": "private"} | change)
+BAD_FIELDS = [
+    ({"topicId": "x"}, "topicId"),
+    ({"topicId": 2**40}, "topicId"),
+    ({"contextText": " "}, "contextText"),
+    ({"contextText": None}, "contextText"),
+    ({"at": "soon"}, "at"),
+    ({"at": "0001-01-01T00:00:00+10:00"}, "at"),
+    ({"at": "2031-01-01T00:00:00Z"}, "at is 2031-01-01, which is in the future"),
+    ({"chatId": -1}, "chatId"),
+]
 
-    assert response.status_code == 422
-    assert field in response.text and "private" not in response.text
+
+async def test_a_bad_body_gets_a_4xx_that_names_the_field(api):
+    for change, field in BAD_FIELDS:
+        response = await api.post("/usher/signals", json=SIGNAL | {"reason": "private"} | change)
+
+        assert response.status_code == 422, change
+        assert field in response.text and "private" not in response.text
 
 
 async def test_a_body_over_1_mb_gets_413_with_or_without_a_length(api):
@@ -165,24 +170,26 @@ async def test_a_reply_that_only_repeats_the_last_message_earns_nothing(api):
         assert reply.json()["credited"] == credited
 
 
-@pytest.mark.parametrize(
-    ("replies_to", "via"),
-    [
-        ({"replyTo": "tool"}, "miss"),
-        ({"reply_to_text": "Push to main."}, "miss"),
-        ({"replyToText": COVER}, None),
-        ({"replyTo": "person"}, None),
-        ({}, None),
-    ],
-)
-async def test_a_message_may_say_what_it_replies_to(api, replies_to, via):
-    await api.post("/usher/signals", json=SIGNAL)
-    await api.post("/usher/replies", json={"topicId": 1, "text": "Push to main."})
+CREDITED_VIA = [
+    ({"replyTo": "tool"}, "miss"),
+    ({"reply_to_text": "Push to main."}, "miss"),
+    ({"replyToText": COVER}, None),
+    ({"replyTo": "person"}, None),
+    ({}, None),
+]
 
-    await api.post("/usher/messages", json={"topicId": 1, "text": CONTEXT} | replies_to)
-    await api.post("/usher/replies", json={"topicId": 1, "text": f"Sorry. {COVER}"})
 
-    assert (await api.get("/usher/signals")).json()["signals"][0]["actedVia"] == via
+async def test_a_message_may_say_what_it_replies_to(api):
+    for number, (replies_to, via) in enumerate(CREDITED_VIA, 1):
+        topic = {"topicId": number}
+        await api.post("/usher/signals", json=SIGNAL | topic)
+        await api.post("/usher/replies", json=topic | {"text": "Push to main."})
+
+        await api.post("/usher/messages", json=topic | {"text": CONTEXT} | replies_to)
+        await api.post("/usher/replies", json=topic | {"text": f"Sorry. {COVER}"})
+
+        [signal] = (await api.get("/usher/signals", params=topic)).json()["signals"]
+        assert signal["actedVia"] == via, replies_to
 
 
 async def test_a_reply_in_chat_to_proxied_text_corrects_no_tool(api, team):
@@ -226,8 +233,8 @@ async def test_a_chat_alone_gives_all_of_its_topics_and_no_others(api, team):
 async def test_early_signals_join_the_first_group_and_times_are_in_the_teams_zone(bare):
     port = free_port()
     await bare.start(api_port=port, timezone="Asia/Tokyo")
-    headers = {"Authorization": f"Bearer {HTTP_TOKEN}"}
-    async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", headers=headers) as api:
+    async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", headers=AUTHORIZED) as api:
+        assert (await api.get("/usher/signals", headers={"Authorization": ""})).status_code == 401
         await api.post("/usher/signals", json=SIGNAL | {"at": "2026-12-01T20:00"})
         await bare.join()
         ancient = await api.post("/telegram/reply/1", json={"text": COVER, "at": "1960-01-01"})

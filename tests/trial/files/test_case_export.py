@@ -1,9 +1,14 @@
 import csv
 import io
+import json
 import subprocess
 import sys
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import load_workbook
@@ -12,7 +17,7 @@ from tests.trial.files.reading import read_bytes
 from trial.errors import Refused
 from trial.files import CaseRecord, write_cases
 from trial.files.rows import SUFFIXES
-from trial.files.writing import as_text_cell, write_template
+from trial.files.writing import as_text_cell, write_for, write_template
 from trial.text import clean
 
 AWKWARD = [
@@ -101,3 +106,47 @@ def test_the_slow_libraries_load_only_when_needed():
     probe = "import sys, trial.files; print({'openpyxl', 'yaml'} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"
+
+
+TEMPLATE = CaseRecord(
+    "no_bug", "run: ${{ matrix.os }} {% x %}", "Fine: {{ a }}", "T", date(2024, 3, 31), "OPS-4"
+)
+
+
+def exported(harness, name, *cases):
+    return write_for(harness, dict(enumerate(cases, 1)), "Find the cause.", Path(name))[0]
+
+
+@pytest.mark.parametrize(
+    ("harness", "name"),
+    [
+        *(("promptfoo", name) for name in ("a.yaml", "a.json", "a.csv", "promptfooconfig.yaml")),
+        *(("inspect", name) for name in ("a.jsonl", "a.json")),
+    ],
+)
+def test_cases_exported_for_a_harness_come_back_the_same(harness, name):
+    assert read_bytes(name, exported(harness, name, TEMPLATE)) == [TEMPLATE]
+
+
+def test_promptfoo_gets_an_assertion_for_each_case_and_no_template_to_run():
+    [test] = yaml.safe_load(exported("promptfoo", "a.yaml", TEMPLATE))
+    [row] = csv.DictReader(
+        io.StringIO(exported("promptfoo", "a.csv", TEMPLATE).decode("utf-8-sig"))
+    )
+    configuration = yaml.safe_load(exported("promptfoo", "promptfooconfig.yaml", TEMPLATE))
+
+    assert test["vars"] == {"input": 'run: ${{ "{" }}{ matrix.os }} {{ "{" }}% x %}'}
+    assert test["assert"][0]["type"] == "llm-rubric" and "Fine" in test["assert"][0]["value"]
+    assert row["__expected"] == f"llm-rubric: {test['assert'][0]['value']}"
+    assert configuration["tests"] == [test] and configuration["prompts"][0].endswith("{{input}}")
+
+
+def test_inspect_gets_a_target_and_an_id_of_its_own_for_each_sample():
+    samples = json.loads(exported("inspect", "a.json", TEMPLATE, replace(TEMPLATE, input="more")))
+
+    assert [(s["id"], s["input"], s["target"]) for s in samples] == [
+        ("case-1", TEMPLATE.input, TEMPLATE.outcome),
+        ("case-2", "more", TEMPLATE.outcome),
+    ]
+    with pytest.raises(Refused, match=r"\.jsonl, \.json"):
+        exported("inspect", "a.xlsx", TEMPLATE)
