@@ -1,7 +1,6 @@
 """Files of cases or answers that are sent to the bot: /import, and a manual tool's sheet."""
 
 import zlib
-from contextlib import suppress
 from datetime import timedelta
 from pathlib import PurePath
 
@@ -20,15 +19,14 @@ from trial.answers import dealing, waiting
 from trial.answers.waiting import WaitingTool
 from trial.cases import importing
 from trial.errors import Refused
-from trial.files import MAX_CASE_BYTES, Source
+from trial.files import Source
 from trial.files.answers import holds_answers
 from trial.files.cases import holds_cases
 from trial.files.columns import CHOOSABLE, is_name_like
 from trial.files.rows import CELL_LIMIT, SUFFIXES, FileRefused
 from trial.files.sources import ARCHIVES, is_table
 from trial.files.writing import write_template
-from trial.secrets import count_secrets
-from trial.text import clean, excerpts
+from trial.text import excerpts
 
 _KEPT = timedelta(days=1)  # how long the buttons under an import work
 _MOST_BUTTONS = 90  # Telegram takes 100
@@ -172,17 +170,7 @@ def sources(turn: Turn) -> list[Source]:
 
 def take_down_if_secret(turn: Turn) -> None:
     """The whole file counts, since its ignored columns and refused rows are in the chat too."""
-    content, scrub = _with_files(turn), turn.services.scrubber.scrub
-    intake.take_down_if_secret(turn)
-    is_small = sum(file.size or 0 for file in content.files) <= MAX_CASE_BYTES
-    if content is turn.incoming.content and (is_small or turn.found_secret):
-        return  # `intake` has looked through these, or taken them down with their caption
-    for file in content.files:
-        with suppress(Refused):  # what cannot be fetched or read cannot be looked through
-            text = clean(Source(file.name, turn.bot.download(file)).all_text())
-            if count_secrets(scrub(text)) > count_secrets(text):
-                intake.take_down(turn, content)
-                return
+    intake.take_down_if_secret(turn, whole_files_of=_with_files(turn))
 
 
 def _with_files(turn: Turn) -> Content:

@@ -191,7 +191,7 @@ def save(
         raise Refused(_ANSWERED)
     revision = deal.revision + 1
     deal.state, deal.at, deal.revision = DealState.SAVED, now, revision
-    storing.end_run(session, run, supplied, deal.user_id, now, rng)
+    storing.end_runs(session, [(run, supplied)], deal.user_id, now, rng)
     _forget_ended(session)
     return revision
 

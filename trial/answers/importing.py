@@ -64,7 +64,7 @@ class AnswerImport:
         self, session: Session, by: int | None, now: datetime, rng: random.Random, *, dry_run: bool
     ) -> None:
         trial, slots = waiting.lock(session, self.tool.trial_id), _slots(session, self.tool)
-        runs, unnumbered_repeats = [], []
+        endings, unnumbered_repeats = [], []
         # Rows that name their run go first, so that the others take what is left.
         for brought in sorted(self.brought, key=lambda each: each.record.run is None):
             record, case, reply = brought
@@ -80,14 +80,13 @@ class AnswerImport:
                         self.doubts.add(record.row, _AS_SECOND_RUN)
                     slot.call = call
                     self.stored.append(brought)
-                    runs.append(slot.run)
+                    endings.append((slot.run, reply))
                 slot.is_accounted_for = True
         self.may_be_second_runs = any(own[-1].call is None for own in unnumbered_repeats)
-        if runs:
+        if endings and dry_run:
             waiting.require_running(trial)
-        if not dry_run:
-            for brought, run in zip(self.stored, runs, strict=True):
-                storing.end_run(session, run, brought.reply, by, now, rng)
+        elif endings:
+            storing.end_runs(session, endings, by, now, rng)
 
     def _with_case(self, record: AnswerRecord, reply: Reply) -> tuple[Reply, LockedCase, str]:
         """As `storing.prepare` takes it."""

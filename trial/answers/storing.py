@@ -81,26 +81,28 @@ def _taken_apart(reply: Reply, case: LockedCase) -> Reply:
     return replace(reply, text=_EMPTY_FENCE.sub("", _DIFF.sub("", text)), patch=patch)
 
 
-def end_run(
+def end_runs(
     session: Session,
-    run: Run,
-    supplied: Supplied | None,
+    endings: Sequence[tuple[Run, Supplied | None]],
     by: int | None,
     now: datetime,
     rng: random.Random,
 ) -> None:
-    """Without an answer, it ends as an error. The trial's last run opens scoring."""
-    trial = session.get_one(Trial, run.trial_id)
+    """Runs of one tool. Without an answer, one ends as an error. The last opens scoring."""
+    trial, tool = session.get_one(Trial, endings[0][0].trial_id), endings[0][0].tool
+    plan, replies = Plan.of(trial), [(run.case_id, reply) for run, reply in endings if reply]
     waiting.require_running(trial)
-    if supplied is None:
-        run.state, run.error = RunState.FAILED, _NO_ANSWER
-    else:
-        [run.answer_id] = answers.add(session, trial.id, run.tool, [(run.case_id, supplied)], rng)
-        run.state = RunState.ANSWERED
-        _note_facts(run, supplied)
-    run.ended_at, run.supplied_by = now, by
+    answer_ids = iter(answers.add(session, trial.id, tool, replies, rng))
+    for run, reply in endings:
+        run.ended_at, run.supplied_by = now, by
+        if reply:
+            run.state, run.answer_id = RunState.ANSWERED, next(answer_ids)
+            _note_facts(run, reply)
+        else:
+            run.state, run.error = RunState.FAILED, _NO_ANSWER
     session.flush()
-    answers.start_gap(session, Plan.of(trial), run.case_id, run.tool, now)
+    for run, _ in endings:
+        answers.start_gap(session, plan, run.case_id, tool, now)
     stages.advance(session, trial, now)
 
 

@@ -246,6 +246,8 @@ class _Entry:
         )
 
     def _text(self, values: dict[str, object], part: str) -> str:
+        if part not in values and part not in CaseColumns.required:
+            return ""
         text, is_escaped = cell_text(values, part)
         if not is_escaped:
             check_not_error(text, part)

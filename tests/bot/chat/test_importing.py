@@ -125,14 +125,10 @@ async def test_a_refusal_names_no_flag_of_the_shell(team):
 PASSWORD = made_up(length=14)
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".json", ".jsonl", ".yaml"])
-@pytest.mark.parametrize(
-    "log",
-    [f"boot\nDB_PASSWORD={PASSWORD}", f'boot\n{{"password": "{PASSWORD}"}}'],
-    ids=["setting", "quoted"],
-)
-async def test_a_refused_file_that_holds_a_secret_is_taken_down(team, suffix, log):
-    file = (f"a{suffix}", write_table([{"bucket": "odd", "input": log}], ["outcome"], suffix, "A"))
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+async def test_a_refused_file_that_holds_a_secret_is_taken_down(team, suffix):
+    rows = [{"bucket": "odd", "input": f'boot\n{{"password": "{PASSWORD}"}}'}]
+    file = (f"a{suffix}", write_table(rows, ["outcome"], suffix, "A"))
 
     await team.send(None, BEN, file=file)
 
@@ -251,19 +247,3 @@ async def test_the_files_version_does_not_bring_a_redacted_word_back(team):
     done = await team.tap(await team.send(None, BEN, file=LOGS), "Take the file's version")
 
     assert outcomes(team)[0] == "ask the [REDACTED] twice" and "what was redacted" in done.text
-
-
-@pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        ("cp1250", "Błąd połączenia z bazą danych: przekroczono limit czasu żądania"),
-        ("shift_jis", "データベースへの接続に失敗しました。タイムアウトです"),
-        ("gbk", "连接数据库失败：请求超时"),
-    ],
-)
-async def test_a_table_in_a_code_page_is_stored_as_it_was_written(team, encoding, text):
-    table = f"bucket,input,outcome\nbug,{text} 1,{text}!\n"
-
-    await team.send(None, BEN, file=("a.csv", table.encode(encoding)))
-
-    assert outcomes(team) == [f"{text}!"]

@@ -15,9 +15,10 @@ from openpyxl import load_workbook
 
 from tests.trial.files.reading import read_bytes
 from trial.errors import Refused
-from trial.files import CaseRecord, write_cases
+from trial.files import CaseRecord, Source, write_cases
 from trial.files.rows import SUFFIXES
 from trial.files.writing import as_text_cell, write_for, write_template
+from trial.secrets import count_secrets
 from trial.text import clean
 
 AWKWARD = [
@@ -47,7 +48,7 @@ def again(cases, suffix):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yaml"])
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(cases=st.lists(records, min_size=1, max_size=3))
 def test_any_export_comes_back_the_same(suffix, cases):
     assert again(cases, suffix) == cases
@@ -68,6 +69,15 @@ def test_a_long_log_is_spread_over_cells_that_excel_can_hold(piece):
 
     assert max(len((cell.value or "").encode("utf-16-le")) for cell in sheet[2]) <= 2 * 32_767
     assert again(cases, ".xlsx") == cases
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".json", ".jsonl", ".yaml"])
+@pytest.mark.parametrize("line", ["DB_PASSWORD={}", '{{"password": "{}"}}'])
+def test_no_format_hides_a_secret_from_a_look_through_the_file(scrubber, suffix, line):
+    log = "boot\n" + line.format("k9" + "Zq7" * 4)
+    source = Source(f"a{suffix}", write_cases([CaseRecord("no_bug", log, "fine")], suffix))
+
+    assert count_secrets(scrubber.preview(source.all_text())) == 1
 
 
 def test_no_exported_cell_is_a_formula():

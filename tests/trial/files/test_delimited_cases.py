@@ -26,6 +26,20 @@ def test_a_table_reads_the_same_however_it_was_saved(read, content):
     assert read("Cases.CSV", content) == [("fixed_bug", "a, b", "fix")]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Błąd połączenia z bazą danych: przekroczono limit czasu żądania"),
+        ("shift_jis", "データベースへの接続に失敗しました。タイムアウトです"),
+        ("gbk", "连接数据库失败：请求超时"),
+    ],
+)
+def test_a_table_in_a_code_page_reads_as_it_was_written(read, encoding, text):
+    table = f"{HEADER}bug,{text} 1,{text}!\n"
+
+    assert read("a.csv", table.encode(encoding)) == [("fixed_bug", f"{text} 1", f"{text}!")]
+
+
 def test_an_input_keeps_its_indentation_and_apostrophe(read):
     content = HEADER + "bug,  at Foo.bar,fix\nbug,'-x' is unknown,fix\n"
 
