@@ -19,7 +19,7 @@ class SafeFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         record.exc_text = None  # another handler's version
         line = super().format(record)
-        for secret in self._secrets:
+        for secret in sorted(self._secrets, key=len, reverse=True):  # one may hold another
             line = line.replace(secret, "[SECRET]")
         return line
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from trial.secrets import nearby, values
 from trial.secrets.names import NON_ASCII_STEMS, STEMS, Field, Meaning, holds_secret, meaning_of
 from trial.secrets.spans import Kind, Span
-from trial.secrets.view import REACH, TextView, Value, finish, read
+from trial.secrets.view import REACH, TextView, Value, read
 
 _NAME_REST = re.compile(r"\w{0,60}+(?:[.-]\w{1,30}+){0,6}")
 _NAME_BACKWARDS = re.compile(r"\w*+(?:[.-]\w++)*+")
@@ -35,6 +35,8 @@ _SEPARATOR = re.compile(
     | (?P<space> [ \t]{{1,40}} ) )"""
 )
 _CLOSING_TAG = re.compile(r"\s{0,60}(?:</|\]\]>)")
+_ELEMENT = re.compile(r"[^<>]*(?=</)")
+_MORE_WORDS = re.compile(r"(?: [a-z]+){2,23}")
 _BLOCK = re.compile(
     r"""(?x) (?:(?P<opened>[|>][-+]?|\(|\\|\"\"\"|<<[-~]?[A-Z]+)|\[)? [ \t]{0,9}
     (?:(?:\#|//)\ [^\n]{0,200})? \r?\n [ \t]{0,120}"""
@@ -77,9 +79,8 @@ def find(view: TextView) -> Iterator[Span]:
         start, done = hit + 1 - head.end(), rest.end()
         name = text[start:done]
         meaning = meaning_of(name)
-        if (meaning is Meaning.KEY or name == "pw") and (
-            word := _WORD_BEFORE.search(view.before(start, 16))
-        ):
+        is_vague = meaning is Meaning.KEY or name == "pw"
+        if is_vague and (word := _WORD_BEFORE.search(view.before(start, 16))):
             meaning = meaning_of(word[0] + name)  # "API Key", "public key"
         if meaning and values.is_random(name, 20):
             continue  # a token that happens to end in "pw"
@@ -95,12 +96,12 @@ def find(view: TextView) -> Iterator[Span]:
 
 def _named(view: TextView, start: int, name: str, meaning: Meaning) -> list[Span]:
     end = start + len(name)
-    spans = [*_field(view, start, name, meaning)] or _column(view, start, end, meaning)
+    spans = _field(view, start, name, meaning) or _column(view, start, end, meaning)
     spans = spans or _inserted(view, start, meaning)
     line_end = view.text.find("\n", end, end + REACH)
     if not spans and line_end > 0 and view.has_margin(line_end + 1):
         view = view.without_margins
-        below = [*_field(view, start, name, meaning)] or _column(view, start, end, meaning)
+        below = _field(view, start, name, meaning) or _column(view, start, end, meaning)
         spans = [span for span in below if span.start > line_end]
     return spans or _below(view, end, meaning) or _above(view, start, meaning)
 
@@ -113,7 +114,7 @@ def _below(view: TextView, name_end: int, meaning: Meaning) -> list[Span]:
         is_alone = value.quoted and _STATEMENT_END.fullmatch(view.after(value.end))
         is_drawn = values.is_random(value.text, 20) and re.search(r"\d|[a-z][A-Z]", value.text)
         if is_alone and (is_password or is_drawn):
-            return [Span(value.start, value.end, _kind(meaning))]
+            return [value.span(meaning.kind)]
     return []
 
 
@@ -124,86 +125,74 @@ def _above(view: TextView, start: int, meaning: Meaning) -> list[Span]:
     if pair := _VALUE_ABOVE.search(view.without_margins.text, max(0, start - 2 * REACH), start):
         value = read(view.text, pair.start("value"))
         if values.is_chosen(value.text) or values.is_random(value.text):
-            return [Span(value.start, value.end, _kind(meaning))]
+            return [value.span(meaning.kind)]
     return []
 
 
-def _kind(meaning: Meaning) -> Kind:
-    passwords = (Meaning.PASSWORD, Meaning.MAYBE_PASSWORD, Meaning.PIN)
-    return Kind.PASSWORD if meaning in passwords else Kind.TOKEN
-
-
-def _field(view: TextView, start: int, name: str, meaning: Meaning) -> Iterator[Span]:
-    separator = _SEPARATOR.match(view.text, start + len(name))
-    if not separator:
-        return
-    before = view.before(start, 80)
-    if not _is_field(separator, before):
-        return
-    at = separator.end()
-    block = _BLOCK.match(view.text, at) if separator["sign"] else None
-    at = block.end() if block else at
-    yield from _value(view, before, name, meaning, separator, block, at)
-    if block or "\n" in separator[0]:
-        # A diff gives the old value and then the new one, each after the same words.
-        lead, below = view.before(at), at + len(view.text[at : at + REACH].partition("\n")[0]) + 1
-        if view.text.startswith(lead, below) and view.is_added(below):
-            yield from _value(view, before, name, meaning, separator, block, below + len(lead))
-
-
-def _value(
-    view: TextView,
-    before: str,
-    name: str,
-    meaning: Meaning,
-    separator: re.Match[str],
-    block: re.Match[str] | None,
-    at: int,
-) -> Iterator[Span]:
-    text, assigned = view.text, _assigns(separator, before, name)
-    if block and not block["opened"]:  # the next line may be about something else
-        assigned = assigned and "=" in separator[0] and text.startswith(("'", '"'), at)
-    if wrapper := _WRAPPER.match(text, at):
-        at = wrapper.end()
-    value = read(text, at)
-    header = name.lower().endswith("authorization") and assigned
-    if scheme := _SCHEME.match(text, value.start) or (
-        header and _HEADER_SCHEME.match(text, value.start)
-    ):
-        value, meaning = read(text, scheme.end()), Meaning.TOKEN
-    if not value.text or (block and not _STATEMENT_END.fullmatch(view.after(value.end))):
-        return
-    if separator["tag"] and ("<" in value.text or not _CLOSING_TAG.match(text, value.end)):
-        value = _element(view, value)
+def _field(view: TextView, start: int, name: str, meaning: Meaning) -> list[Span]:
+    """The value that a separator joins to the name."""
+    text, before = view.text, view.before(start, 80)
+    separator = _SEPARATOR.match(text, start + len(name))
+    if not separator or not _is_field(separator, before):
+        return []
+    block = _BLOCK.match(text, separator.end()) if separator["sign"] else None
     if before.endswith(("?", "&")) and meaning is Meaning.KEY:
         meaning = Meaning.TOKEN  # a URL's "key" or "sig" is what grants access
-    field = Field(
-        before=before,
-        name=name,
-        separator=separator[0],
-        value=value.text,
-        after=view.after(value.end),
-        meaning=meaning,
-        assigned=assigned,
-        quoted=value.quoted,
-        in_backticks=value.quoted and text[value.start - 1] == "`",
-    )
-    if holds_secret(field):
-        end = _end(view, before, meaning, value, finish(text, value))
-        yield Span(value.start, end, _kind(meaning))
-        # A long literal goes on in the next lines.
-        while value.quoted and (joint := _NEXT_LITERAL.match(text, value.end)):
-            value = read(text, joint.end())
-            if not values.is_random(value.text, 8) or value.text.isupper():
-                break
-            yield Span(value.start, value.end, _kind(meaning))
+    spans: list[Span] = []
+    for at in _value_starts(view, start, (block or separator).end()):
+        assigned = _assigns(separator, before, name)
+        if block and not block["opened"]:  # the next line may be about something else
+            assigned = assigned and "=" in separator[0] and text.startswith(("'", '"'), at)
+        wrapper = _WRAPPER.match(text, at)
+        value = read(text, wrapper.end() if wrapper else at)
+        is_header = name.lower().endswith("authorization") and assigned
+        scheme = _SCHEME.match(text, value.start)
+        if scheme := scheme or (_HEADER_SCHEME.match(text, value.start) if is_header else None):
+            value = read(text, scheme.end())
+        if not value.text or (block and not _STATEMENT_END.fullmatch(view.after(value.end))):
+            continue
+        if separator["tag"] and ("<" in value.text or not _CLOSING_TAG.match(text, value.end)):
+            # Without a closing tag, <password> is a blank in a usage line.
+            element = _ELEMENT.match(view.after(value.start))
+            value = value._replace(text=element[0] if element else "", quoted=True)
+        field = Field(
+            before=before,
+            name=name,
+            separator=separator[0],
+            value=value.text,
+            after=view.after(value.end),
+            meaning=Meaning.TOKEN if scheme else meaning,
+            assigned=assigned,
+            quoted=value.quoted,
+            in_backticks=value.quoted and text[value.start - 1] == "`",
+        )
+        if holds_secret(field):
+            spans += _whole(value, field)
+    return spans
 
 
-def _element(view: TextView, value: Value) -> Value:
-    """The text up to the closing tag. Without one, <password> is a blank in a usage line."""
-    text = re.match(r"([^<>]*)</", view.after(value.start))
-    content = text[1] if text else ""
-    return Value(value.start, value.start + len(content), content, True)
+def _value_starts(view: TextView, name_start: int, first: int) -> list[int]:
+    """Below a name, a diff gives the old value and then the new one, each after the same words."""
+    if "\n" not in view.text[name_start:first]:
+        return [first]
+    lead = view.before(first)
+    below = first + len(view.text[first : first + REACH].partition("\n")[0]) + 1
+    is_changed = view.plain.startswith("+", below) and view.text.startswith(lead, below)
+    return [first, below + len(lead)] if is_changed else [first]
+
+
+def _whole(value: Value, field: Field) -> Iterator[Span]:
+    """A passphrase with a line to itself runs to its end, and a literal on into the next lines."""
+    span = value.span(field.meaning.kind)
+    is_alone = field.meaning is Meaning.PASSWORD and not value.quoted and not field.before.strip()
+    if is_alone and _MORE_WORDS.fullmatch(field.after) and not values.is_sentence(field.after):
+        span = span._replace(end=span.end + len(field.after))
+    yield span
+    while value.quoted and (joint := _NEXT_LITERAL.match(value.source, value.end)):
+        value = read(value.source, joint.end())
+        if not values.is_random(value.text, 8) or value.text.isupper():
+            break
+        yield value.span(span.kind)
 
 
 def _is_field(separator: re.Match[str], before: str) -> bool:
@@ -235,15 +224,6 @@ def _assigns(separator: re.Match[str], before: str, name: str) -> bool:
         case "space":
             return before.endswith((" --", " -"))
     return False
-
-
-def _end(view: TextView, before: str, meaning: Meaning, value: Value, end: int) -> int:
-    """An unquoted passphrase that has its line to itself runs to the end of the line."""
-    if meaning is Meaning.PASSWORD and not value.quoted and not before.strip():
-        rest = view.after(end)
-        if re.fullmatch(r"(?: [a-z]+){2,23}", rest) and not values.is_sentence(rest):
-            return end + len(rest)
-    return end
 
 
 _HEADINGS = re.compile(r"""[\w "'|,;\t│.-]+""")
@@ -279,8 +259,7 @@ def _column(view: TextView, start: int, end: int, meaning: Meaning) -> list[Span
                 break  # another heading, or a list of arguments
             if values.is_random(cell) or (meaning is not Meaning.TOKEN and values.is_chosen(cell)):
                 left = at + sum(map(len, cells[:index])) + index + cells[index].index(cell)
-                kind = Kind.PASSWORD if meaning is Meaning.PASSWORD else Kind.TOKEN
-                spans.append(Span(left, left + len(cell), kind))
+                spans.append(Span(left, left + len(cell), meaning.kind))
             elif "***" not in cell and not spans and not cell.isalnum():
                 break
         at += len(row) + 1

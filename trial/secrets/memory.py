@@ -12,14 +12,15 @@ import hashlib
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from secrets import token_hex
 from tempfile import NamedTemporaryFile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from sqlalchemy import bindparam
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, col, delete, select, update
 
@@ -31,13 +32,14 @@ from db.tables.trials import TrialCase
 from trial.secrets import values
 from trial.secrets.spans import PLACEHOLDER, REDACTED
 from trial.secrets.spellings import Openings, apart
-from trial.secrets.view import REACH
+from trial.secrets.view import REACH, TextView, lowered
 
 KEY_VARIABLE = "BLINDTRIAL_SECRET_KEY"
 KEY_FILE = "blindtrial.key"
 _SHORTEST_KEY = 16
 _LONGEST = 2000  # characters; a private key is known by its rows
 _HOME_WORDS = 6
+_NEW_ROWS = select(KnownSecret).where(KnownSecret.id > bindparam("last")).order_by("id")
 
 
 class Known(NamedTuple):
@@ -45,15 +47,14 @@ class Known(NamedTuple):
     everywhere: bool
     homes: frozenset[str] = frozenset()
 
+    def home_among(self, homes: Iterable[str]) -> str | None:
+        """Either line may have lost its first words, such as a command or "Outcome:"."""
+        pairs = ((home, own) for home in homes for own in self.homes)
+        return next((a for a, b in pairs if a.startswith(b) or b.startswith(a)), None)
+
 
 def home_in_case(case_id: int) -> str:
     return f"(case {case_id})"
-
-
-def shared_home(known: Known, homes: Iterable[str]) -> str | None:
-    """Either line may have lost its first words, such as a command or "Outcome:"."""
-    pairs = ((home, own) for home in homes for own in known.homes)
-    return next((home for home, own in pairs if home.startswith(own) or own.startswith(home)), None)
 
 
 class Hashes:
@@ -70,6 +71,10 @@ class Hashes:
 
     def digest(self, secret: str) -> str:
         return _hash(secret.lower(), self._key, 12)
+
+    def every_digest(self, secret: str) -> list[str]:
+        """Also as format 0002 made it."""
+        return [self.digest(secret), *(_hash(secret, key, 8) for key in self._token_keys)]
 
     def homes(self, text: str) -> Iterator[tuple[str, str]]:
         """Each placeholder of a scrubbed text, with the home that its line gives it."""
@@ -114,12 +119,15 @@ class Hashes:
             self._openings.add(int(row.opening, 16) ^ self._mask(row.digest), row.length)
 
     def find(self, text: str) -> dict[str, Known]:
-        """Those that stand in the text, each as it is written there."""
-        lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
-        stretches = apart(text, self._openings.candidates(lower))
-        candidates = dict.fromkeys(text[start:end] for start, end in stretches)
-        found = {each: known for each in candidates if (known := self.known.get(self.digest(each)))}
-        return dict(self._find_by_token(text)) | found if self._by_token else found
+        """Those that stand in the text, each as it is written there once escapes are undone."""
+        found: dict[str, Known] = {}
+        for reading in TextView(text).readings():
+            if self._by_token:
+                found |= self._find_by_token(reading)
+            stretches = apart(reading, self._openings.candidates(lowered(reading)))
+            candidates = dict.fromkeys(reading[start:end] for start, end in stretches)
+            found |= {s: known for s in candidates if (known := self.known.get(self.digest(s)))}
+        return found
 
     def _mask(self, digest: str) -> int:
         """The hash of an opening is quick and has no key, so it is stored encrypted."""
@@ -234,23 +242,16 @@ class Memory:
         """Drop one secret, or with None all of them and the proof of their key. Says how many."""
         rows = delete(KnownSecret)
         if secret is not None:
-            digests = [self.hashes().digest(secret), _hash(secret, _key_from(""), 8)]
-            digests += [_hash(secret, self._token_key, 8)] if self._token_key else []
-            rows = rows.where(col(KnownSecret.digest).in_(digests))
+            rows = rows.where(col(KnownSecret.digest).in_(self.hashes().every_digest(secret)))
         with self._database.write() as session:
             if secret is None:
                 session.exec(delete(SecretKey))
             return len(set(session.exec(rows.returning(col(KnownSecret.digest))).scalars()))
 
-    def _new_rows(self) -> list[KnownSecret]:
-        # Plain SQL first, since this is asked before every scrub and there is seldom anything new.
+    def _new_rows(self) -> Sequence[Any]:
+        # This is asked before every scrub, so it goes without a session and its objects.
         with self._database.engine.connect() as connection:
-            newest = connection.exec_driver_sql("SELECT max(id) FROM known_secret").scalar()
-        if (newest or 0) <= self._last_id:
-            return []
-        with self._database.read() as session:
-            new = select(KnownSecret).where(KnownSecret.id > self._last_id)
-            return list(session.exec(new.order_by(col(KnownSecret.id))))
+            return connection.execute(_NEW_ROWS, {"last": self._last_id}).all()
 
     def _save_in(self, session: Session) -> None:
         """A row stays unsaved until it is read back, since this transaction may yet fail."""

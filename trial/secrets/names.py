@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from trial.secrets import values
+from trial.secrets.spans import Kind
 from trial.secrets.values import RULES, WORDS, pieces
 
 
@@ -21,6 +22,11 @@ class Meaning(Enum):
     SECRET = auto()  # a credential by name
     TOKEN = auto()  # a credential if the value is random, as a hash is
     KEY = auto()  # a credential if the value is random and no hash
+
+    @property
+    def kind(self) -> Kind:
+        is_password = self in (Meaning.PASSWORD, Meaning.MAYBE_PASSWORD, Meaning.PIN)
+        return Kind.PASSWORD if is_password else Kind.TOKEN
 
 
 STEMS = RULES["cues"]["names"]
@@ -151,7 +157,7 @@ def _has_no_literal(field: Field) -> bool:
         return True
     if not field.quoted and (values.is_code(value) or _NEXT_FIELD.match(value)):
         return True
-    return field.meaning is Meaning.MAYBE_PASSWORD and _is_step(field.name, field.separator, value)
+    return field.meaning is Meaning.MAYBE_PASSWORD and _names_a_step(field)
 
 
 def _is_assigned_password(field: Field) -> bool:
@@ -159,7 +165,7 @@ def _is_assigned_password(field: Field) -> bool:
     # DB_PASSWORD=word is a setting, where `password = word` may be source code.
     setting = name.isupper() and field.separator == "=" and not field.after.startswith(",")
     if meaning is Meaning.MAYBE_PASSWORD and not (setting and "_" in name and value.islower()):
-        return values.is_chosen(value) or (field.quoted and _is_coined(value))
+        return values.is_chosen(value) or (field.quoted and _is_made_up_word(value))
     if values.is_status(value) or values.is_sentence(value) or len(value) < 3:
         return False
     if values.is_label(value):
@@ -237,17 +243,18 @@ def _is_password_beside(field: Field) -> bool:
         return True  # SQL
     directive = not before.strip("| \t") or " login " in f" {before}"
     alone = field.quoted or (directive and not field.after.strip(";| "))
-    return alone and (_is_coined(value) or (value.isdigit() and len(value) >= 6))
+    return alone and (_is_made_up_word(value) or (value.isdigit() and len(value) >= 6))
 
 
-def _is_step(name: str, separator: str, text: str) -> bool:
+def _names_a_step(field: Field) -> bool:
     """What follows "pass" in a test's result or a compiler's log."""
-    if name in ("PASS", "Pass") and separator != "=":
-        return not re.search(r"[!@#$%^&*]" if name == "PASS" else r"[!@#$%^&*]|\d\d", text) and (
-            name == "PASS" or values.is_wordy(text)
-        )
+    name, text, is_setting = field.name, field.value, field.separator == "="
+    if name == "PASS" and not is_setting:
+        return not re.search(r"[!@#$%^&*]", text)
+    if name == "Pass" and not is_setting:
+        return not re.search(r"[!@#$%^&*]|\d\d", text) and values.is_wordy(text)
     named = re.fullmatch(r"[a-z0-9]+(?:[-_.+][a-z]+)+[-_]?\d?", text)
-    return bool(named) and values.is_wordy(text) and not (name.isupper() and separator == "=")
+    return bool(named) and values.is_wordy(text) and not (name.isupper() and is_setting)
 
 
 def _is_mixed(text: str) -> bool:
@@ -256,7 +263,7 @@ def _is_mixed(text: str) -> bool:
     return values.is_chosen(text) and not named
 
 
-def _is_coined(text: str) -> bool:
+def _is_made_up_word(text: str) -> bool:
     """Letters that make no one word: what is left when a password has no digit."""
     return len(text) >= 8 and text.isalpha() and text.islower() and not values.is_word(text)
 

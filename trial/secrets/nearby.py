@@ -11,7 +11,7 @@ from trial.secrets import values
 from trial.secrets.names import Meaning
 from trial.secrets.spans import Kind, Span
 from trial.secrets.values import WORDS
-from trial.secrets.view import TextView, Value, finish, read
+from trial.secrets.view import TextView, Value, read
 
 _CUES = values.RULES["cues"]
 _CUE_REACH = 120
@@ -31,7 +31,7 @@ _IS_NOW = re.compile(
     r"""(?i)\b(?:(?:it|this|here) is|now|(?:(?:re)?set|changed) (?:it )?to|это|теперь):? ["'`]?$"""
 )
 _RESET_TO = re.compile(r"(?i)(?:set|changed) it to .?$")
-_MAY_BE_DRAWN = re.compile(r"[0-9a-fA-F]{32}|(?:[^A-Z]*+[A-Z]){3}")
+_MAY_BE_RANDOM = re.compile(r"[0-9a-fA-F]{32}|(?:[^A-Z]*+[A-Z]){3}")
 _CONSTRUCTOR = re.compile(r"\b(?:[A-Z]\w+(?:(?:\.|::)(?:[nN]ew\w*|init\w*))?|init\w*)\([^()]*$")
 _OF_AN_ID = re.compile(
     r"(?:\b(?i:ids?|sha\d*|md5|hash|digest|checksum|etag|nonce|cursor|public|fingerprint|name)"
@@ -59,12 +59,12 @@ def find(view: TextView) -> Iterator[Span]:
     text = view.text
     symbols = (match.start() for match in _SYMBOL.finditer(text))
     for start, word in _words_near(view, symbols, reach=40):
-        if _is_to_a_policy(word) and _needs_no_cue(word, view.before(start, 40)):
+        if _meets_a_policy(word) and _needs_no_cue(word, view.before(start, 40)):
             yield Span(start, start + len(word), Kind.PASSWORD)
     for flag in _FLAG.finditer(text):
         if value := _WORD.match(text, flag.end()):
-            is_coined = _is_coined(value[0]) and not _TAKES_A_NAME.search(view.before(flag.end()))
-            if is_coined or _is_drawn(value[0]):
+            takes_a_name = _TAKES_A_NAME.search(view.before(flag.end()))
+            if _is_generated(value[0]) or (_is_words_and_number(value[0]) and not takes_a_name):
                 yield Span(*value.span(), Kind.PASSWORD)
     named = _CUES["password"] + ([] if text.isascii() else _CUES["foreign_passwords"])
     for start, word in _words_near(view, view.hits(*named, *_CUES["about_passwords"])):
@@ -73,7 +73,7 @@ def find(view: TextView) -> Iterator[Span]:
             yield Span(start, start + len(word), Kind.PASSWORD)
     for start, end in view.runs:
         value = _WORD.match(text, start) if end - start >= 20 else None
-        if value and _MAY_BE_DRAWN.match(value[0]) and _is_token(value[0], view.before(start, 80)):
+        if value and _MAY_BE_RANDOM.match(value[0]) and _is_token(value[0], view.before(start, 80)):
             yield Span(*value.span(), Kind.TOKEN)
 
 
@@ -85,10 +85,11 @@ def _is_token(word: str, before: str) -> bool:
     if _AS_ARGUMENT.search(before):
         if word.isalnum() and values.is_hex(word):
             return is_about_keys and len(word) >= 32
-        return _is_drawn(word) and (is_about_keys or bool(_CONSTRUCTOR.search(before)))
-    if "/" in word or before.endswith((">", "| ", " -p ", " -P ", " -w ")) or not _is_drawn(word):
+        return _is_generated(word) and (is_about_keys or bool(_CONSTRUCTOR.search(before)))
+    if "/" in word or before.endswith((">", "| ", " -p ", " -P ", " -w ")):
         return False
-    return _is_offered(before) and not _NAMES_NEXT.search(before.removesuffix("to "))
+    is_a_name = _NAMES_NEXT.search(before.removesuffix("to "))
+    return _is_generated(word) and _is_offered(before) and not is_a_name
 
 
 def _is_offered(before: str) -> bool:
@@ -111,7 +112,8 @@ def _words_near(
         done = max(start, end)
 
 
-def _is_to_a_policy(word: str) -> bool:
+def _meets_a_policy(word: str) -> bool:
+    """Spelled as password policies ask, and in no notation that has the same symbols."""
     if len(word) > 40 or not _SYMBOL.search(word.replace("$", "!")):
         return False
     return values.is_unmistakable(word) and not _NOTATION.search(word)
@@ -126,31 +128,31 @@ def _needs_no_cue(word: str, before: str) -> bool:
     return bool(re.search(r"\d\d[!#@%^*]$|[!@][A-Za-z]*\d\d+$|[#%^][a-z]{3,}\d{3,}$", word))
 
 
-def _is_coined(word: str) -> bool:
+def _is_words_and_number(word: str) -> bool:
     is_spelled_so = _WORDS_AND_NUMBER.fullmatch(word) and not _TECHNICAL_NUMBER.search(word)
     return bool(is_spelled_so) and values.is_chosen(word)
 
 
-def _is_drawn(word: str) -> bool:
-    has_both_cases = word not in (word.lower(), word.upper())
-    return has_both_cases and values.is_random(word, 12) and not values.is_object_id(word)
+def _is_generated(word: str) -> bool:
+    is_random = values.has_both_cases(word) and values.is_random(word, 12)
+    return is_random and not values.is_object_id(word)
 
 
 def _is_password(word: str, before: str, after: str, is_announced: bool) -> bool:
     """On a line that has to do with passwords. It is announced if the word itself stands before."""
     is_a_name = _NAMES_NEXT.search(before) and not _RESET_TO.search(before)
-    if _is_to_a_policy(word) and "$" not in word:
+    if _meets_a_policy(word) and "$" not in word:
         return "!" in word or not is_a_name
     if not re.search(r"\d", word) or is_a_name:
         return False
     is_argument = _AS_ARGUMENT.search(before) and after.startswith(("'", '"', "\\"))
     if is_argument and "," in before[-4:] and values.is_chosen(word) and not values.is_name(word):
-        return not _TECHNICAL_NUMBER.search(word) or _is_to_a_policy(word) or _is_drawn(word)
+        return not _TECHNICAL_NUMBER.search(word) or _meets_a_policy(word) or _is_generated(word)
     is_set_apart = is_argument or _AS_OPTION.search(before) or _OFFERED.search(before)
     # What follows a sign has a name of its own, and is judged by that.
     if not is_set_apart and not (is_announced and not before.rstrip("\"' ").endswith((":", "="))):
         return False
-    return _is_coined(word) or (values.is_chosen(word) and _is_drawn(word))
+    return _is_words_and_number(word) or (values.is_chosen(word) and _is_generated(word))
 
 
 _PASSWORD_WORD = re.compile(r"(?i)парол[а-я]{1,3}|пасс|passwords|pw|creds|credentials|креды")
@@ -177,6 +179,8 @@ def in_sentence(view: TextView, start: int, name: str, meaning: Meaning | None) 
     password = password or (name == "pass" and view.text.startswith(" is ", end))
     if not password and not meaning and not _TOKEN_WORD.fullmatch(name):
         return []
+    if meaning is Meaning.KEY and name.lower() not in ("key", "ключ"):
+        return []
     if password and (named := _NAMED_AFTER.search(view.before(start, 80))):
         text = named[1].strip("\"'`")
         if values.is_chosen(text) and not re.fullmatch(r"[a-z]+-\d+|[a-z]+\d", text):
@@ -190,11 +194,6 @@ def in_sentence(view: TextView, start: int, name: str, meaning: Meaning | None) 
     if line.lstrip().startswith("="):
         return []  # a field, and judged as one
     guarded = meaning is Meaning.SECRET or name.lower().startswith(("token", "токен"))
-    if meaning is Meaning.KEY:
-        before = view.before(start, 12).lower()
-        guarded = before.endswith(("api ", "access ", "secret ", "license ", "private "))
-        if before.endswith(("public ", "host ", "cache ")) or name.lower() not in ("key", "ключ"):
-            return []
     previous = name
     for count, word in enumerate(_ANY_WORD.finditer(line, 1)):
         if count == _WORDS_AHEAD or previous.endswith((".", ";")) or "=" in previous[1:]:
@@ -208,14 +207,13 @@ def in_sentence(view: TextView, start: int, name: str, meaning: Meaning | None) 
                 if not values.is_object_id(value.text) or (
                     guarded and previous in ("is", "—", "это") and len(value.text) >= 32
                 ):
-                    kind = Kind.PASSWORD if password else Kind.TOKEN
-                    return [Span(value.start, finish(view.text, value), kind)]
+                    return [value.span(Kind.PASSWORD if password else Kind.TOKEN)]
             elif password and (
                 _is_linked_password(value, previous, count)
                 if linked
                 else values.is_unmistakable(value.text)
             ):
-                return [Span(value.start, value.end, Kind.PASSWORD)]
+                return [value.span(Kind.PASSWORD)]
         previous = word[0]
     return []
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from trial.secrets import values
 from trial.secrets.spans import Kind, Span
 from trial.secrets.values import RULES
-from trial.secrets.view import REACH, TextView, Value, finish, read, without_margins
+from trial.secrets.view import REACH, TextView, Value, read, without_margins
 
 # The last "@" before the host ends the password, which may hold a raw "@", "#" or "/".
 _URL = re.compile(
@@ -55,7 +55,7 @@ def _urls(view: TextView) -> Iterator[Span]:
         if account := _AFTER_ADDRESS.match(host):  # someone@example.com:password
             value = read(view.text, at + 1 + account.end())
             if values.is_chosen(value.text) and not values.is_name(value.text):
-                yield Span(value.start, value.end, Kind.PASSWORD)
+                yield value.span(Kind.PASSWORD)
         if not login or not values.could_be_password(login[2]):
             continue
         certain = host.startswith(("tcp(", "unix(")) or "jdbc:" in view.before(at)
@@ -75,8 +75,7 @@ def _leads(view: TextView) -> Iterator[Span]:
             if match := lead.match(view.text, hit, hit + 2 * REACH):
                 value = read(view.text, match.end())
                 if _is_as_wanted(value.text, wanted):
-                    kind = Kind.TOKEN if wanted == "random" else Kind.PASSWORD
-                    yield Span(value.start, finish(view.text, value), kind)
+                    yield value.span(Kind.TOKEN if wanted == "random" else Kind.PASSWORD)
 
 
 def _is_as_wanted(text: str, wanted: str) -> bool:
@@ -94,7 +93,8 @@ def _piped(view: TextView) -> Iterator[Span]:
             user = re.match(r"[a-z][\w-]*:(?=.)", value.text)
             piped = "|" in view.after(value.end)
             if values.is_chosen(value.text) or (piped and values.could_be_password(value.text)):
-                yield Span(value.start + (user.end() if user else 0), value.end, Kind.PASSWORD)
+                span = value.span(Kind.PASSWORD)
+                yield span._replace(start=span.start + user.end()) if user else span
 
 
 def _cookies(view: TextView) -> Iterator[Span]:
@@ -126,11 +126,11 @@ def _kubernetes(view: TextView) -> Iterator[Span]:
         indent = len(view.before(data.start()))
         while (entry := _ENTRY.match(text, at)) and not 0 < len(entry[1]) - 1 <= indent:
             value = read(text, entry.end())
-            end = finish(text, value)
+            span = value.span(Kind.SECRET)
             fits = data[0].startswith("stringData") or _is_base64(value.text)
             if fits and values.could_be_password(value.text):
-                yield Span(value.start, end, Kind.SECRET)
-            at = end + 1 if value.quoted else end
+                yield span
+            at = span.end + 1 if value.quoted else span.end
             if text.startswith(",", at):
                 at += 1
 
@@ -168,10 +168,9 @@ def _commands(view: TextView) -> Iterator[Span]:
         for at in _password_offsets(line):
             value = read(view.text, start + (offsets[at] if offsets else at))
             if _is_argument(view, value):
-                end = value.end
-                if "sqlplus" in line or "pdp " in line:
-                    end = value.start + len(value.text.rpartition("@")[0] or value.text)
-                yield Span(value.start, end, Kind.PASSWORD)
+                if "sqlplus" in line or "pdp " in line:  # user/password@database
+                    value = value._replace(text=value.text.rpartition("@")[0] or value.text)
+                yield value.span(Kind.PASSWORD)
 
 
 def _password_offsets(line: str) -> Iterator[int]:

@@ -26,12 +26,19 @@ from trial.errors import Refused
 from trial.secrets import stored, values
 from trial.secrets.memory import Hashes, Known, Memory, home_in_case
 from trial.secrets.spans import REDACTED
-from trial.secrets.spellings import Secret, without_markup
+from trial.secrets.spellings import Secret, without
 from trial.secrets.stored import Derived, Place
-from trial.secrets.view import TextView
+
+log = logging.getLogger(__name__)
 
 _REQUEST_LIFE = timedelta(days=7)
 _BLIND_STATES = ("running", "paused", "scoring")
+# A text that was scrubbed just before the secret was learnt may be stored just after the sweep.
+_SECOND_SWEEP = timedelta(minutes=2)
+_BATCH = 50  # rows in one transaction, so that no other writer waits long
+_QUICK = 1.0  # seconds
+_REST = 9  # times the length of a slow sweep
+_QUICK_TO_PURGE = 20 * 2**20  # bytes
 
 
 class Person(NamedTuple):
@@ -101,9 +108,7 @@ class Survey:
 def survey(session: Session, text: str, case_id: int | None, by: Person) -> Survey:
     """Beside their own case, a member may change only what nobody else has seen."""
     secret = Secret(text)
-    found = list(
-        stored.find(session, lambda t, html: [secret] if secret.is_in(t, markup=html) else [])
-    )
+    found = list(stored.find(session, lambda value: [secret] if secret.is_in(value) else []))
     # What is plainly a secret belongs in no case, whichever one was named.
     # Those cases' answers are left to the sweep, since their trials may be blind.
     reaches_others = by.is_owner and _is_one_secret(text)
@@ -228,16 +233,6 @@ def prune_requests(session: Session, now: datetime) -> None:
     )
 
 
-log = logging.getLogger(__name__)
-
-# A text that was scrubbed just before the secret was learnt may be stored just after the sweep.
-_SECOND_SWEEP = timedelta(minutes=2)
-_BATCH = 50  # rows in one transaction, so that no other writer waits long
-_QUICK = 1.0  # seconds
-_REST = 9  # times the length of a slow sweep
-_QUICK_TO_PURGE = 20 * 2**20  # bytes
-
-
 class Sweeper:
     """One pass serves all the secrets that wait, and reads beside the writers.
 
@@ -263,10 +258,10 @@ class Sweeper:
             due = session.exec(select(KnownSecret).where(is_due)).all()
             if not due:
                 return
-            search = _Search(self._memory.hashes(due))
+            search = _search_for(self._memory.hashes(due))
             places = list(stored.find(session, search))
         self._rewrite(places)
-        backup.rewrite_copies(self._database, search.cleared)
+        backup.rewrite_copies(self._database, lambda text: without(search(text), text))
         if not self._clean_files(has_changed=bool(places)):
             log.warning("Old rows could not be cleared from the database's files. Trying again.")
             self._rests_until = time.monotonic() + 60
@@ -297,22 +292,12 @@ class Sweeper:
         return backup.flush_log(self._database)
 
 
-class _Search:
-    def __init__(self, hashes: Hashes) -> None:
-        self._hashes = hashes
-        self._secret = cache(Secret)
+def _search_for(hashes: Hashes) -> stored.Search:
+    secret_of = cache(Secret)
 
-    def __call__(self, text: str, markup: bool) -> list[Secret]:
-        found = {
-            secret
-            for reading in TextView(without_markup(text) if markup else text).readings()
-            for secret, known in self._hashes.find(reading).items()
-            if known.everywhere
-        }
+    def search(text: str) -> list[Secret]:
+        found = (secret for secret, known in hashes.find(text).items() if known.everywhere)
         # The longest first, since one may hold another.
-        return [self._secret(secret) for secret in sorted(found, key=len, reverse=True)]
+        return [secret_of(secret) for secret in sorted(found, key=len, reverse=True)]
 
-    def cleared(self, text: str) -> str:
-        for secret in self(text, False):
-            text = secret.removed_from(text)
-        return text
+    return search

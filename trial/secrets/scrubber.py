@@ -2,16 +2,16 @@
 
 import copy
 import re
+import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 
 from trial.errors import Refused
 from trial.secrets import fields, nearby, positions, seams, shapes, values
-from trial.secrets.memory import Hashes, Known, Memory, home_in_case, shared_home
+from trial.secrets.memory import Hashes, Known, Memory, home_in_case
 from trial.secrets.seams import Joined, Piece
 from trial.secrets.spans import (
-    PLACEHOLDER,
     Kind,
     Numbering,
     Span,
@@ -41,20 +41,53 @@ def preload() -> None:
     threading.Thread(target=shapes.scanner).start()
 
 
-class _Findings:
-    """The secrets of the texts that are scrubbed together."""
+class _Findings(Numbering):
+    """The secrets of the texts that are scrubbed together, and how far each is followed."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self.numbering = Numbering(texts)
+    def __init__(self, texts: Iterable[str], is_for_output: bool) -> None:
+        super().__init__(texts)
+        self._is_for_output = is_for_output
         self.from_elsewhere: dict[str, Kind] = {}
 
     def recall(self, secret: str, placeholder: str) -> None:
-        self.numbering.resume(secret, placeholder)
+        self.resume(secret, placeholder)
         self.from_elsewhere[secret] = kind_of(placeholder)
 
     def own(self) -> dict[str, Kind]:
-        kinds = {secret: kind_of(mark) for secret, mark in self.numbering.given.items()}
+        kinds = {secret: kind_of(mark) for secret, mark in self.given.items()}
         return {secret: kind for secret, kind in kinds.items() if kind is not Kind.EMAIL}
+
+    def for_everywhere(self) -> dict[str, Kind]:
+        """Those that also go from other cases."""
+        believed = {s: kind for s, kind in self.own().items() if self._is_believed(s)}
+        return {s: kind for s, kind in believed.items() if values.goes_everywhere(s)}
+
+    def repeats(self, named_here: Container[str] = ()) -> Repeats:
+        """What also goes where nothing gives it away, from a text that names these as secrets."""
+        followed = dict(self.from_elsewhere)
+        for secret, kind in self.own().items():
+            is_named = secret in named_here and values.goes_everywhere(secret)
+            if is_named or (values.is_distinctive(secret) and self._is_believed(secret)):
+                followed[secret] = kind
+        return Repeats(followed)
+
+    def with_repeats(self, texts: Sequence[str], seen: Iterable[list[Span]]) -> list[list[Span]]:
+        """For each text, what the rules have `seen` and where any secret stands again."""
+        # What the rules see is numbered first, so that a text's numbers outlast what is learnt.
+        spans_by_text = [merged(text, spans) for text, spans in zip(texts, seen, strict=True)]
+        for text, spans in zip(texts, spans_by_text, strict=True):
+            for span in spans:
+                self.placeholder(text[span.start : span.end], span)
+        if not self.given and not self.from_elsewhere:
+            return spans_by_text
+        return list(map(self._with_repeats, texts, spans_by_text))
+
+    def _with_repeats(self, text: str, spans: list[Span]) -> list[Span]:
+        repeats = self.repeats({text[span.start : span.end] for span in spans})
+        return merged(text, spans + TextView(text).search(lambda view: repeats.find(view.text)))
+
+    def _is_believed(self, secret: str) -> bool:
+        return not self._is_for_output or values.is_never_a_name(secret)
 
 
 class Scrubber:
@@ -89,27 +122,26 @@ class Scrubber:
 
         It removes the same, but follows into other texts only what cannot be an ordinary name.
         """
-        twin = copy.copy(self)
-        twin._is_for_output = True
-        return twin
+        return self._twin(True, self._subject)
 
     def about(self, *scrubbed: str) -> "Scrubber":
         """For a text that follows these. It also loses their short and name-like passwords."""
-        return self._with_subject(lambda: (scrubbed, None))
+        return self._twin(self._is_for_output, lambda: (scrubbed, None))
 
     def about_case(self, copy_id: int) -> "Scrubber":
         """The same for an answer to a trial's case, or a note. The case is read only if needed."""
-        return self._with_subject(partial(self._memory.case, copy_id)) if self._memory else self
+        subject = partial(self._memory.case, copy_id) if self._memory else self._subject
+        return self._twin(self._is_for_output, subject)
 
-    def _with_subject(self, subject: Subject) -> "Scrubber":
+    def _twin(self, is_for_output: bool, subject: Subject) -> "Scrubber":
         twin = copy.copy(self)
-        twin._subject = subject
+        twin._is_for_output, twin._subject = is_for_output, subject
         vars(twin).pop("for_output", None)  # that one would not know the subject
         return twin
 
     def add_known(self, tokens: Iterable[str]) -> None:
         forms = (form for token in tokens for form in _forms(token.strip()))
-        self._known[:] = dict.fromkeys([*self._known, *forms])  # in place: `for_output` shares it
+        self._known[:] = dict.fromkeys([*self._known, *forms])  # in place: its twins share it
 
     def count_known(self) -> int:
         """When it changes, `find` may find more in a text than it did."""
@@ -133,29 +165,27 @@ class Scrubber:
         """`scrub_together` for each row of a file. What one row shows goes from all."""
         hashes, scrubbed, findings = self._hashes(), [], []
         for texts in rows:
-            findings.append(self._recalling(hashes, texts, texts))
-            scrubbed.append(self._settle(list(texts), findings[-1]))
+            findings.append(self._recalled(hashes, texts, texts))
+            scrubbed.append(self._replaced(texts, map(self._read, texts), findings[-1]))
         if len(scrubbed) > 1:
-            own = {secret: kind for found in findings for secret, kind in found.own().items()}
-            shared = Repeats({s: kind for s, kind in own.items() if self._goes_everywhere(s)})
-            for row, found in enumerate(findings):
-                readings = (each for text in scrubbed[row] for each in TextView(text).readings())
-                if held := {r[s.start : s.end]: s.kind for r in readings for s in shared.find(r)}:
+            shared = Repeats({s: kind for f in findings for s, kind in f.for_everywhere().items()})
+            for row, (found, texts) in enumerate(zip(findings, scrubbed, strict=True)):
+                if held := shared.held_by(texts):
                     found.from_elsewhere |= held
-                    scrubbed[row] = self._settle(scrubbed[row], found)
+                    scrubbed[row] = self._replaced(texts, ([] for _ in texts), found)
         for found, texts in zip(findings, scrubbed, strict=True):
             self._learn(found, texts)
         return scrubbed
 
     def preview(self, text: str) -> str:
         """What `scrub` would give. Nothing is learnt from the text."""
-        return self._settle([text], self._recalling(self._hashes(), [text], [text]))[0]
+        found = self._recalled(self._hashes(), [text], [text])
+        return self._replaced([text], [self._read(text)], found)[0]
 
     def find(self, text: str) -> list[Span]:
         """Where the secrets stand, in order and apart. Nothing is learnt from the text."""
-        found, view = self._recalling(self._hashes(), [text], [text]), TextView(text)
-        spans = self._numbered(text, self._spans(text, view), found)
-        return _with_repeats(text, view, spans, self._repeats(found, text, spans))
+        found = self._recalled(self._hashes(), [text], [text])
+        return found.with_repeats([text], [self._read(text)])[0]
 
     def join(self, earlier: str, pieces: Iterable[Piece]) -> Joined:
         """A scrubbed text with more pieces after it, also where a secret is cut between two.
@@ -180,32 +210,27 @@ class Scrubber:
 
     def _extend(self, earlier: str, part: str) -> str:
         text = f"{earlier}\n{part}" if earlier else part
-        cut = earlier.rfind("\n", 0, max(0, len(earlier) - _DRAFT_CONTEXT)) + 1
-        old, recent, seam = text[:cut], text[cut:], len(earlier) - cut
-        found = self._recalling(self._hashes(), [text], [recent, recent[:seam] + part])
-        split: list[Span] = []
+        recent = max(0, len(earlier) - _DRAFT_CONTEXT)
+        found = self._recalled(self._hashes(), [text], [text[recent:], earlier[recent:] + part])
+        seen = self._read(text, recent)
         if earlier:
-            split += seams.find(recent, seam, self._find)
-            split += seams.repeats_across(recent, seam, self._repeats(found))
-        [recent] = self._settle([recent], found, split)
-        old = replace(
-            old, _with_repeats(old, TextView(old), [], self._repeats(found)), found.numbering
-        )
-        self._learn(found, [old + recent])
-        return old + recent
+            seen += seams.find(text, len(earlier), lambda line: merged(line, self._read(line)))
+            seen += seams.repeats_across(text, len(earlier), found.repeats())
+        [text] = self._replaced([text], [seen], found)
+        self._learn(found, [text])
+        return text
 
     def _hashes(self) -> Hashes | None:
         return self._memory.up_to_date() if self._memory else None
 
-    def _recalling(
+    def _recalled(
         self, hashes: Hashes | None, texts: Sequence[str], unread: Sequence[str]
     ) -> _Findings:
         """Goes on from the placeholders in `texts`, and recalls the secrets in `unread`."""
-        found = _Findings(texts)
+        found = _Findings(texts, self._is_for_output)
         if not hashes:
             return found
-        readings = (each for text in unread if text for each in TextView(text).readings())
-        met = {secret: known for each in readings for secret, known in hashes.find(each).items()}
+        met = {s: known for text in unread if text for s, known in hashes.find(text).items()}
         for secret, known in met.items():
             if known.everywhere:
                 found.recall(secret, known.placeholder)
@@ -225,97 +250,59 @@ class Scrubber:
             kind = kind_of(known.placeholder)
             if any(Repeats({secret: kind}).find("\n".join(about))):
                 continue  # the subject says it openly, so it was another case's password
-            if home := shared_home(known, here):
+            if home := known.home_among(here):
                 found.recall(secret, here[home])
-            elif shared_home(known, there):
+            elif known.home_among(there):
                 found.from_elsewhere[secret] = kind
-
-    def _goes_everywhere(self, secret: str) -> bool:
-        if self._is_for_output and not values.is_never_a_name(secret):
-            return False
-        return values.goes_everywhere(secret)
 
     def _learn(self, found: _Findings, scrubbed: Sequence[str]) -> None:
         if not self._memory:
             return
-        homes: dict[str, frozenset[str]] = {}
-        for secret in found.own():
-            mark = found.numbering.given[secret]
-            if self._goes_everywhere(secret):
-                self._memory.learn(secret, Known(mark, everywhere=True), sweep=True)
-            elif not self._is_for_output and values.is_distinctive(secret):
-                homes = homes or self._memory.up_to_date().first_homes(scrubbed)
-                self._memory.learn(
-                    secret, Known(mark, False, homes.get(mark, frozenset())), sweep=False
-                )
+        everywhere = found.for_everywhere()
+        for secret in everywhere:
+            self._memory.learn(secret, Known(found.given[secret], everywhere=True), sweep=True)
+        local = [s for s in found.own() if s not in everywhere and values.is_distinctive(s)]
+        if local and not self._is_for_output:
+            homes = self._memory.up_to_date().first_homes(scrubbed)
+            for secret in local:
+                mark = found.given[secret]
+                self._memory.learn(secret, Known(mark, False, homes[mark]), sweep=False)
 
-    def _repeats(self, found: _Findings, text: str = "", spans: Iterable[Span] = ()) -> Repeats:
-        """What also goes where nothing gives it away. The rules found `spans` in `text`."""
-        own = found.own()
-        if self._is_for_output:
-            named_here = {text[span.start : span.end] for span in spans}
-            own = {
-                secret: kind
-                for secret, kind in own.items()
-                if values.is_never_a_name(secret)
-                or (secret in named_here and values.goes_everywhere(secret))
-            }
-        distinctive = {s: kind for s, kind in own.items() if values.is_distinctive(s)}
-        return Repeats(found.from_elsewhere | distinctive)
-
-    def _settle(self, texts: list[str], found: _Findings, split: Sequence[Span] = ()) -> list[str]:
-        """Read and replace until nothing changes. `split` are known secrets of the first text."""
-        for round_number in range(_MOST_ROUNDS):
-            read = []
-            for text in texts:
-                view = TextView(text)
-                is_whole = not round_number or len(text) < 2 * _CONTEXT
-                spans = self._spans(text, view) if is_whole else self._near_placeholders(text)
-                read.append((text, view, self._numbered(text, [*spans, *split], found)))
-                split = ()
-            scrubbed = []
-            for text, view, spans in read:
-                if found.from_elsewhere or found.numbering.given:
-                    spans = _with_repeats(text, view, spans, self._repeats(found, text, spans))
-                scrubbed.append(replace(text, spans, found.numbering))
-            if scrubbed == texts:
+    def _replaced(
+        self, texts: Sequence[str], seen: Iterable[list[Span]], found: _Findings
+    ) -> list[str]:
+        """Replaces what the rules have `seen` in each text, and then what that brings to light."""
+        texts = list(texts)
+        for _ in range(_MOST_ROUNDS):
+            secrets, seen = found.with_repeats(texts, seen), [[] for _ in texts]
+            if not any(secrets):
                 break
-            texts = scrubbed
+            for index, spans in enumerate(secrets):
+                if spans:
+                    after = len(texts[index]) - spans[-1].end
+                    texts[index] = text = replace(texts[index], spans, found)
+                    start, end = spans[0].start - _CONTEXT, len(text) - after + _CONTEXT
+                    seen[index] = self._read(text, start, end)
         return texts
 
-    def _near_placeholders(self, text: str) -> list[Span]:
-        """The rest of a long text reads as it did before. A stretch's edges are only context."""
-        spans = []
-        for start, end in _stretches(text):
-            offset, stretch = (
-                max(0, start - _CONTEXT),
-                text[max(0, start - _CONTEXT) : end + _CONTEXT],
-            )
-            for span in self._spans(stretch, TextView(stretch)):
-                if start <= offset + span.start < end:
-                    spans.append(span._replace(start=offset + span.start, end=offset + span.end))
-        return spans
-
-    def _numbered(self, text: str, spans: list[Span], found: _Findings) -> list[Span]:
-        """What the rules see is numbered first, so that a text's numbers outlast what is learnt."""
-        spans = merged(text, spans)
-        for span in spans:
-            found.numbering.placeholder(text[span.start : span.end], span)
-        return spans
-
-    def _find(self, text: str) -> list[Span]:
-        return merged(text, self._spans(text, TextView(text)))
-
-    def _spans(self, text: str, view: TextView) -> list[Span]:
+    def _read(self, text: str, start: int = 0, end: int = sys.maxsize) -> list[Span]:
+        """What the rules see from `start` to `end`. They look at the text around that too."""
         if not text:  # most answers have no actions, and each rule has a fixed cost
             return []
-        spans = list(self._read(view))
-        for offset, decoded in view.percent_decoded():
-            spans += (decoded.in_source(span, offset) for span in self._read(decoded))
-        spans = [view.in_source(span) for span in spans if span.end > span.start]
-        return [*spans, *self._configured(text)] if view.plain != text else spans
+        offset = max(0, start - _CONTEXT)
+        stretch = text[offset : end + _CONTEXT]
+        view = TextView(stretch)
+        spans = view.search(self._rules)
+        if abridged := view.abridged():
+            # Only by name or position: by itself, a value this long is more often a file's data.
+            spans += map(view.in_source, abridged.search(fields.find))
+            spans += map(view.in_source, abridged.search(positions.find))
+        if view.plain != stretch:
+            spans += self._configured(stretch)
+        moved = (span._replace(start=offset + span.start, end=offset + span.end) for span in spans)
+        return [span for span in moved if start <= span.start < end]
 
-    def _read(self, view: TextView) -> Iterator[Span]:
+    def _rules(self, view: TextView) -> Iterator[Span]:
         for rules in (shapes, fields, positions, nearby):
             yield from rules.find(view)
         if self._emails:
@@ -349,21 +336,3 @@ def _compiled(pattern: str) -> re.Pattern[str]:
             f"The scrubbing pattern {pattern!r} is not a regular expression: {error}. "
             "Correct it in the settings."
         ) from error
-
-
-def _stretches(text: str) -> list[tuple[int, int]]:
-    """Around the placeholders, with those that are close together joined."""
-    stretches: list[tuple[int, int]] = []
-    for mark in PLACEHOLDER.finditer(text):
-        start = mark.start() - _CONTEXT
-        if stretches and start - stretches[-1][1] < 2 * _CONTEXT:
-            start = stretches.pop()[0]
-        stretches.append((start, mark.end() + _CONTEXT))
-    return stretches
-
-
-def _with_repeats(text: str, view: TextView, spans: list[Span], known: Repeats) -> list[Span]:
-    again = list(known.find(view.text))
-    for offset, decoded in view.percent_decoded():
-        again += (decoded.in_source(span, offset) for span in known.find(decoded.text))
-    return merged(text, [*spans, *map(view.in_source, again)])

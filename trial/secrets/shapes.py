@@ -5,13 +5,15 @@ import functools
 import re
 import threading
 from collections.abc import Iterator
-
-import kingfisher_sdk
+from typing import TYPE_CHECKING
 
 from trial.secrets import values
 from trial.secrets.spans import PLACEHOLDER, Kind, Span
 from trial.secrets.values import RULES, WORDS
 from trial.secrets.view import REACH, TextView
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
 
 # The library asks for exact lengths, checksums, a name nearby or a second credential. A token
 # that was cut short, or stands alone, is as secret, so the common prefixes are known here too.
@@ -50,16 +52,19 @@ _NAMED_SECRET = re.compile(r"(?i)(?:key|token|secret|pass|auth)[a-z]*\W{1,8}$")
 _PIECE, _OVERLAP = 16_384, 2_048
 
 _lock = threading.Lock()
-_scanner: kingfisher_sdk.Scanner | None = None
 
 
-def scanner() -> kingfisher_sdk.Scanner:
-    """The library's scanner, compiled once for the process. It scans; it never validates."""
-    global _scanner
+def scanner() -> "Scanner":
+    """The library's scanner, loaded once for the process. It scans; it never validates."""
     with _lock:
-        if _scanner is None:
-            _scanner = kingfisher_sdk.Scanner(base64=False)
-        return _scanner
+        return _load_scanner()
+
+
+@functools.cache
+def _load_scanner() -> "Scanner":
+    from kingfisher_sdk import Scanner  # slow to load, and most commands scrub nothing
+
+    return Scanner(base64=False)
 
 
 def find(view: TextView) -> Iterator[Span]:
@@ -160,7 +165,7 @@ def _with_wrapped_rest(text: str, span: Span) -> Span:
         rest = _NEXT_LINE.match(text, end)
         if not rest or values.is_hex(rest[1]) or not values.is_random(rest[1], 8):
             break
-        if _PREFIXED.match(rest[1]) or rest[1].isupper() or rest[1].islower():
+        if _PREFIXED.match(rest[1]) or not values.has_both_cases(rest[1]):
             break
         end = rest.end()
     return span._replace(end=end)

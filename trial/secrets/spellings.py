@@ -11,6 +11,7 @@ from trial.secrets.view import REACH, TextView
 
 MIN_LENGTH = 3
 MAX_LENGTH = 10_000
+_LONGEST_SECRET = 4000  # characters behind one placeholder; a private key is the longest kind
 # A shortened text, such as a title, may stop in the middle of the secret. This much of it shows
 # that it is the secret; where the whole stands nearby, anything past MIN_LENGTH is taken for it.
 _TELLING_START = 8
@@ -37,18 +38,17 @@ class Secret:
         spelled = "".join(map(_spellings, re.findall(r"\s+|.", text)))
         # A match inside a placeholder would break it, so placeholders are stepped over.
         self._pattern = re.compile(f"(?P<secret>(?i:{spelled}))|{PLACEHOLDER.pattern}")
-        # No escaping changes this part, so most texts are ruled out without the pattern.
+        # Hardly any escaping changes this part, so most texts are ruled out without the pattern.
         self._core = max(re.findall("[a-z0-9]+", text.lower()), key=len, default="")
 
-    def is_in(self, value: str, *, markup: bool = False) -> bool:
-        value = without_markup(value) if markup else value
-        return bool(self._whole(value) or any(_cut_ends(value, self.text, _TELLING_START)))
+    def is_in(self, value: str) -> bool:
+        is_whole = self._core in value.lower() and self._whole(value)
+        return bool(is_whole or any(_cut_ends(value, self.text, _TELLING_START)))
 
-    def first_place(self, value: str, *, markup: bool = False) -> tuple[str, str]:
+    def first_place(self, value: str) -> tuple[str, str]:
         """Where it first stands, as that would read without it: the line so far, and an excerpt."""
-        value = without_markup(value) if markup else value
         spans = self._spans(value)
-        first, after = spans[0][0] if spans else 0, _marked(value, spans)
+        first, after = spans[0].start if spans else 0, _marked(value, spans)
         end = first + len(REDACTED)
         line = after[max(0, first - 2 * REACH) : end].rpartition("\n")[2]
         return line, " ".join(after[max(0, first - _AROUND) : end + _AROUND].split())
@@ -60,16 +60,25 @@ class Secret:
             lambda found: found[1] + self.removed_from(found[2], markup=True), value
         )
         view = TextView(value, _MARKUP, _unmarked)
-        spans = (view.in_source(Span(*span, Kind.SECRET)) for span in self._spans(view.plain))
-        return _marked(value, [span[:2] for span in spans], keep_tags=True)
+        return _marked(value, map(view.in_source, self._spans(view.plain)), keep_tags=True)
 
-    def _spans(self, value: str) -> list[tuple[int, int]]:
-        return sorted([*self._whole(value), *_cut_ends(value, self.text, MIN_LENGTH + 1)])
+    def _spans(self, value: str) -> list[Span]:
+        spans = [*self._whole(value), *_cut_ends(value, self.text, MIN_LENGTH + 1)]
+        return sorted(spans, key=lambda span: span.start)
 
-    def _whole(self, value: str) -> list[tuple[int, int]]:
-        if self._core not in value.lower():
-            return []
-        return [match.span() for match in self._pattern.finditer(value) if match["secret"]]
+    def _whole(self, value: str) -> list[Span]:
+        """Also under the escapes that the scrubber undoes, so that all it finds can be removed."""
+        return self._matches(value) + TextView(value).search(lambda view: self._matches(view.plain))
+
+    def _matches(self, text: str) -> list[Span]:
+        matches = self._pattern.finditer(text) if self._core in text.lower() else ()
+        return [Span(*match.span(), Kind.SECRET) for match in matches if match["secret"]]
+
+
+def without(secrets: Iterable[Secret], text: str, markup: bool = False) -> str:
+    for secret in dict.fromkeys(secrets):
+        text = secret.removed_from(text, markup=markup)
+    return text
 
 
 def without_markup(page: str) -> str:
@@ -80,7 +89,7 @@ def without_markup(page: str) -> str:
 
 def redact_cut_end(text: str, secret: str) -> str:
     """A text that was shortened, such as a title, may end in the first part of the secret."""
-    return _marked(text, list(_cut_ends(text, secret, MIN_LENGTH + 1)))
+    return _marked(text, _cut_ends(text, secret, MIN_LENGTH + 1))
 
 
 def _spellings(character: str) -> str:
@@ -102,13 +111,13 @@ def _spellings(character: str) -> str:
     return f"(?:{'|'.join([*others, escaped])})"
 
 
-def _cut_ends(value: str, secret: str, shortest: int) -> Iterator[tuple[int, int]]:
+def _cut_ends(value: str, secret: str, shortest: int) -> Iterator[Span]:
     start_of = " ".join(secret.lower().split())[:-1]
     for ellipsis in re.finditer("…", value):
         end = ellipsis.start()
         for size in range(min(len(start_of), end), shortest - 1, -1):
             if value[end - size : end].lower() == start_of[:size]:
-                yield end - size, end
+                yield Span(end - size, end, Kind.SECRET)
                 break
 
 
@@ -116,19 +125,16 @@ def _unmarked(code: re.Match[str]) -> str:
     return "" if code[0].startswith("<") else html.unescape(code[0])
 
 
-def _marked(value: str, spans: list[tuple[int, int]], *, keep_tags: bool = False) -> str:
+def _marked(value: str, spans: Iterable[Span], *, keep_tags: bool = False) -> str:
     """With `keep_tags`, tags inside a span stay, so that each still has its partner."""
     pieces: list[str] = []
     done = 0
-    for start, end in spans:
+    for start, end, *_ in spans:
         if start >= done:
             tags = _TAG.findall(value, start, end) if keep_tags else []
             pieces += [value[done:start], REDACTED, *tags]
         done = max(done, end)
     return "".join(pieces) + value[done:]
-
-
-_LONGEST_SECRET = 4000  # characters; a private key is the longest kind
 
 
 def hidden_in(stored: str, original: str) -> dict[str, str] | None:
@@ -137,25 +143,18 @@ def hidden_in(stored: str, original: str) -> dict[str, str] | None:
     White space does not count, since clients and spreadsheets change it.
     """
     stored, original = " ".join(stored.split()), " ".join(original.split())
-    places = list(PLACEHOLDER.finditer(stored))
-    if not places:
-        return {} if stored == original else None
-    at = places[0].start()
-    if not original.startswith(stored[:at]):
+    marks = [mark[0] for mark in PLACEHOLDER.finditer(stored)]
+    first, *following = PLACEHOLDER.sub("\n", stored).split("\n")
+    if not original.startswith(first):
         return None
-    hidden: dict[str, str] = {}
-    for place, following in zip(places, [*places[1:], None], strict=True):
-        if following:
-            kept = stored[place.end() : following.start()]
-            end = original.find(kept, at + 1)
-        else:
-            kept = stored[place.end() :]
-            end = len(original) - len(kept) if original.endswith(kept) else -1
+    hidden, at = {}, len(first)
+    for number, (mark, kept) in enumerate(zip(marks, following, strict=True), 1):
+        end = original.rfind(kept) if number == len(marks) else original.find(kept, at + 1)
         if not at < end <= at + _LONGEST_SECRET:
             return None
-        hidden[original[at:end]] = place[0]
+        hidden[original[at:end]] = mark
         at = end + len(kept)
-    return hidden
+    return hidden if at == len(original) else None
 
 
 class Openings:
@@ -205,15 +204,19 @@ class Repeats:
     """Secrets that are at hand in the clear, to be found wherever else they stand."""
 
     def __init__(self, secrets: Mapping[str, Kind]) -> None:
-        self.secrets = secrets
+        self._secrets = secrets
         self._openings = Openings(bits=16)
         for secret in secrets:
             self._openings.add(Openings.hash_of(secret), len(secret))
 
     def find(self, text: str) -> Iterator[Span]:
-        for start, end in apart(text, self._openings.candidates(text) if self.secrets else ()):
-            if kind := self.secrets.get(text[start:end]):
+        for start, end in apart(text, self._openings.candidates(text)):
+            if kind := self._secrets.get(text[start:end]):
                 yield Span(start, end, kind)
+
+    def held_by(self, texts: Iterable[str]) -> dict[str, Kind]:
+        readings = (each for text in texts for each in TextView(text).readings())
+        return {each[s.start : s.end]: s.kind for each in readings for s in self.find(each)}
 
 
 def apart(text: str, stretches: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:

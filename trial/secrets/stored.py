@@ -11,10 +11,10 @@ from db.tables.case_texts import StoredText
 from db.tables.cases import Case
 from db.tables.secrets import is_structural_name, worded_columns
 from db.tables.trials import Trial, TrialCase
-from trial.secrets.spellings import Secret
+from trial.secrets.spellings import Secret, without, without_markup
 
 Rewrite = Callable[[str, bool], str]  # takes a text and whether it is HTML
-Search = Callable[[str, bool], list[Secret]]  # takes the same, and gives the secrets in it
+Search = Callable[[str], list[Secret]]  # gives the secrets that a text holds
 
 # What only one person has seen so far, and the column that names them.
 _PRIVATE_TO = {
@@ -35,12 +35,6 @@ class Derived(NamedTuple):
     forget: Callable[[Session, str], object]  # the usher's terms
 
 
-class Belonging(NamedTuple):
-    case_id: int | None = None
-    copy_id: int | None = None  # the case as a trial holds it
-    trial_id: int | None = None
-
-
 class Held(NamedTuple):
     secret: Secret
     line: str  # the first that holds it, as it would read afterwards
@@ -55,9 +49,9 @@ class Place:
     key: dict[str, Any]
     held: list[Held]
     private_to: int | None
-    case_id: int | None
-    copy_id: int | None
-    trial_id: int | None
+    case_id: int | None = None
+    copy_id: int | None = None  # the case as a trial holds it
+    trial_id: int | None = None
 
     @property
     def is_result(self) -> bool:
@@ -73,9 +67,7 @@ class Place:
         return self.held[0].excerpt
 
     def cleared(self, text: str, markup: bool = False) -> str:
-        for secret in dict.fromkeys(each.secret for each in self.held):
-            text = secret.removed_from(text, markup=markup)
-        return text
+        return without((each.secret for each in self.held), text, markup)
 
     def is_private_to(self, user_id: int | None) -> bool:
         return user_id is not None and self.private_to == user_id
@@ -98,7 +90,7 @@ def find(session: Session, search: Search) -> Iterator[Place]:
                     key={column.name: row[column.name] for column in table.primary_key},
                     held=held,
                     private_to=row.get(_PRIVATE_TO.get(table.name, "")),
-                    **_belonging(session, table, row)._asdict(),
+                    **_belonging(session, table, row),
                 )
 
 
@@ -152,9 +144,8 @@ def _held(table: Table, row: Mapping[str, Any], names: list[str], search: Search
     held: list[Held] = []
 
     def note(text: str, markup: bool) -> str:
-        for secret in search(text, markup):
-            line, excerpt = secret.first_place(text, markup=markup)
-            held.append(Held(secret, line, excerpt))
+        shown = without_markup(text) if markup else text
+        held.extend(Held(secret, *secret.first_place(shown)) for secret in search(shown))
         return text
 
     for name in names:
@@ -173,20 +164,20 @@ def _every_row(session: Session, table: Table) -> Iterator[Mapping[str, Any]]:
         batch = session.connection().execute(page.where(tuple_(*keys) > last)).mappings().all()
 
 
-def _belonging(session: Session, table: Table, row: Mapping[str, Any]) -> Belonging:
+def _belonging(session: Session, table: Table, row: Mapping[str, Any]) -> dict[str, int]:
     """Follows foreign keys until one leads to a case."""
     if table.name == "team_case":
-        return Belonging(row["id"])
+        return {"case_id": row["id"]}
     if table.name == "trial_case":
-        return Belonging(row["case_id"], row["id"], row["trial_id"])
+        return {"case_id": row["case_id"], "copy_id": row["id"], "trial_id": row["trial_id"]}
     for link in table.foreign_keys:
         target, value = link.column.table, row[link.parent.name]
         if value is not None and target is not table:
             query = target.select().where(link.column == value)
             parent = session.connection().execute(query).mappings().first()
-            if parent and (found := _belonging(session, target, dict(parent))).case_id is not None:
+            if parent and (found := _belonging(session, target, dict(parent))):
                 return found
-    return Belonging()
+    return {}
 
 
 def _rewritten(table: str, row: Mapping[str, Any], name: str, rewrite: Rewrite) -> Any:

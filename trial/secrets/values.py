@@ -230,8 +230,12 @@ def is_chosen(value: str) -> bool:
 
 def _is_mixed_password(value: str) -> bool:
     """After "word:" stands a tag, a port or a path more often than a password, so ask for more."""
-    both_cases = value not in (value.lower(), value.upper())
-    return both_cases and "." not in value and bool(re.search(r"\d", value)) and is_chosen(value)
+    is_mixed = has_both_cases(value) and re.search(r"\d", value)
+    return bool(is_mixed) and "." not in value and is_chosen(value)
+
+
+def has_both_cases(value: str) -> bool:
+    return value not in (value.lower(), value.upper())
 
 
 def _is_identifier(value: str) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from trial.secrets.spans import PLACEHOLDER, Span
+from trial.secrets.spans import PLACEHOLDER, Kind, Span
 
 _COLOUR = r"\[[0-9;]{0,40}[mK]"
 _ESCAPE = re.compile(
@@ -32,6 +32,8 @@ _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "/": "/"}
 # How far any rule looks along a line, which keeps one endless line linear.
 REACH = 200
 _LONG = 20_000  # characters
+_LONG_TOKEN = 150
+_MIDDLE_OF_A_TOKEN = re.compile(r"(?a)(?<=[\w+/-]{50})[\w+/-]{77,}(?=[\w+/-]{23})")
 _RUN = re.compile(b"a" * 16 + b"a*+")  # a literal start is searched for far faster than a{16,}
 _TOKEN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/=.~:"
 _RUN_TABLE = bytes(ord("a") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
@@ -44,6 +46,11 @@ def _unescape(match: re.Match[str]) -> str:
         return ""
     code = match[0].lstrip("\\")
     return _CONTROLS.get(code) or chr(int(code[1:], 16))
+
+
+def lowered(text: str) -> str:
+    """Of the same length: the one letter whose lower case is longer would shift every offset."""
+    return text.replace("İ", "I").lower()
 
 
 def without_margins(text: str) -> str:
@@ -72,8 +79,7 @@ class TextView:
         self._source, self._code = source, code
         # "[PASSWORD_1]" must read as a masked value, not as the name of a field.
         self.text = PLACEHOLDER.sub(lambda match: "*" * len(match[0]), self.plain)
-        # The one letter whose lower case is longer would shift every offset.
-        self.lower = self.text.replace("İ", "I").lower()
+        self.lower = lowered(self.text)
 
     @cached_property
     def without_margins(self) -> "TextView":
@@ -82,7 +88,24 @@ class TextView:
         view.text = without_margins(self.text)
         return view
 
-    def percent_decoded(self) -> Iterator[tuple[int, "TextView"]]:
+    def search(self, finder: Callable[["TextView"], Iterable[Span]]) -> list[Span]:
+        """What `finder` finds in any reading, as places in the source."""
+        spans = list(finder(self))
+        for offset, decoded in self._percent_decoded():
+            spans += (decoded.in_source(span, offset) for span in finder(decoded))
+        return [self.in_source(span) for span in spans if span.end > span.start]
+
+    def abridged(self) -> "TextView | None":
+        """Without the middle of each long token, so that the rules see what stands after it."""
+        if all(end - start < _LONG_TOKEN for start, end in self.runs):
+            return None
+        return TextView(self.plain, _MIDDLE_OF_A_TOKEN, lambda _: "")
+
+    def readings(self) -> list[str]:
+        """Each way in which a secret may be spelled out in it."""
+        return [self.text, *(decoded.text for _, decoded in self._percent_decoded())]
+
+    def _percent_decoded(self) -> Iterator[tuple[int, "TextView"]]:
         """Each URL-encoded stretch as a view of its own, with its offset in this one.
 
         These are read in addition: "%26" may be a separator or a letter of a password.
@@ -92,10 +115,6 @@ class TextView:
             start = max(end, match.start() - len(self.before(match.start())))
             end = self.line_end(match.end())
             yield start, TextView(self.plain[start:end], _PERCENT, lambda m: chr(int(m[1], 16)))
-
-    def readings(self) -> list[str]:
-        """Each way in which a secret may be spelled out in it."""
-        return [self.text, *(decoded.text for _, decoded in self.percent_decoded())]
 
     def in_source(self, span: Span, offset: int = 0) -> Span:
         if len(self._ends) == 1 and not offset:
@@ -119,10 +138,6 @@ class TextView:
 
     def has_margin(self, line_start: int) -> bool:
         return bool(_MARGIN.match(self.text, line_start))
-
-    def is_added(self, line_start: int) -> bool:
-        """Whether a diff adds the line."""
-        return self.plain.startswith("+", line_start)
 
     def line_end(self, index: int) -> int:
         end = self.text.find("\n", index)
@@ -165,35 +180,37 @@ _BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 
 class Value(NamedTuple):
+    source: str
     start: int
-    end: int
     text: str  # no more than REACH characters: enough to judge it by
     quoted: bool
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    def span(self, kind: Kind) -> Span:
+        """All of it, once it has proved to be a secret. It may run on beyond reach."""
+        if len(self.text) < REACH:
+            return Span(self.start, self.end, kind)
+        stop = _UNQUOTED_END.search(self.source, self.end)
+        rest = self.source[self.end : stop.start() if stop else None].rstrip(".,;)]}")
+        return Span(self.start, self.end + len(rest), kind)
+
 
 def read(text: str, start: int) -> Value:
-    """The value that starts here. Call `finish` on it once it has proved to be a secret."""
+    """The value that starts here."""
     if opening := _OPENING.match(text, start):
         start = opening.end()
         line = text[start : start + REACH].partition("\n")[0].rstrip("\r")
         length = _closing(line, _CLOSERS.get(opening[1], opening[1]))
         if length is not None:
-            return Value(start, start + length, line[:length], True)
+            return Value(text, start, line[:length], quoted=True)
         if start + len(line) == len(text) and re.fullmatch(r"\w[^,;()]{0,60}", line):
-            return Value(start, len(text), line, True)  # a message cut inside the quotes
+            return Value(text, start, line, quoted=True)  # a message cut inside the quotes
     stop = _UNQUOTED_END.search(text, start, start + REACH)
     value = text[start : stop.start() if stop else start + REACH]
-    if len(value) < REACH:
-        value = _trimmed(value)
-    return Value(start, start + len(value), value, False)
-
-
-def finish(text: str, value: Value) -> int:
-    """The true end of a value that may run on beyond reach."""
-    if len(value.text) < REACH:
-        return value.end
-    stop = _UNQUOTED_END.search(text, value.end)
-    return value.end + len(text[value.end : stop.start() if stop else None].rstrip(".,;)]}"))
+    return Value(text, start, _trimmed(value) if len(value) < REACH else value, quoted=False)
 
 
 def _closing(line: str, quote: str) -> int | None:

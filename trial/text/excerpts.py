@@ -173,10 +173,10 @@ def both_ends(line: str, most: int) -> str:
 
 
 def _whole_lines(log: str, start: int, end: int) -> str:
-    """Without the halves of lines at its edges, unless they are all that it has."""
+    """Without the halves of lines at its edges, or of words if it is all one line."""
     text = log[start:end]
     if start > 0:
-        text = text.partition("\n")[2] or text
+        text = text.partition("\n")[2] or text.partition(" ")[2] or text
     if end < len(log):
-        text = text.rpartition("\n")[0] or text
+        text = text.rpartition("\n")[0] or text.rpartition(" ")[0] or text
     return text

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trial.errors import Refused
-from trial.secrets.spellings import Secret
+from trial.secrets.spellings import Secret, without_markup
 
 secrets = st.text("aZ7 \"'<&/\\%+éЖ😀\n", min_size=1, max_size=8).map(
     lambda text: f"plum{text}tree"
@@ -41,11 +41,16 @@ def test_other_capitals_and_encodings_are_found(spell, text):
     assert Secret(text).removed_from(f"a {spell(text)} b") == "a [REDACTED] b"
 
 
+@pytest.mark.parametrize("spelled", ["plum%2527tree", "plum&apos;tree", r"plum\\u0027tree"])
+def test_what_the_scrubber_reads_through_is_removed_too(spelled):
+    assert Secret("plum'tree").removed_from(f"a {spelled} b") == "a [REDACTED] b"
+
+
 @given(secrets, st.integers(1, 8))
 def test_a_page_keeps_its_tags_when_they_cut_the_text(text, cut):
     page = f"<p><b>{html.escape(text[:cut])}</b>{html.escape(text[cut:])}!</p>"
 
-    assert Secret(text).is_in(page, markup=True)
+    assert Secret(text).is_in(without_markup(page))
     assert Secret(text).removed_from(page, markup=True) == "<p><b>[REDACTED]</b>!</p>"
 
 

@@ -89,6 +89,7 @@ def test_a_token_goes_and_its_neighbours_stay(scrubber, line, secret):
         "Password:\nsu: Authentication failure",
         "[lexer] token=KW_WHILE line=12",
         "PASS: uart_rx_9600",
+        pytest.param(f'logo = Image("{drawn(900)}")', id="a file's data"),
         "key_q = 128'h2b7e1516_28aed2a6",
         "password: ${DB_PASSWORD} api_key=[REDACTED]",
         "mysql://<user>:<password>@<host>/<name>",
@@ -119,6 +120,27 @@ def test_a_private_key_cut_at_either_end_is_removed(scrubber, lines):
 
     kept = [line if "-" in line else "[PRIVATE_KEY_1]" for line in lines]
     assert scrubbed == "\n".join(["Loading", *kept, "Error", HEX])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "docker login -u AWS -p § registry.example",
+        "echo § | docker login --password-stdin",
+        'API_KEY = (\n  "§"\n)',
+        "- value: §\n  name: DB_PASSWORD",
+        "INSERT INTO users (password) VALUES ('§')",
+    ],
+)
+def test_a_secret_of_any_length_goes_to_its_end(scrubber, line):
+    for length in (190, 1500):
+        scrubbed = scrubber.scrub(line.replace("§", drawn(length)))
+
+        assert PLACEHOLDER.sub("§", scrubbed) == line
+
+
+def test_a_long_password_with_symbols_goes_to_its_end(scrubber):
+    assert scrubber.scrub(f"mysql -p{PASSWORD * 30} shop") == "mysql -p[PASSWORD_1] shop"
 
 
 def test_a_secret_recognised_in_one_field_is_removed_from_all(scrubber):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trial.text.excerpts import Log, cut, key_lines, last_lines, numbered
+from trial.text.excerpts import Log, cut, key_lines, last_lines, numbered, shortened
 
 NOISE = [f"compiling unit {n}" for n in range(200)]
 
@@ -89,3 +89,9 @@ def test_a_text_that_is_not_yet_scrubbed_keeps_whole_words_only():
 def test_the_last_lines_of_a_log_skip_blank_ones_and_halve_no_word():
     log = "\n\n".join([*NOISE, "denied: " + "k" * 300, ""])
     assert last_lines(log).split("\n") == [*NOISE[-5:], "denied: …"]
+
+
+def test_a_log_of_one_line_is_shortened_between_words():
+    short = shortened(" ".join(["hunter2hunter2"] * 1000), 500)
+
+    assert len(short) <= 500 and set(re.findall(r"\w*2\w*|\w*hun\w*", short)) == {"hunter2hunter2"}
