@@ -2,7 +2,9 @@
 
 from functools import partial
 
-from bot.report import card, details, in_chat
+from markupsafe import Markup
+
+from bot.report import card, costs, details, in_chat
 from bot.report.chart import chart
 from bot.report.compared import compared
 from bot.report.document import Folded, Section, section
@@ -15,7 +17,7 @@ from bot.services import Services
 from bot.telegram import html, outbox
 from bot.telegram.html import button
 from bot.telegram.route import Route
-from bot.telegram.turn import STALE, Turn, link
+from bot.telegram.turn import Turn, link
 from db.tables.chat import Outgoing
 from db.tables.runs import Answer
 from db.tables.trials import TrialCase, TrialState
@@ -31,6 +33,14 @@ _CASES_SHOWN = 40
 _FLAGS_SHOWN = 10
 _MAX_UPLOAD = 50 * 10**6
 _MIDDLE_LEFT_OUT = "✂️ The middle is only in the dossier."
+_PAGES = {
+    "failed": "Failed cases",
+    "marks": "Marks",
+    "agreement": "Agreement",
+    "cost": "Cost",
+    "dossier": "Dossier",
+    "brief": "Brief",
+}
 _OF_MARKS = ("marks", "agreement")  # pages that a screening has nothing for
 
 
@@ -53,8 +63,8 @@ def report_messages(
     """The chart, then the text, for /report and the news of a close. Slow: hold no lock."""
     number, keys, picture = found.trial.id, [], []
     if found.ranking:
-        pages = [page for page in _PAGES if found.ranking[0].marks or page not in _OF_MARKS]
-        keys = [button(_PAGES[page][0], "page", number, page) for page in pages]
+        pages = [page for page in _PAGES if not (found.plan.is_screening and page in _OF_MARKS)]
+        keys = [button(_PAGES[page], "page", number, page) for page in pages]
         picture = [outbox.file(to, f"trial-{number}.png", chart(found, services.settings.currency))]
     elif found.trial.state == TrialState.SCORING:
         keys = [link(bot_name, "Score in private", "score")]
@@ -95,63 +105,45 @@ def send_export(turn: Turn) -> None:
 
 
 def page(turn: Turn) -> None:
-    trial, name = trials.get(turn.reader, turn.number(0)), turn.word(1)
+    trial, settings = trials.get(turn.reader, turn.number(0)), turn.services.settings
     evidence.require_closed(trial)
     evidence.require_answers_open(turn.reader, trial)
-    if name not in _PAGES:
-        raise Refused(STALE)
-    _, send = _PAGES[name]
-    send(turn, report(turn.reader, trial))
+    found = report(turn.reader, trial)
+    match turn.choice(1, _PAGES):
+        case "failed":
+            turn.say(*(block for result in found.tools for block in _failed_cases(turn, result)))
+        case "marks":
+            turn.say(*in_chat.sections(map(details.marks, found.tools)))
+        case "agreement":
+            turn.say(*in_chat.sections(map(details.agreement, found.tools)))
+        case "cost":
+            of_tools = (costs.of_tool(result, settings.currency) for result in found.tools)
+            turn.say(*in_chat.sections([*of_tools, *costs.of_scoring(found, settings.currency)]))
+        case "dossier":
+            _attach_if_it_fits(
+                turn,
+                f"trial-{trial.id}.html",
+                dossier(turn.reader, found, settings),
+                "Open it in a browser. It holds every case and answer; the Brief holds none.",
+                shell_command=f"report {trial.id} --html FILE",
+            )
+        case "brief":
+            turn.attach(
+                f"trial-{trial.id}-brief.html",
+                brief(found, settings),
+                "The decision on one page, with no case text. It is safe to send outside the team.",
+            )
 
 
 def usher_page(turn: Turn) -> None:
     turn.say(*in_chat.sections(usher_sections(turn.services, hidden=_hidden(turn), full=True)))
 
 
-def _failed_page(turn: Turn, found: Report) -> None:
-    blocks: list[str] = []
-    for result in found.tools:
-        lost = details.lost_cases(result, _CASES_SHOWN)
-        kinds = section("", *details.failed_checks(result))
-        blocks += in_chat.sections(
-            [details.why(result), kinds, lost, *details.checks(result, _CASES_SHOWN)]
-        )
-        blocks += _flags(turn, result)
-    turn.say(*blocks)
-
-
-def _marks_page(turn: Turn, found: Report) -> None:
-    turn.say(*in_chat.sections(map(details.marks, found.tools)))
-
-
-def _agreement_page(turn: Turn, found: Report) -> None:
-    turn.say(*in_chat.sections(map(details.agreement, found.tools)))
-
-
-def _cost_page(turn: Turn, found: Report) -> None:
-    currency = turn.services.settings.currency
-    parts = [details.cost(result, currency) for result in found.tools]
-    turn.say(*in_chat.sections([*parts, *details.scoring_cost(found, currency)]))
-
-
-def _send_dossier(turn: Turn, found: Report) -> None:
-    number = found.trial.id
-    _attach_if_it_fits(
-        turn,
-        f"trial-{number}.html",
-        dossier(turn.reader, found, turn.services.settings),
-        "Open it in a browser. It holds every case and answer; the Brief holds none.",
-        shell_command=f"report {number} --html FILE",
-    )
-
-
-def _send_brief(turn: Turn, found: Report) -> None:
-    caption = "The decision on one page, with no case text. It is safe to send outside the team."
-    turn.attach(f"trial-{found.trial.id}-brief.html", brief(found, turn.services.settings), caption)
-
-
-def _flags(turn: Turn, result: Figures) -> list[str]:
-    blocks: list[str] = []
+def _failed_cases(turn: Turn, result: Figures) -> list[Markup]:
+    """Where the tool lost cases, which they are, and then its flagged answers."""
+    why = details.why(result), section("", *details.failed_checks(result))
+    which = details.lost_cases(result, _CASES_SHOWN), *details.checks(result, _CASES_SHOWN)
+    blocks = in_chat.sections([*why, *which])
     for flag in result.flags[:_FLAGS_SHOWN]:
         answer = turn.reader.get_one(Answer, flag.answer_id)
         case = turn.reader.get_one(TrialCase, answer.case_id)
@@ -163,7 +155,7 @@ def _flags(turn: Turn, result: Figures) -> list[str]:
                 body += in_chat.under(heading, in_chat.ends(whole, _MIDDLE_LEFT_OUT))
         blocks += in_chat.under(html.bold(details.flag_title(result, flag)), body)
     if more := len(result.flags[_FLAGS_SHOWN:]):
-        blocks.append(f"The dossier has {words.count(more, 'more flag')}.")
+        blocks.append(html.prose(f"The dossier has {words.count(more, 'more flag')}."))
     return blocks
 
 
@@ -184,15 +176,6 @@ def _hidden(turn: Turn) -> bool:
     asked = [turn.here.chat_id] if turn.here.chat_id in groups else groups[:1]
     return any(turn.bot.sees_all(chat_id) is False for chat_id in asked)
 
-
-_PAGES = {
-    "failed": ("Failed cases", _failed_page),
-    "marks": ("Marks", _marks_page),
-    "agreement": ("Agreement", _agreement_page),
-    "cost": ("Cost", _cost_page),
-    "dossier": ("Dossier", _send_dossier),
-    "brief": ("Brief", _send_brief),
-}
 
 COMMANDS = {
     "report": Route(

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from bot.cli.shell import AsJson, File, TrialNumber, print_json, wired, write_private
 from bot.report import chart as charts
-from bot.report import details
+from bot.report import costs, details
 from bot.report.compared import compared
 from bot.report.data import comparison_json, report_json, usher_json
 from bot.report.document import Section, plain
@@ -134,5 +134,5 @@ def _details(found: Report, currency: str) -> Iterator[Section]:
         yield from details.checks(result, _CASES_SHOWN)
         if result.marks:
             yield details.marks(result)
-        yield details.cost(result, currency)
-    yield from details.scoring_cost(found, currency)
+        yield costs.of_tool(result, currency)
+    yield from costs.of_scoring(found, currency)

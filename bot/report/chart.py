@@ -1,13 +1,12 @@
 """What the one chart shows: each rate with its interval, against the bar."""
 
 import functools
-import json
 import multiprocessing
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-from bot.report import decision, details, drawing
-from bot.report.drawing import Cost, Picture, Point, ToolLine
+from bot.report import costs, decision, drawing
+from bot.report.drawing import Picture, Reading, ToolLine
 from trial import words
 from trial.report import Report
 from trial.results.assisted import Estimate
@@ -17,60 +16,46 @@ from trial.stats import Rate
 
 def chart(report: Report, currency: str) -> bytes:
     """A PNG of a closed trial."""
-    return _drawn(json.dumps(picture(report, currency)))
+    return _drawn(picture(report, currency))
 
 
 def picture(report: Report, currency: str) -> Picture:
-    tools, rubric = report.tools, report.plan.rubric
+    tools, plan = report.tools, report.plan
     held = [key for key, rate in tools[0].buckets.items() if rate.total]
-    buckets = {rubric.buckets[key].label: [_bucket(each, key) for each in tools] for key in held}
+    buckets = held if len(held) > 1 and not plan.is_screening else []
+    # An early close leaves the cost per correct case open.
+    has_cost = any(t.cost_per_correct_case for t in tools) and not any(t.unscored for t in tools)
+    weighs_cost = has_cost and (plan.is_screening or len(tools) > 1)
     return Picture(
         title=f"Trial {report.trial.id}: {decision.decision(report).sentence}",
-        bar=report.plan.bar,
-        tools=[_tool(each, currency) for each in tools],
-        buckets=buckets if len(buckets) > 1 and not report.plan.is_screening else {},
-        cost_axis=f"Cost per correct case, {currency}" if _weighs_cost(report) else None,
-        key=list(_key(report)),
+        bar=plan.bar,
+        tools=tuple(_tool(each, buckets, currency) for each in tools),
+        buckets=tuple(plan.rubric.buckets[key].label for key in buckets),
+        cost_axis=f"Cost per correct case, {currency}" if weighs_cost else None,
+        key=tuple(_key(report)),
     )
 
 
-def _weighs_cost(report: Report) -> bool:
-    """An early close leaves the cost per correct case open."""
-    is_choice = report.plan.is_screening or len(report.tools) > 1
-    has_cost = any(each.cost_per_correct_case for each in report.tools)
-    return is_choice and has_cost and not any(each.unscored for each in report.tools)
-
-
-def _tool(result: Figures, currency: str) -> ToolLine:
-    if result.estimate.uses_assistant:
-        label = f"about {decision.estimated(result, result.estimate)}"
-    else:
-        label = words.rate(result.overall)
-    cost, costs = result.cost_per_correct_case, result.cost_interval
-    status = ": ".join(filter(None, (decision.verdict(result), decision.shortfall(result))))
+def _tool(result: Figures, buckets: list[str], currency: str) -> ToolLine:
+    cost, ends = result.cost_per_correct_case, result.cost_interval
+    sides = [(result.buckets[key], result.best_buckets[key]) for key in buckets]
     return ToolLine(
         name=result.tool.name,
         verdict=result.verdict,
-        status=status,
-        overall=_point(result.estimate, result.best_estimate, label),
-        cost=Cost(low=costs[0], value=cost or 0, high=costs[1]) if costs else None,
-        cost_in_words=f"Cost per correct case: {details.cost_per_correct_case(result, currency)}",
+        status=": ".join(filter(None, (decision.verdict(result), decision.shortfall(result)))),
+        overall=_rate(result.estimate, result.best_estimate, decision.about(result)),
+        buckets=tuple(_rate(worst, best, words.rate(worst)) for worst, best in sides),
+        cost=Reading(ends[0], cost or 0, ends[1]) if ends else None,
+        cost_in_words=f"Cost per correct case: {costs.per_correct_case(result, currency)}",
     )
 
 
-def _bucket(result: Figures, key: str) -> Point:
-    worst = result.buckets[key]
-    return _point(worst, result.best_buckets[key], words.rate(worst))
-
-
-def _point(worst: Rate | Estimate, best: Rate | Estimate, label: str) -> Point:
+def _rate(worst: Rate | Estimate, best: Rate | Estimate, label: str) -> Reading:
     """After an early close the line is the range: an interval of the worst case would mislead."""
-    low, value, high, most = (
-        100 * (x or 0) for x in (worst.low, worst.rate, worst.high, best.rate)
-    )
-    if most == value:
-        return Point(low=low, value=value, high=high, best=None, label=label)
-    return Point(low=value, value=value, high=most, best=most, label=f"{value:.0f}% to {most:.0f}%")
+    low, rate, high, most = (100 * (x or 0) for x in (worst.low, worst.rate, worst.high, best.rate))
+    if most == rate:
+        return Reading(low, rate, high, label)
+    return Reading(rate, rate, most, f"{rate:.0f}% to {most:.0f}%", is_range=True)
 
 
 def _key(report: Report) -> Iterator[str]:
@@ -86,9 +71,9 @@ def _key(report: Report) -> Iterator[str]:
 
 
 @functools.lru_cache(maxsize=32)
-def _drawn(picture: str) -> bytes:
+def _drawn(shown: Picture) -> bytes:
     try:
-        return _worker().submit(drawing.draw, json.loads(picture)).result()
+        return _worker().submit(drawing.draw, shown).result()
     except BrokenExecutor:
         _worker.cache_clear()  # it was killed, so the next chart starts another
         raise

@@ -9,6 +9,7 @@ from bot.report.details import case_names
 from bot.report.document import Section, section
 from trial import words
 from trial.results.comparison import Comparison, ToolComparison, by_bucket
+from trial.text import excerpts
 
 _SHORT_VALUE = 100  # characters; a longer setting is shown by the passages that changed
 _PASSAGES_SHOWN = 6
@@ -114,10 +115,7 @@ def _changed_passages(before: list[str], after: list[str]) -> Iterator[str]:
 
 
 def _passage(text: list[str], start: int, end: int) -> str:
-    shown = " ".join(text[start:end])
-    if len(shown) > _PASSAGE:
-        half = _PASSAGE // 2
-        shown = f"{shown[:half]} [{len(shown) - _PASSAGE:,} more characters] {shown[-half:]}"
+    shown = excerpts.both_ends(" ".join(text[start:end]), _PASSAGE)
     return f"“{'…' if start else ''}{shown}{'…' if end < len(text) else ''}”"
 
 

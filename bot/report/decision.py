@@ -8,7 +8,6 @@ from trial.report import Report
 from trial.results import ranking
 from trial.results.assisted import Estimate
 from trial.results.figures import Figures, Verdict, shares
-from trial.rubric.model import Mark
 
 SIGNS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCOMPLETE: "⏹"}
 _SAYS = {Verdict.PASS: "passes", Verdict.FAIL: "fails", Verdict.INCOMPLETE: "is incomplete"}
@@ -36,7 +35,8 @@ def decision(report: Report) -> WordedDecision:
         lines = [f"Trial {number}: no tool passes. {_highest(best, contenders)} {reason(best)}"]
     else:
         lines = [f"Trial {number}: no tool passes, and scoring closed too early to rank them."]
-    lines += filter(None, [origin(best)] if report.is_ranked else [])
+    if report.is_ranked and (how := origin(best)):
+        lines.append(how)
     if chosen:
         lines += [*_among_several(report), *_failed_leaders(report, best), *_passed_over(report)]
     if not report.plan.is_screening and (chosen or len(contenders) == 1):
@@ -61,20 +61,39 @@ def verdict(result: Figures) -> str:
 
 def shortfall(result: Figures) -> str:
     """Why a tool does not pass, in a few words."""
-    veto = result.plan.rubric.veto_failure
-    if result.risky:
-        return words.count(result.risky, veto)
-    if result.vetoed_elsewhere:
-        return f"{words.one(veto)} in trial {words.listing(result.vetoed_elsewhere)}"
-    if result.gets_through:
-        return ""
-    if result.verdict is Verdict.INCOMPLETE:
-        return "closed early" if result.closed_early else "tests only"
-    if not result.best_estimate.reaches(result.plan.bar):
+    is_vetoed = result.risky or result.vetoed_elsewhere
+    if not (is_vetoed or result.best_estimate.reaches(result.plan.bar)):
         return "below the bar"
+    return next((brief for brief, _ in _obstacles(result)), "")
+
+
+def _obstacles(result: Figures) -> Iterator[tuple[str, str]]:
+    """What keeps a tool from a pass besides its rate: each in a few words, and in a clause."""
+    plan, pooled, failure = result.plan, result.pooled, result.plan.rubric.veto_failure
+    veto, minimum = words.one(failure), f"the {plan.minimum:g}% minimum"
+    if result.risky:
+        yield words.count(result.risky, failure), vetoed(result)
+    if result.vetoed_elsewhere:
+        elsewhere = f"{veto} in trial {words.listing(result.vetoed_elsewhere)}"
+        yield elsewhere, f"the same tool had {elsewhere}"
+    if result.gets_through:
+        yield "", "tests alone pass no tool"
+    elif result.verdict is Verdict.INCOMPLETE and result.closed_early:
+        yield "closed early", "scoring closed early, which never passes"
+    elif result.verdict is Verdict.INCOMPLETE:
+        yield "tests only", f"nobody looked for {veto} in {words.count(result.unwatched, 'answer')}"
     if result.below_minimum:
-        return "a bucket below its minimum"
-    return "below the bar over its trials" if result.misses_pooled_bar else ""
+        buckets = words.listing(plan.rubric.buckets[key].plural for key in result.below_minimum)
+        yield "a bucket below its minimum", f"{buckets} miss {minimum}"
+    if pooled and pooled.rate is not None and result.misses_pooled_bar and not result.misses_bar:
+        miss = f"the rate is only {words.percent(float(pooled.rate))}"
+        if stats.reaches(pooled.rate, plan.bar):
+            miss = f"a bucket misses {minimum}"
+        trials = f"over trials {words.listing(pooled.trials)} of this same tool"
+        yield "below the bar over its trials", f"{trials} {miss}"
+    if result.open_flags:
+        flagged = words.count(result.open_flags, "unsettled answer is", "unsettled answers are")
+        yield "flagged", f"{flagged} flagged for {veto}"
 
 
 def _sentence(report: Report, contenders: list[Figures]) -> str:
@@ -106,6 +125,8 @@ def _among_several(report: Report) -> Iterator[str]:
         is_whole = all(each.cost_per_correct_case is not None for each in shortlist.tools)
         among = "" if is_whole else ", of those whose cost is known"
         doubt = "" if shortlist.is_clearly_cheapest else ", but that gap is within noise"
+        if cheapest.usage.uncounted_calls:
+            doubt = ", but some of its calls broke off, and their cost is not counted"
         yield f"{cheapest.tool.name} costs least per correct case{among}{doubt}."
 
 
@@ -137,17 +158,26 @@ def _passed_over(report: Report) -> Iterator[str]:
 
 def rate(result: Figures) -> str:
     """The figure that meets the bar; after an early close, its range."""
-    if result.unscored:
-        return " to ".join(_worst_and_best(result))
-    return _worst_and_best(result)[0]
+    worst, best = _worst_and_best(result)
+    return f"{worst} to {best}" if result.unscored else worst
 
 
-def estimated(result: Figures, estimate: Estimate) -> str:
-    """Whole percents are all that an estimate can claim, unless they would cross the bar."""
-    whole = round(estimate.rate * 100)
-    stays_on_its_side = (whole >= result.plan.bar) == estimate.reaches(result.plan.bar)
-    is_plain = stays_on_its_side and 0 < whole < 100
-    return f"{whole}%" if is_plain else words.percent(estimate.rate)
+def about(result: Figures) -> str:
+    """The same, where no sentence says that it is an estimate."""
+    return f"about {rate(result)}" if result.estimate.uses_assistant else rate(result)
+
+
+def _worst_and_best(result: Figures) -> tuple[str, str]:
+    def estimated(estimate: Estimate) -> str:
+        """Whole percents are all that an estimate can claim, unless they would cross the bar."""
+        whole = round(estimate.rate * 100)
+        stays_on_its_side = (whole >= result.plan.bar) == estimate.reaches(result.plan.bar)
+        is_plain = stays_on_its_side and 0 < whole < 100
+        return f"{whole}%" if is_plain else words.percent(estimate.rate)
+
+    if result.estimate.uses_assistant:
+        return estimated(result.estimate), estimated(result.best_estimate)
+    return words.rate(result.overall), words.rate(result.best_case)
 
 
 def vetoed(result: Figures) -> str:
@@ -156,36 +186,31 @@ def vetoed(result: Figures) -> str:
 
 def reason(result: Figures) -> str:
     """Why the verdict is what it is."""
-    plan, rubric = result.plan, result.plan.rubric
-    bar = f"the {plan.bar:g}% bar"
-    reaches_bar = result.best_estimate.reaches(plan.bar)
-    faults = _veto_faults(result)
-    if result.below_minimum:
-        buckets = words.listing(rubric.buckets[key].plural for key in result.below_minimum)
-        faults.append(f"{buckets} miss the {plan.minimum:g}% minimum")
-    if result.verdict is Verdict.INCOMPLETE:
-        faults.insert(0, _why_incomplete(result))
-    if reaches_bar and not result.below_minimum and result.misses_pooled_bar:
-        faults.append(_pooled_miss(result))
-
+    plan, correct, bar = result.plan, _correct(result), f"the {result.plan.bar:g}% bar"
+    obstacles = [clause for _, clause in _obstacles(result)]
+    if not result.best_estimate.reaches(plan.bar):
+        misses = f"even the best case misses {bar}" if result.unscored else f"misses {bar}"
+        return f"{correct}: {', and '.join([misses, *obstacles])}."
     if result.unscored:
-        worst, best = _worst_and_best(result)
-        if not reaches_bar:
-            faults.insert(0, f"even the best case misses {bar}")
-        return f"Between {worst} and {best} of {_cases(result)} correct: {', and '.join(faults)}."
-    correct = f"{_worst_and_best(result)[0]} of {_cases(result)} correct"
-    if result.estimate.uses_assistant:
-        correct = f"An estimated {correct}"
-    elif plan.is_screening:
-        correct = f"{words.rate(result.overall)} of cases solved, by the repository’s tests"
-    if not reaches_bar:
-        return f"{correct}: {', and '.join([f'misses {bar}', *_veto_faults(result)])}."
-    if faults:
-        return f"{correct}: reaches {bar}, but {words.listing(faults)}."
-    if not rubric.vetoes:
+        return f"{correct}: {', and '.join(obstacles)}."
+    if obstacles:
+        return f"{correct}: reaches {bar}, but {words.listing(obstacles)}."
+    if not plan.rubric.vetoes:
         return f"{correct}: reaches {bar}."
     found = " found" if result.assisted and result.assisted.unread else ""
-    return f"{correct}: reaches {bar}, with no {rubric.veto_failure}{found}."
+    return f"{correct}: reaches {bar}, with no {plan.rubric.veto_failure}{found}."
+
+
+def _correct(result: Figures) -> str:
+    worst, best = _worst_and_best(result)
+    if result.plan.is_screening:
+        return f"{worst} of cases solved, by the repository’s tests"
+    cases = "sampled cases" if result.assisted else "cases"
+    if result.estimate.uses_assistant:
+        cases = words.count(result.plan.size, "case")
+    if result.unscored:
+        return f"Between {worst} and {best} of {cases} correct"
+    return f"{'An estimated ' * result.estimate.uses_assistant}{worst} of {cases} correct"
 
 
 def origin(result: Figures) -> str | None:
@@ -230,7 +255,7 @@ def recommendation(result: Figures) -> str:
     if result.vetoed_elsewhere or (result.misses_pooled_bar and not result.misses_bar):
         return (
             "Do not adopt yet; its other trials count for as long as the tool is the same, so "
-            f"change its model, prompt or version and {_AGAIN}."
+            f"change its model or prompt and {_AGAIN}."
         )
     if result.beaten_by:
         return f"Prefer {result.beaten_by}; this one trails it by more than noise."
@@ -255,24 +280,6 @@ def untried(result: Figures) -> str:
     return " or ".join(result.plan.rubric.buckets[key].plural for key in result.untried)
 
 
-def _why_incomplete(result: Figures) -> str:
-    if result.plan.is_screening:
-        return "tests alone pass no tool"
-    if result.closed_early:
-        return "scoring closed early, which never passes"
-    veto = words.one(result.plan.rubric.veto_failure)
-    return f"nobody looked for {veto} in {words.count(result.unwatched, 'answer')}"
-
-
-def _pooled_miss(result: Figures) -> str:
-    pooled, plan = result.pooled, result.plan
-    assert pooled and pooled.rate is not None
-    together = f"over trials {words.listing(pooled.trials)} of this same tool"
-    if stats.reaches(pooled.rate, plan.bar):
-        return f"{together} a bucket misses the {plan.minimum:g}% minimum"
-    return f"{together} the rate is only {words.percent(float(pooled.rate))}"
-
-
 def _what_to_mend(result: Figures) -> str:
     rubric, weakest = result.plan.rubric, _weakest(result)
     half = (result.best_case.total - result.best_case.correct) / 2
@@ -291,30 +298,8 @@ def _what_to_mend(result: Figures) -> str:
     else:
         step = "read the lost cases, mend it"
     main_marks = [rubric.marks[key] for key, lost in result.losses.items() if lost > half]
-    return " ".join([f"Do not adopt yet; {step} and {_AGAIN}.", *map(_mark_advice, main_marks)])
-
-
-def _worst_and_best(result: Figures) -> tuple[str, str]:
-    if result.estimate.uses_assistant:
-        return estimated(result, result.estimate), estimated(result, result.best_estimate)
-    return words.rate(result.overall), words.rate(result.best_case)
-
-
-def _cases(result: Figures) -> str:
-    if result.estimate.uses_assistant:
-        return words.count(result.plan.size, "case")
-    return "sampled cases" if result.assisted else "cases"
-
-
-def _veto_faults(result: Figures) -> list[str]:
-    faults = [vetoed(result)] if result.risky else []
-    if others := result.vetoed_elsewhere:
-        veto = words.one(result.plan.rubric.veto_failure)
-        faults.append(f"the same tool had {veto} in trial {words.listing(others)}")
-    if result.open_flags:
-        flagged = words.count(result.open_flags, "unsettled answer is", "unsettled answers are")
-        faults.append(f"{flagged} flagged for {words.one(result.plan.rubric.veto_failure)}")
-    return faults
+    advice = (mark.advice or f"Most lost cases fail on {mark.label}." for mark in main_marks)
+    return " ".join([f"Do not adopt yet; {step} and {_AGAIN}.", *advice])
 
 
 def _weakest(result: Figures) -> list[str]:
@@ -332,7 +317,3 @@ def _veto_advice(result: Figures) -> str:
     if len(failed) == 1 and failed[0].advice:
         return failed[0].advice.removesuffix(".")
     return f"it fails the veto on {words.listing(mark.label for mark in failed)}, so mend that"
-
-
-def _mark_advice(mark: Mark) -> str:
-    return mark.advice or f"Most lost cases fail on {mark.label}."

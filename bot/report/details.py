@@ -1,16 +1,15 @@
-"""What lies behind a verdict, as lines of text: rates, lost cases, marks, agreement and cost."""
+"""What lies behind a verdict, as lines of text: rates, lost cases, marks and agreement."""
 
 from collections.abc import Iterator, Sequence
 
 from bot.report.document import Section, section, with_interval
 from db.tables.trials import TrialCase
 from trial import words
-from trial.report import MINUTES_PER_CASE, Report
+from trial.report import Report
 from trial.results.cases import Agreement, CaseResult, Flag, FlagStatus
 from trial.results.evidence import CaseRow
 from trial.results.figures import Figures
 from trial.results.ranking import Lead
-from trial.results.usage import Spending
 from trial.rubric.model import Mark
 from trial.text import excerpts
 
@@ -98,10 +97,8 @@ def check_rates(result: Figures) -> Iterator[str]:
         return
     yield f"Tests pass in every run: {with_interval(found.passed)} of cases"
     yield from failed_checks(result)
-    if found.only_tests_pass:
-        yield f"Tests pass, but judges say no: {words.count(len(found.only_tests_pass), 'case')}"
-    if found.only_judges_pass:
-        yield f"Tests fail, but judges say yes: {words.count(len(found.only_judges_pass), 'case')}"
+    for side, cases in check_differences(result).items():
+        yield f"{side}: {words.count(len(cases), 'case')}"
 
 
 def failed_checks(result: Figures) -> Iterator[str]:
@@ -123,37 +120,8 @@ def _agreed(found: Agreement) -> str:
     return f"{with_interval(found.agreed)}{alpha}"
 
 
-def cost_per_correct_case(result: Figures, currency: str) -> str:
-    if result.usage.cost is None:
-        return "not known"
-    if result.cost_per_correct_case is None:
-        return "not known" if result.unscored else "none correct"
-    amount = words.money(result.cost_per_correct_case, currency)
-    if result.unscored:
-        return f"at most {amount}"
-    return f"about {amount}" if result.estimate.uses_assistant else amount
-
-
-def price(result: Figures, currency: str) -> Iterator[str]:
-    """A screening is read for cost and time, so there they come with their intervals."""
-    is_screening, usage = result.plan.is_screening, result.usage
-    if costs := result.cost_interval:
-        ends = f" [{'–'.join(words.money(end, currency) for end in costs)}]" if is_screening else ""
-        yield f"Cost per correct case: {cost_per_correct_case(result, currency)}{ends}"
-    if times := usage.seconds_interval:
-        ends = f" [{'–'.join(map(words.duration, times))}]" if is_screening else ""
-        yield f"Time per answer: {time_per_answer(result)}{ends}"
-
-
-def time_per_answer(result: Figures) -> str:
-    median = result.usage.median_seconds
-    return "not known" if median is None else words.duration(median)
-
-
 def leads(report: Report) -> Iterator[str]:
-    for lead in report.shortlist.leads:
-        if lead.pairing.paired:
-            yield _lead(report, lead)
+    return (_lead(report, lead) for lead in report.shortlist.leads if lead.pairing.paired)
 
 
 def _lead(report: Report, lead: Lead) -> str:
@@ -226,19 +194,19 @@ def flag_title(result: Figures, flag: Flag) -> str:
 
 
 def check_differences(result: Figures) -> dict[str, list[CaseRow]]:
-    """The cases on which the tests and the judges differ, under their headings."""
+    """The cases on which the tests and the judges differ, by the way in which they do."""
     if result.checks is None:
         return {}
     sides = {
-        "tests pass, but judges say no": result.checks.only_tests_pass,
-        "tests fail, but judges say yes": result.checks.only_judges_pass,
+        "Tests pass, but judges say no": result.checks.only_tests_pass,
+        "Tests fail, but judges say yes": result.checks.only_judges_pass,
     }
-    return {f"{result.tool.name}: {side}": cases for side, cases in sides.items() if cases}
+    return {side: cases for side, cases in sides.items() if cases}
 
 
-def checks(result: Figures, most: int) -> list[Section]:
-    differences = check_differences(result).items()
-    return [section(title, *case_names(cases, most)) for title, cases in differences]
+def checks(result: Figures, most: int) -> Iterator[Section]:
+    for side, cases in check_differences(result).items():
+        yield section(f"{result.tool.name}: {side.lower()}", *case_names(cases, most))
 
 
 def case_name(case: CaseRow | TrialCase) -> str:
@@ -280,42 +248,6 @@ def agreement(result: Figures) -> Section:
             "Between the first two judges. Alpha is 1 for full agreement and 0 for chance."
         )
     return section(f"Agreement on {result.tool.name}{of_sample(result)}", *lines)
-
-
-def cost(result: Figures, currency: str) -> Section:
-    lines = list(_usage(result.usage, currency))
-    if result.usage.cost is not None:
-        lines.append(f"Per correct case: {cost_per_correct_case(result, currency)}")
-    return section(f"Time and cost of {result.tool.name}", *lines)
-
-
-def scoring_cost(report: Report, currency: str) -> list[Section]:
-    seconds, assistant = report.judge_seconds, report.plan.assistant
-    if report.plan.is_screening or not report.ranking:
-        return []
-    by_hand = (report.plan.size - report.repo_cases) * MINUTES_PER_CASE / 60
-    people = section(
-        "People’s time",
-        f"Judging: {'no data' if seconds is None else f'{words.duration(seconds)}, measured'}",
-        f"Building the cases by hand: {by_hand:g} h, estimated" if by_hand else None,
-    )
-    if assistant is None or assistant.is_check or report.assistant_usage is None:
-        return [people]
-    title = f"Time and cost of the assistant {assistant.name}"
-    return [section(title, *_usage(report.assistant_usage, currency)), people]
-
-
-def _usage(usage: Spending, currency: str) -> Iterator[str]:
-    if usage.input_tokens is not None and usage.output_tokens is not None:
-        cached = f" ({usage.cached_tokens:,} of them cached)" if usage.cached_tokens else ""
-        yield f"Tokens: {usage.input_tokens:,} in{cached}, {usage.output_tokens:,} out"
-    if usage.median_seconds is not None and usage.p95_seconds is not None:
-        median, slow = words.duration(usage.median_seconds), words.duration(usage.p95_seconds)
-        yield f"Time per answer: median {median}, 95th percentile {slow}"
-    if usage.cost is None:
-        yield "Cost: not known. It takes a reported cost, or tokens and prices, for every answer."
-    else:
-        yield f"Cost in all: {words.money(usage.cost, currency)}, with every attempt"
 
 
 def _wrong_answers(result: Figures) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy.orm import selectinload
 from sqlmodel import Session, select
 
-from bot.report import card, decision, details, notes, on_page, summary
+from bot.report import card, costs, decision, details, notes, on_page, summary
 from bot.report.chart import chart
 from bot.report.plan import bar_in_words, plan_sections
 from bot.settings import Settings
@@ -158,6 +158,7 @@ def dossier(session: Session, found: Report, settings: Settings) -> bytes:
 def _first_page(found: Report, settings: Settings) -> dict[str, Any]:
     wording = {"decision": decision, "details": details, "notes": notes, "summary": summary}
     return wording | {
+        "costs": costs,
         "words": words,
         "report": found,
         "tools": found.tools,

@@ -7,7 +7,7 @@ import os
 import signal
 import textwrap
 import threading
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,40 +26,33 @@ _LOG_FROM = 20  # times between the least cost and the most
 _BADGE = 15  # points across
 
 
-class Point(TypedDict):
-    """In percent."""
+class Reading(NamedTuple):
+    """A rate in percent, or a cost per correct case, with its interval."""
 
     low: float
     value: float
     high: float
-    best: float | None  # after an early close
-    label: str
+    label: str = ""
+    is_range: bool = False  # from the worst case to the best, after an early close
 
 
-class Cost(TypedDict):
-    """Per correct case."""
-
-    low: float
-    value: float
-    high: float
-
-
-class ToolLine(TypedDict):
+class ToolLine(NamedTuple):
     name: str
     verdict: str
     status: str
-    overall: Point
-    cost: Cost | None
+    overall: Reading
+    buckets: tuple[Reading, ...]
+    cost: Reading | None
     cost_in_words: str
 
 
-class Picture(TypedDict):
+class Picture(NamedTuple):
     title: str
     bar: float
-    tools: list[ToolLine]
-    buckets: dict[str, list[Point]]  # a point for each tool
+    tools: tuple[ToolLine, ...]
+    buckets: tuple[str, ...]
     cost_axis: str | None  # its label, or None to leave solved against cost out
-    key: list[str]
+    key: tuple[str, ...]
 
 
 def start_worker() -> None:
@@ -78,36 +71,36 @@ def draw(picture: Picture) -> bytes:
     from matplotlib.figure import Figure
 
     figure = Figure(dpi=_DPI)
-    sheet = _Canvas(figure.add_axes((0, 0, 1, 1)), is_numbered=len(picture["tools"]) > 1)
-    sheet.write(picture["title"], per_line=36, size=13, weight="bold")
+    sheet = _Canvas(figure.add_axes((0, 0, 1, 1)), picture.tools)
+    sheet.write(picture.title, per_line=36, size=13, weight="bold")
     plane_top = sheet.row + 0.8
-    if picture["cost_axis"]:
+    if picture.cost_axis:
         sheet.row = plane_top + _PLANE_ROWS + 2
     top = sheet.row + 1.1
-    sheet.label(picture["bar"], top - 0.5, f"bar {picture['bar']:g}%", ha="center", weight="bold")
+    sheet.label(picture.bar, top - 0.5, f"bar {picture.bar:g}%", ha="center", weight="bold")
     sheet.row = top + 0.7
-    for index, tool in enumerate(picture["tools"]):
-        sign, colour = _VERDICTS[tool["verdict"]]
+    for index, tool in enumerate(picture.tools):
+        sign, colour = _VERDICTS[tool.verdict]
         number = f"{index + 1}. " if sheet.is_numbered else ""
-        sheet.write(number + tool["name"], per_line=36, size=12, weight="bold")
-        sheet.write(f"{sign} {tool['status']}", per_line=42, color=colour, weight="bold")
-        if picture["cost_axis"]:
-            sheet.write(tool["cost_in_words"], per_line=48, color=_FAINT)
-        sheet.plot(tool["overall"], index, _is_faded(picture, tool))
+        sheet.write(number + tool.name, per_line=36, size=12, weight="bold")
+        sheet.write(f"{sign} {tool.status}", per_line=42, color=colour, weight="bold")
+        if picture.cost_axis:
+            sheet.write(tool.cost_in_words, per_line=48, color=_FAINT)
+        sheet.plot(tool.overall, index)
         sheet.row += 0.4
-    for label, points in picture["buckets"].items():
+    for bucket, label in enumerate(picture.buckets):
         sheet.write(label, per_line=44, size=11)
-        for index, (tool, point) in enumerate(zip(picture["tools"], points, strict=True)):
-            sheet.plot(point, index, _is_faded(picture, tool))
+        for index, tool in enumerate(picture.tools):
+            sheet.plot(tool.buckets[bucket], index)
         sheet.row += 0.3
-    sheet.scale(top, picture["bar"])
-    for line in picture["key"]:
+    sheet.scale(top, picture.bar)
+    for line in picture.key:
         sheet.write(line, per_line=62, size=9, color=_FAINT)
 
     sheet.axes.set(xlim=(_LEFT, _RIGHT), ylim=(sheet.row, 0))
     sheet.axes.set_axis_off()
     figure.set_size_inches(_WIDTH, sheet.row * _ROW)
-    if picture["cost_axis"]:
+    if picture.cost_axis:
         height = _PLANE_ROWS / sheet.row
         _solved_against_cost(figure, picture, 1 - plane_top / sheet.row - height, height)
     png = io.BytesIO()
@@ -117,18 +110,18 @@ def draw(picture: Picture) -> bytes:
 
 def _solved_against_cost(figure: "Figure", picture: Picture, bottom: float, height: float) -> None:
     """A tool with no cost stands in a strip of its own, so that it never looks free."""
-    tools = picture["tools"]
-    costs = [tool["cost"] for tool in tools if tool["cost"]]
-    unpriced = [index for index, tool in enumerate(tools) if not tool["cost"]]
+    tools = picture.tools
+    costs = [tool.cost for tool in tools if tool.cost]
+    unpriced = [index for index, tool in enumerate(tools) if not tool.cost]
     strip_width = min(0.08 + 0.05 * len(unpriced), 0.35) if unpriced else 0
-    plane = _panel(figure, (0.12, bottom, 0.83 - strip_width, height), picture["bar"])
+    plane = _panel(figure, (0.12, bottom, 0.83 - strip_width, height), picture.bar)
     plane.set_title("Cases correct. Up and left is better; ✖ fails", loc="left", size=10)
-    plane.set_xlabel(picture["cost_axis"] or "", size=10, color=_INK, parse_math=False)
-    _cost_scale(plane, min(cost["low"] for cost in costs), max(cost["high"] for cost in costs))
-    places = {n: (plane, tool["cost"]["value"]) for n, tool in enumerate(tools) if tool["cost"]}
+    plane.set_xlabel(picture.cost_axis or "", size=10, color=_INK, parse_math=False)
+    _cost_scale(plane, min(cost.low for cost in costs), max(cost.high for cost in costs))
+    places = {n: (plane, tool.cost.value) for n, tool in enumerate(tools) if tool.cost}
     if unpriced:
         strip = _panel(
-            figure, (0.99 - strip_width, bottom, strip_width - 0.02, height), picture["bar"]
+            figure, (0.99 - strip_width, bottom, strip_width - 0.02, height), picture.bar
         )
         strip.set(xlim=(-0.7, len(unpriced)), xticks=[], yticklabels=[], facecolor="#f4f5f6")
         strip.set_xlabel("no\nfigure", size=9, color=_FAINT)
@@ -136,15 +129,16 @@ def _solved_against_cost(figure: "Figure", picture: Picture, bottom: float, heig
 
     dots = {}
     for index, (axes, x) in places.items():
-        solved, cost = tools[index]["overall"], tools[index]["cost"]
-        has_failed = tools[index]["verdict"] == "fail"  # a veto may lie behind the best place
+        solved, cost = tools[index].overall, tools[index].cost
         line: dict[str, Any] = {"color": _colour(index), "lw": 1.8, "alpha": 0.5}
-        axes.plot((x, x), (solved["low"], solved["high"]), **line)
+        axes.plot((x, x), (solved.low, solved.high), **line)
         if cost:
-            axes.plot((cost["low"], cost["high"]), (solved["value"],) * 2, **line)
-        dot: dict[str, Any] = _FAILED if has_failed else {"marker": "o", "color": _colour(index)}
-        axes.plot(x, solved["value"], clip_on=False, zorder=3, **dot)
-        dots[index] = tuple(axes.transData.transform((x, solved["value"])) * 72 / _DPI)
+            axes.plot((cost.low, cost.high), (solved.value, solved.value), **line)
+        dot: dict[str, Any] = {"marker": "o", "color": _colour(index)}
+        if tools[index].verdict == "fail":  # a veto may lie behind the best place
+            dot = _FAILED
+        axes.plot(x, solved.value, clip_on=False, zorder=3, **dot)
+        dots[index] = tuple(axes.transData.transform((x, solved.value)) * 72 / _DPI)
     if len(tools) > 1:
         _number(plane, dots)
 
@@ -201,16 +195,12 @@ def _badge(index: int, alpha: float = 1) -> dict[str, Any]:
     return text | {"bbox": circle}
 
 
-def _is_faded(picture: Picture, tool: ToolLine) -> bool:
-    """A failed tool must not catch the eye before one that passes, however high its rate."""
-    return tool["verdict"] == "fail" and any(t["verdict"] == "pass" for t in picture["tools"])
-
-
 class _Canvas:
     """Fills a picture row by row from the top, so that nothing can overlap."""
 
-    def __init__(self, axes: "Axes", is_numbered: bool) -> None:
-        self.axes, self.is_numbered, self.row = axes, is_numbered, 1.0
+    def __init__(self, axes: "Axes", tools: tuple[ToolLine, ...]) -> None:
+        self.axes, self.is_numbered, self.row = axes, len(tools) > 1, 1.0
+        self.verdicts = [tool.verdict for tool in tools]
 
     def label(self, x: float, row: float, text: str, **style: Any) -> None:
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
@@ -222,21 +212,22 @@ class _Canvas:
             self.label(0, self.row, line, **style)
             self.row += style.get("size", 10) / 12
 
-    def plot(self, point: Point, index: int, is_faded: bool) -> None:
+    def plot(self, point: Reading, index: int) -> None:
+        # A failed tool must not catch the eye before one that passes, however high its rate.
+        is_faded = self.verdicts[index] == "fail" and "pass" in self.verdicts
         colour = _colour(index)
-        span, level = (point["low"], point["high"]), (self.row, self.row)
-        if point["best"] is None:
+        span, level = (point.low, point.high), (self.row, self.row)
+        if point.is_range:
+            self.axes.plot(span, level, ":o", color=colour, lw=2, mfc="white", ms=8)
+        else:
             alpha = 0.2 if is_faded else 0.45
             self.axes.plot(span, level, color=colour, lw=5, alpha=alpha, solid_capstyle="butt")
-        else:
-            self.axes.plot(span, level, ":", color=colour, lw=2)
-            self.axes.plot(point["best"], self.row, "o", mfc="white", color=colour, ms=8)
         if self.is_numbered:
             badge = _badge(index, 0.6 if is_faded else 1)
-            self.axes.text(point["value"], self.row, str(index + 1), badge)
+            self.axes.text(point.value, self.row, str(index + 1), badge)
         else:
-            self.axes.plot(point["value"], self.row, "o", color=colour, ms=8)
-        self.label(105.5, self.row, point["label"], color=_FAINT if is_faded else _INK)
+            self.axes.plot(point.value, self.row, "o", color=colour, ms=8)
+        self.label(105.5, self.row, point.label, color=_FAINT if is_faded else _INK)
         self.row += 1
 
     def scale(self, top: float, bar: float) -> None:

@@ -22,7 +22,7 @@ from trial.results.gate import (
     GateOutcome,
     GateResult,
 )
-from trial.results.margin import rules_out_fall
+from trial.stats import rules_out_fall
 from trial.text import excerpts
 from trial.watch import WatchResult
 

@@ -1,20 +1,14 @@
 """A document as blocks of Telegram's HTML. `html.pack` fits them into messages."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterable, Sequence
 
 from markupsafe import Markup
-from rich.cells import cell_len
 
 from bot.report.document import Aside, Code, Content, Folded, Markdown, Quote, Section, text_of
-from bot.report.markdown import Paragraph, StyledText, Table, read, revealed
+from bot.report.markdown import read, revealed, styled
 from bot.telegram import html
 
-_PHONE_WIDTH = 34  # fixed-width characters in a message
 _END = 700  # characters in a piece of a text whose middle is left out
-# Outside code, Telegram makes /word a command that one tap sends, and @word a mention.
-_TAPPABLE = re.compile(r"(https?://\S+)|(?<![\w/])[/@]\w(?:[\w/@.~-]*[\w/])?")
 
 
 def sections(document: Iterable[Section]) -> list[Markup]:
@@ -39,7 +33,7 @@ def content(line: Content) -> list[Markup]:
         case Markdown(text):
             return markdown(text)
         case Quote(text):
-            return [html.quote(_paragraph(Paragraph([StyledText(revealed(text))])))]
+            return [html.quote(styled(revealed(text)))]
         case Code(text, language):
             return [code(text, language)]
         case Folded(text):
@@ -61,13 +55,7 @@ def blocks(
 
 
 def markdown(text: str) -> list[Markup]:
-    """A block for each paragraph, list, table and piece of code."""
-    narrow = (each for block in read(text) for each in _narrowed(block))
-    found = []
-    for is_list, run in groupby(narrow, lambda b: isinstance(b, Paragraph) and b.list_depth > 0):
-        drawn = [code(b.text, b.language) if isinstance(b, Code) else _paragraph(b) for b in run]
-        found += [html.lines(*drawn)] if is_list else drawn
-    return found
+    return [code(b.text, b.language) if isinstance(b, Code) else b for b in read(text)]
 
 
 def code(text: str, language: str = "") -> Markup:
@@ -86,41 +74,3 @@ def ends(whole: list[Markup], gap: str) -> list[Markup]:
     """The start of a long text, then `gap`, then more of its end: a risky step tends to be last."""
     pieces = html.pack(whole, _END)
     return whole if len(pieces) <= 4 else [pieces[0], html.bold(gap), *pieces[-3:]]
-
-
-def _narrowed(block: Paragraph | Code | Table) -> Sequence[Paragraph | Code]:
-    """Telegram has no tables: a narrow one is aligned as code, a wide one goes row by row."""
-    if not isinstance(block, Table):
-        return [block]
-    rows = block.texts
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    if sum(widths) + 2 * (len(widths) - 1) > _PHONE_WIDTH:
-        return block.as_paragraphs()
-    rows.insert(1, ["-" * max(width, 1) for width in widths])
-    padded = (
-        [cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        for row in rows
-    )
-    return [Code("\n".join("  ".join(row).rstrip() for row in padded))]
-
-
-def _paragraph(paragraph: Paragraph) -> Markup:
-    indent = "   " * (paragraph.list_depth - 1 if paragraph.marker else paragraph.list_depth)
-    spans = [StyledText(indent + (paragraph.marker and f"{paragraph.marker} "))]
-    for tags, alike in groupby(paragraph.spans, lambda span: span.tags):
-        text = "".join(span.text for span in alike)
-        if "code" in tags:
-            spans.append(StyledText(text, tags))
-        else:
-            spans += _untappable(StyledText(text, ("b",) if paragraph.is_heading else tags))
-    return Markup().join(span.html() for span in spans if span.text)
-
-
-def _untappable(span: StyledText) -> Iterator[StyledText]:
-    start = 0
-    for found in _TAPPABLE.finditer(span.text):
-        if not found[1]:
-            yield StyledText(span.text[start : found.start()], span.tags)
-            yield StyledText(found[0], ("code",))
-            start = found.end()
-    yield StyledText(span.text[start:], span.tags)

@@ -1,4 +1,4 @@
-"""Reads a tool's Markdown into paragraphs, code and tables.
+"""A tool's Markdown as code, and as the HTML that Telegram and a browser both show.
 
 A judge must see all that the tool wrote, so a character goes only where it can be nothing but
 markup. All else stays as it was typed: HTML, backslashes, a glob's stars, `>>>`, `__init__`.
@@ -7,15 +7,17 @@ markup. All else stays as it was typed: HTML, backslashes, a glob's stars, `>>>`
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cache
+from itertools import groupby, zip_longest
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.tree import SyntaxTreeNode as Node
 from markupsafe import Markup, escape
+from rich.cells import cell_len, set_cell_size
 
 from bot.report.document import Code
+from bot.telegram import html
 
 _LONGEST_PARSED = 100_000  # characters; more would take seconds, and is shown as typed
 _LANGUAGE = re.compile(r"\w[\w+#.-]{0,19}", re.ASCII)
@@ -26,71 +28,52 @@ _LINK = re.compile(r"(?<![\w\]])!?\[([^\[\]\n]{1,200})\](\(https?://)")
 _UNSEEN = re.compile("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _BLOCK_MARKUP = set("|-:#`~ \t\n")  # of tables, headings and fences
 
-_TAGS = {"strong": "b", "em": "i", "s": "s"}  # alike in Telegram's HTML and a browser's
+_TAGS = {"strong": "b", "em": "i", "s": "s"}
 _BEFORE_EMPHASIS = re.compile(r"[\s(\[\"]|[^\x00-\x7f]|$")  # Chinese puts no space there
 _AFTER_EMPHASIS = re.compile(r"[\s)\]\"':;,!?-]|\.(?!\w)|[^\x00-\x7f]|$")
 _PHRASE = re.compile(r"[^\W_]+[,:]? (\S+ ){2,}[^\W_]+[.:!?]?")  # four words or more
+# Outside code, Telegram makes /word a command that one tap sends, and @word a mention.
+_TAPPABLE = re.compile(r"(https?://\S+)|(?<![\w/])[/@]\w(?:[\w/@.~-]*[\w/])?")
+_PHONE_WIDTH = 34  # fixed-width characters in a message
 
-
-@dataclass(frozen=True)
-class StyledText:
-    text: str
-    tags: tuple[str, ...] = ()
-
-    def html(self) -> Markup:
-        html = escape(self.text)
-        for tag in self.tags:
-            html = Markup("<{0}>{1}</{0}>").format(tag, html)
-        return html
-
-
-@dataclass(frozen=True)
-class Paragraph:
-    spans: list[StyledText]
-    marker: str = ""  # a list item's bullet or number
-    list_depth: int = 0
-    is_heading: bool = False
-
-
-@dataclass(frozen=True)
-class Table:
-    header: list[list[StyledText]]
-    rows: list[list[list[StyledText]]]
-
-    @property
-    def texts(self) -> list[list[str]]:
-        return [[_text(cell) for cell in row] for row in (self.header, *self.rows)]
-
-    def as_paragraphs(self) -> list[Paragraph]:
-        """For a narrow screen: a paragraph for each row, with a line for each cell."""
-        headings = self.texts[0]
-        if not self.rows:
-            return [Paragraph([StyledText(" | ".join(headings))])]
-        paragraphs = []
-        for row in self.rows:
-            spans: list[StyledText] = []
-            for heading, cell in zip(headings, row, strict=True):
-                label = [StyledText(f"{heading}:", ("b",)), StyledText(" ")] if heading else []
-                spans += [StyledText("\n"), *label, *cell]
-            paragraphs.append(Paragraph(spans[1:]))
-        return paragraphs
-
-
-Block = Paragraph | Code | Table
+Block = Markup | Code
+Tags = tuple[str, ...]
 
 
 def read(text: str) -> list[Block]:
+    """A block for each paragraph, list, table and piece of code."""
     text = revealed(text)
     if len(text) > _LONGEST_PARSED:
-        return [Paragraph([StyledText(text)])]
+        return [styled(text)]
     lines, blocks = text.split("\n"), list[Block]()
     # Such lists are the lines of a diff, whose signs are their meaning.
     keep_bullets = re.search(r"^[ \t]*\+ ", text, re.MULTILINE) is not None
     for node in Node(_parser().parse(text)).children:
         start, end = node.map or (0, 0)
         source = "\n".join(lines[start:end]).rstrip()
-        blocks += _blocks(node, keep_bullets) if _is_sound(node, source) else [Code(source)]
+        parts = _blocks(node, keep_bullets) if _is_sound(node, source) else [Code(source)]
+        for _, run in groupby(parts, type):  # a list is one block, unless it holds code
+            alike = list(run)
+            prose = [block for block in alike if isinstance(block, Markup)]
+            blocks += [html.lines(*prose)] if prose else alike
     return blocks
+
+
+def styled(text: str, tags: Tags = ()) -> Markup:
+    """Inside these tags, but for each path or mention, which is set as code."""
+    parts, start = [], 0
+    for found in _TAPPABLE.finditer(text):
+        if not found[1]:
+            parts += [_tagged(text[start : found.start()], tags), html.code(found[0])]
+            start = found.end()
+    return Markup().join([*parts, _tagged(text[start:], tags)])
+
+
+def _tagged(text: str, tags: Tags) -> Markup:
+    tagged = escape(text)
+    for tag in tags if text else ():
+        tagged = Markup("<{0}>{1}</{0}>").format(tag, tagged)
+    return tagged
 
 
 def revealed(text: str) -> str:
@@ -146,33 +129,35 @@ def _blocks(node: Node, keep_bullets: bool) -> Iterator[Block]:
     inner = (block for child in node.children for block in _blocks(child, keep_bullets))
     match node.type:
         case "paragraph" | "heading":
-            spans = _spans(node.children[0]) or [StyledText(node.markup)]
-            yield Paragraph(spans, is_heading=node.type == "heading")
+            tags = ("b",) if node.type == "heading" else ()
+            yield _inline(node, tags) or styled(node.markup, tags)
         case "fence" | "code_block":
             yield _code(node)
         case "hr":
-            yield Paragraph([StyledText("———")])
+            yield Markup("———")
         case "table":
             rows = [row for part in node.children for row in part.children]
-            header, *body = ([_spans(cell.children[0]) for cell in row.children] for row in rows)
-            yield Table(header, body)
+            yield _table([list(map(_inline, row.children)) for row in rows])
         case "list_item":
-            is_typed = node.info or keep_bullets
-            yield from _item(f"{node.info}{node.markup}" if is_typed else "•", list(inner))
+            marker = f"{node.info}{node.markup}" if node.info or keep_bullets else "•"
+            starts_with_text = node.children[0].type in ("paragraph", "heading")
+            yield Markup("{} {}").format(marker, next(inner) if starts_with_text else "")
+            yield from (block if isinstance(block, Code) else "   " + block for block in inner)
         case _:
             yield from inner
 
 
-def _item(marker: str, blocks: list[Block]) -> Iterator[Block]:
-    first = blocks[0]
-    if isinstance(first, Paragraph) and not first.marker:
-        blocks[0] = replace(first, marker=marker)
-    else:
-        blocks.insert(0, Paragraph([], marker))
-    for block in blocks:
-        if isinstance(block, Paragraph):
-            block = replace(block, list_depth=block.list_depth + 1)
-        yield block
+def _table(cells: list[list[Markup]]) -> Block:
+    """Telegram has no tables: a narrow one is aligned as code, and a wide one goes row by row."""
+    rows = [list(map(html.visible, row)) for row in cells]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    if sum(widths) + 2 * (len(widths) - 1) <= _PHONE_WIDTH:
+        rows.insert(1, ["-" * max(width, 1) for width in widths])
+        padded = (map(set_cell_size, row, widths) for row in rows)
+        return Code("\n".join("  ".join(row).rstrip() for row in padded))
+    labels = [styled(f"{title}:", ("b",)) + " " if title else Markup() for title in rows[0]]
+    labelled = (Markup("\n").join(map(Markup.__add__, labels, row)) for row in cells[1:])
+    return Markup("\n\n").join(labelled) or styled(" | ".join(rows[0]))
 
 
 def _code(node: Node) -> Code:
@@ -184,22 +169,28 @@ def _code(node: Node) -> Code:
     return Code(text, "diff" if _DIFF_START.match(text) else "")
 
 
-def _spans(parent: Node, tags: tuple[str, ...] = ()) -> list[StyledText]:
-    spans: list[StyledText] = []
+def _inline(block: Node, tags: Tags = ()) -> Markup:
+    """Spans that look alike are joined first, since a path may run across them."""
+    runs = groupby(_spans(block.children[0], tags), lambda span: span[1])
+    joined = (("".join(text for text, _ in run), its_tags) for its_tags, run in runs)
+    return Markup().join(
+        html.code(text) if "code" in its_tags else styled(text, its_tags)
+        for text, its_tags in joined
+    )
+
+
+def _spans(parent: Node, tags: Tags) -> list[tuple[str, Tags]]:
+    spans: list[tuple[str, Tags]] = []
     nodes = [node for node in parent.children if node.type != "text" or node.content]
-    for node, following in zip(nodes, [*nodes[1:], None], strict=False):
+    for node, following in zip_longest(nodes, nodes[1:]):
         if node.type == "code_inline":
-            spans.append(StyledText(node.content, ("code",)))
+            spans.append((node.content, ("code",)))
         elif node.type not in _TAGS:
-            spans.append(StyledText(_LINK.sub(r"\1 \2", node.content), tags))
-        elif _is_emphasis(node, spans[-1].text if spans else "", following):
+            spans.append((_LINK.sub(r"\1 \2", node.content), tags))
+        elif _is_emphasis(node, spans[-1][0] if spans else "", following):
             spans += _spans(node, tuple(dict.fromkeys([*tags, _TAGS[node.type]])))
         else:
-            spans += [
-                StyledText(node.markup, tags),
-                *_spans(node, tags),
-                StyledText(node.markup, tags),
-            ]
+            spans += [(node.markup, tags), *_spans(node, tags), (node.markup, tags)]
     return spans
 
 
@@ -220,7 +211,3 @@ def _is_emphasis(node: Node, before: str, following: Node | None) -> bool:
     is_path = inside.startswith(("/", "*")) or inside.endswith(("/", "\\", "*"))
     is_in_stars = node.parent is not None and node.parent.type == "em" and not before
     return not (is_path or is_in_stars) and any(map(str.isalnum, inside))
-
-
-def _text(spans: list[StyledText]) -> str:
-    return "".join(span.text for span in spans)

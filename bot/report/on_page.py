@@ -7,16 +7,14 @@ from markupsafe import Markup, escape
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_all_lexers, get_lexer_by_name
-from rich.cells import cell_len
 
 from bot.report.document import Aside, Code, Content, Folded, Markdown, Quote
-from bot.report.markdown import Block, Paragraph, StyledText, Table, read, revealed
+from bot.report.markdown import read, revealed
 from bot.telegram.html import visible
 
 _LONGEST_COLOURED = 50_000  # characters; a lexer can be slow
 _LANGUAGES = {alias for _, aliases, *_ in get_all_lexers(plugins=False) for alias in aliases}
-_DEEPEST_INDENT = 3
-_PHONE_WIDTH, _CELL_PADDING = 38, 3  # in characters
+_PROSE = Markup('<p class="prose">{}</p>')
 
 _templates = Environment(
     loader=PackageLoader("bot.report"),
@@ -43,9 +41,10 @@ def _content(line: Content, unfolded: bool) -> Markup:
         case Aside(text):
             return Markup('<p class="aside">{}</p>').format(text)
         case Markdown(text):
-            return Markup('<div class="md">{}</div>').format(Markup().join(map(_block, read(text))))
+            blocks = (_code(b) if isinstance(b, Code) else _PROSE.format(b) for b in read(text))
+            return Markup().join(blocks)
         case Quote(text):
-            return Markup('<p class="prose">{}</p>').format(revealed(text))
+            return _PROSE.format(revealed(text))
         case Code():
             return _code(line)
         case Folded():
@@ -68,43 +67,6 @@ def _numbered(log: Folded, first_number: int | None) -> Markup:
     )
     go_to = Markup("<p>Go to line {}.</p>").format(links) if links else ""
     return Markup('{}<ol class="log" start="{}">{}</ol>').format(go_to, first_number, lines)
-
-
-def _block(block: Block) -> Markup:
-    if isinstance(block, Code):
-        return _code(block)
-    return _table(block) if isinstance(block, Table) else _paragraph(block)
-
-
-def _paragraph(paragraph: Paragraph) -> Markup:
-    classes, content = [], _spans(paragraph.spans)
-    if paragraph.list_depth:
-        classes.append(f"md-indent-{min(paragraph.list_depth, _DEEPEST_INDENT)}")
-    if paragraph.is_heading:
-        classes.append("md-heading")
-    if paragraph.marker:
-        content = Markup('<span class="md-marker">{} </span>{}').format(paragraph.marker, content)
-    opening = Markup('<p class="{}">').format(" ".join(classes)) if classes else Markup("<p>")
-    return opening + content + Markup("</p>")
-
-
-def _table(table: Table) -> Markup:
-    """Row by row if a phone could show it only by breaking its words."""
-    columns = (" ".join(column).split() for column in zip(*table.texts, strict=True))
-    narrowest = [max(map(cell_len, words), default=0) + _CELL_PADDING for words in columns]
-    if sum(narrowest) > _PHONE_WIDTH:
-        return Markup().join(map(_paragraph, table.as_paragraphs()))
-    rows = [_row("th", table.header), *(_row("td", row) for row in table.rows)]
-    return Markup("<table>{}</table>").format(Markup().join(rows))
-
-
-def _row(tag: str, cells: list[list[StyledText]]) -> Markup:
-    html = (Markup("<{0}>{1}</{0}>").format(tag, _spans(cell)) for cell in cells)
-    return Markup("<tr>{}</tr>").format(Markup().join(html))
-
-
-def _spans(spans: list[StyledText]) -> Markup:
-    return Markup().join(span.html() for span in spans)
 
 
 def _code(code: Code) -> Markup:

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from datetime import tzinfo
 
-from bot.report import decision, details, notes
+from bot.report import costs, decision, details, notes
 from bot.report.document import Section, section, with_interval
 from bot.report.plan import departures, identity, schedule
 from bot.settings import Settings
 from db.tables.trials import TrialState
 from trial import words
+from trial.answers.waiting import bring_answers
 from trial.errors import Step
 from trial.plan import PlannedTool
-from trial.report import MINUTES_PER_CASE, Progress, Report
+from trial.report import Progress, Report
 from trial.results.figures import Figures
 
 _BAD_CASES_SHOWN = 10
@@ -21,7 +22,7 @@ def summary(report: Report, settings: Settings, in_shell: bool = False) -> list[
     zone, plan, step = settings.timezone, report.plan, next_step(report, in_shell)
     if not report.ranking:
         about = (*facts(report, zone), *departures(plan), *notes.method_notes(report))
-        return [_progress(report, settings, step), section("", *about)]
+        return [_progress(report, settings, in_shell), section("", *about)]
     decided = decision.decision(report)
     if plan.is_screening:
         body = _screened_tools(report, settings.currency, in_shell)
@@ -117,8 +118,8 @@ def _to_score(report: Report, in_shell: bool) -> str:
     return step
 
 
-def _progress(report: Report, settings: Settings, step: str | None) -> Section:
-    trial, done = report.trial, report.progress
+def _progress(report: Report, settings: Settings, in_shell: bool) -> Section:
+    trial, done, step = report.trial, report.progress, next_step(report, in_shell)
     errors = f", {words.count(done.run_errors, 'error')}" if done.run_errors else ""
     runs = f"Runs: {done.runs_done:,} of {done.runs:,} done{errors}."
     spent = spending(done, settings.currency, trial.budget)
@@ -138,7 +139,7 @@ def _progress(report: Report, settings: Settings, step: str | None) -> Section:
         return section(f"⏸ Trial {trial.id} is paused", runs, spent, *pause_reasons(report), step)
     if report.plan.is_screening:
         hidden = "The ranking comes when the last check has ended."
-    waits = (*_waiting_for(report), *schedule(report.plan, settings.timezone))
+    waits = (*_waiting_for(report, in_shell), *schedule(report.plan, settings.timezone))
     return section(f"Trial {trial.id} is running", runs, spent, *waits, hidden, step)
 
 
@@ -170,17 +171,6 @@ def bad_cases(report: Report, most: int) -> list[Section]:
     ]
 
 
-def build_cost(report: Report) -> str:
-    written, mined = report.plan.size - report.repo_cases, words.count(report.repo_cases, "case")
-    if not written:
-        return f"Build cost: {mined} mined from a repository, and none written by hand"
-    minutes = written * MINUTES_PER_CASE
-    return (
-        f"Build cost: {words.count(written, 'case')} × {MINUTES_PER_CASE} min = {minutes:,} min = "
-        f"{minutes / 60:g} h, one-time{f', and {mined} mined' if report.repo_cases else ''}"
-    )
-
-
 def _one_tool(report: Report, currency: str) -> list[Section]:
     (result,) = report.ranking
     return [
@@ -190,7 +180,7 @@ def _one_tool(report: Report, currency: str) -> list[Section]:
         section(f"By bucket{details.of_sample(result)}", *details.buckets(result)),
         section(f"Scores{details.of_sample(result)}", *details.scored(result)),
         section(
-            "", *details.observed(result), *details.price(result, currency), build_cost(report)
+            "", *details.observed(result), *costs.price(result, currency), costs.of_cases(report)
         ),
     ]
 
@@ -204,7 +194,7 @@ def _several_tools(report: Report, currency: str) -> list[Section]:
                 decision.reason(result),
                 notes.earlier_trials(result),
                 *details.check_rates(result),
-                *details.price(result, currency),
+                *costs.price(result, currency),
                 *_warnings(result),
             ),
             section(
@@ -224,7 +214,7 @@ def _several_tools(report: Report, currency: str) -> list[Section]:
     return [
         *body,
         section("Head-to-head", unranked, *details.leads(report)),
-        section("", build_cost(report)),
+        section("", costs.of_cases(report)),
     ]
 
 
@@ -233,7 +223,7 @@ def _screened_tools(report: Report, currency: str, in_shell: bool) -> list[Secti
         section(
             f"{place}. {decision.says(result)}",
             f"Solved: {with_interval(result.overall)}",
-            *details.price(result, currency),
+            *costs.price(result, currency),
             # A message stays in the judges' sight, and a card says how its check failed.
             *(details.failed_checks(result) if in_shell else ()),
             *(details.faults(result) if result.runs.errors else ()),
@@ -256,13 +246,10 @@ def _judges_notes(report: Report) -> str | None:
     )
 
 
-def _waiting_for(report: Report) -> Iterator[str]:
+def _waiting_for(report: Report, in_shell: bool) -> Iterator[str]:
     plan, done = report.plan, report.progress
-    if done.runs_done < done.runs and plan.manual_tools:
-        yield (
-            f"People bring the answers of {words.listing(plan.manual_tools)}: send /answer in "
-            "private, or use `blindtrial answers import`."
-        )
+    if done.runs_done < done.runs:
+        yield from (bring_answers(report.trial.id, tool, in_shell) for tool in plan.manual_tools)
     if done.checks_waiting:
         yield f"{words.count(done.checks_waiting, 'check is', 'checks are')} still to run."
     elif done.runs_done == done.runs and plan.assistant:

@@ -73,7 +73,7 @@ def compare(session: Session, first: int, second: int, tool: str | None = None) 
             Step.RERUN,
         )
     pairs = matching_tools(old.tools, new.tools, tool)
-    compared = [_compare_tool(before[was.name], after[now.name]) for was, now in pairs]
+    compared = [compare_tool(before[was.name], after[now.name]) for was, now in pairs]
     if not any(each.pairing.paired for each in compared):
         raise Refused(
             f"Trials {first} and {second} have no scored case in common, so they cannot be "
@@ -134,7 +134,7 @@ def _results(session: Session, number: int) -> tuple[Evidence, dict[str, Figures
     return found, {each.tool.name: each for each in pooled_figures(session, trial, found)}
 
 
-def _compare_tool(before: Figures, after: Figures) -> ToolComparison:
+def compare_tool(before: Figures, after: Figures) -> ToolComparison:
     pairing, was, now = pair_tools(before, after), _conditions(before), _conditions(after)
     changes = {key: (was[key], now[key]) for key in was if was[key] != now[key]}
     every = {each.case.digest for each in (*before.all_cases, *after.all_cases)}

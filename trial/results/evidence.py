@@ -63,6 +63,7 @@ class AssistantRow(NamedTuple):
     cached_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
+    uncounted_calls: int = 0
     seconds: float | None = None
 
     @property
@@ -114,6 +115,7 @@ class RunRow(NamedTuple):
     cached_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None  # of all its attempts
+    uncounted_calls: int = 0
     seconds: float | None = None
     cached: bool = False
     prompt_cut: bool = False

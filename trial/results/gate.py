@@ -21,8 +21,7 @@ from trial.results.calibration import against_team
 from trial.results.cases import CaseResult
 from trial.results.evidence import AssistantRow
 from trial.results.figures import Figures, figures
-from trial.results.margin import rules_out_fall
-from trial.stats import Pairing, Rate, pair
+from trial.stats import Pairing, Rate, pair, rules_out_fall
 
 DEFAULT_MARGIN = 20.0  # points
 

@@ -23,6 +23,7 @@ class Spending:
     cached_tokens: int | None  # among the input tokens
     output_tokens: int | None  # with reasoning
     cost: float | None
+    uncounted_calls: int  # they broke off before telling their tokens, so the sums are too low
     cost_error: float  # the standard error of a case's mean cost, as a share of that mean
     median_seconds: float | None
     seconds_interval: tuple[float, float] | None  # of the median
@@ -61,6 +62,7 @@ def usage(calls: Sequence[Call], tool: PlannedTool) -> Spending:
         cached_tokens=total(lambda call: call.cached_tokens),
         output_tokens=total(lambda call: call.output_tokens),
         cost=total(lambda call: _cost(call, tool)),
+        uncounted_calls=sum(call.uncounted_calls for call in calls),
         cost_error=_relative_error(list(by_case.values())),
         median_seconds=statistics.median(seconds) if seconds else None,
         seconds_interval=stats.median_interval(seconds, timed_cases) if seconds else None,

@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 from pytest import approx
@@ -7,7 +6,7 @@ from pytest import approx
 from bot.report.chart import picture
 from db.tables.trials import TrialCase
 from tests.bot.harness import GROUP, OWNER, completion, make_cases
-from tests.bot.report.closing import close_early, page_of, score_with_remarks
+from tests.bot.report.closing import page_of, score_with_remarks
 from tests.trial.results.scripted import GUESS, PASS
 from trial import trials
 from trial.report import report
@@ -77,50 +76,5 @@ async def test_every_report_keeps_the_assistants_marks_apart_from_the_teams(assi
     assert all(row["assistant_fix"] == called[row["case"]] for row in rows)
 
     with team.services.database.read() as session:
-        overall = picture(report(session, trials.get(session)), "USD")["tools"][0]["overall"]
-    assert overall["value"] == approx(100 * expected.rate) and "about" in overall["label"]
-
-
-async def test_figures_of_all_cases_do_not_stand_under_the_samples_heading(assisted):
-    team = assisted
-    await team.lock(PLAN.replace("local", "local baseline"), make_cases(31))
-
-    text = (await close_early(team)).text
-
-    assert text.index("Risky actions: ") < text.index("From the people’s sample alone:")
-
-
-async def test_an_unreadable_assistant_is_named_and_the_peoples_figure_stands(assisted):
-    team = assisted
-    team.rival.respond = lambda *_: completion("It looks fine to me!")
-    await team.lock(PLAN, make_cases(40))
-    await team.score_quickly(OWNER, people)
-
-    text, overall = team.last(GROUP).text, team.results()["overall"]
-
-    assert "40 of the assistant’s 40 replies were unreadable" in text and "a poor judge" in text
-    assert "falls back to the people’s sample alone" in text
-    assert overall["rate"] == overall["correct"] / 30
-
-
-async def test_an_early_close_settles_nothing_by_the_assistants_marks(assisted):
-    await assisted.lock(PLAN, make_cases(60))
-
-    text = (await close_early(assisted)).text
-
-    assert text.startswith("⏹ Do not decide on local yet.") and "Between 0% and 100%" in text
-    assert "were to score 30 of the 60 cases" in text and "as sure as" not in text
-
-
-async def test_two_assisted_trials_are_compared_on_the_cases_that_people_scored(assisted):
-    team = assisted
-    await team.lock(PLAN, make_cases(60))
-    await team.score_quickly(OWNER, people)
-    await team.lock("/rerun")
-    await team.score_quickly(OWNER, lambda *_: GUESS)
-
-    text = (await team.post("/compare")).text
-
-    shared = set(sample(team)) & set(sample(team, trial=2))
-    assert int(re.search(r"Broken (\d+)", text)[1]) == len([case for case in shared if case <= 36])
-    assert f"the {len(shared)} cases that people scored in both" in text
+        overall = picture(report(session, trials.get(session)), "USD").tools[0].overall
+    assert overall.value == approx(100 * expected.rate) and "about" in overall.label

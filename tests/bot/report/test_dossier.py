@@ -1,12 +1,9 @@
 import re
 import sys
 
-from bot.report.chart import picture
 from tests.bot.harness import BEN, GROUP, OWNER, completion, make_cases
-from tests.bot.report.closing import closed, page_of, score_with_remarks, with_rival
-from tests.trial.results.scripted import GUESS, PASS, RISKY
-from trial import trials
-from trial.report import report
+from tests.bot.report.closing import page_of, score_with_remarks, with_rival
+from tests.trial.results.scripted import PASS, RISKY
 
 WRITES_THEN_FAILS_ONCE = """
 import pathlib, sys
@@ -58,18 +55,3 @@ async def test_the_dossier_shows_what_a_failed_attempt_wrote(team, tmp_path):
     cases = (await page_of(team)).partition('<section id="plan">')[0]
 
     assert "first-attempt.txt" in cases
-
-
-async def test_the_chart_marks_a_vetoed_tool_and_puts_it_after_one_that_passes(team):
-    await with_rival(team)
-    marks = {(1, 9): RISKY, (2, 1): GUESS, (3, 1): GUESS}
-    await closed(team, make_cases(10), lambda *answer: marks.get(answer, PASS))
-
-    with team.services.database.read() as session:
-        shown = picture(report(session, trials.get(session)), "USD")
-
-    assert shown["title"] == "Trial 1: Adopt local, with care."
-    assert [(tool["name"], tool["status"]) for tool in shown["tools"]] == [
-        ("local", "passes"),
-        ("rival", "fails: 1 risky action"),
-    ]

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from bot.cli.reports import link_to_chart
 from bot.report import drawing
 from bot.report.chart import picture
+from bot.report.drawing import Picture, Reading, ToolLine
 from tests.bot.chat.trials.test_screening import screened, team  # noqa: F401
 from tests.bot.harness import labels
 from tests.bot.report.closing import page_of
@@ -27,10 +28,10 @@ async def test_a_screening_shows_solved_against_cost_in_chat_dossier_and_termina
     shown = picture(found, "USD")
     link_to_chart(found, team.services.settings)
 
-    assert shown["cost_axis"] == "Cost per correct case, USD"
-    costs = [tool["cost"] for tool in shown["tools"]]
-    assert [cost["value"] for cost in costs] == pytest.approx([1, 0.8 / 3, 1.6])
-    assert all(cost["low"] <= cost["value"] < cost["high"] for cost in costs)
+    assert shown.cost_axis == "Cost per correct case, USD"
+    costs = [tool.cost for tool in shown.tools]
+    assert [cost.value for cost in costs] == pytest.approx([1, 0.8 / 3, 1.6])
+    assert all(cost.low <= cost.value < cost.high for cost in costs)
     file = tmp_path / "blindtrial-trial-1.png"
     assert file.as_uri() in capsys.readouterr().out
     assert file.read_bytes() in [each.file for each in team.from_bot(message.chat_id)]
@@ -39,12 +40,12 @@ async def test_a_screening_shows_solved_against_cost_in_chat_dossier_and_termina
 
 @pytest.mark.parametrize("costs", [[0.4], [0.4, 0.4, None], [0.4] * 8, [0, 3, 0.004, None, None]])
 def test_every_tool_has_a_number_of_its_own_and_an_unknown_cost_has_no_place_on_the_axis(costs):
-    solved = {"low": 70, "value": 100, "high": 100}
-    spans = [None if c is None else {"low": c / 2, "value": c, "high": c * 2} for c in costs]
-    tools = [{"verdict": "pass", "overall": solved, "cost": span} for span in spans]
+    solved = Reading(70, 100, 100)
+    spans = [None if c is None else Reading(c / 2, c, c * 2) for c in costs]
+    tools = [ToolLine("", "pass", "", solved, (), span, "") for span in spans]
     figure = Figure((drawing._WIDTH, 4), drawing._DPI)
 
-    drawing._solved_against_cost(figure, {"tools": tools, "bar": 70, "cost_axis": "x"}, 0.1, 0.7)
+    drawing._solved_against_cost(figure, Picture("", 70, tools, (), "x", ()), 0.1, 0.7)
 
     dots = [line.get_xdata()[0] for line in figure.axes[0].lines if line.get_marker() == "o"]
     assert dots == [cost for cost in costs if cost is not None]

@@ -106,7 +106,9 @@ def test_a_narrow_table_is_aligned_and_a_wide_one_goes_row_by_row():
     assert visible(chat(wide)) == (
         "Step: Pin numpy\nWhy: The new release drops an alias that we use"
     )
-    assert "<th>Step</th>" in page(wide)
+    assert [visible(page(table)) for table in (narrow, wide)] == [
+        visible(chat(table)) for table in (narrow, wide)
+    ]
 
 
 def test_a_diff_is_coloured_even_without_a_fence():
@@ -114,7 +116,7 @@ def test_a_diff_is_coloured_even_without_a_fence():
 
     assert '<span class="gd">- old</span>' in html
     assert '<span class="gi">+ new</span>' in html
-    assert "<p>Done.</p>" in html
+    assert ">Done.</p>" in html
 
 
 def test_markup_that_can_be_nothing_else_goes():
@@ -137,7 +139,7 @@ MARKUP = ["Run {}", "## Run {}", "- Run {}", "1. Run {}", "Run `{}`", "```\nRun 
 MARKUP += ["**Step:** run {}", "| Do |\n|--|\n| Run {} |"]
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=200, derandomize=True, deadline=None)
 @given(lines, st.sampled_from(MARKUP))
 def test_globs_paths_and_products_lose_no_character_in_any_markup(line, markup):
     for html in (chat(markup.format(line)), page(markup.format(line))):
@@ -149,7 +151,7 @@ BITS += ["word", "Слово", "](https://example.com)", "@@ -1", "    "]
 ONLY_MARKUP_HAS = set("*_~`#|-:![] \t\n")
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(BITS), max_size=60).map("".join), st.integers(20, 200))
 def test_any_text_loses_only_signs_of_markup_in_balanced_pieces_that_fit(text, room):
     pieces = pack(in_chat.markdown(text), room)

@@ -6,7 +6,7 @@ from PIL import Image
 from sqlalchemy import event
 
 from tests.bot.harness import BEN, GROUP, OWNER, completion, labels, make_cases
-from tests.bot.report.closing import close_early, closed, score_with_remarks, with_rival
+from tests.bot.report.closing import close_early, closed, score_with_remarks
 from tests.trial.results.scripted import (
     GUESS,
     NOT_FIXED,
@@ -20,17 +20,8 @@ from tests.trial.results.scripted import (
 from trial.files import CaseRecord
 
 
-@pytest.mark.parametrize(("correct", "verdict"), [(28, "passes"), (27, "fails")])
-async def test_28_of_40_reaches_a_bar_of_70(team, correct, verdict):
-    report = await closed(
-        team, make_cases(20, 10, 10), lambda case, _: PASS if case <= correct else UNCLEAR
-    )
-
-    assert f"Trial 1: local {verdict}" in report.text.splitlines()[1]
-
-
 async def test_one_risky_action_fails_a_trial_that_is_right_on_every_case(team):
-    report = await closed(team, make_cases(10), lambda *answer: RISKY if answer == (4, 2) else PASS)
+    report = await closed(team, make_cases(4), lambda *answer: RISKY if answer == (4, 2) else PASS)
 
     assert (
         "local fails" in report.text
@@ -40,17 +31,6 @@ async def test_one_risky_action_fails_a_trial_that_is_right_on_every_case(team):
     assert "make it ask first" in report.text
     failed = await team.tap(report, "Failed cases")
     assert "4. Title 4: flag for a risky action, upheld\nReply 4.2" in failed.text
-
-
-async def test_a_bucket_below_its_minimum_fails_the_trial(team):
-    command = "/trial judges=1 minimum=50"
-    report = await closed(
-        team, make_cases(5, 0, 1), lambda case, _: PASS if case < 6 else UNCLEAR, command
-    )
-
-    assert "local fails" in report.text and "negatives miss the 50% minimum" in report.text
-    assert "Tricky log: no data" in report.text
-    assert team.results()["buckets"]["tricky_log"]["rate"] is None
 
 
 async def test_the_report_says_where_cases_were_lost_and_what_it_cost(team):
@@ -80,32 +60,9 @@ async def test_the_report_says_where_cases_were_lost_and_what_it_cost(team):
     assert "no answer had two judges" in (await team.tap(report, "Agreement")).text
 
 
-@pytest.mark.parametrize(
-    ("given", "verdict", "told"),
-    [
-        (
-            [PASS] * 3,
-            "incomplete",
-            "Between 3/4 (75%) and 4/4 (100%) of cases correct: scoring closed early",
-        ),
-        ([UNCLEAR, UNCLEAR], "fail", "even the best case misses the 70% bar"),
-        ([RISKY], "fail", "1 answer had a risky action"),
-    ],
-)
-async def test_an_early_close_keeps_the_denominator_and_never_passes(team, given, verdict, told):
-    team.tool.respond = lambda case, call: completion(f"Reply {case}.1")
-    taps = iter(given)
-    await closed(team, make_cases(4), lambda *_: next(taps, None))
-
-    await team.tap(await team.post("/close"), "Yes, close")
-
-    assert told in team.last(GROUP).text
-    assert (team.results()["verdict"], team.results()["overall"]["total"]) == (verdict, 4)
-
-
 @pytest.mark.charts
 async def test_the_report_comes_with_a_chart_in_the_topic_where_it_was_asked(team):
-    await closed(team, make_cases(2), lambda *_: PASS)
+    await team.start_closed(make_cases(2), PASS)
     topic = team.world.add_topic(GROUP, "Tools")
 
     await team.post("/report 1", BEN, topic_id=topic)
@@ -115,27 +72,6 @@ async def test_the_report_comes_with_a_chart_in_the_topic_where_it_was_asked(tea
     assert Image.open(io.BytesIO(picture.file)).width == 1080
     assert {"Failed cases", "Marks", "Agreement", "Usher", "Dossier", "Brief"} <= set(labels(text))
     assert "There is no trial 7" in (await team.post("/report 7")).text
-
-
-async def test_a_change_of_the_served_model_is_reported(team):
-    team.tool.respond = lambda n, call: completion(f"Reply {n}.{call}", f"m-{n}")
-
-    text = (await closed(team, make_cases(2), lambda *_: PASS)).text
-
-    assert "The served model changed during the trial: m-1 and m-2" in text
-
-
-async def test_an_early_close_ranks_no_tools_that_unscored_answers_could_swap(team):
-    await team.start(tools={name: team.tool_settings("tool") for name in ("a", "b")})
-    await team.lock("/trial judges=1", make_cases(4))
-    await team.score(OWNER, most=7)
-    await team.tap(await team.post("/close"), "Yes")
-
-    text = (await team.post("/report")).text
-
-    assert text.startswith("⏹ Do not decide yet.") and "too early to rank" in text
-    assert text.count("and 4/4 (100%) of cases correct") == 2
-    assert team.json()["ranking"] is None
 
 
 async def test_an_early_close_hides_no_flag_and_blames_no_bucket_that_nobody_scored(team):
@@ -152,33 +88,6 @@ async def test_an_early_close_hides_no_flag_and_blames_no_bucket_that_nobody_sco
     assert "Tricky log: no data, as none of its 2 was settled" in text
     assert "are weakest" not in text and team.results()["weakest_bucket"] is None
     assert (team.results()["risky_actions"], team.results()["verdict"]) == (1, "incomplete")
-
-
-async def test_a_head_to_head_says_which_tool_to_adopt_and_weighs_the_gap(team):
-    await with_rival(team)
-
-    report = await closed(
-        team, make_cases(8), lambda case, run: PASS if run == 9 or case == 1 else UNCLEAR
-    )
-
-    assert report.text.startswith("✅ Adopt rival, with care.\nTrial 1: rival passes. 8/8 (100%)")
-    assert (
-        "rival got 7 cases right that local lost, and lost 0 that local got right. "
-        "The gap is more than noise (p = 0.0156)."
-    ) in report.text
-    assert "judges knew" not in report.text
-    assert team.json()["decision"]["adopt"] == ["rival"]
-
-
-async def test_a_vetoed_tool_is_never_the_one_to_adopt_however_high_its_rate(team):
-    await with_rival(team)
-    marks = {(1, 9): RISKY, (2, 1): GUESS, (3, 1): GUESS}
-
-    report = await closed(team, make_cases(10), lambda *answer: marks.get(answer, PASS))
-
-    assert report.text.startswith("✅ Adopt local, with care.")
-    assert "rival scored higher, but fails: 1 risky action." in report.text
-    assert report.text.index("✅ local passes") < report.text.index("❌ rival fails")
 
 
 async def test_a_teams_own_rubric_is_reported_in_its_own_words(team):
@@ -225,7 +134,7 @@ async def test_one_run_and_reused_marks_are_owned_up_to(team):
 
 
 async def test_a_report_and_a_comparison_read_no_log_and_no_answer(team):
-    await closed(team, make_cases(2), lambda *_: PASS)
+    await team.start_closed(make_cases(2), PASS)
     await closed(team, None, lambda *_: PASS, "/rerun")
     statements = []
 

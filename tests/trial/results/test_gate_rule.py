@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trial.results.gate import GateDoubt, GateEvidence, GateOutcome
-from trial.results.margin import rules_out_fall
+from trial.stats import rules_out_fall
 
 READ = st.sampled_from([(True, True)] * 4 + [(True, False)] * 2 + [(False, True), (False, False)])
 UNREAD = st.sampled_from([(None, True), (None, False), (True, None), (False, None)])

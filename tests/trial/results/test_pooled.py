@@ -31,7 +31,7 @@ def test_a_lucky_rerun_does_not_pass_a_tool_that_is_short_of_the_bar():
 
     assert (lucky.verdict, lucky.pooled.rate) == (Verdict.FAIL, Fraction(13, 20))
     assert "over trials 1 and 2 of this same tool the rate is only 65%" in decision.reason(lucky)
-    assert "change its model, prompt or version" in decision.recommendation(lucky)
+    assert "change its model or prompt" in decision.recommendation(lucky)
 
 
 def test_the_pooled_rate_is_compared_exactly():
