@@ -48,7 +48,8 @@ def begin(turn: Turn) -> None:
     album = turn.incoming.content.album
     same_album = (each for each in drafts.of(turn.reader, turn.user_id) if each.album == album)
     draft = (next(same_album, None) if album else None) or _new_draft(turn)
-    draft.album, word_count = album, _take_bucket(turn, draft) if turn.incoming.command else 0
+    draft.album = album
+    word_count = _take_bucket(turn, draft) if turn.incoming.command else 0
     _add_input(turn, draft, after_words=word_count, quoted=bool(turn.incoming.command))
     _show(turn, draft)
 

@@ -10,7 +10,8 @@ from trial.errors import Refused
 _ORDER = (
     *("case", "cases", "import", "review", "redact", "cancel", "answer", "score"),
     *("report", "compare", "export", "ask", "note", "correct", "signals", "audit"),
-    *("setup", "trial", "rerun", "repeat", "resume", "reconcile", "close", "abandon", "team"),
+    *("setup", "trial", "rerun", "repeat", "resume", "withdraw", "reconcile", "close", "abandon"),
+    "team",
 )
 _DAILY = ("ask", "note", "correct", "signals", "audit")
 _PLACES = {"private": "It works in private chat.", "group": "It works in the team's group."}
@@ -77,6 +78,6 @@ def cancel(turn: Turn) -> None:
 
 COMMANDS = {
     "help": Route(show_help, "What I can do", example="/help case", queue="help"),
-    "cancel": Route(cancel, "Drop my open question, or discard your draft", example="/cancel"),
+    "cancel": Route(cancel, "Drop my open question, or discard your draft"),
 }
 BUTTONS = {"cancel": Route(cancel)}

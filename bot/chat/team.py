@@ -6,18 +6,17 @@ from sqlalchemy.exc import IntegrityError
 
 from bot.chat import case
 from bot.report.precision import HIDDEN
-from bot.telegram import html, members
+from bot.telegram import html, members, outbox
 from bot.telegram.html import button
 from bot.telegram.incoming import Incoming
 from bot.telegram.route import Route, declared, opens_by_link
-from bot.telegram.turn import STALE, Turn
-from db.tables.base import GENERAL_TOPIC
+from bot.telegram.turn import Turn
 from db.tables.team import Member
 from trial import team
 from trial.errors import Refused
 from trial.team import Role
 from trial.text import clean, excerpts
-from usher.topics import NO_GROUP, Topic
+from usher.topics import NO_GROUP
 
 CLAIM = "claim_"
 _NEXT_SET_UP = "Add me to your team's group, make me an admin, and send /setup there."
@@ -71,7 +70,7 @@ def _is_claim(incoming: Incoming) -> bool:
 def _claim(turn: Turn, token: str) -> None:
     if not team.spend_claim(turn.session, token):
         raise Refused("That link has been used or replaced. Ask an owner to add you.")
-    team.set_role(members.enrol(turn.session, turn.services, turn.incoming), team.Role.OWNER)
+    team.set_role(members.enrol(turn.session, turn.services, turn.incoming), Role.OWNER)
     turn.say(html.bold("You are this bot's owner now."), _NEXT_SET_UP)
 
 
@@ -90,17 +89,15 @@ def show_team(turn: Turn) -> None:
 
 
 def change_member(turn: Turn) -> None:
-    wanted, action = turn.word(0), turn.word(1)
-    member = next((m for m in team.members(turn.session) if str(m.user_id) == wanted), None)
-    if member is None or action not in ("show", *_CHOICES):
-        raise Refused(STALE)
+    everyone = {str(member.user_id): member for member in team.members(turn.session)}
+    member = everyone[turn.choice(0, everyone)]
     team.check_may_change(member, turn.user_id, turn.services.settings.owners)
-    if action == "show":
+    if turn.word(1) == "show":
         _offer(turn, member)
         return
-    role = Role(action)
+    role = turn.choice(1, Role)
     if role is not team.role_of(member) and role in _TOLD:
-        turn.say(_TOLD[role], to=Topic(member.user_id, GENERAL_TOPIC))
+        turn.say(_TOLD[role], to=outbox.private(member.user_id))
     team.set_role(member, role)
     _show_page(turn, 0)
 
@@ -144,9 +141,9 @@ def _describe(member: Member, owner: bool) -> str:
 
 
 COMMANDS = {
-    "setup": Route(setup, "Make this a group of the team", "group", owner=True, example="/setup"),
-    "start": Route(start, "Join the team", example="/start", for_anyone=_is_claim),
-    "team": Route(show_team, "Add owners, remove members", "private", owner=True, example="/team"),
+    "setup": Route(setup, "Make this a group of the team", "group", owner=True),
+    "start": Route(start, "Join the team", for_anyone=_is_claim),
+    "team": Route(show_team, "Add owners, remove members", "private", owner=True),
 }
 BUTTONS = {
     "team": Route(show_team, where="private", owner=True),

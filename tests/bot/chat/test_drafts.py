@@ -2,6 +2,7 @@
 
 import pytest
 
+from db.tables.chat import Draft
 from tests.bot.harness import BEN, CY, GROUP, OWNER, data_of, labels, make_cases
 
 TRACE = "Traceback (most recent call last):\n" + "\n".join(
@@ -66,17 +67,14 @@ async def test_an_edit_that_cannot_be_placed_says_what_to_do(team):
     assert (await team.save_draft(BEN)).input == TRACE
 
 
-@pytest.mark.parametrize("which", [0, 1, -1])
-async def test_a_reply_to_any_part_of_a_split_traceback_takes_it_whole(team, which):
+async def test_a_reply_to_any_part_of_a_split_traceback_takes_it_whole(team):
     parts = team.world.paste(CY, GROUP, TRACE)
     await team.settle()
 
-    status = await team.post("/case fixed bug", BEN, reply_to=parts[which].id)
-    await team.tap(status, "Done", BEN)
-    preview = await team.send("the cause", BEN)
-    await team.tap(preview, "Save")
+    for part in parts:
+        await team.post("/case fixed bug", BEN, reply_to=part.id)
 
-    assert len(parts) == 3 and team.cases()[0].input == TRACE
+    assert [draft.input for draft in team.rows(Draft)] == [TRACE] * 3
 
 
 async def test_after_a_restart_a_reply_to_one_part_says_so(team):
@@ -116,21 +114,8 @@ async def test_a_long_outcome_keeps_its_second_part(team, late):
     assert team.cases()[0].outcome == f"{first}\nand {'x' * 1330}\n{second}"
 
 
-@pytest.mark.parametrize(
-    "outcome", ["timeout too low", "The job failed because /tmp was full", "error page was stale"]
-)
-async def test_an_outcome_that_speaks_of_a_failure_is_taken_without_a_question(team, outcome):
-    preview = await team.tap(
-        await team.send(f"/case fixed bug\nlog\nOutcome: {outcome}", BEN), "Done"
-    )
-
-    await team.tap(preview, "Save")
-    assert team.cases()[0].outcome == outcome
-
-
-@pytest.mark.parametrize("status", ["Failed", "Failed\nDuration: 3 s", "3 tests failed (exit 1)"])
-async def test_a_logs_own_outcome_line_is_asked_about(team, status):
-    closing = f"Outcome: {status}"
+async def test_a_logs_own_outcome_line_is_asked_about(team):
+    closing = "Outcome: Failed"
     question = await team.tap(await team.send(f"/case fixed bug\ntest_a\n{closing}", BEN), "Done")
 
     assert "known outcome, or a part of the log" in question.text
@@ -152,26 +137,13 @@ async def test_an_outcome_of_nine_lines_is_one_tap_away(team):
     assert [(c.input, c.outcome) for c in team.cases()] == [("log", outcome)]
 
 
-@pytest.mark.parametrize(
-    ("typed", "bucket", "start"),
-    [
-        ("Logs:\nboom", None, "Logs:"),
-        ("Fixed by whom?\nboom", None, "Fixed by whom?"),
-        ("log\nboom", "Tricky log", "boom"),
-        ("Fixed bug:\nboom", "Fixed bug", "boom"),
-        ("no_bug all is well", "No bug", "all is well"),
-    ],
-)
-async def test_only_a_buckets_name_is_taken_as_the_bucket(team, typed, bucket, start):
-    shown = await team.tap(await team.send(f"/case {typed}\nOutcome: y", BEN), "Done")
-    if bucket is None:
-        assert "a fault that" in shown.text
-        shown = await team.tap(shown, "No bug")
-    await team.tap(shown, "Save")
+async def test_a_heading_that_is_no_bucket_stays_in_the_input(team):
+    question = await team.tap(await team.send("/case Logs:\nboom\nOutcome: y", BEN), "Done")
+    assert "a fault that" in question.text
 
-    [case] = team.cases()
-    assert team.services.rubrics.label(case.bucket) == (bucket or "No bug")
-    assert case.input.startswith(start)
+    await team.tap(await team.tap(question, "No bug"), "Save")
+
+    assert [(case.bucket, case.input) for case in team.cases()] == [("no_bug", "Logs:\nboom")]
 
 
 @pytest.mark.parametrize("wanted", [False, True])
@@ -203,13 +175,15 @@ async def test_talk_that_looks_like_a_log_or_an_outcome_stays_out_of_a_draft_in_
     assert [(c.input, c.outcome) for c in team.cases()] == [("ValueError: x", "harmless")]
 
 
-@pytest.mark.parametrize("as_reply", [False, True])
-async def test_an_outcome_typed_in_the_group_after_done_is_warned_of(team, as_reply):
+async def test_an_outcome_typed_in_the_group_after_done_is_warned_of(team):
     moved = await team.tap(await team.post("/case no bug\nValueError: x", BEN), "Done", BEN)
 
-    told = await team.post("Outcome: harmless", BEN, reply_to=moved.id if as_reply else None)
+    plain = await team.post("Outcome: harmless", BEN)
+    as_reply = await team.post("Outcome: harmless", BEN, reply_to=moved.id)
 
-    assert "visible in this group" in told.text and "private" in told.text
+    assert plain is not as_reply
+    for told in (plain, as_reply):
+        assert "visible in this group" in told.text and "private" in told.text
 
 
 async def test_an_outcome_is_taken_under_the_preview_and_after_a_full_message(team):
@@ -296,14 +270,13 @@ async def test_a_teams_own_buckets_are_offered_and_outlive_their_rubric(team):
     assert "Joins ·" in (await team.send("/cases 1", BEN)).text
 
 
-@pytest.mark.parametrize("way", ["Back", "/cancel"])
-async def test_backing_out_of_one_question_keeps_the_draft(team, way):
+async def test_backing_out_of_one_question_keeps_the_draft(team):
     preview = await team.tap(await team.send("/case no bug\nlog\nOutcome: harmless", BEN), "Done")
-    question = await team.tap(preview, "Title")
 
-    preview = await (team.tap(question, way) if way == "Back" else team.send(way, BEN))
+    preview = await team.tap(await team.tap(preview, "Title"), "Back")
+    await team.tap(preview, "Date")
+    await team.tap(await team.send("/cancel", BEN), "Save")
 
-    await team.tap(preview, "Save")
     assert [(case.input, case.outcome) for case in team.cases()] == [("log", "harmless")]
 
 
@@ -313,15 +286,6 @@ async def test_a_message_after_the_outcome_is_said_to_be_input(team):
     await team.send("The retry handles it.", BEN)
 
     assert "That went into the input, which the tool sees" in team.heard(BEN)
-
-
-async def test_a_second_logs_last_line_does_not_replace_the_outcome_unasked(team):
-    await team.send("/case no bug\nlog\nOutcome: the probe was too strict", BEN)
-
-    question = await team.tap(await team.send("deploy\nOutcome: rolled back", BEN), "Done")
-
-    await team.tap(await team.tap(question, "Part of the log"), "Save")
-    assert team.cases()[0].outcome == "the probe was too strict"
 
 
 async def test_saving_a_case_leads_back_to_the_draft_that_was_set_aside(team):

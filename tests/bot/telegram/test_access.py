@@ -8,7 +8,7 @@ REFUSED = "only for members of its team"
 
 
 async def test_a_stranger_gets_nothing_from_any_command(team):
-    await team.lock(records=make_cases(1))
+    await team.start_scoring("/trial judges=1", make_cases(1))
 
     for command in COMMANDS:
         await team.send(f"/{command}", STRANGER)
@@ -20,7 +20,7 @@ async def test_a_stranger_gets_nothing_from_any_command(team):
 
 @pytest.mark.parametrize("announce", [True, False])
 async def test_someone_who_left_cannot_use_their_open_card(team, announce):
-    await team.lock(records=make_cases(1))
+    await team.start_scoring("/trial judges=1", make_cases(1))
     card = await team.send("/score", BEN)
 
     team.world.leave(BEN, GROUP, announce=announce)
@@ -56,7 +56,7 @@ async def test_a_member_cannot_use_an_owners_command_or_button(team):
 
 
 async def test_a_judge_cannot_press_another_judges_card(team):
-    await team.lock(records=make_cases(1))
+    await team.start_scoring("/trial judges=1", make_cases(1))
     card = await team.send("/score", BEN)
 
     toast = await team.press(team.last(CY), data_of(card, "Both right"))
@@ -64,30 +64,15 @@ async def test_a_judge_cannot_press_another_judges_card(team):
     assert "not yours" in toast
 
 
-@pytest.mark.parametrize(
-    "data",
-    [
-        "",
-        "x",
-        "first",
-        "first:{}:99",
-        "second:{}:15",
-        "second:{}:-1",
-        "undo:{}:card",
-        "first:{}:²",
-        "draft:1:save",
-        "lock:7:x",
-        "case:99999999999999999999",
-        "page:1:failed",
-        "page:1:dossier",
-    ],
-)
-async def test_a_forged_button_is_refused_and_changes_nothing(team, data):
-    await team.lock("/trial judges=1", make_cases(1))
+async def test_a_forged_button_is_refused_and_changes_nothing(team):
+    await team.start_scoring("/trial judges=1", make_cases(1))
     card = await team.send("/score")
     token = data_of(card, "Skip").split(":")[1]
+    of_cards = ("mark:{}:99:0", "mark:{}:15:1", "mark:{}:-1:0", "mark:{}:²:0", "undo:{}:card")
+    others = ("draft:1:save", "lock:7:x", f"case:{'9' * 20}", "page:1:failed", "page:1:dossier")
 
-    assert await team.press(card, data.format(token))
+    for data in ("", "x", "mark", *of_cards, *others):
+        assert await team.press(card, data.format(token)), data
 
     assert team.last(OWNER) is card and card.edits == 0
     assert team.json()["progress"]["scores_done"] == 0

@@ -91,7 +91,7 @@ async def test_a_member_who_floods_a_group_does_not_starve_the_others(team):
 
 async def test_a_tap_that_cannot_be_stored_never_says_saved(team):
     team.expects_errors = True
-    await team.lock("/trial judges=1", make_cases(1))
+    await team.start_scoring("/trial judges=1", make_cases(1))
     card = await team.tap(await team.send("/score"), "Both right")
 
     def full_disk(connection):
@@ -158,7 +158,7 @@ async def test_news_goes_to_general_when_its_topic_is_gone_and_past_a_blocked_ju
 
 
 async def test_a_press_on_a_deleted_card_still_counts(team):
-    await team.lock(records=make_cases(1))
+    await team.start_scoring("/trial judges=1", make_cases(1))
     card = await team.send("/score")
     team.world.delete(OWNER, card.id)
 
@@ -182,7 +182,7 @@ async def test_a_second_bot_on_the_same_database_or_token_says_so(team, tmp_path
 
 
 async def test_news_goes_to_a_group_that_the_bot_is_still_in(team):
-    await team.lock("/trial judges=1", make_cases(1))
+    await team.start_scoring("/trial judges=1", make_cases(1))
     team.world.add_group(-77, "New", [OWNER])
     await team.send("/setup", OWNER, -77)
     team.world.leave(team.world.bot.id, GROUP)

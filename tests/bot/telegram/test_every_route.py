@@ -119,7 +119,7 @@ class TeamNoteInGroup(TeamNote):
 class Answer(Door):
     async def prepare(self):
         await self.team.start(tools={"plugin": {"kind": "manual"}})
-        await self.team.lock("/trial plugin", make_cases(20))
+        await self.team.lock("/trial plugin", make_cases(5))
 
     async def open(self):
         await self.team.send("/answer", BEN)
@@ -225,27 +225,38 @@ async def reply_with_the_command(door, message):
 
 
 SPLITS = (split_by_the_client, split_anywhere, split_and_late, split_and_replied_to)
-REPLIES = (replied_to, split_and_replied_to, as_a_file_replied_to)
-OTHERS = (whole, as_a_file, as_an_album, as_a_caption, with_a_hidden_link, edited)
-DOORS = (
-    *(CaseInput, CaseInputInGroup, CaseOutcome, Ask, FollowUp, Correct),
-    *(TeamNote, TeamNoteInGroup, Answer, NoteOnCard),
+# What becomes of a late part and of an edit is each door's own code, so every door takes those.
+# `intake` reads the others, so two doors that call it alike take every other one.
+AT_EVERY_DOOR = (split_and_late, edited)
+DIRECT = (
+    *(whole, as_a_file, as_an_album, as_a_caption, with_a_hidden_link),
+    *(split_by_the_client, split_anywhere),
 )
+WITH_REPLIES = (*DIRECT, replied_to, split_and_replied_to, as_a_file_replied_to)
+DOORS = {
+    CaseInput: WITH_REPLIES[::2],
+    CaseInputInGroup: WITH_REPLIES[1::2],
+    CaseOutcome: DIRECT,
+    Ask: WITH_REPLIES[::2],
+    Correct: WITH_REPLIES[1::2],
+    FollowUp: DIRECT[1::2],
+    NoteOnCard: DIRECT[::2],
+    TeamNote: WITH_REPLIES[1::2],
+    TeamNoteInGroup: WITH_REPLIES[::2],
+    Answer: DIRECT,
+}
 
 
 def without_white_space(text):
     return "".join((text or "").split())
 
 
-@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("kind", DOORS, ids=lambda kind: kind.__name__)
-async def test_a_text_is_stored_as_it_was_or_named_as_not_used(team, kind, seed):
-    door, rng = kind(team), random.Random(f"{kind.__name__} {seed}")
-    routes = [*dict.fromkeys((*OTHERS, *SPLITS, *REPLIES))]
+async def test_a_text_is_stored_as_it_was_or_named_as_not_used(team, kind):
+    door, rng = kind(team), random.Random(kind.__name__)
+    routes = [*AT_EVERY_DOOR, *DOORS[kind]]
     await door.prepare()
     for route in rng.sample(routes, len(routes)):
-        if route in REPLIES and not door.command:
-            continue
         team.clock.advance(minutes=1)
         await door.open()
         before = {chat: len(team.from_bot(chat)) for chat in (BEN, GROUP)}

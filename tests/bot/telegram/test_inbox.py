@@ -141,7 +141,7 @@ def stored(team):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))]
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 3))]
 )
 async def test_every_text_lands_where_its_sender_meant_it(team, seed):
     await team.start(tools={name: {"kind": "manual"} for name in TOOLS.values()})

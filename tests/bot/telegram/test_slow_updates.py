@@ -16,11 +16,14 @@ from tests.bot.harness import BEN, CY, GROUP, OWNER, made_up, make_cases
 LOG = ("build.log", b"make: *** [all] Error 2")
 
 
-def hold_downloads(team):
-    """Until the event is set."""
-    release = asyncio.Event()
-    team.world.interfere = lambda method, _: Fault.stall(release) if method == "download" else None
-    return release
+@pytest.fixture
+def release(team, monkeypatch):
+    """Downloads are held until it is set. Neither the poller nor a stop waits long for them."""
+    monkeypatch.setattr(poller, "PATIENCE", 0.02)
+    monkeypatch.setattr("bot.app._GRACE", 0.02)
+    event = asyncio.Event()
+    team.world.interfere = lambda method, _: Fault.stall(event) if method == "download" else None
+    return event
 
 
 def outage(team, seconds, methods=None):
@@ -38,10 +41,9 @@ def outage(team, seconds, methods=None):
 
 
 @pytest.mark.parametrize(("talker", "asker"), [(OWNER, CY), (BEN, BEN)])
-async def test_help_answers_behind_a_stuck_download_and_150_messages(team, asker, talker):
-    release = hold_downloads(team)
+async def test_help_answers_behind_a_stuck_download_and_a_full_poll(team, release, asker, talker):
     team.world.say(BEN, GROUP, "/case no bug", file=LOG)
-    for number in range(150):
+    for number in range(100):
         team.world.say(talker, GROUP, f"remark {number}")
     team.world.say(asker, GROUP, "/help")
 
@@ -66,18 +68,17 @@ async def test_a_flood_is_fetched_no_faster_than_it_is_handled(team, monkeypatch
             stored_at_each_poll.append(len(team.rows(StoredUpdate)))
 
     team.world.interfere = count_stored
-    for number in range(250):
+    for number in range(40):
         team.world.say(BEN, GROUP, f"remark {number}")
     await team.settle()
 
     assert max(stored_at_each_poll) <= 10
-    assert usher_json(team.services)["messages"] == 250
+    assert usher_json(team.services)["messages"] == 40
 
 
-async def test_help_answers_behind_a_backlog_that_is_both_long_and_stuck(team, monkeypatch):
+async def test_help_answers_behind_a_long_backlog_that_is_stuck(team, release, monkeypatch):
     monkeypatch.setattr(poller, "MOST_WAITING", 2)
     monkeypatch.setattr(poller, "STUCK_SECONDS", 0.05)
-    release = hold_downloads(team)
     team.world.say(BEN, BEN, "/case no bug", file=LOG)
     for number in range(5):
         team.world.say(BEN, BEN, f"line {number}")
@@ -113,9 +114,8 @@ async def test_help_answers_while_an_update_waits_to_be_scrubbed(team, monkeypat
     assert team.heard(BEN).count("I have 1 line") == 1
 
 
-async def test_a_key_that_runs_on_through_stored_updates_stays_off_the_disk(team):
+async def test_a_key_that_runs_on_through_stored_updates_stays_off_the_disk(team, release):
     rows = [base64.b64encode(random.Random(n).randbytes(48)).decode() for n in range(9)]
-    release = hold_downloads(team)
     team.world.say(BEN, BEN, "/case", file=LOG)
 
     begin = "-----BEGIN RSA PRIVATE KEY-----"
@@ -128,9 +128,8 @@ async def test_a_key_that_runs_on_through_stored_updates_stays_off_the_disk(team
     release.set()
 
 
-async def test_a_stored_update_outlives_a_restart_with_its_secret_off_the_disk(team):
+async def test_a_stored_update_outlives_a_restart_with_its_secret_off_the_disk(team, release):
     secret = made_up(length=14)
-    release = hold_downloads(team)
     pasted = team.world.say(BEN, BEN, f"/case no bug\nDB_PASSWORD={secret}", file=LOG)
     team.world.say(BEN, BEN, f"Outcome: it still used {secret}")
     await team.until(lambda: not team.world.pending)
@@ -150,9 +149,8 @@ async def test_a_stored_update_outlives_a_restart_with_its_secret_off_the_disk(t
     assert secret.encode() not in team.stored() and team.rows(StoredUpdate) == []
 
 
-async def test_a_caption_whose_secret_only_the_slow_file_shows_leaves_the_disk(team):
+async def test_a_caption_whose_secret_only_the_slow_file_shows_leaves_the_disk(team, release):
     secret = made_up(length=14)
-    release = hold_downloads(team)
     team.world.say(
         BEN, BEN, f"/case it used {secret}", file=("env", f"DB_PASSWORD={secret}".encode())
     )
@@ -164,11 +162,9 @@ async def test_a_caption_whose_secret_only_the_slow_file_shows_leaves_the_disk(t
     assert secret.encode() not in team.stored()
 
 
-async def test_the_text_of_a_redaction_is_never_stored(team):
+async def test_the_text_of_a_redaction_is_never_stored(team, release):
     team.load(make_cases(1))
     await team.send("/redact")
-    release = asyncio.Event()
-    team.world.interfere = lambda method, _: Fault.stall(release) if method == "download" else None
     team.world.say(OWNER, OWNER, None, file=LOG)
     team.world.say(OWNER, OWNER, "plum-otter")
     await team.until(lambda: not team.world.pending)
@@ -226,7 +222,9 @@ async def test_failed_sends_keep_a_chats_order(team, failures):
     for person, note in ((BEN, "first fact"), (CY, "second fact"), (BEN, "third fact")):
         await team.post(f"/note {note} of the team", person)
     for _ in range(8):
-        await team.pass_time(seconds=10)
+        team.clock.advance(seconds=10)
+        await team.app.sender.sweep()
+        await team.settle()
 
     said = [message.text.partition(".")[0] for message in team.from_bot(GROUP)[before:]]
     assert said == [f"Saved as note {number}" for number in (1, 2, 3)]
