@@ -11,8 +11,8 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy.exc import OperationalError
-from sqlmodel import col, delete
+from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlmodel import Session, col, delete
 from telegram import Bot
 from telegram.error import TelegramError
 
@@ -64,6 +64,13 @@ class Handling:
             if incoming.private or incoming.command or incoming.query_id:
                 self._spawn(self._apologise(incoming, str(reason)))
             return Outcome()
+
+    async def was_used(self, incoming: Incoming) -> bool:
+        """Whether a message has been answered already, with just these parts."""
+        with suppress(DBAPIError):  # handling it will tell of that
+            row = await self._services.database.look(Session.get, Handled, incoming.key)
+            return bool(row and row.was_used and row.part_count == len(incoming.content.parts))
+        return False
 
     async def change_team(self, change: members.Change) -> None:
         with suppress(_GaveUp):
@@ -157,8 +164,8 @@ def transact(services: Services, bot: ThreadBot, incoming: Incoming, standing: S
 
 def _is_news(turn: Turn, handled: Handled | None) -> bool:
     """Telegram may send an update again, and also tells of edits that leave the text as it was."""
-    if not turn.incoming.edited:
-        return handled is None
+    if not turn.incoming.edited:  # an album may have been passed over before its command came
+        return handled is None or (is_command(turn.incoming) and not handled.was_used)
     if handled and handled.was_used:
         return handled.checksum != turn.incoming.content.parts[0].checksum
     return turn.now - turn.incoming.content.at < inbox.HANDLED_KEPT
@@ -211,6 +218,6 @@ def _save(turn: Turn, incoming: Incoming) -> None:
         )
         for part in parts
     ]
-    if len(rows) > 1:  # an album's first files may have been noted before its command came
+    if len(rows) > 1:  # its first parts may have been noted as passed over
         turn.session.exec(delete(Handled).where(col(Handled.key).in_([row.key for row in rows])))
     turn.session.add_all(rows)

@@ -234,9 +234,12 @@ class Poller:
             await asyncio.to_thread(flush_log, self._database)
 
     async def _gather(self, first: _Arrival) -> Incoming:
-        """An update with the parts that come right after it. The inbox places any later ones."""
+        """An update with the parts that come right after it. The inbox places any later ones.
+
+        One that Telegram has sent again gets no more parts than it had, or they would be dropped.
+        """
         incoming, first.begun = first.incoming, True
-        while pastes.end_of(incoming):
+        while pastes.end_of(incoming) and not await self._handling.was_used(incoming):
             if self._next_after(first) is None:
                 await self._services.clock.sleep(_NEXT_PART_SECONDS)
             later = self._next_after(first)

@@ -68,6 +68,17 @@ async def test_an_album_of_logs_is_one_case_whichever_has_the_caption(team, chat
     assert [case.input for case in team.cases()] == ["first\nlog\nsecond лог"]
 
 
+async def test_an_albums_caption_counts_when_it_comes_after_the_files_were_passed_over(team):
+    album = {"media_group_id": "9"}
+    for name in "ab":
+        team.world.say(BEN, GROUP, file=(f"{name}.log", name.encode()), extra=album)
+    await team.settle()
+
+    status = await team.post("/case no bug", BEN, file=("c.log", b"c"), extra=album)
+
+    assert "I have 3 lines" in status.text
+
+
 async def test_in_a_group_the_outcome_is_asked_for_in_private(team):
     topic = team.world.add_topic(GROUP, "CI")
     log = team.world.say(OWNER, GROUP, TRACE, topic_id=topic)

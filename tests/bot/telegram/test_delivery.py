@@ -69,6 +69,22 @@ async def test_an_update_that_comes_twice_acts_once(team):
     assert (await team.tap(team.last(OWNER), "Done")).text.count("one line") == 2  # title and input
 
 
+async def test_a_part_is_not_lost_behind_one_that_comes_again(team):
+    start = "word " * 815 + "end"
+    team.world.say(BEN, BEN, "/case no bug\nOutcome: fine")
+    team.world.say(BEN, BEN, start)
+    first_part = team.world.pending[-1]
+    await team.settle()
+    await team.stop()
+
+    team.world.redeliver(first_part)
+    team.world.say(BEN, BEN, "and the rest of that long paste")
+    await team.start()
+    await team.settle()
+
+    assert (await team.save_draft(BEN)).input == f"{start} and the rest of that long paste"
+
+
 async def test_a_member_who_floods_a_group_does_not_starve_the_others(team):
     limit_ends, faults = asyncio.Event(), [Fault.flood(60)]
     team.clock.sleep = lambda _: limit_ends.wait()
