@@ -83,10 +83,12 @@ def write_for(
     tests = [_test(number, record) for number, record in cases.items()]
     # promptfoo takes no list of tests for a configuration, and no configuration for a list.
     if suffix == ".csv" or not path.name.lower().startswith("promptfooconfig."):
-        return serialized([*map(_test_row, tests)] if suffix == ".csv" else tests, suffix), (
+        how = (
             f"Run it with `promptfoo eval -t {path} --no-cache`, with {{{{input}}}} in your "
-            "prompt. For a whole configuration with the rubric's, export to promptfooconfig.yaml."
+            "prompt. For a whole configuration with the trial's prompt, export to "
+            "promptfooconfig.yaml."
         )
+        return serialized([*map(_test_row, tests)] if suffix == ".csv" else tests, suffix), how
     configuration = {
         "description": "Cases from Blindtrial",
         "prompts": [f"{_literal(prompt)}\n\n{{{{input}}}}".lstrip()],
@@ -94,10 +96,11 @@ def write_for(
         "providers": [{"id": "echo", "config": {"showThinking": False}}],
         "tests": tests,
     }
-    return serialized(configuration, suffix), (
+    how = (
         "Put your provider's id in place of `echo`, and run "
         f"`promptfoo eval -c {path} --grader PROVIDER --no-cache -o out.json`."
     )
+    return serialized(configuration, suffix), how
 
 
 def _fields(record: CaseRecord) -> Fields:
@@ -125,6 +128,7 @@ def _escaped(entry: Fields, *, is_delimited: bool) -> Fields:
 
 
 def serialized(value: Any, suffix: str, columns: Sequence[str] = ()) -> bytes:
+    """As it is: the caller sees to it that no cell of a table can run as a formula."""
     if suffix in (".csv", ".tsv"):
         text, names = io.StringIO(), _all_columns(value, columns)
         writer = csv.DictWriter(text, names, delimiter="," if suffix == ".csv" else "\t")
