@@ -83,3 +83,12 @@ def test_results_of_a_teams_own_configuration_match_by_any_variable(match):
     found, said = match(of_promptfoo([promptfoo_results()[0] | own]))
 
     assert found == [2] and "its prompt is not the plan's" in said
+
+
+def test_a_word_that_was_redacted_from_the_input_leaves_the_answer(scrubber):
+    case = LockedCase(1, 1, "ask [REDACTED] why", None, None, has_check=False, needs_diff=False)
+    file = answers_in([{"input": "ask tangerine why", "answer": "Only tangerine knows"}])
+
+    [brought] = AnswerImport(file, TOOL, [case], scrubber).brought
+
+    assert brought.reply.text == "Only [REDACTED] knows"

@@ -118,7 +118,7 @@ def test_a_workbook_that_unpacks_to_millions_of_cells_is_refused(refusal):
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(refusal, monkeypatch):
     monkeypatch.setattr(sources, "MAX_FILE_BYTES", 100_000)
-    data = saved(book(A=[HEADER, ["bug", "LOG", "b"]]), "LOG", "x" * 100_000)
+    data = saved(book(A=[[*HEADER, "notes"], ["bug", "a", "b", "NOTE"]]), "NOTE", "x" * 100_000)
 
     assert "unpacks to more than" in refusal("a.xlsx", data)
 
