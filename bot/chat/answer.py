@@ -237,8 +237,10 @@ def _save(turn: Turn, deal: Deal, supplied: storing.Supplied | None, verb: str) 
         lines.append(f"Scrubbed: {words.tally(found)}.")
     question = _question(deal)
     revision = dealing.save(session, deal, supplied, turn.now, turn.services.rng)
-    turn.wakes |= {"runs", "news"}
-    if not storing.can_reopen(session, task.tool.trial_id):
+    is_last = not storing.can_reopen(session, task.tool.trial_id)
+    if is_last or (supplied and supplied.patch is not None):  # a diff has a check to run
+        turn.wakes |= {"runs", "news"}
+    if is_last:
         turn.show(html.lines(*lines), "That was the trial's last run. Scoring comes next: /score.")
         return False
     if supplied:

@@ -51,6 +51,20 @@ async def asked(team):
     return team
 
 
+@once
+async def save_the_first(team):
+    await deal_the_first(team)
+    await team.send("One", BEN)
+    await bring(team, "Two")
+
+
+@pytest.fixture
+async def saved(team):
+    """Likewise, and he has saved a reply of two parts for it."""
+    await save_the_first(team)
+    return team
+
+
 def dealt(message):
     assert "Skip" in labels(message), message.text
     return int(re.search(r"job (\d+)", message.text)[1])
@@ -116,7 +130,7 @@ async def test_runs_are_shared_out_and_come_back_after_half_an_hour(team):
 
     assert [dealt(await team.send("/answer", who)) for who in (BEN, CY, BEN)] == [1, 2, 1]
     assert "Others are at work" in (await team.send("/answer", OWNER)).text
-    await team.pass_time(minutes=31)
+    team.clock.advance(minutes=31)
     assert dealt(await team.send("/answer", OWNER)) == 1
 
     await bring(team, "The owner's reply", OWNER)
@@ -214,16 +228,15 @@ async def test_two_long_replies_in_quick_succession_each_go_to_their_own_run(ask
     ("stale", "is_meant"),
     [("One\n\nTwo", True), ("Two", False), ("Find the cause.\n\njob 2 stopped in <module>", False)],
 )
-async def test_a_stale_clipboard_is_queried(asked, stale, is_meant):
-    await asked.send("One", BEN)
-    question = await bring(asked, "Two")
+async def test_a_stale_clipboard_is_queried(saved, stale, is_meant):
+    question = saved.last(BEN)
 
-    assert "identical to" in (await asked.send(stale, BEN)).text
-    query = await asked.tap(question, "Done")
-    assert replies(asked)[1] is None
-    await (asked.tap(query, "Save it anyway") if is_meant else bring(asked, "Three"))
+    assert "identical to" in (await saved.send(stale, BEN)).text
+    query = await saved.tap(question, "Done")
+    assert replies(saved)[1] is None
+    await (saved.tap(query, "Save it anyway") if is_meant else bring(saved, "Three"))
 
-    assert replies(asked)[1] == (stale if is_meant else "Three")
+    assert replies(saved)[1] == (stale if is_meant else "Three")
 
 
 async def test_the_reply_after_a_long_stale_one_is_not_taken_for_its_rest(asked):
@@ -275,41 +288,37 @@ async def test_the_question_ends_with_its_trial(asked):
     assert "no question open" in (await asked.send("A log", BEN)).text
 
 
-async def test_a_reply_to_the_confirmation_adds_to_the_answer(asked):
-    await bring(asked, "One")
+async def test_a_reply_to_the_confirmation_adds_to_the_answer(saved):
+    await saved.send("Three", BEN, reply_to=saved_note(saved, BEN).id)
 
-    await asked.send("Two", BEN, reply_to=saved_note(asked, BEN).id)
-
-    assert replies(asked) == ["One\n\nTwo", None, None]
+    assert replies(saved) == ["One\n\nTwo\n\nThree", None, None]
 
 
-async def test_undo_takes_back_only_the_reply_that_it_was_shown_under(asked):
-    await bring(asked, "thanks")
-    note = saved_note(asked, BEN)
+async def test_undo_takes_back_only_the_reply_that_it_was_shown_under(saved):
+    note = saved_note(saved, BEN)
     undo = note.buttons[0][0].data
 
-    assert dealt(await asked.tap(note, "Undo")) == 1
-    assert asked.rows(Answer) == []
-    await bring(asked, "The real reply")
+    assert dealt(await saved.tap(note, "Undo")) == 1
+    assert saved.rows(Answer) == []
+    await bring(saved, "The real reply")
 
-    assert "out of date" in await asked.press(note, undo)
-    assert replies(asked) == ["The real reply", None, None]
+    assert "out of date" in await saved.press(note, undo)
+    assert replies(saved) == ["The real reply", None, None]
 
 
 @pytest.mark.parametrize("since", ["scoring opened", "half an hour passed"])
-async def test_a_reply_cannot_be_taken_back_for_ever(asked, since):
-    await bring(asked, "First")
-    note = saved_note(asked, BEN)
+async def test_a_reply_cannot_be_taken_back_for_ever(saved, since):
+    note = saved_note(saved, BEN)
     if since == "scoring opened":
-        await bring(asked, "Second")
-        await bring(asked, "Third")
+        await saved.send(None, CY, file=("a.csv", b"case,answer\n2,Second\n3,Third"))
+        assert saved.json()["state"] == "scoring"
     else:
-        await asked.pass_time(minutes=31)
+        saved.clock.advance(minutes=31)
 
-    await asked.tap(note, "Undo")
+    await saved.tap(note, "Undo")
 
-    assert re.search("too late|no more answers", asked.toast)
-    assert replies(asked)[0] == "First"
+    assert re.search("too late|no more answers", saved.toast)
+    assert replies(saved)[0] == "One\n\nTwo"
 
 
 async def test_a_run_without_an_answer_counts_as_an_error(waiting):
@@ -357,7 +366,7 @@ async def test_a_second_run_is_dealt_only_after_the_plans_gap(team):
     await team.send("/answer", BEN)
 
     assert "puts 1 of those runs later" in (await bring(team, "First")).text
-    await team.pass_time(minutes=61)
+    team.clock.advance(minutes=61)
     assert "run 2" in (await team.send("/answer", BEN)).text
 
 
