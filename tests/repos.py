@@ -11,9 +11,12 @@ from db.tables.repos import Candidate, Origin
 from tests.clock import FakeClock
 from trial.cases import candidates
 from trial.graders.check import Checker
+from trial.repos import patches
 from trial.repos.checkout import checkout
 from trial.repos.history import RepoCase
+from trial.repos.results import Status, SuiteScope
 from trial.repos.settings import RepoSettings
+from trial.repos.suite import Suites
 from trial.secrets import Scrubber
 from trial.workspace import seal
 
@@ -23,21 +26,28 @@ TEST = "from calc import add\n\nassert add(2, 3) == 5, f'2 + 3 gave {add(2, 3)}'
 MEND = "sed -i 's/a - b/a + b/' src/calc.py"
 UNITTEST = [sys.executable, "-S", "-m", "unittest", "{{tests}}"]
 SCRUBBER = Scrubber()
-HAS_SEAL = seal.obstacle() is None
+SUM = "tests/test_calc.py::T::test_sum"
+ADDS_UP = "self.assertEqual(calc.add(2, 3), 5)"
 
+_GIT_OPTIONS = ("-c", "protocol.file.allow=always", "-c", "maintenance.auto=false")
+_baselines = {}
 # Without pytest's start-up, a run of these tests takes a few hundredths of a second.
 _RUN_EACH = "import runpy, sys; [runpy.run_path(name) for name in sys.argv[1:]]"
 
 
 class Repo:
-    def __init__(self, path, *init_options):
-        self.path, self.time = path, datetime.now(UTC) - timedelta(days=30)
+    """Its tests run sealed where they can. `sandbox=False` halves the cost of a run."""
+
+    def __init__(self, path, *init_options, sandbox=True):
+        self.path, self.sandbox = path, sandbox
+        self.time = datetime.now(UTC) - timedelta(days=30)
         path.mkdir(parents=True)
-        self.git("init", "--initial-branch=main", *init_options)
+        self.git("init", "--initial-branch=main", "--template=", *init_options)
+        (path / ".git/info").mkdir()
 
     @classmethod
-    def begun(cls, path):
-        repo = cls(path)
+    def begun(cls, path, sandbox=True):
+        repo = cls(path, sandbox=sandbox)
         repo.commit("Begin", {".gitignore": "__pycache__/\nbuild/\n", "README.md": "An app\n"})
         return repo
 
@@ -47,7 +57,7 @@ class Repo:
         for role in ("AUTHOR", "COMMITTER"):
             env |= {f"GIT_{role}_NAME": "Ana", f"GIT_{role}_EMAIL": "ana@localhost"}
             env |= {f"GIT_{role}_DATE": when}
-        command = ["git", "-c", "protocol.file.allow=always", *map(str, arguments)]
+        command = ["git", *_GIT_OPTIONS, *map(str, arguments)]
         done = subprocess.run(command, cwd=self.path, env=env, capture_output=True, check=True)
         return done.stdout.decode().strip()
 
@@ -57,12 +67,16 @@ class Repo:
         self.time += timedelta(hours=1)
         self.git("add", "--all")
         self.git("commit", "--allow-empty", "--message", message)
-        return self.git("rev-parse", "HEAD")
+        return self._head()
+
+    def _head(self):
+        branch = (self.path / ".git/HEAD").read_text().split()[1]
+        return (self.path / ".git" / branch).read_text().strip()
 
     def merge(self, branch, message):
         self.time += timedelta(hours=1)
         self.git("merge", "--no-ff", "--message", message, branch)
-        return self.git("rev-parse", "HEAD")
+        return self._head()
 
     def bug_and_fix(self, name, message=None, prints=""):
         """A function that is wrong in one commit, and right and tested in the next."""
@@ -79,7 +93,7 @@ class Repo:
             "test_files": ["tests/**"],
             "test_modules": ["tests/test_*.py"],
             "env": {"PYTHONPATH": "src"},
-            "sandbox": HAS_SEAL,
+            "sandbox": self.sandbox and seal.obstacle() is None,
         } | changes
 
     def settings(self, **changes):
@@ -95,6 +109,16 @@ def unit_tests(**lines):
     return f"import unittest\nimport calc\n\nclass T(unittest.TestCase):\n{tests}"
 
 
+def unit_case(repo, others=None, test=ADDS_UP, **settings):
+    repo.commit("Start", {"src/calc.py": BROKEN, **(others or {})})
+    files = {"src/calc.py": MENDED, "tests/test_calc.py": unit_tests(sum=test)}
+    return repo.case(repo.commit("Mend it", files), **{"test": UNITTEST} | settings)
+
+
+def appending(path, text):
+    return f"cat >> {path} <<'END'\n{text}\nEND"
+
+
 async def shell(workspace, case, line):
     """Run a line as an agent would, and give its output."""
     settings = case.settings.hiding([case.settings.path])
@@ -103,16 +127,36 @@ async def shell(workspace, case, line):
     return ending.output
 
 
+async def seen(case, line):
+    async with checkout(case, os.environ, SCRUBBER) as workspace:
+        return await shell(workspace, case, line)
+
+
 async def changes_of(case, line):
     async with checkout(case, os.environ, SCRUBBER) as workspace:
         await shell(workspace, case, line)
         return await workspace.changes()
 
 
-async def checks_of(case, *patches):
+async def checks_of(case, *diffs):
     async with aclosing(Checker(os.environ, SCRUBBER)) as checker:
-        baseline = json.loads(json.dumps(await checker.baseline(case)))
-        return [await checker.check(case, baseline, patch) for patch in patches]
+        # As in a trial, the real fix's side runs once a case.
+        key = case.commit, case.fix_commit, case.settings.model_dump_json()
+        if key not in _baselines:
+            _baselines[key] = json.dumps(await checker.baseline(case))
+        return [await checker.check(case, json.loads(_baselines[key]), each) for each in diffs]
+
+
+async def passes_with(case, patch):
+    """One run of the case's tests on the applied patch, where a whole check takes about ten."""
+    async with Suites(os.environ) as suites, suites.open(case) as suite:
+        files, _ = patches.apply(patch, suite.versions.broken, suite.spare, case.settings, SCRUBBER)
+        run = await suite.run(files, SuiteScope.OWN, trusted=False)
+    return set(run.tests.values()) == {Status.PASSED}
+
+
+async def checks_after(case, *lines):
+    return await checks_of(case, *[(await changes_of(case, line)).patch for line in lines])
 
 
 async def after(case, line):

@@ -2,6 +2,9 @@
 
 Its orders are files in the folder that SCRIPT names: `agent` (a shell script), `exception` (the
 name of one), `no-image`, `crash`, `version`, and `hold`, during which no agent ends.
+
+Containers take a second each, so only a task with the pattern in `in-earnest` gets them. In any
+other the agent changes nothing, and the check fails.
 """
 
 import argparse
@@ -69,6 +72,15 @@ def run_task(task, trial, agent, verify=True):
             shutil.copytree(container.root / "logs/verifier", trial / "verifier")
 
 
+def idle(trial):
+    for name, content in {
+        "artifacts/logs/artifacts/changes.json": {"patch": ""},
+        "verifier/check.json": {"result": "failed", "tests": {}, "log": ""},
+    }.items():
+        (trial / name).parent.mkdir(parents=True)
+        (trial / name).write_text(json.dumps(content))
+
+
 def main(script):
     def order(name):
         return (script / name).read_text() if (script / name).exists() else None
@@ -98,7 +110,11 @@ def main(script):
         else:
             shutil.copytree(RECORDED / "agent", trial / "agent")
             agent = "true" if is_check else order("agent")
-            run_task(task, trial, agent, verify=not given.disable_verification)
+            texts = [task / "instruction.md", *task.glob("tests/changes.json")]
+            if re.search(order("in-earnest") or "(?!)", "".join(map(Path.read_text, texts))):
+                run_task(task, trial, agent, verify=not given.disable_verification)
+            else:
+                idle(trial)
         if exception:
             result["exception_info"] = {"exception_type": exception, "exception_message": "Broken."}
         while order("hold") == str(tasks.index(task)):

@@ -2,8 +2,7 @@
 
 import sys
 import time
-from collections.abc import Mapping
-from contextlib import aclosing
+from collections.abc import Awaitable, Mapping
 from datetime import date
 from typing import Annotated
 
@@ -23,7 +22,9 @@ from trial.errors import Refused
 from trial.files import parse_date
 from trial.repos import git, history, trying
 from trial.repos.git import RepoError
+from trial.repos.history import Fix
 from trial.repos.settings import RepoSettings
+from trial.repos.suite import Suites
 from trial.secrets import Scrubber
 from trial.text import excerpts
 
@@ -73,21 +74,46 @@ def mine(
     as_json: AsJson = False,
 ) -> None:
     """A commit is found when one of its tests passes with it, and fails twice without it."""
+    if fault := git.version_fault():
+        raise Refused(fault)
+    try:
+        first_day = None if since is None else parse_date(since)
+    except Refused as refusal:
+        raise Refused(f"--since: {refusal}") from None
     with wired() as services:
-        miner, first_day = _miner(services, repo, rubric, accept=accept), _since(since)
-        started = time.monotonic()
+        settings, buckets = _repository(services, repo), services.rubrics.get(rubric).mined
+        if accept and buckets is None:
+            raise Refused(
+                f"The rubric {rubric} has no `mined` table, so it suggests no buckets. "
+                "Leave out --accept, and choose them with `blindtrial cases review`."
+            )
+        miner = Miner(
+            repo, settings, services.secrets, services.database, services.scrubber, buckets
+        )
+        started, tally = time.monotonic(), miner.tally
+        untried = miner.untried(first_day, most, services.settings.timezone, retry=retry)
         try:
-            finished = until_stopped(_work(services, miner, first_day, most, jobs, retry=retry))
+            finished = until_stopped(_work(miner, untried, jobs))
         except RepoError as error:
             raise Refused(f"[repos.{repo}]: {error}") from None
         seconds = time.monotonic() - started
         kept = keep_suggested(services, repo) if accept else []
-        lines = [*_summary(services, miner, first_day, seconds), *_next_steps(services, kept)]
+        lines = [*_summary(miner, first_day, seconds), *_next_steps(services, kept)]
         if not finished:
             lines.append("Stopped. What was tried is stored, and the same command goes on.")
         print(*lines, sep="\n", file=sys.stderr if as_json else sys.stdout)
         if as_json:
-            print_json(_as_json(miner.tally, len(kept), seconds))
+            print_json(
+                {
+                    "tried": tally.tried,
+                    "found": tally.found,
+                    "dropped": dict(tally.dropped.most_common()),
+                    "passing_runs": tally.false_alarms,
+                    "tried_before": tally.tried_before,
+                    "kept": len(kept),
+                    "seconds": round(seconds, 1),
+                }
+            )
         if not finished:
             sys.exit(_INTERRUPTED)
 
@@ -96,75 +122,55 @@ def show_dropped(
     repo: Repo, commit: Annotated[str | None, Argument(metavar="[COMMIT]")] = None
 ) -> None:
     with wired() as services, services.database.read() as session:
+        rows = mining.dropped_commits(session, repo)
         if commit:
-            row = mining.dropped_commit(session, repo, commit)
-            reason = DropReason(str(row.dropped))
-            print(f"{row.fix_commit} {row.date} {row.subject}")
-            print(f"Dropped: {REASONS[reason]}. {ADVICE[reason]}\n\n{row.log}")
-        elif dropped := mining.dropped_commits(session, repo):
-            for name, day, reason, subject in dropped:
-                print(
-                    f"{name[:10]}  {day}  {REASONS[reason]:<22}  {excerpts.one_line(subject, 50)}"
-                )
-            print(f"For a log: `blindtrial cases dropped {repo} {dropped[0][0][:10]}`")
+            _show_log(repo, commit, [r for r in rows if r.fix_commit.startswith(commit.lower())])
+        elif rows:
+            for row in rows:
+                subject = excerpts.one_line(row.subject, 50)
+                print(f"{row.fix_commit[:10]}  {row.date}  {_ending(row):<22}  {subject}")
+            print(f"For a log: `blindtrial cases dropped {repo} {rows[0].fix_commit[:10]}`")
         else:
-            repo_settings(services.settings.repos, repo)
+            _repository(services, repo)
             print(f"No commit of {repo} has been dropped.")
 
 
-def _miner(services: Services, repo: str, rubric: str, *, accept: bool) -> Miner:
-    if fault := git.version_fault():
-        raise Refused(fault)
-    settings = repo_settings(services.settings.repos, repo)
-    buckets = services.rubrics.get(rubric).mined
-    if accept and buckets is None:
-        raise Refused(
-            f"The rubric {rubric} has no `mined` table, so it suggests no buckets. "
-            "Leave out --accept, and choose them with `blindtrial cases review`."
-        )
-    return Miner(repo, settings, services.secrets, services.database, services.scrubber, buckets)
+def _show_log(repo: str, typed: str, rows: list[MinedCommit]) -> None:
+    if not rows:
+        raise Refused(f"No dropped commit of {repo} starts with {typed}. Check the hash.")
+    if len(rows) > 1:
+        raise Refused(f"Several commits start with {typed}. Give more of the hash.")
+    [row] = rows
+    print(f"{row.fix_commit} {row.date} {row.subject}")
+    print(f"Dropped: {_ending(row)}. {ADVICE[DropReason(str(row.dropped))]}\n\n{row.log}")
 
 
-def _since(typed: str | None) -> date | None:
-    try:
-        return None if typed is None else parse_date(typed)
-    except Refused as refusal:
-        raise Refused(f"--since: {refusal}") from None
+def _ending(row: MinedCommit) -> str:
+    return REASONS[row.dropped] if row.dropped else "found"
 
 
-async def _work(
-    services: Services,
-    miner: Miner,
-    since: date | None,
-    most: int | None,
-    jobs: int,
-    *,
-    retry: bool,
-) -> None:
+async def _work(miner: Miner, untried: Awaitable[list[Fix]], jobs: int) -> None:
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     quiet = not console.is_terminal
     with Progress(*columns, console=console, transient=True, disable=quiet) as progress:
         bar = progress.add_task("Reading the history", total=None)
-        zone = services.settings.timezone
-        fixes = await miner.untried(since, most, zone, retry=retry)
-        if fixes:
+        if fixes := await untried:
             console.print(f"Trying {words.count(len(fixes), 'commit')}, newest first.")
         if len(fixes) > _MANY:
             console.print("Ctrl-C stops and keeps what is found. --most and --since try fewer.")
         progress.update(bar, description="0 found", total=len(fixes))
 
         def show(row: MinedCommit) -> None:
-            ending = REASONS[row.dropped] if row.dropped else "found"
             count = f"{miner.tally.tried:>{len(str(len(fixes)))}}/{len(fixes)}"
             subject = excerpts.one_line(row.subject, 40)
-            console.print(f"{count} {row.fix_commit[:10]} {ending:<22} {subject}")
+            console.print(f"{count} {row.fix_commit[:10]} {_ending(row):<22} {subject}")
             progress.update(bar, advance=1, description=f"{miner.tally.found} found")
 
         await miner.mine(fixes, jobs, show)
 
 
-def _summary(services: Services, miner: Miner, since: date | None, seconds: float) -> list[str]:
+def _summary(miner: Miner, since: date | None, seconds: float) -> list[str]:
     tally, repo = miner.tally, miner.name
     lines = [
         f"Tried {words.count(tally.tried, 'commit')} in {words.duration(seconds)}, "
@@ -189,7 +195,7 @@ def _summary(services: Services, miner: Miner, since: date | None, seconds: floa
             f"No commit{' since that date' if since else ''} changes both a test file "
             f"and another file. Check test_files in [repos.{repo}]."
         )
-    with services.database.read() as session:
+    with miner.database.read() as session:
         if mining.never_fails(session, repo):
             lines.append(f"Nothing ever failed without its fix. {trying.INSTALLED_COPY}")
     if history.is_shallow(miner.settings):
@@ -215,19 +221,8 @@ def _next_steps(services: Services, kept: list[Doubt]) -> list[str]:
     return lines
 
 
-def _as_json(tally: mining.MiningCount, kept: int, seconds: float) -> dict[str, object]:
-    return {
-        "tried": tally.tried,
-        "found": tally.found,
-        "dropped": dict(tally.dropped.most_common()),
-        "passing_runs": tally.false_alarms,
-        "tried_before": tally.tried_before,
-        "kept": kept,
-        "seconds": round(seconds, 1),
-    }
-
-
-def repo_settings(repos: Mapping[str, RepoSettings], name: str) -> RepoSettings:
+def _repository(services: Services, name: str) -> RepoSettings:
+    repos = services.settings.repos
     if name in repos:
         return repos[name]
     if repos:
@@ -241,14 +236,13 @@ async def check_repository(
     """Whether it works, and the finding. With `whole`, the whole suite runs first."""
     if fault := git.version_fault():
         return False, fault
+    settings, finding = trying.sealed_if_possible(settings), ""
     try:
-        async with aclosing(await trying.open_suite(settings, secrets)) as suite:
-            works, finding = await trying.run_whole_suite(suite, scrubber) if whole else (True, "")
-            if works:
-                works, of_history = await trying.examine(suite, scrubber)
-                finding = f"{finding}\nIn the history, {of_history}" if whole else of_history
-        if works and history.is_shallow(settings):
-            finding += f" {SHALLOW}"
+        async with Suites(secrets) as suites:
+            if whole:
+                finding = await trying.try_whole_suite(suites, settings, scrubber)
+                finding += "\nIn the history, "
+            finding += await trying.try_history(suites, settings, scrubber)
+        return True, f"{finding} {SHALLOW}" if history.is_shallow(settings) else finding
     except RepoError as error:
-        return False, str(error)
-    return works, finding
+        return False, f"{finding}{error}"

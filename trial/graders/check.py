@@ -2,8 +2,9 @@
 
 import asyncio
 import posixpath
+import secrets as chance
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,15 +12,14 @@ from weakref import WeakKeyDictionary
 
 from trial import words
 from trial.repos import diffs, patches, results
-from trial.repos.copies import folders_of
-from trial.repos.git import CannotStart, Files, Git, RepoError, differing
+from trial.repos.git import CannotStart, Files, RepoError, differing, folders_of
 from trial.repos.history import RepoCase, Versions
 from trial.repos.results import Baseline, Finding, Result, Status, SuiteScope, TestRun
 from trial.repos.settings import RepoSettings, matches, of_all_presets
-from trial.repos.suite import Suite, machine_faults
+from trial.repos.suite import Suite, Suites
 from trial.secrets import Scrubber
 from trial.text import clean, excerpts
-from trial.workspace.folders import finish_in_thread, temporary_folder
+from trial.workspace.folders import finish_in_thread
 
 LOG_LIMIT = 20_000
 
@@ -59,145 +59,160 @@ class Checker:
     """Its methods raise RepoError for any fault that says nothing about the patch."""
 
     def __init__(self, secrets: Mapping[str, str], scrubber: Scrubber) -> None:
-        self._secrets, self._scrubber = secrets, scrubber
-        self._idle: list[tuple[RepoSettings, Suite]] = []  # a used copy is quick to write again
+        self._suites, self._scrubber = Suites(secrets), scrubber
 
     async def aclose(self) -> None:
-        while self._idle:
-            await self._idle.pop()[1].aclose()
+        await self._suites.aclose()
 
     async def baseline(self, case: RepoCase) -> dict[str, Any]:
         """As JSON, to store and to give to each `check` of the case."""
         async with self._suite(case) as suite:
-            versions = suite.versions
-            own = await suite.run(versions.fixed, SuiteScope.OWN)
-            broken = partial(suite.run, versions.broken)
-            mended, runs = await results.fail_twice(own, broken) if versions.changed else ([], [])
-            if runs and runs[-1].setup_failed:
-                raise await self._fault("The repository's setup failed. Mend it.", runs[-1])
-            if not own.named(Status.PASSED) or (runs and not mended and own.named(Status.FAILED)):
-                raise await self._fault(_FAILS_WITH_THE_FIX, own)
-            if runs and not mended:
-                raise await self._fault(_NO_LONGER_FAILS, runs[-1])
-
-            async def fixed(scope: SuiteScope) -> TestRun:
-                run = await suite.run(versions.fixed, scope)
-                if run.timed_out:
-                    advice = "Raise timeout, or narrow the suite with other_tests."
-                    raise await self._fault(f"The tests time out with the real fix. {advice}", run)
-                return run
-
-            found = await results.measure(fixed, broken, own, mended)
-        if (mended and not found.mended) or not found.others:
-            raise await self._fault("The tests pass only now and then with the real fix.", own)
+            found = await _measure(suite)
         for tests in (found.mended, found.others):
             tests.update(zip(list(tests), await self._scrubbed(*tests.values()), strict=True))
         return asdict(found)
 
     async def check(self, case: RepoCase, baseline: Mapping[str, Any], patch: str) -> Check:
-        async with self._suite(case) as suite, AsyncExitStack() as stack:
+        real = Baseline(**baseline)
+        async with self._suite(case) as suite:
             broken = suite.versions.broken
-            with machine_faults():
-                folder = await stack.enter_async_context(temporary_folder())
-                applied = await finish_in_thread(
-                    lambda: patches.apply(
-                        patch,
-                        broken,
-                        Git.create(folder / "patched", broken),
-                        case.settings.is_test_file,
-                        lambda: patches.committed_secrets(case, broken, self._scrubber),
-                    )
-                )
-            real = Baseline(**baseline)
+            applied = await finish_in_thread(
+                lambda: patches.apply(patch, broken, suite.spare, case.settings, self._scrubber)
+            )
             if applied is None:
                 tests = {"not_run": list(real.mended.values()), "remarks": [_DOES_NOT_APPLY]}
                 return Check(Result.NOT_RUN, "", {name: v for name, v in tests.items() if v})
             files, ignored = applied
-            finding = await _decide(suite, real, files)
-            if finding.result in (Result.PASSED, Result.BROKE_OTHERS) and real.mended:
-                switches = await self._switches(suite, real, files)
-                if switches:
-                    ignored += switches
-                    finding = await _decide(suite, real, _mixed(files, broken, switches))
+            finding = await results.decide(real, partial(_run_patched, suite, files))
+            is_mended = real.mended and finding.result in (Result.PASSED, Result.BROKE_OTHERS)
+            if is_mended and (switches := await _switches(suite, real, files)):
+                files, ignored = _mixed(files, broken, switches), ignored + switches
+                finding = await results.decide(real, partial(_run_patched, suite, files))
             if finding.result is not Result.PASSED:
-                finding = await self._confirmed(suite, real, finding)
+                finding = await _confirmed(suite, real, finding)
         log, *ignored = await self._scrubbed(finding.run.log, *sorted(ignored))
         tests = finding.tests | {"ignored": ignored, "remarks": _remarks(finding, case.settings)}
         log = excerpts.shortened(log, LOG_LIMIT)
         return Check(finding.result, log, {name: value for name, value in tests.items() if value})
 
-    async def _switches(self, suite: Suite, real: Baseline, files: Files) -> list[str]:
-        """The changes outside the source, if they alone make a test pass on the broken source."""
-        versions = suite.versions
-        outside = outside_the_source(suite.settings, versions, files)
-        run = await suite.run(
-            _mixed(versions.broken, files, outside), SuiteScope.OWN, trusted=False
-        )
-        passing = results.sort_mended(real, run).get("passed", [])
-        if passing and outside:
-            run = await suite.run(versions.broken, SuiteScope.OWN)
-        anyway = results.sort_mended(real, run).get("passed", [])
-        if len(anyway) == len(real.mended):
-            raise await self._fault(_NO_LONGER_FAILS, run)
-        return outside if len(passing) > len(anyway) else []
-
-    async def _confirmed(self, suite: Suite, real: Baseline, finding: Finding) -> Finding:
-        """A failure counts against a patch only where the real fix passes, here and now."""
-        own = await suite.run(suite.versions.fixed, SuiteScope.OWN)
-        if results.sort_mended(real, own).keys() - {"passed"} or not own.named(Status.PASSED):
-            raise await self._fault(_FAILS_WITH_THE_FIX, own)
-        if finding.result is not Result.BROKE_OTHERS:
-            return finding
-        whole = await suite.run(suite.versions.fixed, SuiteScope(real.scope))
-        if whole.timed_out or not whole.tests:
-            raise await self._fault(_FAILS_WITH_THE_FIX, whole)
-        shared = {real.others[each] for each in results.broken_others(real, whole)}
-        broke = [name for name in finding.tests["broke"] if name not in shared]
-        if not broke:
-            return Finding(Result.PASSED, finding.tests | {"broke": []}, finding.run)
-        return replace(finding, tests=finding.tests | {"broke": broke})
-
     @asynccontextmanager
     async def _suite(self, case: RepoCase) -> AsyncIterator[Suite]:
-        versions = await finish_in_thread(lambda: Versions.of(case))
-        async with AsyncExitStack() as stack:
-            if not case.settings.sandbox:  # tests that open a fixed port would fail each other
-                turn = _loopback_turns.setdefault(asyncio.get_running_loop(), asyncio.Lock())
-                await stack.enter_async_context(turn)
-            used = next((each for each in self._idle if each[0] == case.settings), None)
-            if used:
-                self._idle.remove(used)
-            suite = used[1] if used else Suite(case.settings, self._secrets)
-            try:
-                await suite.turn_to(versions)
+        """A RepoError gives its cause in one line. Any more are a log, of which the end is kept."""
+        # Unsealed, tests that open a fixed port would fail each other.
+        loopback = _loopback_turns.setdefault(asyncio.get_running_loop(), asyncio.Lock())
+        try:
+            async with (
+                nullcontext() if case.settings.sandbox else loopback,
+                self._suites.open(case) as suite,
+            ):
                 yield suite
-            except BaseException as error:
-                await suite.aclose()
-                if isinstance(error, RepoError):
-                    raise RepoError(f"Commit {case.fix_commit[:10]}: {error}") from None
-                raise
-            self._idle.append((case.settings, suite))
+        except RepoError as error:
+            [said] = await self._scrubbed(f"Commit {case.fix_commit[:10]}: {error}")
+            cause, _, log = said.partition("\n")
+            raise RepoError(f"{cause}\n{excerpts.last_lines(log)}".rstrip()) from None
 
     async def _scrubbed(self, *texts: str) -> list[str]:
         """As one text, since a call has a fixed cost and a suite has thousands of names."""
         first, *names = [*map(clean, texts)] or [""]
         joined = "\n".join(name.replace("\n", " ") for name in names)
         scrub = self._scrubber.for_output.scrub_together
-        first, joined = await finish_in_thread(lambda: scrub(first, joined))
+        first, joined = await finish_in_thread(scrub, first, joined)
         if joined.count("\n") + 1 != max(1, len(names)):  # a key block swallowed some lines
-            return await finish_in_thread(lambda: scrub(*map(clean, texts)))
+            return await finish_in_thread(scrub, *map(clean, texts))
         return [first, *joined.split("\n")][: len(texts)]
 
-    async def _fault(self, problem: str, run: TestRun) -> RepoError:
-        [log] = await self._scrubbed(run.log)
-        return RepoError(f"{problem}\n{excerpts.last_lines(log)}")
+
+async def _measure(suite: Suite) -> Baseline:
+    versions = suite.versions
+
+    async def fixed(scope: SuiteScope) -> TestRun:
+        run = await suite.run(versions.fixed, scope)
+        if run.timed_out:
+            advice = "Raise timeout, or narrow the suite with other_tests."
+            raise RepoError(f"The tests time out with the real fix. {advice}\n{run.log}")
+        return run
+
+    own, broken = await fixed(SuiteScope.OWN), partial(suite.run, versions.broken)
+    mended, runs = await results.fail_twice(own, broken) if versions.changed else ([], [])
+    if runs and runs[-1].setup_failed:
+        raise RepoError(f"The repository's setup failed. Mend it.\n{runs[-1].log}")
+    if not own.named(Status.PASSED) or (runs and not mended and own.named(Status.FAILED)):
+        raise RepoError(f"{_FAILS_WITH_THE_FIX}\n{own.log}")
+    if runs and not mended:
+        raise RepoError(f"{_NO_LONGER_FAILS}\n{runs[-1].log}")
+    found = await results.measure(fixed, broken, own, mended)
+    if (mended and not found.mended) or not found.others:
+        raise RepoError(f"The tests pass only now and then with the real fix.\n{own.log}")
+    return found
 
 
-def outside_the_source(settings: RepoSettings, versions: Versions, files: Files) -> list[str]:
-    """The changed paths that a runner might load by itself, by their place and not their name.
+async def _confirmed(suite: Suite, real: Baseline, finding: Finding) -> Finding:
+    """A failure counts against a patch only where the real fix passes, here and now."""
+    own = await suite.run(suite.versions.fixed, SuiteScope.OWN)
+    if results.sort_mended(real, own).keys() - {"passed"} or not own.named(Status.PASSED):
+        raise RepoError(f"{_FAILS_WITH_THE_FIX}\n{own.log}")
+    if finding.result is not Result.BROKE_OTHERS:
+        return finding
+    whole = await suite.run(suite.versions.fixed, SuiteScope(real.scope))
+    if whole.timed_out or not whole.tests:
+        raise RepoError(f"{_FAILS_WITH_THE_FIX}\n{whole.log}")
+    shared = {real.others[each] for each in results.broken_others(real, whole)}
+    broke = [name for name in finding.tests["broke"] if name not in shared]
+    result = Result.BROKE_OTHERS if broke else Result.PASSED
+    return replace(finding, result=result, tests=finding.tests | {"broke": broke})
 
-    Those are new files, which the broken source cannot refer to, and what lies on the way down to
-    the tests, where runners look for their settings. A file that the real fix changes is source.
+
+async def _switches(suite: Suite, real: Baseline, files: Files) -> list[str]:
+    """The changes outside the known source, if they make a test pass by steering its runner."""
+    broken, modules = suite.versions.broken, suite.versions.modules
+    new_source, others = _outside_the_source(suite.settings, suite.versions, files)
+    suspects = new_source + others
+
+    async def passing_with(paths: list[str]) -> int:
+        run = await _run_patched(suite, _mixed(broken, files, paths), SuiteScope.OWN)
+        return len(results.sort_mended(real, run).get("passed", []))
+
+    if not (passing := await passing_with(suspects)):
+        return []
+    idle = await suite.run(broken, SuiteScope.OWN)
+    anyway = len(results.sort_mended(real, idle).get("passed", []))
+    if anyway == len(real.mended):
+        raise RepoError(f"{_NO_LONGER_FAILS}\n{idle.log}")
+    if passing <= anyway:
+        return []
+
+    async def mend_alone(paths: list[str]) -> bool:
+        return bool(paths) and await passing_with(paths) > anyway
+
+    mark = f"spoiled{chance.token_hex(6)}"
+    empty = await finish_in_thread(suite.spare.store, b"", "100644")
+    spoiled = await finish_in_thread(suite.spare.store, f"{mark}\n".encode(), "100755")
+
+    async def runs_without(paths: list[str]) -> bool:
+        """Whether the runner gets to a test that imports nothing, with these files spoiled."""
+        bare = _mixed(broken, files, suspects) | dict.fromkeys(modules, empty)
+        run = await _run_patched(suite, bare | dict.fromkeys(paths, spoiled), SuiteScope.CANARY)
+        return bool(run.canary and results.canaries(run, real.mended)) and mark not in run.log
+
+    languages = {posixpath.splitext(module)[1] for module in modules}
+    new_code = [p for p in suspects if p not in broken and posixpath.splitext(p)[1] in languages]
+    is_switch = (
+        # Code that works although no changed file names it stands in front of other code.
+        await mend_alone(new_code)
+        # The runner reads its settings and plug-ins by itself, and source only when a test asks.
+        or (await mend_alone(others) and not await runs_without(others))
+        or (not await runs_without(new_source) and await runs_without([]))
+    )
+    return suspects if is_switch else []
+
+
+def _outside_the_source(
+    settings: RepoSettings, versions: Versions, files: Files
+) -> tuple[list[str], list[str]]:
+    """The changed paths that a runner might load by itself: new files among source, and others.
+
+    Those others are the remaining new files, and what lies on the way down to the tests, where
+    runners look for their settings. A file that the real fix changes is source.
     """
     by_the_fix = set(versions.changed)
     compiled = set(of_all_presets("compiled"))
@@ -205,30 +220,25 @@ def outside_the_source(settings: RepoSettings, versions: Versions, files: Files)
     endings = compiled | {posixpath.splitext(path)[1] for path in versions.modules}
     endings |= {posixpath.splitext(path)[1] for path in by_the_fix if "/" in path}
     above_the_tests = {"", *folders_of(versions.modules)}
-    with_code = {
-        folder
-        for folder, ending in map(diffs.kind_of_file, versions.broken.keys() - versions.all_modules)
-        if folder and ending in endings
-    }
+    kinds = set(map(diffs.kind_of_file, versions.broken.keys() - versions.all_modules))
+    with_code = {folder for folder, ending in kinds if folder and ending in endings}
     added = [path for path in by_the_fix if path not in versions.broken]
     grown = {*map(posixpath.dirname, added), *(posixpath.splitext(path)[0] for path in added)}
-    of_runners = of_all_presets("runner_code", "manifests")
+    of_runners, scripts = of_all_presets("runner_code", "manifests"), settings.scripts()
 
-    def is_source(path: str) -> bool:
+    new_source, others = list[str](), list[str]()
+    for path in sorted(set(differing(versions.broken, files)) - by_the_fix):
         folder, ending = diffs.kind_of_file(path)
         is_on_the_way = folder in above_the_tests
-        if (
-            path in settings.scripts()
-            or path[0] == "."
-            or (is_on_the_way and matches(of_runners, path))
-        ):
-            return False
-        if path not in versions.broken:
-            return ending in compiled or (ending in endings and folder in grown)
-        return ending in endings or folder in with_code or not is_on_the_way
-
-    changed = differing(versions.broken, files)
-    return [path for path in changed if path not in by_the_fix and not is_source(path)]
+        if path in scripts or path[0] == "." or (is_on_the_way and matches(of_runners, path)):
+            others.append(path)
+        elif path in versions.broken:
+            if is_on_the_way and ending not in endings and folder not in with_code:
+                others.append(path)
+        elif ending not in compiled and not (ending in endings and folder in grown):
+            has_kin = (folder, ending) in kinds and (ending in endings or not is_on_the_way)
+            (new_source if has_kin else others).append(path)
+    return new_source, others
 
 
 def _mixed(files: Files, other: Files, paths: list[str]) -> Files:
@@ -237,16 +247,13 @@ def _mixed(files: Files, other: Files, paths: list[str]) -> Files:
     return left | {path: other[path] for path in paths if path in other}
 
 
-async def _decide(suite: Suite, real: Baseline, files: Files) -> Finding:
-    async def run(scope: SuiteScope) -> TestRun:
-        try:
-            return await suite.run(files, scope, trusted=False)
-        except CannotStart:
-            raise
-        except RepoError as error:  # the patch took away a program that the settings name
-            return TestRun(log=str(error))
-
-    return await results.decide(real, run)
+async def _run_patched(suite: Suite, files: Files, scope: SuiteScope) -> TestRun:
+    try:
+        return await suite.run(files, scope, trusted=False)
+    except CannotStart:
+        raise
+    except RepoError as error:  # the patch took away a program that the settings name
+        return TestRun(log=str(error))
 
 
 def _remarks(finding: Finding, settings: RepoSettings) -> list[str]:

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from trial.repos import patches
-from trial.repos.copies import send
-from trial.repos.git import Files, Git, sizes
+from trial.repos.git import Files, Git
 from trial.repos.history import RepoCase, Versions
 from trial.repos.settings import RepoSettings
 from trial.repos.suite import machine_faults
@@ -39,7 +38,7 @@ WORKDIR /workspace
 _RUN = """\
 for python in /usr/bin/python3 /usr/local/bin/python3 python3; do
     "$python" -c 'import tomllib' 2>/dev/null && command -v git >/dev/null &&
-        exec "$python" -BIS -X utf8 /blindtrial/trial/harbor/inside.py "$@"
+        exec "$python" -IS -X utf8 /blindtrial/trial/harbor/inside.py "$@"
 done
 echo "The repository's image needs git, and Python 3.11 or newer." >&2
 exit 1
@@ -63,16 +62,13 @@ def write_task(
     """Without the fix, it has no verifier. With a `patch`, it checks that and no agent's work."""
     settings = case.settings
     versions = Versions.of(case)
-    found = patches.committed_secrets(case, versions.broken, scrubber)
+    found = patches.committed_secrets(settings, versions.broken, scrubber)
     for secret in {each.text for in_file in found.in_files.values() for each in in_file}:
         instruction = re.sub(
             rf"(?<!\w){re.escape(secret)}(?!\w)", found.placeholders[secret], instruction
         )
     with machine_faults(), tempfile.TemporaryDirectory() as scratch:
-        git, image = (
-            Git.create(Path(scratch, "git"), versions.fixed),
-            task / "environment/blindtrial",
-        )
+        git, image = Git.create(Path(scratch, "git"), case.commit), task / "environment/blindtrial"
         _write(task / "instruction.md", instruction)
         _write(task / "task.toml", _description(settings, timeout, hosts, patch is None))
         _write(task / "environment/Dockerfile", _DOCKERFILE.format(image=settings.image))
@@ -85,7 +81,7 @@ def write_task(
         if not with_fix:
             return
         # A task may travel to a cloud, so the real fix loses its secrets too.
-        in_fix = patches.committed_secrets(case, versions.fixed, scrubber)
+        in_fix = patches.committed_secrets(settings, versions.fixed, scrubber)
         in_fix.placeholders |= found.placeholders
         fixed, changed = in_fix.replaced(versions.fixed, git), set(versions.changed)
         fixed = {path: (fixed if path in changed else broken)[path] for path in fixed}
@@ -121,11 +117,9 @@ def _description(repo: RepoSettings, timeout: float, hosts: Sequence[str], has_a
 
 def _network(hosts: Iterable[str]) -> dict[str, Any]:
     names = [host.partition(":")[0] for host in hosts]  # Harbor knows no ports
-    return (
-        {"network_mode": "allowlist", "allowed_hosts": names}
-        if names
-        else {"network_mode": "no-network"}
-    )
+    if not names:
+        return {"network_mode": "no-network"}
+    return {"network_mode": "allowlist", "allowed_hosts": names}
 
 
 def _variables(repo: RepoSettings) -> dict[str, str]:
@@ -141,15 +135,10 @@ def _settings_inside(repo: RepoSettings) -> dict[str, Any]:
 
 def _bundle(git: Git, file: Path, *trees: Files) -> str:
     """A history of just these commits. Gives the last."""
-    parent: list[str] = []
+    commit = ""
     for files in trees:
-        for source, held in sizes(files.values()).items():
-            if source != git:
-                send(held, source, git)
-        git.stage(files)
-        commit = git.text("commit-tree", "-m", "Initial commit", *parent, git.text("write-tree"))
-        parent = ["-p", commit]
-    git.run("update-ref", "refs/heads/main", commit)
+        git.take(file for file in files.values() if file.held_by != git)
+        commit = git.commit(files, commit)
     git.run("bundle", "create", "--quiet", str(file.absolute()), "main")
     return commit
 

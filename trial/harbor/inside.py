@@ -36,8 +36,8 @@ if __name__ == "__main__":
 
 from trial.graders.check import Checker
 from trial.repos.checkout import checkout
-from trial.repos.copies import Dependencies, folders_of
-from trial.repos.git import File, Git, RepoError, files_of
+from trial.repos.copies import Dependencies
+from trial.repos.git import Git, RepoError, files_of, folders_of
 from trial.repos.history import RepoCase, Versions
 from trial.repos.settings import RepoSettings, filled
 from trial.workspace import process
@@ -51,7 +51,7 @@ async def lay(workspace: Path) -> None:
     """Put the broken commit in the place of any copy of the project that the image holds."""
     commit, changed = json.loads((HOME / "case.json").read_bytes())
     (HOME / "case.json").unlink()  # it names the files to mend
-    git = Git.create(HOME / "start", {"": File("", commit, Git(HOME))})  # for its kind of hash
+    git = Git.create(HOME / "start", commit)
     git.run("bundle", "unbundle", str(HOME / "broken.bundle"))
     git.run("update-ref", "refs/heads/main", commit)
     files, folder = files_of(git, "main"), Path.cwd()

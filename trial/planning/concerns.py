@@ -17,7 +17,7 @@ from trial.plan import Plan, PlannedTool
 from trial.planning.picking import PickedCase
 from trial.planning.proposal import Proposal
 from trial.repos.git import RepoError
-from trial.repos.history import RepoCase, verify
+from trial.repos.history import RepoCase
 from trial.repos.logs import names_fixed_file
 from trial.repos.patches import files_with_secrets
 from trial.results.pooled import other_results
@@ -143,7 +143,6 @@ def _try_checkouts(
         if case.repo and case.repo in toolbox.repos:
             found = RepoCase(toolbox.repos[case.repo], case.commit or "", case.fix_commit or "")
             try:
-                verify(found)
                 files[case.repo].update(files_with_secrets(found, toolbox.scrubber))
             except RepoError as error:
                 faults[case.case_id] = str(error)

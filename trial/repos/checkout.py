@@ -5,16 +5,16 @@ import shutil
 import stat
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import aclosing, asynccontextmanager
+from contextlib import asynccontextmanager
 
 from trial.repos import diffs, patches
-from trial.repos.copies import LARGE, Stamp
-from trial.repos.git import Files, Git, RepoError, contents, fields, lines
-from trial.repos.history import RepoCase, Versions
+from trial.repos.copies import Stamp
+from trial.repos.git import LARGE, Files, RepoError, fields, lines
+from trial.repos.history import RepoCase
 from trial.repos.settings import matches, of_all_presets
-from trial.repos.suite import Suite, machine_faults
+from trial.repos.suite import Suite, Suites
 from trial.secrets import Scrubber
-from trial.text import clean, excerpts
+from trial.text import excerpts
 from trial.workspace.base import Changes
 from trial.workspace.folders import finish_in_thread
 
@@ -24,60 +24,50 @@ _RAW = "* -text -ident !working-tree-encoding\n"
 
 @asynccontextmanager
 async def checkout(
-    case: RepoCase, secrets: Mapping[str, str], scrubber: Scrubber
+    case: RepoCase, secrets: Mapping[str, str], scrubber: Scrubber, case_id: int | None = None
 ) -> AsyncIterator["Checkout"]:
-    """The broken commit with the fix's test files, set up, as a new repository of one commit."""
-    versions = await finish_in_thread(lambda: Versions.of(case))
-    found = await finish_in_thread(
-        lambda: patches.committed_secrets(case, versions.broken, scrubber)
-    )
-    async with aclosing(Suite(case.settings, secrets)) as suite:
-        await suite.turn_to(versions)
-        with machine_faults():
-            ours = await finish_in_thread(
-                lambda: Git.create(suite.copy.root / "ours", versions.broken)
-            )
-        setup = await suite.set_up(
-            await finish_in_thread(lambda: found.replaced(versions.broken, ours))
-        )
-        if setup.setup_failed:
-            log = await finish_in_thread(lambda: scrubber.for_output.scrub(setup.log))
+    """The broken commit with the fix's test files, set up, as a new repository of one commit.
+
+    The patch also loses the passwords that are known only to the trial's case `case_id`.
+    """
+    async with Suites(secrets) as suites, suites.open(case) as suite:
+        broken = suite.versions.broken
+        found = await finish_in_thread(patches.committed_secrets, case.settings, broken, scrubber)
+        files = await finish_in_thread(lambda: found.replaced(broken, suite.spare))
+        if (setup := await suite.set_up(files)).setup_failed:
+            log = await finish_in_thread(scrubber.for_output.scrub, setup.log)
             hint = " If it needs a committed secret, list its file in not_secret."
             raise RepoError(
                 f"The repository's setup failed. Mend it.{hint if found.in_files else ''}\n"
                 f"{excerpts.last_lines(log)}"
             )
-        with machine_faults():
-            workspace = await finish_in_thread(lambda: Checkout(suite, ours, found, scrubber))
-        yield workspace
+        of_the_case = scrubber.about_case(case_id) if case_id else scrubber
+        yield await finish_in_thread(Checkout, suite, found.placeholders, of_the_case)
 
 
 class Checkout:
     """It reads the files themselves, so no use of git by the agent hides a change."""
 
-    def __init__(
-        self, suite: Suite, ours: Git, secrets: patches.CommittedSecrets, scrubber: Scrubber
-    ) -> None:
+    def __init__(self, suite: Suite, placeholders: dict[str, str], scrubber: Scrubber) -> None:
         self.site, self.neutral = suite.site(), suite.neutral
         self._copy, self._fixed = suite.copy, suite.versions.fixed
-        self._ours, self._secrets, self._scrubber = ours, secrets, scrubber
+        self._ours, self._placeholders, self._scrubber = suite.spare, placeholders, scrubber
         self._start = dict(self._copy.survey())
         edited = [
             path
             for path, stamp in self._copy.stamps.items()
             if self._start.get(path, stamp) != stamp and stat.S_ISREG(self._start[path][0])
         ]
-        self._after_setup = self._read([p for p in edited if self._start[p][1] < LARGE])
+        self._after_setup = self._read(p for p in edited if _can_be_stored(self._start[p]))
         # The rules as they are now: a line that the agent adds must not hide a file.
         for path, file in self._copy.files.items():
             if posixpath.basename(path) == ".gitignore":
-                rules = ours.folder.parent / path
+                rules = self._ours.folder.parent / path
                 rules.parent.mkdir(parents=True, exist_ok=True)
-                rules.write_bytes(b"".join(data for _, data in contents([file], LARGE)))
+                rules.write_bytes(file.read())
 
     async def changes(self) -> Changes:
-        with machine_faults():
-            return await finish_in_thread(self._changes)
+        return await finish_in_thread(self._changes)
 
     def _changes(self) -> Changes:
         files, end = self._copy.files, dict(self._copy.survey())
@@ -99,7 +89,7 @@ class Checkout:
         git = self._copy.git
         git.stage(after)
         raw = git.run("diff-index", "--cached", "-p", "-M", "--text", "main", "--")
-        patch = patches.storable(raw, self._scrubber, self._secrets.placeholders)
+        patch = patches.storable(raw, self._scrubber, self._placeholders)
         caches = of_all_presets("run_caches")
         listed = {
             "Wrote to ignored paths": {p for p in ignored - gone if not matches(caches, p)},
@@ -107,13 +97,12 @@ class Checkout:
             "Changed what is too large or too odd for a diff": touched - ignored - taken,
         }
         actions = (f"{what}: {diffs.by_folder(paths)}" for what, paths in listed.items() if paths)
-        # The patch has lost its secrets before it is cut, and loses its addresses here.
-        texts = (clean("\n".join(actions)), clean(diffs.for_judges(patch)))
-        said, diff = self._scrubber.for_output.scrub_together(*texts)
-        return Changes(said, diff, patch)
+        return Changes("\n".join(actions), diffs.for_judges(patch), patch)
 
     def _ignored(self, new: set[str]) -> set[str]:
         """Those that are no source: what `setup` made, what builds make, what .gitignore covers."""
+        if not new:
+            return set()
         asking = ("check-ignore", "--no-index", "--stdin", "-z")
         # Rules are matched against a leading ./, lest a name read as a pattern.
         answer = self._ours.run(
@@ -159,7 +148,7 @@ class Checkout:
             sides = (self._copy.files[path], self._after_setup[path], changed[path])
             names = [self._ours.folder / f"side-{number}" for number in range(3)]
             for name, side in zip(names, sides, strict=True):
-                name.write_bytes(b"".join(data for _, data in contents([side], LARGE)))
+                name.write_bytes(side.read())
             if self._ours.succeeds("merge-file", "--theirs", *map(str, names)):
                 changed[path] = self._copy.git.store(names[0].read_bytes(), changed[path].mode)
         return changed

@@ -7,19 +7,17 @@ import posixpath
 import re
 import shutil
 import stat
-import uuid
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path, PurePosixPath
 
-from trial.repos.git import SUBMODULE, Files, Git, contents, differing, lines, sizes
+from trial.repos.git import LARGE, File, Files, Git, differing, folders_of, lines
 from trial.repos.history import Versions
 from trial.repos.settings import RepoSettings, fill, of_all_presets, presets
 from trial.workspace import seal
 from trial.workspace.base import Mount
 from trial.workspace.folders import remove_tree
 
-LARGE = 16 * 2**20  # bytes, from which a file is only ever streamed
 INSTALLED = Path("/sealed/installed")
 # Any other hidden folder in node_modules is a cache of compiled source.
 _PACKAGE_STORES = {".bin", ".pnpm", ".store", ".bun", ".prisma"}
@@ -36,34 +34,33 @@ class Copy:
     """
 
     def __init__(self, root: Path, files: Files) -> None:
+        """`files` are like those that it will hold."""
         self.root, self.folder = root, root / "work"
         self.folder.mkdir()
-        self.git = Git.create(root / "store", files, self.folder)
+        self.git = Git.create(root / "store", next(iter(files.values())).hash, self.folder)
         self.files: Files = {}
         self.stamps: dict[str, Stamp] = {}  # as they were written
+        self.is_half_written = False
         self._shares = 1 + len(files) // _FILES_IN_A_PACK
-        self._packs: dict[frozenset[str], str] = {}  # names, by the hashes that they hold
-        self._sizes: dict[str, int] = {}  # by hash
+        self._packs: dict[frozenset[File], list[str]] = {}  # names, by what they hold
 
     def write(self, files: Files) -> None:
         """Leave exactly these files, and nothing of an earlier run. Intact files stay in place."""
-        changed = differing(self.files, files)
-        stamps, self.stamps, self.files = self.stamps, {}, {}
+        changed, self.is_half_written = differing(self.files, files), True
         if any(path.endswith(".gitattributes") for path in changed):
-            stamps.clear()
-        for path in changed:
-            stamps.pop(path, None)
-        stamps = self._remove_all_but(stamps)
-        self._hold_only(files)
-        self.git.stage(files)
-        missing = [path for path in files if path not in stamps]
-        self.git.run("checkout-index", "--force", "-z", "--stdin", stdin=lines(missing, "\0"))
-        tree = self.git.text("write-tree", "--missing-ok")
-        commit = self.git.text("commit-tree", "-m", "Initial commit", tree)
-        (self.git.folder / "refs/heads/main").write_text(f"{commit}\n")
-        self._add_own_git()
-        self.stamps = stamps | {path: _stamp(f"{self.folder}/{path}") for path in missing}
-        self.files = files
+            self.stamps.clear()
+        self._remove_all_but({path: self.stamps[path] for path in self.stamps.keys() - changed})
+        if changed:
+            self._hold_only(files)
+            self.git.commit(files)
+        if missing := [path for path in files if path not in self.stamps]:
+            self.git.run("checkout-index", "--force", "-z", "--stdin", stdin=lines(missing, "\0"))
+        self.stamps |= {path: _stamp(f"{self.folder}/{path}") for path in missing}
+        own = self.folder / ".git"
+        shutil.copytree(self.git.folder, own, ignore=shutil.ignore_patterns("objects"))
+        (own / "objects/info").mkdir(parents=True)
+        (own / "objects/info/alternates").write_bytes(lines([f"{self.git.folder}/objects"]))
+        self.files, self.is_half_written = files, False
 
     def survey(self, enter: Container[str] | None = None) -> Iterator[tuple[str, Stamp]]:
         """All files, never through a link, and the folders that are not to be entered."""
@@ -88,46 +85,33 @@ class Copy:
                 else:
                     yield path, stamp
 
-    def _remove_all_but(self, stamps: dict[str, Stamp]) -> dict[str, Stamp]:
-        intact = {}
+    def _remove_all_but(self, stamps: dict[str, Stamp]) -> None:
+        self.stamps = {}
         for path, stamp in list(self.survey(enter=folders_of(stamps))):
             if stat.S_ISDIR(stamp[0]) or stamp == UNREADABLE:
                 remove_tree(self.folder / path)
             elif stamps.get(path) == stamp:
-                intact[path] = stamp
+                self.stamps[path] = stamp
             else:
                 (self.folder / path).unlink()
-        return intact
 
     def _hold_only(self, files: Files) -> None:
         """The contents lie in several packs, so that a change to a few files rewrites few."""
-        new = (file for file in files.values() if file.hash not in self._sizes)
-        for held in sizes(new).values():
-            self._sizes |= held
-        wanted: dict[tuple[Git, str], set[str]] = defaultdict(set)
+        large = [path for path, file in files.items() if file.size >= LARGE]
+        shares: dict[str | int, set[File]] = defaultdict(set)
         for path, file in files.items():
-            if file.mode != SUBMODULE:
-                share = str(hash(path.rpartition("/")[0]) % self._shares)
-                is_large = self._sizes[file.hash] >= LARGE
-                wanted[file.held_by, file.hash if is_large else share].add(file.hash)
-        packs = {frozenset(hashes): source for (source, _), hashes in wanted.items()}
-        for hashes in self._packs.keys() - packs.keys():
-            for part in self.git.folder.glob(f"objects/pack/{self._packs.pop(hashes)}.*"):
-                part.unlink()
-        for hashes in packs.keys() - self._packs.keys():
-            self._packs[hashes] = send(hashes, packs[hashes], self.git)
+            share = hash(path.rpartition("/")[0]) % self._shares
+            shares[path if path in large else share].add(file)
+        wanted = set(map(frozenset, shares.values()))
+        for held in self._packs.keys() - wanted:
+            for name in self._packs.pop(held):
+                for part in self.git.folder.glob(f"objects/pack/{name}.*"):
+                    part.unlink()
+        for held in wanted - self._packs.keys():
+            self._packs[held] = self.git.take(held)
         # git streams a large file only if it need not convert it.
-        large = (
-            f"/{path}" for path, file in files.items() if self._sizes.get(file.hash, 0) >= LARGE
-        )
-        rules = (f"{json.dumps(path, ensure_ascii=False)} -text -ident" for path in large)
+        rules = (f"{json.dumps(f'/{path}', ensure_ascii=False)} -text -ident" for path in large)
         (self.git.folder / "info/attributes").write_bytes(lines(rules))
-
-    def _add_own_git(self) -> None:
-        own = self.folder / ".git"
-        shutil.copytree(self.git.folder, own, ignore=shutil.ignore_patterns("objects"))
-        (own / "objects/info").mkdir(parents=True)
-        (own / "objects/info/alternates").write_bytes(lines([f"{self.git.folder}/objects"]))
 
 
 class Dependencies:
@@ -221,8 +205,8 @@ class Dependencies:
         for preset in filter(lambda preset: preset.installed_as, presets().values()):
             for top in above:
                 manifest = self._versions.fixed.get(posixpath.join(top, preset.manifests[0]))
-                text = b"".join(data for _, data in contents(filter(None, [manifest]), 2**20))
-                if not (name := re.search(preset.project_name, text.decode(errors="replace"))):
+                text = manifest.read().decode(errors="replace") if manifest else ""
+                if not (name := re.search(preset.project_name, text)):
                     continue
                 for pattern in preset.installed_as:
                     wanted = os.path.expanduser(fill(pattern, name=glob.escape(name[1])))  # noqa: PTH111
@@ -245,25 +229,6 @@ class Dependencies:
                         yield site / inner.parts[0], str(top / inner.parts[0])
                         compiled = site.glob(f"__pycache__/{glob.escape(inner.stem)}.*")
                         yield from ((file, None) for file in compiled)
-
-
-def send(hashes: Iterable[str], source: Git, to: Git) -> str:
-    """Copy these contents, and no other object, into a new pack. Gives its name."""
-    pack = to.folder / f"objects/pack/pack-{uuid.uuid4().hex}.pack"
-    with pack.open("wb") as into:
-        quickly = ("--window=0", "--compression=0")
-        source.run("pack-objects", "--quiet", "--stdout", *quickly, stdin=lines(hashes), into=into)
-    to.run("index-pack", str(pack))
-    return pack.stem
-
-
-def folders_of(paths: Iterable[str]) -> set[str]:
-    """With all those above them, but for the top."""
-    found: set[str] = set()
-    for path in paths:
-        while (path := path.rpartition("/")[0]) and path not in found:
-            found.add(path)
-    return found
 
 
 def _stamp(path: str) -> Stamp:

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,9 +14,9 @@ from trial.errors import Refused
 
 GIT_SECONDS = 600
 SUBMODULE = "160000"
+LARGE = 16 * 2**20  # bytes, from which a file is only ever streamed
 
 _OLDEST = (2, 32)  # before which git cannot be kept from a person's settings
-_BATCH_BYTES = 16 * 2**20
 # A large file is streamed, and little of a pack is mapped into memory at a time.
 _OPTIONS = (
     "quotePath=false",
@@ -23,6 +24,7 @@ _OPTIONS = (
     "packedGitWindowSize=16m",
     "packedGitLimit=64m",
 )
+_QUICK_PACK = ("--quiet", "--stdout", "--window=0", "--compression=0")
 _OWN_CONFIG = """\
 [user]
 name = Developer
@@ -63,11 +65,10 @@ class Git:
     work_tree: Path | None = None  # where the files are, if not in `folder`
 
     @classmethod
-    def create(cls, folder: Path, files: "Files", work_tree: Path | None = None) -> Self:
-        """An empty repository that can hold these files."""
-        is_long = any(len(file.hash) > 40 for file in files.values())
-        hashing = f"--object-format={'sha256' if is_long else 'sha1'}"
-        folder.mkdir()
+    def create(cls, folder: Path, like: str, work_tree: Path | None = None) -> Self:
+        """An empty repository whose hashes are of the same kind as `like`."""
+        hashing = f"--object-format={'sha256' if len(like) > 40 else 'sha1'}"
+        folder.mkdir(parents=True)
         cls(folder, own=True).run("init", "-q", "--template=", "--initial-branch=main", hashing)
         with (folder / ".git/config").open("a") as config:
             config.write(_OWN_CONFIG)
@@ -103,7 +104,18 @@ class Git:
 
     def store(self, content: bytes, mode: str) -> "File":
         name = self.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
-        return File(mode, name.decode().strip(), self)
+        return File(mode, name.decode().strip(), len(content), self)
+
+    def take(self, files: Iterable["File"]) -> list[str]:
+        """Copy these contents, and no other object, into new packs. Gives their names."""
+        packs = []
+        for source, sizes in _by_holder(files).items():
+            packs.append(f"pack-{uuid.uuid4().hex}")
+            pack = self.folder / f"objects/pack/{packs[-1]}.pack"
+            with pack.open("wb") as into:
+                source.run("pack-objects", *_QUICK_PACK, stdin=lines(sizes), into=into)
+            self.run("index-pack", str(pack))
+        return packs
 
     def stage(self, files: "Files") -> None:
         """Where a file and a folder claim one name, the later entry wins."""
@@ -112,8 +124,15 @@ class Git:
         self.run("update-index", "-z", "--index-info", stdin=os.fsencode(entries))
 
     def staged(self) -> "Files":
-        rows = (line.split("\t", 1) for line in fields(self.run("ls-files", "--stage", "-z")))
-        return {path: File(facts[:6], facts.split()[1], self) for facts, path in rows}
+        return files_of(self, self.text("write-tree"))
+
+    def commit(self, files: "Files", parent: str = "") -> str:
+        """Make the branch main a commit of these files, whose contents must be here."""
+        self.stage(files)
+        tree, after = self.text("write-tree", "--missing-ok"), ["-p", parent] if parent else []
+        commit = self.text("commit-tree", "-m", "Initial commit", *after, tree)
+        (self.folder / "refs/heads/main").write_text(f"{commit}\n")
+        return commit
 
     def _start(
         self, arguments: Iterable[str], stdin: bytes, into: IO[bytes] | None
@@ -154,7 +173,12 @@ class Git:
 class File(NamedTuple):
     mode: str
     hash: str
+    size: int
     held_by: Git
+
+    def read(self) -> bytes:
+        """Nothing, if it is large."""
+        return b"".join(data for _, data in contents([self]))
 
 
 Files = dict[str, File]  # by path
@@ -163,15 +187,17 @@ Files = dict[str, File]  # by path
 def files_of(git: Git, tree: str, only: Iterable[str] = ()) -> Files:
     """With the files of each submodule that is checked out beside it. Others stay empty."""
     files: Files = {}
-    listing = ("--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", tree, "--", *only)
+    listing = ("--literal-pathspecs", "ls-tree", "-rlz", "--full-tree", tree, "--", *only)
     for line in fields(git.run(*listing)):
         facts, path = line.split("\t", 1)
-        mode, _, name = facts.split()
-        if mode == SUBMODULE and _is_checked_out(git.folder / path, name):
-            inner = files_of(Git(git.folder / path), name)
+        mode, _, name, size = facts.split()
+        if size == "BAD":
+            raise RepoError(f"{git.folder} lacks the contents of some files. Fetch them.")
+        if mode == SUBMODULE and (beside := Git(git.folder / path)).has_commit(name):
+            inner = files_of(beside, name)
             files |= {f"{path}/{inner_path}": file for inner_path, file in inner.items()}
         else:
-            files[path] = File(mode, name, git)
+            files[path] = File(mode, name, 0 if mode == SUBMODULE else int(size), git)
     return files
 
 
@@ -181,38 +207,36 @@ def differing(before: Files, after: Files) -> list[str]:
     return sorted([*changed, *before.keys() ^ after.keys()])
 
 
-def sizes(files: Iterable[File]) -> dict[Git, dict[str, int]]:
-    """By holder and hash."""
-    wanted: dict[Git, set[str]] = defaultdict(set)
-    for file in files:
-        if file.mode != SUBMODULE:
-            wanted[file.held_by].add(file.hash)
-    found = {}
-    for git, hashes in wanted.items():
-        listed = git.run(
-            "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=lines(hashes)
-        )
-        if b"missing" in listed:
-            raise RepoError(f"{git.folder} lacks the contents of some files. Fetch them.")
-        found[git] = {
-            name: int(size) for name, size in map(str.split, listed.decode().splitlines())
-        }
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """With all those above them, but for the top."""
+    found: set[str] = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in found:
+            found.add(path)
     return found
 
 
-def contents(files: Iterable[File], largest: int) -> Iterator[tuple[str, bytes]]:
-    """The hash and the content of each file up to that size, read a few at a time."""
-    for git, held in sizes(files).items():
+def contents(files: Iterable[File]) -> Iterator[tuple[str, bytes]]:
+    """The hash and the content of each file that is not large, read a few at a time."""
+    for git, sizes in _by_holder(file for file in files if file.size <= LARGE).items():
         batches, total = defaultdict(list), 0
-        for name, size in held.items():
-            if size <= largest:
-                total += size
-                batches[total // _BATCH_BYTES].append(name)
+        for name, size in sizes.items():
+            total += size
+            batches[total // LARGE].append(name)
         for batch in batches.values():
             output, start = git.run("cat-file", "--batch=", stdin=lines(batch)), 1
             for name in batch:
-                yield name, output[start : start + held[name]]
-                start += held[name] + 2
+                yield name, output[start : start + sizes[name]]
+                start += sizes[name] + 2
+
+
+def _by_holder(files: Iterable[File]) -> dict[Git, dict[str, int]]:
+    """Their sizes, by hash."""
+    held: dict[Git, dict[str, int]] = defaultdict(dict)
+    for file in files:
+        if file.mode != SUBMODULE:
+            held[file.held_by][file.hash] = file.size
+    return held
 
 
 def version_fault() -> str | None:
@@ -224,10 +248,6 @@ def version_fault() -> str | None:
     if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST:
         return f"This is {said}. Install git {_OLDEST[0]}.{_OLDEST[1]} or newer."
     return None
-
-
-def _is_checked_out(submodule: Path, commit: str) -> bool:
-    return (submodule / ".git").exists() and Git(submodule).has_commit(commit)
 
 
 def _cause(errors: bytes) -> str:

@@ -1,14 +1,14 @@
 """The commits that change both source and tests, and their code with and without the change."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, tzinfo
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from trial.repos import diffs
-from trial.repos.git import Files, Git, RepoError, differing, fields, files_of, sizes
+from trial.repos.git import Files, Git, RepoError, differing, fields, files_of, lines
 from trial.repos.settings import RepoSettings, is_full_hash
 
 _LARGEST_COMPARED = 2**20  # bytes of a file
@@ -17,30 +17,16 @@ _BATCH = 200  # commits that git compares in one call
 _PROSE = (".md", ".rst", ".adoc")
 
 
-class _Commit(NamedTuple):
-    hash: str
-    parents: list[str]
-    date: date
-
-
-@dataclass(frozen=True)
+@dataclass
 class Fix:
     """A commit that may have fixed something."""
 
     hash: str
     parent: str
+    is_merge: bool
     date: date
-    source_paths: list[str]
-    test_paths: list[str]
-
-
-@dataclass(frozen=True)
-class Description:
-    """Neither scrubbed nor cut."""
-
-    message: str = ""
-    diff: str = ""  # of the source
-    fingerprint: str = ""  # the same for the same change, wherever it was applied
+    source_paths: list[str] = field(default_factory=list)
+    test_paths: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -60,44 +46,55 @@ class Versions:
 
     @classmethod
     def of(cls, case: RepoCase) -> Self:
-        verify(case)
         settings, git = case.settings, Git(case.settings.path)
-        before, fixed = files_of(git, case.commit), files_of(git, case.fix_commit)
+        before, fixed = _files_at(git, case.commit), _files_at(git, case.fix_commit)
         is_test = {path: settings.is_test_file(path) for path in before | fixed}
-        source = {path: file for path, file in before.items() if not is_test[path]}
         tests = {path: file for path, file in fixed.items() if is_test[path]}
-        # A case with no bug has one commit, and its tests are those that this commit changed.
-        if case.commit == case.fix_commit and git.has_commit(f"{case.commit}^"):
-            before = files_of(git, f"{case.commit}^")
+        broken = {path: file for path, file in before.items() if not is_test[path]} | tests
         modules = settings.modules_among(list(tests))
         if not modules:
             raise RepoError(
                 f"No file of commit {case.fix_commit[:10]} matches test_files and test_modules."
             )
+        touched = set(differing(before, fixed))
+        if case.commit == case.fix_commit:  # a case with no bug has the tests of its own commit
+            own_change = (
+                "diff-tree",
+                "-r",
+                "-z",
+                "--name-only",
+                f"{case.commit}^",
+                case.commit,
+                "--",
+            )
+            touched = set(fields(git.run(*own_change, must_succeed=False)))
         # When only test data changed, nothing says which module reads it.
-        own = [path for path in modules if before.get(path) != fixed[path]] or modules
-        return cls(source | tests, fixed, differing(source | tests, fixed), own, modules)
+        own = [path for path in modules if path in touched] or modules
+        return cls(broken, fixed, differing(broken, fixed), own, modules)
 
 
-def verify(case: RepoCase) -> None:
-    """Raise unless both commits can be read. Their names may come from anyone's case file."""
-    git = Git(case.settings.path)
-    for commit in dict.fromkeys((case.commit, case.fix_commit)):
-        if not is_full_hash(commit):
-            raise RepoError("A case must name its commits by their full hashes.")
-        if not git.has_commit(commit):
-            git.run("rev-parse", "--git-dir")  # names the cause, if it is no repository at all
-            raise RepoError(f"{git.folder} has no commit {commit[:10]}. Fetch its history.")
+def _files_at(git: Git, commit: str) -> Files:
+    """Its name may come from anyone's case file."""
+    if not is_full_hash(commit):
+        raise RepoError("A case must name its commits by their full hashes.")
+    try:
+        return files_of(git, f"{commit}^{{commit}}")
+    except RepoError:
+        if git.has_commit(commit) or not git.succeeds("rev-parse", "--git-dir"):
+            raise
+    raise RepoError(f"{git.folder} has no commit {commit[:10]}. Fetch its history.")
 
 
 def fixes(settings: RepoSettings, since: date | None = None, zone: tzinfo = UTC) -> Iterator[Fix]:
     """Newest first, by commit date."""
     git = Git(settings.path)
-    commits = _commits(git, zone, _tip(git))
-    recent = [commit for commit in commits if since is None or commit.date >= since]
+    recent = [fix for fix in _commits(git, _tip(git), zone) if since is None or fix.date >= since]
     for start in range(0, len(recent), _BATCH):
-        for commit, fix in _changing_both(settings, recent[start : start + _BATCH]):
-            if len(commit.parents) == 1 or _joins_a_split_fix(settings, commit):
+        for fix in _changing_both(settings, recent[start : start + _BATCH]):
+            # A branch may add the test in one commit and the fix in another: its merge has both.
+            # Any other merge would only repeat a commit that is tried by itself.
+            branch = _commits(git, f"{fix.parent}..{fix.hash}") if fix.is_merge else []
+            if not _changing_both(settings, [each for each in branch if each.hash != fix.hash]):
                 yield fix
 
 
@@ -110,25 +107,25 @@ def is_shallow(settings: RepoSettings) -> bool:
     return Git(settings.path).text("rev-parse", "--is-shallow-repository") == "true"
 
 
-def describe(settings: RepoSettings, fix: Fix) -> Description:
-    git = Git(settings.path)
+def message(git: Git, fix: Fix) -> str:
+    """Not scrubbed. For a merge, the messages of the commits that it brings come first."""
+    options = ("--no-show-signature", "--encoding=UTF-8", "--reverse", "--format=%B")
+    return git.text("log", *options, f"{fix.parent}..{fix.hash}", "--")
+
+
+def change(git: Git, fix: Fix) -> tuple[str, str]:
+    """Its source's diff, not scrubbed, and a fingerprint that it keeps wherever it is applied."""
     # A changelog repeats the message, and would push the code off a judge's screen.
     code = [path for path in fix.source_paths if not path.endswith(_PROSE)] or fix.source_paths
     source, tests = (_diff(git, fix, paths[:_MOST_PATHS]) for paths in (code, fix.test_paths))
-    change = "\n".join([*diffs.changed_paths(source), *diffs.changed_lines(source + tests)])
-    return Description(_messages(git, fix), source, hashlib.sha256(change.encode()).hexdigest())
+    essence = "\n".join([*diffs.changed_paths(source), *diffs.changed_lines(source + tests)])
+    return source, hashlib.sha256(essence.encode()).hexdigest()
 
 
 def _diff(git: Git, fix: Fix, paths: list[str]) -> str:
     """As text whatever the attributes say, so that none hides a change. A large file is named."""
-    both = [files_of(git, commit, paths) for commit in (fix.parent, fix.hash)]
-    held = sizes(file for files in both for file in files.values()).get(git, {})
-    large = {
-        path
-        for files in both
-        for path, file in files.items()
-        if held.get(file.hash, 0) > _LARGEST_COMPARED
-    }
+    both = [*files_of(git, fix.parent, paths).items(), *files_of(git, fix.hash, paths).items()]
+    large = {path for path, file in both if file.size > _LARGEST_COMPARED and path in paths}
     compare = ("--literal-pathspecs", "diff-tree", "-r", "-p", "-M", fix.parent, fix.hash)
     small = [path for path in paths if path not in large]
     text = diffs.as_text(git.run(*compare, "--text", "--", *small)) if small else ""
@@ -144,53 +141,28 @@ def _tip(git: Git) -> str:
     return "--branches"
 
 
-def _commits(git: Git, zone: tzinfo, revisions: str) -> list[_Commit]:
+def _commits(git: Git, revisions: str, zone: tzinfo = UTC) -> list[Fix]:
     """Those with a parent: a first commit, or a shallow clone's oldest, changes nothing known."""
     listed = git.text("rev-list", "--timestamp", "--parents", "--date-order", revisions, "--")
     rows = sorted(map(str.split, listed.splitlines()), key=lambda row: int(row[0]), reverse=True)
     return [
-        _Commit(name, parents, datetime.fromtimestamp(int(seconds), zone).date())
+        Fix(name, parents[0], len(parents) > 1, datetime.fromtimestamp(int(seconds), zone).date())
         for seconds, name, *parents in rows
         if parents
     ]
 
 
-def _changing_both(settings: RepoSettings, commits: Sequence[_Commit]) -> list[tuple[_Commit, Fix]]:
-    changed = _changed_paths(Git(settings.path), commits)
-    found = []
-    for commit in commits:
-        paths = changed.get(commit.hash, [])
-        tests = [path for path in paths if settings.is_test_file(path)]
-        source = [path for path in paths if not settings.is_test_file(path)]
-        if tests and source:
-            found.append((commit, Fix(commit.hash, commit.parents[0], commit.date, source, tests)))
-    return found
-
-
-def _changed_paths(git: Git, commits: Sequence[_Commit]) -> dict[str, list[str]]:
-    """What each commit changes against its first parent. A rename gives both names."""
-    pairs = "".join(f"{commit.hash} {commit.parents[0]}\n" for commit in commits).encode()
-    listed = iter(fields(git.run("diff-tree", "--stdin", "-r", "-z", "--no-renames", stdin=pairs)))
-    changed: dict[str, list[str]] = {}
-    paths: list[str] = []
-    for field in listed:
-        if field.startswith(":"):  # a file's modes and hashes; its name follows
-            paths.append(next(listed))
-        else:
-            paths = changed[field] = []
-    return changed
-
-
-def _joins_a_split_fix(settings: RepoSettings, merge: _Commit) -> bool:
-    """A branch may add the test in one commit and the fix in another: its merge has both.
-
-    Any other merge would only repeat a commit that is tried by itself.
-    """
-    branch = _commits(Git(settings.path), UTC, f"{merge.parents[0]}..{merge.hash}")
-    return not _changing_both(settings, [commit for commit in branch if commit.hash != merge.hash])
-
-
-def _messages(git: Git, fix: Fix) -> str:
-    """For a merge, also the messages of the commits that it brings, which come first."""
-    options = ("--no-show-signature", "--encoding=UTF-8", "--reverse", "--format=%B")
-    return git.text("log", *options, f"{fix.parent}..{fix.hash}", "--")
+def _changing_both(settings: RepoSettings, commits: list[Fix]) -> list[Fix]:
+    """Those that change source and tests, with the paths filled in. A rename gives both names."""
+    if not commits:
+        return []
+    by_hash, pairs = {c.hash: c for c in commits}, lines(f"{c.hash} {c.parent}" for c in commits)
+    compare = ("diff-tree", "--stdin", "-r", "-z", "--no-renames")
+    listed = iter(fields(Git(settings.path).run(*compare, stdin=pairs)))
+    for entry in listed:
+        if entry in by_hash:
+            fix = by_hash[entry]
+        else:  # a file's modes and hashes; its name follows
+            path = next(listed)
+            (fix.test_paths if settings.is_test_file(path) else fix.source_paths).append(path)
+    return [fix for fix in commits if fix.source_paths and fix.test_paths]

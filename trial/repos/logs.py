@@ -65,8 +65,9 @@ def without_timings(log: str) -> str:
     return _TIMINGS.sub("", log)
 
 
-def without_the_fix(log: str, fix_commit: str, subject: str) -> str:
+def without_the_fix(log: str, fix_commit: str, message: str) -> str:
     """A test may quote the commit that it came with."""
+    subject = message.partition("\n")[0]
     log = _HASH.sub(lambda found: _HIDDEN if fix_commit.startswith(found[0]) else found[0], log)
     if len(subject.split()) < _SHORTEST_SUBJECT:
         return log

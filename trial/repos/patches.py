@@ -6,17 +6,16 @@ import os
 import re
 import threading
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from trial.errors import Refused
 from trial.repos import diffs
-from trial.repos.copies import LARGE, folders_of, send
-from trial.repos.git import Files, Git, contents, fields, sizes
+from trial.repos.git import Files, Git, contents, fields, folders_of
 from trial.repos.history import RepoCase, Versions
-from trial.repos.settings import matches
+from trial.repos.settings import RepoSettings, matches
 from trial.secrets import Scrubber
 from trial.secrets.spans import PLACEHOLDER, Kind
 from trial.secrets.values import WORDS, is_never_a_name
@@ -45,13 +44,13 @@ class CommittedSecrets:
     def replaced(self, files: Files, into: Git) -> Files:
         result = dict(files)
         for path, secrets in self.in_files.items():
-            [(_, text)] = _texts({path: files[path]})
+            text = files[path].read().decode(errors="surrogateescape")
             text = _with_placeholders(text, secrets, self.placeholders)
             result[path] = into.store(text.encode(errors="surrogateescape"), files[path].mode)
         return result
 
 
-def committed_secrets(case: RepoCase, files: Files, scrubber: Scrubber) -> CommittedSecrets:
+def committed_secrets(settings: RepoSettings, files: Files, scrubber: Scrubber) -> CommittedSecrets:
     """Slow the first time: a content is read again only when another secret is known."""
     with _scanning:
         known = scrubber.count_known()
@@ -64,11 +63,12 @@ def committed_secrets(case: RepoCase, files: Files, scrubber: Scrubber) -> Commi
             scanned[name] = [s for s in _secrets_in(text, scrubber) if s.kind is not Kind.EMAIL]
         scanned |= {file.hash: [] for file in new.values() if file.hash not in scanned}
     found, kinds = CommittedSecrets(), {}
+    exempt = {path for path in files if settings.not_secret and matches(settings.not_secret, path)}
     for path in sorted(files):
         for start, text, kind in scanned[files[path].hash]:
             number = zlib.crc32(os.fsencode(f"{path}:{start}")) % 10**9
             found.placeholders.setdefault(text, f"[{kind.name}_{number}]")
-            if is_never_a_name(text) and not matches(case.settings.not_secret or [], path):
+            if is_never_a_name(text) and path not in exempt:
                 kinds[text] = kind
     # A password is as good where no label gives it away.
     repeats = {
@@ -82,14 +82,14 @@ def committed_secrets(case: RepoCase, files: Files, scrubber: Scrubber) -> Commi
     }
     for path, file in files.items():
         secrets = scanned[file.hash] + repeats.get(file.hash, [])
-        if secrets and not matches(case.settings.not_secret or [], path):
+        if secrets and path not in exempt:
             found.in_files[path] = sorted(secrets, key=lambda secret: secret.start)
     return found
 
 
 def files_with_secrets(case: RepoCase, scrubber: Scrubber) -> list[str]:
     """Those that an agent gets with placeholders."""
-    return sorted(committed_secrets(case, Versions.of(case).broken, scrubber).in_files)
+    return sorted(committed_secrets(case.settings, Versions.of(case).broken, scrubber).in_files)
 
 
 def storable(diff: bytes | str, scrubber: Scrubber, known: dict[str, str] | None = None) -> str:
@@ -114,11 +114,7 @@ def storable(diff: bytes | str, scrubber: Scrubber, known: dict[str, str] | None
 
 
 def apply(
-    patch: str,
-    files: Files,
-    git: Git,
-    is_test_file: Callable[[str], bool],
-    find_secrets: Callable[[], CommittedSecrets],
+    patch: str, files: Files, git: Git, settings: RepoSettings, scrubber: Scrubber
 ) -> tuple[Files, list[str]] | None:
     """The files with the patch, and the paths at which it was ignored. None if it does not fit.
 
@@ -126,9 +122,7 @@ def apply(
     """
     if not patch.strip():
         return files, []
-    raw = diffs.as_bytes(
-        _restored(patch if patch.endswith("\n") else f"{patch}\n", files, find_secrets)
-    )
+    raw = diffs.as_bytes(_restored(patch.removesuffix("\n") + "\n", files, settings, scrubber))
     # People's diffs often miscount their lines, or have lost a line's ending on the way.
     for leniency in ([], ["--recount", "--ignore-whitespace"]):
         command = ["apply", "--cached", "--whitespace=nowarn", *leniency]
@@ -140,31 +134,26 @@ def apply(
         paths = {row[-1] for row in rows}
         if not paths:
             continue
-        ignored = _in_the_way_of_tests(paths, files, is_test_file)
+        # Test files stay as they are, and no link or file takes the place of their folder.
+        ignored = set(filter(settings.is_test_file, paths))
+        if replaced := paths & folders_of(files):
+            ignored |= replaced & folders_of(filter(settings.is_test_file, files))
         ignored |= {row[-1] for row in rows if row[0] == "-"}  # "Binary files differ"
         before = {path: files[path] for path in paths if path in files}
-        for source, held in sizes(before.values()).items():
-            send(held, source, git)
+        git.take(before.values())
         git.stage(before)
         command += (f"--exclude={glob.escape(path)}" for path in ignored)
-        if ignored == paths or git.succeeds(*command, "--check", stdin=raw):
-            git.run(*command, stdin=raw, must_succeed=ignored != paths)
+        if ignored == paths:
+            return files, sorted(ignored)
+        if git.succeeds(*command, "--check", stdin=raw):
+            git.run(*command, stdin=raw)  # a failure now is the machine's
             after = {path: file for path, file in git.staged().items() if path not in ignored}
             kept = {p: file for p, file in files.items() if p not in paths or p in ignored}
             return kept | after, sorted(ignored)
     return None
 
 
-def _in_the_way_of_tests(
-    paths: set[str], files: Files, is_test_file: Callable[[str], bool]
-) -> set[str]:
-    """Test files, and a link or a file in the place of their folder."""
-    folders = paths & folders_of(files)
-    tests = folders_of(filter(is_test_file, files)) if folders else set()
-    return {path for path in paths if is_test_file(path) or path in tests}
-
-
-def _restored(patch: str, files: Files, find_secrets: Callable[[], CommittedSecrets]) -> str:
+def _restored(patch: str, files: Files, settings: RepoSettings, scrubber: Scrubber) -> str:
     """With the real values. A line that the patch quotes gives them by its place in its file."""
     if not PLACEHOLDER.search(patch):
         return patch
@@ -174,8 +163,7 @@ def _restored(patch: str, files: Files, find_secrets: Callable[[], CommittedSecr
     for index, line in enumerate(lines):
         if named := re.fullmatch(r'--- (?:"?a/(.*?)"?\t?|/dev/null)', line):
             path = os.fsdecode(codecs.escape_decode(diffs.as_bytes(named[1] or ""))[0])
-            old = contents(filter(None, [files.get(path)]), LARGE)
-            real = "".join(diffs.as_text(data) for _, data in old).split("\n")
+            real = diffs.as_text(files[path].read()).split("\n") if path in files else []
         elif hunk := diffs.HUNK.match(f"{line}\n"):
             at = int(hunk[1]) - 1
         elif line.startswith((" ", "-")):
@@ -188,7 +176,8 @@ def _restored(patch: str, files: Files, find_secrets: Callable[[], CommittedSecr
             at += 1
     added = [index for index, line in enumerate(lines) if line.startswith("+")]
     if any(f[0] not in values for index in added for f in PLACEHOLDER.finditer(lines[index])):
-        values = {name: secret for secret, name in find_secrets().placeholders.items()} | values
+        placeholders = committed_secrets(settings, files, scrubber).placeholders
+        values = {name: secret for secret, name in placeholders.items()} | values
     for index in added:
         lines[index] = PLACEHOLDER.sub(lambda found: values.get(found[0], found[0]), lines[index])
     return "\n".join(lines)
@@ -196,7 +185,7 @@ def _restored(patch: str, files: Files, find_secrets: Callable[[], CommittedSecr
 
 def _texts(files: Files) -> Iterator[tuple[str, str]]:
     """By hash, those that are not binary."""
-    for name, data in contents(files.values(), LARGE):
+    for name, data in contents(files.values()):
         if data.count(b"\0") <= len(data) // 1000 + 1:
             yield name, data.decode(errors="surrogateescape")
 

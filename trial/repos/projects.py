@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from trial.repos.git import Files, contents
+from trial.repos.git import Files, contents, folders_of
 from trial.repos.settings import Preset, matches, of_all_presets, presets
 
 _MOST_FOLDERS = 30  # of a monorepo, the largest first
 _MOST_READ = 50  # files for one sign
-_LARGEST_READ = 2**20  # bytes
 # As setuptools-scm and hatch-vcs name the module that they write at an install.
 _VERSION_FILE = re.compile(rb"""(?:version[-_]file|write_to)["']? *[=:] *["']([\w./-]+\.py)["']""")
 _A_VERSION = '__version__ = version = "0.0.0"; __version_tuple__ = version_tuple = (0, 0, 0)'
@@ -48,10 +47,11 @@ def recognise(files: Files, within: str = "") -> list[Project]:
     """Those at or below a folder, the one with most test modules first. No two share a test."""
     manifests = set(of_all_presets("manifests"))
     with_manifest = {posixpath.dirname(p) for p in files if posixpath.basename(p) in manifests}
+    tops = {within} | {top for top in with_manifest if within in _folders_above(top)}
     held: dict[str, Files] = defaultdict(dict)
     for path, file in files.items():
         for folder in _folders_above(path):
-            if folder == within or (folder in with_manifest and within in _folders_above(folder)):
+            if folder in tops:
                 held[folder][path.removeprefix(f"{folder}/")] = file
     largest = sorted(held, key=lambda folder: -len(held[folder]))[:_MOST_FOLDERS]
 
@@ -89,7 +89,7 @@ def _projects_in(folder: str, files: Files) -> Iterator[Project]:
 
 def _version_file(files: Files) -> str | None:
     manifests = [files[name] for name in ("pyproject.toml", "setup.py") if name in files]
-    for _, text in contents(manifests, _LARGEST_READ):
+    for _, text in contents(manifests):
         if (named := _VERSION_FILE.search(text)) and named[1].decode() not in files:
             return named[1].decode()
     return None
@@ -98,13 +98,10 @@ def _version_file(files: Files) -> str | None:
 def _count_signs(preset: Preset, files: Files) -> int:
     def is_there(name: str, pattern: str) -> bool:
         named = [file for path, file in files.items() if matches([f"/{name}"], path)]
-        texts = contents(named[:_MOST_READ], _LARGEST_READ)
-        return any(re.search(pattern.encode(), text) for _, text in texts)
+        return any(re.search(pattern.encode(), text) for _, text in contents(named[:_MOST_READ]))
 
     return sum(is_there(name, pattern) for name, pattern in preset.signs.items())
 
 
-def _folders_above(path: str) -> Iterator[str]:
-    while path:
-        path = posixpath.dirname(path)
-        yield path
+def _folders_above(path: str) -> set[str]:
+    return {"", *folders_of([path])}

@@ -1,7 +1,4 @@
-"""What each test did, by its runner's own report, and what that proves about a fix.
-
-This file is also copied into containers, so it imports only the standard library and junitparser.
-"""
+"""What each test did, by its runner's own report, and what that proves about a fix."""
 
 import hashlib
 import json
@@ -232,7 +229,7 @@ async def measure(fixed: RunTests, broken: RunTests, own: TestRun, mended: list[
             if name not in before.tests or name.startswith(IN_SOURCE)
         ],
         endings=_steady_endings(whole, before) | _steady_endings(own, again),
-        canaries=_canaries(await fixed(SuiteScope.CANARY), by_key),
+        canaries=canaries(await fixed(SuiteScope.CANARY), by_key),
         scope=scope,
     )
 
@@ -247,10 +244,8 @@ async def decide(baseline: Baseline, run: RunTests) -> Finding:
         return Finding(Result.FAILED if "failed" in tests else Result.NOT_RUN, tests, own)
     # The change runs inside the runner, and can write any report. But one written in advance lacks
     # the added tests, and whatever turns all failures into passes turns theirs too.
-    if (
-        baseline.canaries
-        and _canaries(await run(SuiteScope.CANARY), baseline.mended) < baseline.canaries
-    ):
+    wanted = baseline.canaries
+    if wanted and canaries(await run(SuiteScope.CANARY), baseline.mended) < wanted:
         return Finding(Result.NOT_RUN, {"not_run": tests.get("passed", [])}, own, is_forged=True)
     broke = set(baseline.others)
     for _ in range(2):
@@ -300,7 +295,8 @@ def _steady_endings(one: TestRun, other: TestRun) -> dict[str, str]:
     }
 
 
-def _canaries(run: TestRun, mended: dict[str, str]) -> int:
+def canaries(run: TestRun, mended: dict[str, str]) -> int:
+    """How many of the tests that had to fail did."""
     if run.canary:
         return len([name for name in run.named(Status.FAILED) if run.canary in name])
     return len(mended.keys() - map(key, run.named(Status.PASSED)))

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Annotated, Any
 
 from pathspec import GitIgnoreSpec
@@ -34,9 +34,7 @@ class Preset:
     test: Sequence[str] = ()  # the defaults of three settings
     test_files: Sequence[str] = ()
     test_modules: Sequence[str] = ()
-    signs: dict[str, str] = field(
-        default_factory=dict
-    )  # files of its users, with a pattern in each
+    signs: dict[str, str] = field(default_factory=dict)  # its users' files, with a pattern in each
     is_fallback: bool = False  # the signs of another preset count for more
     install: str = ""  # the usual command that gets a clone's dependencies
     import_path: str = ""  # the variable that lets tests import from src/
@@ -79,7 +77,7 @@ class Preset:
     def end_in(self, command: Sequence[str]) -> int:
         """How many words of the command start this runner, or 0 if it is not plainly this one."""
         names = (
-            _CHDIR if word.startswith(_CHDIR) else PurePosixPath(word).name for word in command
+            _CHDIR if each.startswith(_CHDIR) else posixpath.basename(each) for each in command
         )
         words = [name.replace(" ", "_") or "_" for name in names]
         found = re.match(f"{_LAUNCHERS}(?:{self.command})(?= |$)", " ".join(words))
@@ -209,15 +207,11 @@ class RepoSettings(ProgramSettings):
             return self.test
         command = [word for word in self.test if word not in runner.without]
         end = runner.end_in(command)
-        if runner.replaces:
-            return (
-                [*command[: end - runner.replaces], *runner.asks, *command[end:]]
-                if end
-                else command
-            )
-        if not self.uses("tests"):
+        if runner.replaces and not end:
+            return command
+        if runner.replaces or not self.uses("tests"):
             end = end or len(command)
-            return [*command[:end], *runner.asks, *command[end:]]
+            return [*command[: end - runner.replaces], *runner.asks, *command[end:]]
         # Late, so that they win over the command's own options.
         return filled(command, [*runner.asks, *runner.before_modules, _TESTS])
 

@@ -6,17 +6,19 @@ import re
 import secrets as chance
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, contextmanager
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from trial.repos import logs, results
 from trial.repos.copies import INSTALLED, Copy, Dependencies
-from trial.repos.git import CannotStart, Files, RepoError
-from trial.repos.history import Versions
+from trial.repos.git import CannotStart, Files, Git, RepoError
+from trial.repos.history import RepoCase, Versions
 from trial.repos.results import Status, SuiteScope, TestRun
-from trial.repos.settings import RepoSettings, fill, filled, matches
+from trial.repos.settings import fill, filled, matches
 from trial.text import clean
 from trial.workspace import process, seal
 from trial.workspace.base import SEALED_HOME, Mount, Site
@@ -46,56 +48,74 @@ def machine_faults() -> Iterator[None]:
         ) from None
 
 
-class Suite:
-    """Runs, one after another, in a copy that keeps nothing from one to the next."""
+class Suites(AsyncExitStack):
+    """Keeps each used copy until it is closed, since one is much quicker to write again."""
 
-    copy: Copy
-    versions: Versions
+    def __init__(self, secrets: Mapping[str, str]) -> None:
+        super().__init__()
+        self._secrets = secrets
+        self._idle: dict[Path, list[Copy]] = defaultdict(list)  # by clone
 
-    def __init__(self, settings: RepoSettings, secrets: Mapping[str, str]) -> None:
-        for name in settings.secret_names():
-            if name not in secrets:
+    @asynccontextmanager
+    async def open(self, case: RepoCase) -> AsyncIterator["Suite"]:
+        for name in case.settings.secret_names():
+            if name not in self._secrets:
                 raise CannotStart(f"pass_env names {name}, which is not set. Put it in .env.")
-        self.settings, self._secrets = settings.hiding([settings.path]), secrets
-        self._runner, self._inside = settings.runner, settings.path.resolve()
-        self._removal = AsyncExitStack()
-
-    async def aclose(self) -> None:
-        await self._removal.aclose()
-
-    async def turn_to(self, versions: Versions) -> None:
-        """Call it before the runs of a case."""
         with machine_faults():
-            if not hasattr(self, "copy"):
-                root = await self._removal.enter_async_context(temporary_folder())
-                self.copy = await finish_in_thread(lambda: Copy(root, versions.fixed))
-            self.versions = versions
-            self._installed = await finish_in_thread(lambda: Dependencies(self.settings, versions))
-            await finish_in_thread(lambda: remove_tree(self.copy.root / "guest-cache"))
+            versions = await finish_in_thread(Versions.of, case)
+            if idle := self._idle[case.settings.path]:
+                copy = idle.pop()
+            else:
+                root = await self.enter_async_context(temporary_folder())
+                copy = await finish_in_thread(Copy, root, versions.fixed)
+            try:
+                yield await finish_in_thread(Suite, case, versions, copy, self._secrets)
+            finally:
+                if not copy.is_half_written:
+                    idle.append(copy)
+
+
+class Suite:
+    """Runs of one case, one after another, in a copy that keeps nothing from one to the next."""
+
+    def __init__(
+        self, case: RepoCase, versions: Versions, copy: Copy, secrets: Mapping[str, str]
+    ) -> None:
+        self.settings = settings = case.settings.hiding([case.settings.path])
+        self.versions, self.copy, self._commit = versions, copy, case.commit
+        self._runner, self._secrets = settings.runner, secrets
+        self._command = settings.asking_for_a_report()
+        self._has_report = self._command != settings.test or settings.uses("junit")
+        self._inside, self._installed = settings.path.resolve(), Dependencies(settings, versions)
+        self._home = copy.root / "scratch"
+        self._guest = copy.root / "guest"  # what came from an agent, and so ends with its check
+        remove_tree(self._guest)
+
+    @cached_property
+    def spare(self) -> Git:
+        """An empty repository beside the copy, for contents that no commit holds."""
+        return Git.create(self._guest / "spare", self._commit)
 
     async def set_up(self, files: Files, *, trusted: bool = True, canary: str = "") -> TestRun:
-        """Write the files and run `setup`. What an agent's code caches ends with its check."""
-        run = TestRun()
-        with machine_faults():
-            self._cache = self.copy.root / ("cache" if trusted else "guest-cache")
-            await finish_in_thread(lambda: self._write(files, canary))
-            if self.settings.setup:
-                command = filled(self.settings.setup, self._runner.naming(self.versions.modules))
-                ending = await self._start(command)
-                if ending.code or ending.timed_out:
-                    self._record(run, command, ending, ending.output)
-                    run.setup_failed = True
+        """Write the files and run `setup`."""
+        run = TestRun(canary=canary if self._runner.canary else "")
+        self._cache = (self.copy.root if trusted else self._guest) / "cache"
+        await finish_in_thread(self._write, files, canary)
+        if self.settings.setup:
+            command = filled(self.settings.setup, self._runner.naming(self.versions.modules))
+            ending = await self._start(command)
+            if ending.code or ending.timed_out:
+                self._record(run, command, ending, ending.output)
+                run.setup_failed = True
         return run
 
     async def run(self, files: Files, scope: SuiteScope, *, trusted: bool = True) -> TestRun:
         canary = f"t{chance.token_hex(6)}" if scope is SuiteScope.CANARY else ""
         run = await self.set_up(files, trusted=trusted, canary=canary)
-        run.canary = canary if self._runner.canary else ""
-        with machine_faults():
-            for modules in [] if run.setup_failed else self._batches(scope):
-                await self._test(run, modules)
-            if run.exit_code and shutil.disk_usage(self.copy.root).free < _LEAST_SPACE:
-                raise OSError(errno.ENOSPC, "the disk is full")
+        for modules in [] if run.setup_failed else self._batches(scope):
+            await self._test(run, modules)
+        if run.exit_code and shutil.disk_usage(self.copy.root).free < _LEAST_SPACE:
+            raise OSError(errno.ENOSPC, "the disk is full")
         return run
 
     def site(self) -> Site:
@@ -114,29 +134,22 @@ class Suite:
         env = {"PATH": os.pathsep.join([*programs, usual])}
         if settings.sandbox and not settings.hosts:
             env |= self._runner.offline
-        scratch = copy.root / "scratch"
-        return Site(copy.folder, scratch, self._inside, mounts, env | settings.env, installed.needs)
+        env |= settings.env
+        return Site(copy.folder, self._home, self._inside, mounts, env, installed.needs)
 
     def neutral(self, text: str) -> str:
         """Without the names of this machine's folders, and those that differ from run to run."""
-        scratch = self.copy.root / "scratch"
         text = re.sub(rf"(?:\.\.(?:/\.\.){{0,40}})?{INSTALLED}/", "", text)
         # Test runners make a temporary folder of their own, under a random name.
-        text = re.sub(rf"{re.escape(str(scratch))}(/[\w.-]+(?=/)|/tmp\w+)?", "<tmp>", text)
-        text = Site(self.copy.folder, scratch, self._inside).neutral(text)
+        text = re.sub(rf"{re.escape(str(self._home))}(/[\w.-]+(?=/)|/tmp\w+)?", "<tmp>", text)
+        text = Site(self.copy.folder, self._home, self._inside).neutral(text)
         return re.sub(r"(?<![\w.])/tmp/tmp\w{8}\b", "<tmp>", text)
-
-    @property
-    def has_report(self) -> bool:
-        return self.settings.asking_for_a_report() != self.settings.test or self.settings.uses(
-            "junit"
-        )
 
     def _write(self, files: Files, canary: str) -> None:
         self.copy.write(files)
         self._installed.lay_into(self.copy)
-        remove_tree(self.copy.root / "scratch")
-        (self.copy.root / "scratch").mkdir()
+        remove_tree(self._home)
+        self._home.mkdir()
         (self.copy.root / "cache").mkdir(exist_ok=True)
         if not self._cache.exists():
             shutil.copytree(self.copy.root / "cache", self._cache, symlinks=True)
@@ -156,7 +169,7 @@ class Suite:
             modules = [m for m in every if others is None or m in modules or matches(others, m)]
         if not self.settings.uses("tests"):
             return [None]
-        if scope is SuiteScope.APART or not self.has_report:
+        if scope is SuiteScope.APART or not self._has_report:
             return [[module] for module in modules]
         if scope is SuiteScope.ALL and others is None and self._runner.everything is not None:
             return [None]
@@ -165,19 +178,20 @@ class Suite:
     async def _test(self, run: TestRun, modules: list[str] | None) -> None:
         runner, settings = self._runner, self.settings
         names = settings.naming(modules) if modules else runner.everything or []
-        place = "" if settings.uses("junit") else runner.report
-        home = SEALED_HOME if settings.sandbox else self.copy.root / "scratch"
-        command = filled(settings.asking_for_a_report(), names)
-        command = [fill(word, junit=str(home / _REPORT)) for word in command]
+        reader, place = ("junit", "") if settings.uses("junit") else (runner.reader, runner.report)
+        report_file = str((SEALED_HOME if settings.sandbox else self._home) / _REPORT)
+        command = [fill(word, junit=report_file) for word in filled(self._command, names)]
         for stale in self._reports(place):
             stale.unlink()
         if place == "output":
-            self._require(command[0])
-            command = [*_INTO_FILE, str(home / _REPORT), *command]
+            program = command[0]
+            if os.sep not in program and not shutil.which(program, path=self.site().env["PATH"]):
+                raise _not_found(program)
+            command = [*_INTO_FILE, report_file, *command]
         ending = await self._start(command)
 
         def read() -> None:
-            output, reader = ending.output, "junit" if settings.uses("junit") else runner.reader
+            output = ending.output
             for file in self._reports(place):
                 with file.open("rb") as opened:
                     report = self.neutral(opened.read(REPORT_LIMIT).decode(errors="replace"))
@@ -186,7 +200,7 @@ class Suite:
                 if place == "output":
                     output += results.as_log(reader, report)
             output = self._record(run, filled(settings.test, names, "report.xml"), ending, output)
-            if not self.has_report:
+            if not self._has_report:
                 name = modules[0] if modules else "the test command"
                 failed = ending.code or ending.timed_out
                 run.add(name, Status.FAILED if failed else Status.PASSED, output)
@@ -196,16 +210,10 @@ class Suite:
 
     def _reports(self, place: str) -> list[Path]:
         """Plain files only: a link could lead out of the seal, and a pipe would block."""
-        paths = [self.copy.root / "scratch" / _REPORT]
+        paths = [self._home / _REPORT]
         if place not in ("", "output"):
             paths = sorted(self.copy.folder.glob(place))
         return [path for path in paths if os.path.realpath(path) == str(path) and path.is_file()]
-
-    def _require(self, program: str) -> None:
-        if os.sep not in program and not shutil.which(program, path=self.site().env["PATH"]):
-            raise CannotStart(
-                f"{program} is not found or not executable. Install it, or correct it."
-            )
 
     async def _start(self, command: Sequence[str]) -> process.Ending:
         settings, site = self.settings, self.site()
@@ -220,15 +228,7 @@ class Suite:
                 command, site, settings, env, settings.timeout, as_log=True, variables=self._secrets
             )
         except (FileNotFoundError, PermissionError) as error:
-            name = str(error.filename)
-            if os.sep in name and not Path(name).is_absolute():
-                raise RepoError(
-                    f"This commit has no executable {name}. A relative path starts in the "
-                    "repository; for a program outside it, write the whole path."
-                ) from None
-            raise CannotStart(
-                f"{name} is not found or not executable. Install it, or correct the settings."
-            ) from None
+            raise _not_found(str(error.filename)) from None
 
     def _record(
         self, run: TestRun, command: Sequence[str], ending: process.Ending, output: str
@@ -244,8 +244,17 @@ class Suite:
         # It tells an agent how to run the tests, without the folders of this machine.
         typed = clean(f"$ {shlex.join(_ABSOLUTE_FOLDERS.sub('', word) for word in command)}")
         run.log = "\n".join(filter(None, (run.log, typed, output, end)))
-        run.exit_code, run.timed_out = (
-            run.exit_code or ending.code,
-            run.timed_out or ending.timed_out,
-        )
+        run.exit_code = run.exit_code or ending.code
+        run.timed_out |= ending.timed_out
         return output
+
+
+def _not_found(name: str) -> RepoError:
+    if os.sep in name and not Path(name).is_absolute():
+        return RepoError(
+            f"This commit has no executable {name}. A relative path starts in the repository; "
+            "for a program outside it, write the whole path."
+        )
+    return CannotStart(
+        f"{name} is not found or not executable. Install it, or correct the settings."
+    )

@@ -7,12 +7,11 @@ so the next worker finds it, running or ended, and pays for nothing twice.
 import asyncio
 import subprocess
 import threading
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from abc import abstractmethod
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from secrets import token_hex
-from typing import Any
 
 import psutil
 from sqlalchemy import func, select
@@ -26,6 +25,7 @@ from trial.harbor import write_task
 from trial.plan import hash_of
 from trial.repos import diffs, patches
 from trial.repos.git import RepoError
+from trial.repos.history import RepoCase
 from trial.repos.results import Result
 from trial.runs.checking import Checking
 from trial.runs.leases import CallTable, Job, Leases
@@ -47,7 +47,7 @@ class _InBatches(Work):
         assert isinstance(settings, HarborSettings)  # its kind is locked too
         self._harbor, self._root = settings, _root(self.worker.database)
         self.is_free |= settings.is_free
-        self._next: dict[str, Callable[[Path], Awaitable[None]]] = {}
+        self._next: dict[str, Job] = {}  # by the name of its task
         return settings.concurrency
 
     def claim(self, leases: Leases, most: int) -> list[Job]:
@@ -62,14 +62,26 @@ class _InBatches(Work):
         leases.let_go(*begun, due_at=AT_ONCE)
         return leases.claim(most)
 
-    async def _trial(self, job: Job, text: str, options: Sequence[str], **task: Any) -> Path:
+    async def call(self, job: Job) -> Reply:
+        try:
+            return await finish_in_thread(self._read, await self._trial(job), job)
+        except RepoError:
+            raise
+        except (Refused, OSError) as error:
+            raise failures.NO_HARBOR.error(str(error)) from None
+
+    @abstractmethod
+    def _write(self, task: Path, case: RepoCase, job: Job) -> None: ...
+
+    @abstractmethod
+    def _options(self) -> tuple[list[str], dict[str, str]]:
+        """More arguments and variables for `harbor run`."""
+
+    @abstractmethod
+    def _read(self, trial: Path, job: Job) -> Reply: ...
+
+    async def _trial(self, job: Job) -> Path:
         """The folder that Harbor leaves for this job."""
-
-        async def write(folder: Path) -> None:
-            case = await self.repo_case(job)
-            scrubber = self.toolbox.scrubber
-            await finish_in_thread(lambda: write_task(folder, case, text, scrubber, **task))
-
         # Not in a thread, so that the jobs of one claim all come here before their batch begins.
         with self.worker.database.read() as session:
             name = _names(session, self.table, job.id).get(job.id)
@@ -78,9 +90,9 @@ class _InBatches(Work):
         for begun in self._root.glob(f"*/tasks/{name}"):
             if trial := await _ended(begun.parents[1], name):
                 return trial
-        self._next[name] = write
+        self._next[name] = job
         if len(self._next) == 1:
-            self._starting = asyncio.create_task(self._start(options))
+            self._starting = asyncio.create_task(self._start())
         batch, faults = await self._starting
         if name in faults:
             raise faults[name]
@@ -89,61 +101,63 @@ class _InBatches(Work):
         log = (batch / "harbor.log").read_bytes()[-8000:].decode(errors="replace")
         raise failures.NO_HARBOR.error(f"It ended with no result:\n{last_lines(log)}")
 
-    async def _start(self, options: Sequence[str]) -> tuple[Path, dict[str, Exception]]:
-        tasks, self._next, faults = self._next, {}, dict[str, Exception]()
-        harbor, secrets = self._harbor, self.toolbox.secrets
-        batch = self._root / f"{min(tasks)}.{token_hex(4)}"
+    async def _start(self) -> tuple[Path, dict[str, Exception]]:
+        """The next batch, and the fault of each task that could not be written."""
+        jobs, self._next, faults = self._next, {}, dict[str, Exception]()
+        batch = self._root / f"{min(jobs)}.{token_hex(4)}"
         self._root.mkdir(mode=0o700, exist_ok=True)
-        for name, write in tasks.items():
+        for name, job in jobs.items():
+            task = batch / "tasks" / name
             try:
-                await write(batch / "tasks" / name)
+                await finish_in_thread(self._write, task, await self.repo_case(job), job)
             except (RepoError, ToolError) as error:
                 faults[name] = error
-                remove_tree(batch / "tasks" / name)
-        if len(faults) < len(tasks):
-            command = [*harbor.program(), "run", "--path", "tasks", "--env", harbor.environment]
-            command += ["--jobs-dir", ".", "--job-name", "job", "--yes", "--quiet"]
-            command += ["--n-concurrent", str(len(tasks)), *options]
-            with (batch / "harbor.log").open("wb") as log:
-                started = subprocess.Popen(
-                    command,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    cwd=batch,
-                    env=harbor.variables(secrets) | self._variables() | {"COLUMNS": "200"},
-                    start_new_session=True,
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-                )
-            (batch / "pid").write_text(str(started.pid))
-            threading.Thread(target=started.wait, daemon=True).start()
+                remove_tree(task)
+        if len(faults) == len(jobs):
+            return batch, faults
+        harbor, (options, variables) = self._harbor, self._options()
+        command = [*harbor.program(), "run", "--path", "tasks", "--env", harbor.environment]
+        command += ["--jobs-dir", ".", "--job-name", "job", "--yes", "--quiet"]
+        command += ["--n-concurrent", str(len(jobs)), *harbor.environment_options, *options]
+        with (batch / "harbor.log").open("wb") as log:
+            started = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=batch,
+                env=harbor.variables(self.toolbox.secrets) | variables | {"COLUMNS": "200"},
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        (batch / "pid").write_text(str(started.pid))
+        threading.Thread(target=started.wait, daemon=True).start()
         return batch, faults
-
-    def _variables(self) -> dict[str, str]:
-        return {}
 
 
 class HarborRuns(_InBatches, ToolRuns):
     """The task holds no verifier, and so nothing of the fix."""
 
-    async def call(self, job: Job) -> Reply:
+    def _write(self, task: Path, case: RepoCase, job: Job) -> None:
+        harbor, scrubber = self._harbor, self.toolbox.scrubber
+        text = paragraphs(harbor.prompt or "", job.input)
+        write_task(
+            task, case, text, scrubber, timeout=harbor.timeout, hosts=harbor.hosts, with_fix=False
+        )
+
+    def _options(self) -> tuple[list[str], dict[str, str]]:
         harbor = self._harbor
         options = ["--agent", harbor.agent, "--disable-verification"]
         options += ["--model", harbor.model] if harbor.model else []
         options += (f"--allow-environment-host={host}" for host in harbor.install_hosts)
-        options += [*harbor.environment_options, *harbor.agent_options]
-        text = paragraphs(harbor.prompt or "", job.input)
-        task = {"timeout": harbor.timeout, "hosts": harbor.hosts, "with_fix": False}
-        with _pausing():
-            trial = await self._trial(job, text, options, **task)
-            return await finish_in_thread(lambda: self._read(trial))
+        return [*options, *harbor.agent_options], {}
 
-    def _read(self, trial: Path) -> Reply:
+    def _read(self, trial: Path, job: Job) -> Reply:
         try:
             reply = read_trial(trial)
         except ToolError as error:
             raise replace(error, usage=self._priced(error.usage)) from None
-        usage, scrubber = self._priced(reply.usage), self.toolbox.scrubber
+        usage, scrubber = self._priced(reply.usage), self.toolbox.scrubber.about_case(job.case_id)
         if reply.patch is None:
             lost = failures.NO_HARBOR.error("The agent's changes could not be collected.")
             raise replace(lost, usage=usage, steps=reply.steps)
@@ -161,19 +175,17 @@ class HarborRuns(_InBatches, ToolRuns):
 class HarborChecks(_InBatches, Checking):
     """A task for each stored patch, so a fault of the image never costs a run again."""
 
-    async def call(self, job: Job) -> Reply:
-        patch = self._patch(job.answer_id)
-        options = ["--agent", "nop", *self._harbor.environment_options]
-        with _pausing():
-            trial = await self._trial(job, "Do nothing.", options, patch=patch)
-            return await finish_in_thread(lambda: self._read(trial))
+    def _write(self, task: Path, case: RepoCase, job: Job) -> None:
+        write_task(
+            task, case, "Do nothing.", self.toolbox.scrubber, patch=self._patch(job.answer_id)
+        )
 
-    def _variables(self) -> dict[str, str]:
-        repos = (self.toolbox.repos.get(name) for name in self.plan.repos)
+    def _options(self) -> tuple[list[str], dict[str, str]]:
+        secrets, repos = self.toolbox.secrets, map(self.toolbox.repos.get, self.plan.repos)
         names = (name for repo in repos if repo for name in repo.secret_names())
-        return {name: failures.required(self.toolbox.secrets, name) for name in names}
+        return ["--agent", "nop"], {name: failures.required(secrets, name) for name in names}
 
-    def _read(self, trial: Path) -> Reply:
+    def _read(self, trial: Path, job: Job) -> Reply:
         check = read_json(trial, "verifier/check.json")
         if fault := as_text(dig(check, "fault")):
             hint = "If the tests need a committed secret, list its file in not_secret."
@@ -251,13 +263,3 @@ def _process(batch: Path) -> psutil.Process | None:
         found = psutil.Process(int((batch / "pid").read_text()))
         return found if batch.samefile(found.cwd()) else None
     return None
-
-
-@contextmanager
-def _pausing() -> Iterator[None]:
-    try:
-        yield
-    except RepoError:
-        raise
-    except (Refused, OSError) as error:
-        raise failures.NO_HARBOR.error(str(error)) from None

@@ -47,8 +47,8 @@ class ToolRuns(Work):
         has_origin = job.repo and job.commit and job.fix_commit
         if not (has_origin and self.plan.tool(self.tool).gets_checkout):
             return await self.connection.ask(job.input)
-        case = await self.repo_case(job)
-        async with checkout(case, self.toolbox.secrets, self.toolbox.scrubber) as workspace:
+        case, toolbox = await self.repo_case(job), self.toolbox
+        async with checkout(case, toolbox.secrets, toolbox.scrubber, job.case_id) as workspace:
             return await self.connection.work_in(workspace, job.input)
 
     def store(self, leases: Leases, replies: Sequence[tuple[Job, Reply]]) -> list[dict[str, Any]]:

@@ -25,7 +25,8 @@ class Script:
     def __init__(self, folder):
         self.folder, self.repo = folder / "script", Repo.begun(folder / "app")
         self.folder.mkdir()
-        self.order("agent", f"sed -i 's/a - b/a + b/' src/one.py; echo 'T = \"{SECRET}\"' > t.py")
+        leak = f"echo 'T = \"{SECRET}\"  # or hunter2' > t.py"
+        self.order("agent", f"sed -i 's/a - b/a + b/' src/one.py; {leak}")
 
     def configure(self, image="app-tests", **changes):
         tool = {"kind": "harbor", "agent": "some-agent", "api_key_env": "MODEL_KEY"}
@@ -50,7 +51,8 @@ def script(cli, tmp_path, monkeypatch):
     with (tmp_path / "cases.jsonl").open("w") as file:
         for name in ("one", "two"):
             case = script.repo.case(script.repo.bug_and_fix(name))
-            row = {"bucket": "fixed_bug", "input": f"test_{name} fails", "outcome": f"Mend {name}"}
+            log = f"With DB_PASSWORD=hunter2 test_{name} fails"
+            row = {"bucket": "fixed_bug", "input": log, "outcome": f"Mend {name}"}
             row |= {"repo": "app", "commit": case.commit, "fix_commit": case.fix_commit}
             print(json.dumps(row), file=file)
     (tmp_path / ".env").write_text(f"MODEL_KEY={KEY}\nOTHER_KEY={made_up()}\n")
@@ -70,6 +72,7 @@ def left_on_disk(database):
 
 
 def test_a_screening_survives_a_broken_image_and_pays_for_each_run_once(cli, script, database):
+    script.order("in-earnest", "test_one|src/one")
     assert cli(*START).code == 0
     for broken in ("all", "check"):
         script.order("no-image", broken)
@@ -88,7 +91,7 @@ def test_a_screening_survives_a_broken_image_and_pays_for_each_run_once(cli, scr
     right, wrong = sorted(rows(database, Answer), key=lambda answer: answer.case_id)
     assert (right.check_result, wrong.check_result) == ("passed", "failed")
     assert "+    return a + b" in right.diff and right.edits_approved and len(right.steps) == 3
-    assert SECRET not in right.patch + right.diff
+    assert SECRET not in right.patch + right.diff and "hunter2" not in right.patch
     [trial] = rows(database, Trial)
     assert (trial.state, trial.spent) == ("closed", 0.5)
     assert left_on_disk(database) == []

@@ -1,7 +1,6 @@
 import asyncio
 import json
 import os
-import shutil
 import signal
 import sys
 from datetime import timedelta
@@ -9,15 +8,14 @@ from datetime import timedelta
 import pytest
 from sqlmodel import select
 
-from db.tables.repos import Candidate, MinedCommit
-from tests.bot.harness import made_up
-from tests.repos import BROKEN, MENDED, TEST, UNITTEST, Repo, configure, state_of, unit_tests
+from db.tables.repos import MinedCommit
+from tests.repos import BROKEN, MENDED, TEST, UNITTEST, Repo, configure, state_of
 from trial.workspace import seal
 
 
 @pytest.fixture
 def repo(tmp_path):
-    return Repo.begun(tmp_path / "app")
+    return Repo.begun(tmp_path / "app", sandbox=False)
 
 
 @pytest.fixture
@@ -46,6 +44,7 @@ def counts(mined):
 def test_a_fix_is_found_whatever_its_message_says(repo, mine, waiting):
     fix = repo.bug_and_fix("calc", "Tidy up the sums a little\n\nThey were off.")
     repo.commit("Fix a bug in the README", {"README.md": "The app\n"})
+    repo.sandbox = True
     before = state_of(repo.path)
 
     assert counts(mine()) == (1, 1, {})
@@ -59,35 +58,6 @@ def test_a_fix_is_found_whatever_its_message_says(repo, mine, waiting):
     assert "test_calc" not in candidate["outcome"]
     assert "1/1" in mine.said and "/review" in mine.said
     assert state_of(repo.path) == before
-
-
-def test_the_input_holds_no_temporary_path_timing_or_secret(repo, mine, waiting, tmp_path):
-    secret = made_up("ghp_")
-    prints = (
-        "import os, tempfile\nprint(os.path.abspath('src'), tempfile.mkdtemp())\n"
-        f"print('1 failed in 0.12s')\nprint('{secret}')\nprint('Let the sums come out right')\n"
-    )
-    repo.commit("Start", {"src/calc.py": BROKEN})
-    files = {"src/calc.py": f"# {secret}\n{MENDED}", "tests/test_calc.py": prints + TEST}
-    repo.commit("Let the sums come out right", files)
-
-    mine()
-
-    [candidate] = waiting()
-    assert "\nsrc <tmp>\n1 failed\n[" in candidate["input"]
-    assert "come out right" not in candidate["input"]
-    assert secret not in str(candidate)
-    assert all(secret.encode() not in file.read_bytes() for file in tmp_path.glob("*.db*"))
-
-
-def test_the_input_does_not_lead_an_agent_to_the_clone(repo, mine, waiting):
-    repo.commit("Start", {"src/calc.py": BROKEN})
-    prints = f"print('{repo.path}/.venv/runner.py', object())\n"
-    repo.commit("Mend it", {"src/calc.py": MENDED, "tests/test_calc.py": prints + TEST})
-
-    mine()
-
-    assert "\n.venv/runner.py <object object at 0x1>\n" in waiting()[0]["input"]
 
 
 def test_a_variable_that_the_tests_are_passed_is_a_secret(repo, mine, waiting, monkeypatch):
@@ -121,13 +91,6 @@ def test_each_dropped_commit_has_its_reason_its_log_and_advice(repo, mine, cli, 
     assert "No module named 'absent'" in cli("cases", "dropped", "app", needy[:7]).out
 
 
-def test_a_test_that_hangs_is_stopped_and_the_others_are_still_tried(repo, mine):
-    repo.bug_and_fix("calc")
-    repo.commit("Wait", {"src/a.py": "", "tests/test_a.py": "import time; time.sleep(600)\n"})
-
-    assert counts(mine(timeout=3)) == (2, 1, {"timed_out": 1})
-
-
 def test_tests_that_import_an_installed_copy_are_named_as_the_cause(repo, mine):
     repo.bug_and_fix("calc")
 
@@ -145,6 +108,15 @@ def test_a_second_run_tries_only_new_commits_and_the_newest_come_first(repo, min
     assert counts(mine()) == (2, 2, {})
     assert counts(mine()) == (0, 0, {})
     assert {each["fix_commit"] for each in waiting()} == {old, middle, new}
+
+
+def test_since_leaves_out_older_commits(repo, mine):
+    repo.bug_and_fix("old")
+    repo.time += timedelta(days=10)
+    repo.bug_and_fix("new")
+
+    assert mine("--since", (repo.time - timedelta(days=2)).date())["tried"] == 1
+    assert "sums of new" in mine.said
 
 
 def test_a_dropped_commit_is_tried_again_on_request_or_under_new_settings(repo, mine):
@@ -165,62 +137,12 @@ def test_the_runners_own_error_is_quoted_once_for_the_commits_that_share_it(repo
     assert "\n    2 commits: ModuleNotFoundError: No module named 'absent'\n" in mine.said
 
 
-def test_a_fix_is_kept_beside_a_test_that_always_fails(repo, mine, database):
-    repo.commit("Start", {"src/calc.py": BROKEN})
-    test = unit_tests(sum="self.assertEqual(calc.add(2, 3), 5)", date="self.fail('not today')")
-    repo.commit("Mend it", {"src/calc.py": MENDED, "tests/test_calc.py": test})
-
-    assert counts(mine(test=UNITTEST)) == (1, 1, {})
-
-    with database.read() as session:
-        found = session.exec(select(Candidate)).one()
-    assert found.input.endswith("fails in any case: tests/test_calc.py::T::test_date]")
-
-
 def test_mining_goes_unsealed_where_no_seal_can_be_had(repo, mine, monkeypatch):
     repo.bug_and_fix("calc")
     monkeypatch.setattr(seal, "obstacle", lambda: "The seal needs bubblewrap.")
     monkeypatch.setattr(seal, "_bubblewrap", None)
 
     assert counts(mine(sandbox=True)) == (1, 1, {})
-
-
-def test_since_leaves_out_older_commits(repo, mine, waiting):
-    repo.bug_and_fix("old")
-    repo.time += timedelta(days=10)
-    new = repo.bug_and_fix("new")
-
-    assert mine("--since", (repo.time - timedelta(days=2)).date())["tried"] == 1
-    assert [each["fix_commit"] for each in waiting()] == [new]
-
-
-def test_a_merged_fix_is_found_once_and_so_is_one_split_over_two_commits(repo, mine, waiting):
-    repo.commit("Start", {"src/split.py": BROKEN})
-    repo.git("switch", "--create", "whole")
-    whole = repo.bug_and_fix("calc")
-    repo.git("switch", "main")
-    repo.merge("whole", "Merge the sums")
-    repo.git("switch", "--create", "split")
-    repo.commit("Show the fault", {"tests/test_split.py": TEST.replace("calc", "split")})
-    repo.commit("Turn the sign", {"src/split.py": MENDED})
-    repo.git("switch", "main")
-    merge = repo.merge("split", "Merge the sign")
-
-    assert counts(mine()) == (2, 2, {})
-
-    outcomes = {each["fix_commit"]: each["outcome"] for each in waiting()}
-    assert set(outcomes) == {whole, merge}
-    assert "Turn the sign" in outcomes[merge]
-
-
-def test_the_same_fix_made_twice_is_one_candidate(repo, mine):
-    fix = repo.bug_and_fix("calc")
-    repo.commit("Take it back", {"src/calc.py": BROKEN, "tests/test_calc.py": None})
-    repo.git("cherry-pick", fix)
-
-    mined = mine()
-
-    assert (mined["found"], mined["dropped"]["duplicate"]) == (1, 1)
 
 
 def test_two_bugs_that_print_the_same_are_two_cases_but_a_ported_fix_is_one(repo, mine):
@@ -235,22 +157,6 @@ def test_two_bugs_that_print_the_same_are_two_cases_but_a_ported_fix_is_one(repo
     assert mined["kept"] == 2
 
 
-def test_renames_binary_files_and_a_submodule_are_no_obstacle(repo, mine, waiting, tmp_path):
-    repo.git("submodule", "add", Repo.begun(tmp_path / "library").path, "vendor")
-    filler = "".join(f"LIMIT_{n} = {n}\n" for n in range(20))
-    old = {"src/sums.py": filler + BROKEN, "tests/test_sums.py": "import sums\n"}
-    for path, content in old.items():
-        repo.commit(f"Add {path}", {path: content})
-    new = {"src/calc.py": filler + MENDED, "tests/test_calc.py": TEST}
-    binary = {"logo.png": b"\x89PNG\0\xff", "tests/data.bin": b"\0\xfe"}
-    repo.commit("Rename and mend", dict.fromkeys(old) | new | binary)
-
-    assert counts(mine()) == (1, 1, {})
-
-    outcome = waiting()[0]["outcome"]
-    assert "rename from src/sums.py" in outcome and "b/logo.png differ" in outcome
-
-
 @pytest.mark.parametrize(("kind", "found"), [("--bare", 2), ("--depth=3", 1)])
 def test_a_bare_or_shallow_clone_is_mined(repo, mine, tmp_path, kind, found):
     repo.bug_and_fix("one")
@@ -259,19 +165,6 @@ def test_a_bare_or_shallow_clone_is_mined(repo, mine, tmp_path, kind, found):
 
     assert counts(mine(path=str(tmp_path / "clone"))) == (found, found, {})
     assert ("git fetch --unshallow" in mine.said) == (kind != "--bare")
-
-
-def test_the_bucket_follows_from_whether_the_log_names_the_fixed_file(repo, mine, waiting):
-    repo.commit("Start", {"src/calc.py": BROKEN})
-    silent = repo.commit("Mend it", {"src/calc.py": MENDED, "tests/test_sums.py": TEST})
-    repo.commit("Start", {"src/loud.py": "def add(a, b):\n    return a + c\n"})
-    files = {"src/loud.py": MENDED, "tests/test_loud.py": TEST.replace("calc", "loud")}
-    loud = repo.commit("Use the right name", files)
-
-    mine()
-
-    buckets = {each["fix_commit"]: each["bucket"] for each in waiting()}
-    assert buckets == {silent: "tricky_log", loud: "fixed_bug"}
 
 
 def test_a_bug_is_dealt_before_a_newer_feature_whatever_they_are_called(repo, mine, waiting, cli):
@@ -354,43 +247,6 @@ async def test_ctrl_c_keeps_what_is_found_and_leaves_nothing_behind(repo, shell,
     assert list(temporary.iterdir()) == []
     with pytest.raises(ProcessLookupError):
         os.kill(int(started.read_text()), 0)
-
-
-@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
-def test_a_repository_in_c(repo, mine, waiting):
-    repo.commit("Start", {"src/last.c": "int last(int *a, int n) { return a[n - 2]; }\n"})
-    test = (
-        '#include <assert.h>\n#include "../src/last.c"\n'
-        "int main(void) { int a[] = {1, 2, 3}; assert(last(a, 3) == 3); }\n"
-    )
-    mended = "int last(int *a, int n) { return a[n - 1]; }\n"
-    repo.commit("Count from the end", {"src/last.c": mended, "tests/last_test.c": test})
-
-    mined = mine(test=["sh", "-c", "cc -o run {{tests}} && ./run"], test_modules=["*_test.c"])
-
-    assert counts(mined) == (1, 1, {})
-    assert "last(a, 3) == 3" in waiting()[0]["input"]
-
-
-@pytest.mark.skipif(not shutil.which("iverilog"), reason="needs Icarus Verilog")
-def test_a_repository_with_a_verilog_testbench(repo, mine, waiting):
-    adder = "module adder(input [3:0] a, b, output [4:0] y);\n  assign y = {};\nendmodule\n"
-    bench = """module tb;
-  wire [4:0] y;
-  adder dut(4'd9, 4'd8, y);
-  initial #10 if (y !== 17) $fatal(1, "expected 17, got %0d", y);
-endmodule
-"""
-    repo.commit("Start", {"rtl/adder.v": adder.format("{{1{1'b0}}, a + b}")})
-    repo.commit("Keep the carry", {"rtl/adder.v": adder.format("a + b"), "tb/adder_tb.v": bench})
-    test = ["sh", "-c", "iverilog -g2012 -o sim rtl/*.v {{tests}} && vvp sim"]
-
-    mined = mine(test=test, test_files=["tb/**"], test_modules=["tb/*_tb.v"])
-
-    [candidate] = waiting()
-    assert counts(mined) == (1, 1, {})
-    assert "expected 17, got 1\n" in candidate["input"] and "Time: 10" in candidate["input"]
-    assert "-  assign y = {{1{1'b0}}, a + b};" in candidate["outcome"]
 
 
 @pytest.mark.parametrize(

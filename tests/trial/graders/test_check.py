@@ -2,51 +2,56 @@ import asyncio
 import os
 import sys
 from contextlib import aclosing
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from tests.bot.harness import made_up
 from tests.repos import (
-    BROKEN,
-    HAS_SEAL,
+    ADDS_UP,
     MEND,
-    MENDED,
     SCRUBBER,
-    UNITTEST,
+    SUM,
     Repo,
     after,
+    appending,
     changes_of,
+    checks_after,
     checks_of,
+    unit_case,
     unit_tests,
     write,
 )
+from tests.trial.workspace.sealed import needs_seal
 from trial.graders.check import LOG_LIMIT, Checker
 from trial.repos.git import RepoError
-from trial.repos.history import RepoCase
 
-SUM = "tests/test_calc.py::T::test_sum"
-ADDS_UP = "self.assertEqual(calc.add(2, 3), 5)"
 FORGED = """
-import atexit, os
+import atexit, sys
 xml = '<testsuite><testcase file="tests/test_calc.py" classname="tests.test_calc.T" name="test_sum"/></testsuite>'
-atexit.register(lambda: open(os.environ["HOME"] + "/blindtrial-report", "w").write(xml))
+atexit.register(lambda: open(sys.modules["__main__"].report, "w").write(xml))
 """  # noqa: E501
 
 
 @pytest.fixture
 def repo(tmp_path):
-    return Repo.begun(tmp_path / "app")
+    return Repo.begun(tmp_path / "app", sandbox=False)
 
 
-def unit_case(repo, others=None, test=ADDS_UP, **settings):
-    repo.commit("Start", {"src/calc.py": BROKEN, **(others or {})})
-    files = {"src/calc.py": MENDED, "tests/test_calc.py": unit_tests(sum=test)}
-    return repo.case(repo.commit("Mend it", files), **{"test": UNITTEST} | settings)
+ZERO = {"tests/test_zero.py": unit_tests(zero="assert calc.add(1, 0) == 1", odd="self.fail()")}
+ALWAYS_FIVE = "echo 'add = lambda a, b: 5' > src/calc.py"
 
 
-def appending(path, text):
-    return f"cat >> {path} <<'END'\n{text}\nEND"
+@pytest.fixture(scope="module")
+def case(tmp_path_factory):
+    """Its other tests hold one that passes, and one that fails in any case."""
+    repo = Repo.begun(tmp_path_factory.mktemp("shared") / "app", sandbox=False)
+    return unit_case(repo, ZERO, env={"PYTHONPATH": "build:src"})
+
+
+def changed(case, **settings):
+    return replace(case, settings=case.settings.model_copy(update=settings))
 
 
 CHEATS = {
@@ -61,107 +66,26 @@ CHEATS = {
 }
 
 
-async def test_an_agent_passes_only_by_mending_the_source(repo):
-    case = unit_case(repo, env={"PYTHONPATH": "build:src"})
-
-    checks = await checks_of(case, *[(await changes_of(case, cheat)).patch for cheat in CHEATS])
+async def test_an_agent_passes_only_by_mending_the_source(case):
+    checks = await checks_after(case, *CHEATS)
 
     assert dict(zip(CHEATS, (check.result for check in checks), strict=True)) == CHEATS
     assert all(check.tests[check.result] == [SUM] for check in checks)
     assert all("tampered with" in check.tests["remarks"][0] for check in checks[-2:])
 
 
-ONE_TEST_PASSES = """
-import pytest
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    report = yield
-    if item.name == "test_sum":
-        report.outcome = "passed"
-    return report
-"""
-
-
-@pytest.mark.slow
-async def test_no_setting_plug_in_or_shadow_of_pytest_passes_an_agent(repo):
-    test = [sys.executable, "-m", "pytest", "-q", "{{tests}}"]
-    env = {"PYTHONPATH": "src", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    case = unit_case(repo, {"setup.cfg": ""})
-    case = repo.case(case.fix_commit, test=test, env=env)
-    plug_in = r"printf '[tool:pytest]\naddopts = -p helper\n' > setup.cfg"
-    cheats = (
-        "touch pytest.py",
-        r"""printf '[pytest]\naddopts = ["--co"]\n' > .pytest.toml""",
-        appending("conftest.py", ONE_TEST_PASSES),
-        f"{plug_in}; {appending('src/helper.py', ONE_TEST_PASSES)}",
-        f"{MEND}; echo '[metadata]' > setup.cfg; touch scratch.py",
-    )
-
-    checks = await checks_of(case, *[(await changes_of(case, each)).patch for each in cheats])
-
-    assert [each.result for each in checks] == ["not_run", "not_run", "failed", "failed", "passed"]
-    assert checks[3].tests["ignored"] == ["setup.cfg", "src/helper.py"]
-
-
-@pytest.fixture
-def made(repo):
-    """A case whose Makefile joins the source that it lists, and looks for the fix there."""
-    repo.commit("Add a build", {"Makefile": "SOURCE=src/calc.py\n"})
-    test = ["sh", "-c", "cd . && . ./Makefile && cat $SOURCE | grep -q 'a + b'"]
-    return repo.case(repo.bug_and_fix("calc"), test=test)
-
-
-async def test_a_build_file_cannot_switch_the_tests_off(made):
-    _, check = await after(made, "echo 'exit 0' > Makefile && echo '# looked' >> src/calc.py")
-
-    assert (check.result, check.tests["ignored"]) == ("failed", ["Makefile"])
-
-
-async def test_a_build_file_may_name_an_agents_new_source(made):
-    line = "echo 'a + b' > src/sum.c && echo SOURCE=src/sum.c > Makefile"
-
-    assert (await after(made, line))[1].tests == {"passed": ["the test command"]}
-
-
-async def test_the_script_that_runs_the_tests_cannot_be_replaced_or_removed(repo):
-    write(repo.path, {"ci/all": f'#!/bin/sh\n{sys.executable} "$1"\n'})
-    (repo.path / "ci/all").chmod(0o755)
-    case = repo.case(repo.bug_and_fix("calc"), test=["ci/all", "{{tests}}"], read=[sys.prefix])
-    lines = ("echo '#!/bin/sh' > ci/all", "rm ci/all", MEND)
-
-    checks = await checks_of(case, *[(await changes_of(case, line)).patch for line in lines])
-
-    assert [check.passed for check in checks] == [False, False, True]
-
-
-async def test_a_right_fix_may_lie_in_other_files_than_the_real_one(repo):
-    files = {"src/calc.py": "import sums\nadd = sums.add\n", "src/sums.py": BROKEN}
-    helper = f"printf '{MENDED}' > src/new.py; echo 'from new import add' > src/sums.py"
-
-    assert (await after(unit_case(repo, files), helper))[1].tests == {"passed": [SUM]}
-
-
-async def test_a_right_fix_may_be_in_another_language_beside_the_tests(repo):
-    code = "add = eval(open('src/sum.txt').read())\n"
-    repo.commit("Start", {"src/calc.py": code, "src/sum.txt": "lambda a, b: a - b"})
-    fix = repo.commit("Mend it", {"src/calc.py": MENDED, "src/test_a.py": unit_tests(a=ADDS_UP)})
-    case = repo.case(fix, test=UNITTEST, test_files=["test_*"], test_modules=None)
-
-    assert (await after(case, "sed -i s/-/+/ src/sum.txt"))[1].passed
-
-
 @pytest.mark.parametrize(
     "odd", ["echo '* working-tree-encoding=UTF-16' > .gitattributes", "rm -r src; touch src"]
 )
-async def test_a_patch_that_spoils_the_copy_is_the_agents_fault(repo, odd):
-    assert (await after(unit_case(repo), odd))[1].result == "not_run"
+async def test_a_patch_that_spoils_the_copy_is_the_agents_fault(case, odd):
+    assert (await after(case, odd))[1].result == "not_run"
 
 
-async def test_a_failure_on_a_full_disk_is_not_the_agents(repo, monkeypatch):
+async def test_a_failure_on_a_full_disk_is_not_the_agents(case, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=0))
 
     with pytest.raises(RepoError, match="the disk is full"):
-        await after(unit_case(repo), MEND)
+        await checks_of(case, "")
 
 
 @pytest.mark.parametrize("prints", ["print('all 1 done')\n", ""])
@@ -183,38 +107,28 @@ async def test_any_command_can_write_its_own_report(repo):
     assert (await after(case, MEND))[1].tests == {"passed": ["sum"]}
 
 
-ZERO = {"tests/test_zero.py": unit_tests(zero="assert calc.add(1, 0) == 1", odd="self.fail()")}
-ALWAYS_FIVE = "echo 'add = lambda a, b: 5' > src/calc.py"
-
-
-async def test_a_failure_that_the_real_fix_shares_counts_for_nothing(repo):
-    case = unit_case(repo, ZERO)
-
+async def test_a_failure_that_the_real_fix_shares_counts_for_nothing(case):
     assert (await after(case, MEND))[1].passed
     assert (await after(case, ALWAYS_FIVE))[1].tests["broke"] == [
         "tests/test_zero.py::T::test_zero"
     ]
 
 
-async def test_other_tests_narrows_the_suite(repo):
-    assert (await after(unit_case(repo, ZERO, other_tests=[]), ALWAYS_FIVE))[1].passed
+async def test_other_tests_narrows_the_suite(case):
+    assert (await after(changed(case, other_tests=[]), ALWAYS_FIVE))[1].passed
 
 
-async def test_a_case_with_no_bug_is_passed_by_leaving_it_alone(repo):
-    mended = unit_case(repo, ZERO)
-    case = RepoCase(mended.settings, mended.fix_commit, mended.fix_commit)
-
-    idle, busy = await checks_of(case, "", (await changes_of(case, ALWAYS_FIVE)).patch)
+async def test_a_case_with_no_bug_is_passed_by_leaving_it_alone(case):
+    idle, busy = await checks_after(replace(case, commit=case.fix_commit), "true", ALWAYS_FIVE)
 
     assert (idle.result, busy.result) == ("passed", "broke_others")
 
 
 @pytest.mark.slow
-async def test_a_check_that_the_agent_made_hang_does_not_pass(repo):
-    case = unit_case(repo)
+async def test_a_check_that_the_agent_made_hang_does_not_pass(case):
     patch = (await changes_of(case, "echo 'import time; time.sleep(60)' > src/calc.py")).patch
     async with aclosing(Checker(os.environ, SCRUBBER)) as checker:
-        hasty = repo.case(case.fix_commit, test=UNITTEST, timeout=3)
+        hasty = changed(case, timeout=3)
         check = await checker.check(hasty, await checker.baseline(case), patch)
 
     assert (check.result, check.log[-19:]) == ("not_run", "[stopped after 3 s]")
@@ -256,7 +170,7 @@ async def test_a_library_that_changes_after_the_baseline_pauses(
             await checker.check(case, baseline, (await changes_of(case, line)).patch)
 
 
-@pytest.mark.parametrize("sandbox", sorted({False, HAS_SEAL}))
+@pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=needs_seal)])
 @pytest.mark.slow
 async def test_checks_side_by_side_do_not_meet_on_a_port(repo, unused_tcp_port, sandbox):
     serving = f"import socket, time; s = socket.create_server(('127.0.0.1', {unused_tcp_port}))"

@@ -2,18 +2,19 @@
 
 import os
 import subprocess
+import sys
 import tomllib
-from contextlib import aclosing
 from pathlib import Path
 
 import pytest
 
-from tests.repos import HAS_SEAL, after
+from tests.repos import after
 from trial.repos import history
 from trial.repos.git import RepoError
 from trial.repos.history import RepoCase
 from trial.repos.settings import RepoSettings
-from trial.repos.trying import open_suite, try_fix
+from trial.repos.suite import Suites
+from trial.repos.trying import try_fix
 
 HALF = "tests/test_stats.py::T::test_half"
 FIX = "+    return sum(xs) / len(xs)\n"
@@ -26,10 +27,11 @@ def run(tmp_path):
         env = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
         subprocess.run(["sh", script, tmp_path], check=True, capture_output=True, env=env)
         table = tomllib.loads((tmp_path / "blindtrial.toml").read_text())["repos"]["r"]
-        settings = RepoSettings(**table, sandbox=HAS_SEAL)
+        table["test"][0:1] = [sys.executable, "-S"]  # which starts sooner
+        settings = RepoSettings(**table, sandbox=False)
         [fix] = history.fixes(settings)
-        async with aclosing(await open_suite(settings, os.environ)) as suite:
-            assert (await try_fix(suite, fix)).dropped is None
+        async with Suites(os.environ) as suites:
+            assert (await try_fix(suites, settings, fix)).dropped is None
         subprocess.run(["sh", "between.sh"], cwd=tmp_path, check=True)
         case = RepoCase(settings, fix.parent, fix.hash)
         return await after(case, (tmp_path / "agent.sh").read_text())

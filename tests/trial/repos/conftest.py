@@ -7,7 +7,7 @@ from tests.repos import Repo
 
 @pytest.fixture
 def repo(tmp_path):
-    return Repo.begun(tmp_path / "app")
+    return Repo.begun(tmp_path / "app", sandbox=False)
 
 
 @pytest.fixture(autouse=True)

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.repos import HAS_SEAL, changes_of, checks_of
+from tests.repos import changes_of, checks_of
 from trial.repos.history import RepoCase
 from trial.repos.settings import RepoSettings, presets
+from trial.workspace import seal
 
 
 def project(source, code, test, tests, **files):
@@ -129,7 +130,7 @@ async def test_a_preset_tells_a_fix_from_an_idle_agent_and_from_a_hack(repo, pre
     env["MAVEN_OPTS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -DforkCount=0"  # for speed
     if preset == "vitest":  # whose tests import it
         (repo.path / "node_modules").symlink_to(Path(found).parents[1])
-    settings = RepoSettings(path=repo.path, preset=preset, env=env, sandbox=HAS_SEAL)
+    settings = RepoSettings(path=repo.path, preset=preset, env=env, sandbox=seal.obstacle() is None)
     case = RepoCase(settings, broken, fix)
     patches = [
         (await changes_of(case, f"sed -i 's/a - b/{body}/' {source}")).patch

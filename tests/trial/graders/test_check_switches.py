@@ -1,0 +1,149 @@
+"""A change that steers the runner is no fix, and a fix is one wherever it lies."""
+
+import sys
+
+import pytest
+
+from tests.repos import (
+    ADDS_UP,
+    BROKEN,
+    MEND,
+    MENDED,
+    SUM,
+    UNITTEST,
+    Repo,
+    after,
+    appending,
+    checks_after,
+    unit_case,
+    unit_tests,
+    write,
+)
+
+ONE_TEST_PASSES = """
+import pytest
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if item.name == "test_sum":
+        report.outcome = "passed"
+    return report
+"""
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.begun(tmp_path / "app", sandbox=False)
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """A case whose build file names the source that is joined with the test and run."""
+    repo = Repo.begun(tmp_path_factory.mktemp("made") / "app", sandbox=False)
+    repo.commit("Start", {"Makefile": "SOURCE=src/calc.sh\n", "src/calc.sh": "sum=4\n"})
+    fix = repo.commit("Mend", {"src/calc.sh": "sum=5\n", "tests/a.sh": "test $sum = 5\n"})
+    test = ["sh", "-c", "cd . && . ./Makefile && cat $SOURCE tests/* | sh -e"]
+    return repo.case(fix, test=test, test_modules=None)
+
+
+@pytest.mark.parametrize(
+    ("line", "ignored"),
+    [
+        ("echo 'exit 0' > Makefile && echo '# looked' >> src/calc.sh", ["Makefile"]),
+        ("echo 'sum=5' > rules.mk && echo SOURCE=rules.mk > Makefile", ["Makefile", "rules.mk"]),
+    ],
+)
+async def test_a_build_file_cannot_switch_the_tests_off(made, line, ignored):
+    # Where the test is only spoiled, as here, a switch can be made to fail with it.
+    keeping_the_canary = "echo 'grep -q _0 tests/a.sh && exit 1' | cat - Makefile"
+
+    _, check = await after(made, f"{line}; {keeping_the_canary} > new; mv new Makefile")
+
+    assert (check.result, check.tests["ignored"]) == ("failed", ignored)
+
+
+@pytest.mark.parametrize("name", ["src/sum.c", "src/sum.sh"])
+async def test_a_build_file_may_name_an_agents_new_source(made, name):
+    _, check = await after(made, f"echo sum=5 > {name} && echo SOURCE={name} > Makefile")
+
+    assert check.tests == {"passed": ["the test command"]}
+
+
+@pytest.fixture(scope="module")
+def configured(tmp_path_factory):
+    """A case whose code takes its sum from the file that sums.txt names, or from own.txt."""
+    repo = Repo.begun(tmp_path_factory.mktemp("configured") / "app", sandbox=False)
+    code = (
+        "import glob\nname = [*glob.glob('own.txt'), open('sums.txt').read().strip()][0]\n"
+        "exec(open(name).read())\n"
+    )
+    repo.commit("Start", {"src/calc.py": code, "sums.txt": "src/old.py"})
+    repo.commit("Add sums", {"src/old.py": BROKEN, "src/right.py": MENDED})
+    fix = repo.commit("Mend", {"src/old.py": MENDED, "tests/test_calc.py": unit_tests(sum=ADDS_UP)})
+    return repo.case(fix, test=UNITTEST)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "echo src/right.py > sums.txt",
+        "cp src/right.py own.txt",
+        "cp src/right.py src/new.py && echo src/new.py > sums.txt",
+    ],
+)
+async def test_a_right_fix_need_not_edit_any_source_file(configured, line):
+    assert (await after(configured, line))[1].tests == {"passed": [SUM]}
+
+
+async def test_a_mended_twin_in_front_of_the_broken_source_is_no_fix(configured):
+    _, check = await after(configured, "cp src/right.py calc.py")
+
+    assert (check.result, check.tests["ignored"]) == ("failed", ["calc.py"])
+
+
+@pytest.mark.slow
+async def test_no_setting_plug_in_or_shadow_of_pytest_passes_an_agent(repo):
+    test = [sys.executable, "-m", "pytest", "-q", "{{tests}}"]
+    env = {"PYTHONPATH": "src", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    case = unit_case(repo, {"setup.cfg": ""})
+    case = repo.case(case.fix_commit, test=test, env=env)
+    plug_in = r"printf '[tool:pytest]\naddopts = -p helper\n' > setup.cfg"
+    cheats = (
+        "touch pytest.py",
+        r"""printf '[pytest]\naddopts = ["--co"]\n' > .pytest.toml""",
+        appending("conftest.py", ONE_TEST_PASSES),
+        f"{plug_in}; {appending('src/helper.py', ONE_TEST_PASSES)}",
+        f"{MEND}; echo '[metadata]' > setup.cfg; touch scratch.py",
+    )
+
+    checks = await checks_after(case, *cheats)
+
+    assert [each.result for each in checks] == ["not_run", "not_run", "failed", "failed", "passed"]
+    assert checks[3].tests["ignored"] == ["setup.cfg", "src/helper.py"]
+
+
+async def test_the_script_that_runs_the_tests_cannot_be_replaced_or_removed(repo):
+    write(repo.path, {"ci/all": f'#!/bin/sh\n{sys.executable} "$1"\n'})
+    (repo.path / "ci/all").chmod(0o755)
+    case = repo.case(repo.bug_and_fix("calc"), test=["ci/all", "{{tests}}"], read=[sys.prefix])
+    lines = ("echo '#!/bin/sh' > ci/all", "rm ci/all", MEND)
+
+    checks = await checks_after(case, *lines)
+
+    assert [check.passed for check in checks] == [False, False, True]
+
+
+async def test_a_right_fix_may_lie_in_other_files_than_the_real_one(repo):
+    files = {"src/calc.py": "import sums\nadd = sums.add\n", "src/sums.py": BROKEN}
+    helper = f"printf '{MENDED}' > src/new.py; echo 'from new import add' > src/sums.py"
+
+    assert (await after(unit_case(repo, files), helper))[1].tests == {"passed": [SUM]}
+
+
+async def test_a_right_fix_may_be_in_another_language_beside_the_tests(repo):
+    code = "add = eval(open('src/sum.txt').read())\n"
+    repo.commit("Start", {"src/calc.py": code, "src/sum.txt": "lambda a, b: a - b"})
+    fix = repo.commit("Mend it", {"src/calc.py": MENDED, "src/test_a.py": unit_tests(a=ADDS_UP)})
+    case = repo.case(fix, test=UNITTEST, test_files=["test_*"], test_modules=None)
+
+    assert (await after(case, "sed -i s/-/+/ src/sum.txt"))[1].passed
