@@ -1,24 +1,18 @@
 """`blindtrial run`: working off the runs from a shell."""
 
 import asyncio
+import functools
 import logging
 import math
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated
 
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeRemainingColumn,
-)
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, func, select
 from typer import Option
@@ -65,11 +59,9 @@ def run(
             numbers = [trial.id for trial in trials.in_state(session, *trials.CALLING)]
         if budget is not None:
             _set_budget(services, planning.choose(services, {"budget": budget}, "--{}").budget)
-        runner = _runner(services, only=only)
+        finished = until_stopped(_work(services, [] if follow else numbers, only, follow=follow))
         if follow:
-            until_stopped(_work(services, runner, shown=[], follow=True))
             return
-        finished = until_stopped(_work(services, runner, shown=numbers))
         with services.database.read() as session:
             for number in numbers:
                 found = report(session, trials.get(session, number))
@@ -92,110 +84,93 @@ def _set_budget(services: Services, amount: float | None) -> None:
 
 def work_off(services: Services, trial_ids: Sequence[int]) -> bool:
     """Make the calls of these trials alone. False if that was stopped."""
-    return until_stopped(_work(services, _runner(services, trial_ids=trial_ids), shown=trial_ids))
+    return until_stopped(_work(services, trial_ids, trial_ids=trial_ids))
 
 
-def _runner(services: Services, only: Sequence[str] = (), trial_ids: Sequence[int] = ()) -> Runner:
+async def _work(
+    services: Services,
+    shown: Sequence[int],
+    only: Sequence[str] = (),
+    trial_ids: Sequence[int] = (),
+    follow: bool = False,
+) -> None:
     services.memory.require_key()
     database, clock, rng = services.database, services.clock, services.rng
     worker = Worker(database, lambda: services.toolbox, clock, rng, alone=True)
     runner = Runner(worker, only, trial_ids)
     runner.resume_all()
-    return runner
-
-
-async def _work(
-    services: Services, runner: Runner, shown: Sequence[int], follow: bool = False
-) -> None:
-    files = _SettingsFiles(services)
-    with _progress_bars(services, shown) as bars:
+    seen = _paused_tools(services)
+    with _progress_bars(services, shown) as redraw:
         try:
             while True:
                 try:
-                    if follow:
-                        files.reload_if_trials_changed()
+                    # A worker that stays must see a mended key when a trial is locked or resumed.
+                    if follow and seen != (seen := _paused_tools(services)):
+                        _reload(services)
                     await runner.tick()
                     if not (follow or runner.pools or runner.has_work()):
                         break
-                    bars.draw_on_a_terminal()
+                    redraw()
                 except OperationalError as error:
                     log.warning("The database failed, trying again: %s", error.orig)
                 if runner.pools:
                     await asyncio.wait(runner.pools.values(), timeout=_TICK)
                 else:
-                    await services.clock.sleep(_TICK)
+                    await clock.sleep(_TICK)
         finally:
             await runner.stop()
     runner.advance()
 
 
-class _SettingsFiles:
-    """A worker that stays must see a mended key when a trial is locked or resumed elsewhere."""
-
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._trials_seen = self._trials()
-
-    def reload_if_trials_changed(self) -> None:
-        seen, self._trials_seen = self._trials_seen, self._trials()
-        if seen != self._trials_seen:
-            try:
-                self._services.reload()
-            except Refused as error:
-                log.warning("The settings stay as they were: %s", error)
-
-    def _trials(self) -> dict[int, set[str]]:
-        """Each trial with calls to make, and its paused tools."""
-        with self._services.database.read() as session:
-            return {
-                trial.id: {pause.tool for pause in trials.pauses(session, trial.id)}
-                for trial in trials.being_called(session)
-            }
+def _reload(services: Services) -> None:
+    try:
+        services.reload()
+    except Refused as error:
+        log.warning("The settings stay as they were: %s", error)
 
 
-class _Bars:
-    """A bar for each trial's runs, checks and marks, once it has any, and what they cost."""
-
-    def __init__(self, services: Services, progress: Progress, trial_ids: Sequence[int]) -> None:
-        self._services, self._progress, self._trial_ids = services, progress, trial_ids
-        self._bars: dict[str, TaskID] = {}
-        self._drawn = -math.inf
-
-    def draw_on_a_terminal(self) -> None:
-        if self._progress.console.is_terminal and time.monotonic() - self._drawn >= _REDRAW:
-            self._drawn = time.monotonic()
-            self.draw()
-
-    def draw(self) -> None:
-        with self._services.database.read() as session:
-            for trial_id in self._trial_ids:
-                trial = session.get_one(Trial, trial_id)
-                done = progress(session, trial)
-                spent = spending(replace(done, unpriced=[]), self._services.settings.currency)
-                self._set(f"{trial.title}, runs", done.runs_done, done.runs, spent)
-                for name, table in (("checks", AnswerCheck), ("marks", AssistantMark)):
-                    counts = trials.calls_ended(session, table, trial_id)
-                    self._set(f"{trial.title}, {name}", *counts)
-        self._progress.refresh()
-
-    def _set(self, label: str, done: int, total: int, note: str | None = None) -> None:
-        if not total:
-            return
-        if label not in self._bars:
-            self._bars[label] = self._progress.add_task(label, note="")
-        self._progress.update(self._bars[label], completed=done, total=total, note=note or "")
+def _paused_tools(services: Services) -> dict[int, set[str]]:
+    """For each trial that has calls to make."""
+    with services.database.read() as session:
+        return {
+            trial.id: {pause.tool for pause in trials.pauses(session, trial.id)}
+            for trial in trials.being_called(session)
+        }
 
 
 @contextmanager
-def _progress_bars(services: Services, trial_ids: Sequence[int]) -> Iterator[_Bars]:
+def _progress_bars(services: Services, trial_ids: Sequence[int]) -> Iterator[Callable[[], None]]:
+    """A bar for each trial's runs, checks and marks, once it has any, and what they cost."""
     note = TextColumn("{task.fields[note]}", markup=False)
     columns = ("{task.description}", BarColumn(12), MofNCompleteColumn(), TimeRemainingColumn())
-    with Progress(
-        *columns, note, console=Console(stderr=True), auto_refresh=False, disable=not trial_ids
-    ) as progress:
-        bars = _Bars(services, progress, trial_ids)
-        yield bars
-        bars.draw()
+    console, drawn = Console(stderr=True), -math.inf
+    bars = Progress(*columns, note, console=console, auto_refresh=False, disable=not trial_ids)
+    bar_named = functools.cache(lambda label: bars.add_task(label, note=""))
+
+    def draw() -> None:
+        with services.database.read() as session:
+            for trial in (session.get_one(Trial, trial_id) for trial_id in trial_ids):
+                done = progress(session, trial)
+                spent = spending(replace(done, unpriced=[]), services.settings.currency)
+                for name, (ended, total), said in (
+                    ("runs", (done.runs_done, done.runs), spent or ""),
+                    ("checks", trials.calls_ended(session, AnswerCheck, trial.id), ""),
+                    ("marks", trials.calls_ended(session, AssistantMark, trial.id), ""),
+                ):
+                    if total:
+                        bar = bar_named(f"{trial.title}, {name}")
+                        bars.update(bar, completed=ended, total=total, note=said)
+        bars.refresh()
+
+    def redraw() -> None:
+        nonlocal drawn
+        if console.is_terminal and time.monotonic() - drawn >= _REDRAW:
+            drawn = time.monotonic()
+            draw()
+
+    with bars:
+        yield redraw
+        draw()
 
 
 def _tell(session: Session, found: Report, settings: Settings, finished: bool) -> None:

@@ -98,6 +98,7 @@ MISSING_PROGRAM = _pause(
     "The program could not start. Install it, give files in command by their full path, and name "
     "the folder of any other file that it needs in read.",
 )
+CHANGED = _pause("settings changed", "")
 NO_SEAL = _pause("no seal", "")
 SEALED_OFF = _pause("sealed off", "The program runs in a seal.")
 SERVER_FEATURE = _pause(

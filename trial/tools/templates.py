@@ -1,6 +1,7 @@
 """For a tool of any shape: placeholders put the case in, and JMESPaths read the reply."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -14,13 +15,9 @@ _PLACEHOLDER = re.compile(r"\{\{ *(input|prompt|file|scratch|model|api_url|api_k
 
 
 def placeholders(template: Any) -> set[str]:
-    if isinstance(template, str):
-        return set(_PLACEHOLDER.findall(template))
-    if isinstance(template, dict):
-        template = list(template.values())
-    if isinstance(template, list):
-        return {name for part in template for name in placeholders(part)}
-    return set()
+    asked_for: dict[str, str] = defaultdict(str)
+    fill(template, asked_for)
+    return set(asked_for)
 
 
 def fill(template: Any, values: Mapping[str, str]) -> Any:

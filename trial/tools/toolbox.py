@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from trial import words
@@ -13,7 +13,7 @@ from trial.rubric.library import DEBUGGING
 from trial.secrets import Scrubber
 from trial.text import clean, excerpts
 from trial.tools import failures
-from trial.tools.base import Remedy, Tool, ToolError, ToolSettings
+from trial.tools.base import Tool, ToolError, ToolSettings
 from trial.workspace.variables import ACCESS_KEYS
 
 CHECK = "check"  # the assistant that marks by a repository's tests
@@ -49,53 +49,49 @@ class Toolbox:
         self, names: Sequence[str], prompt: str = DEBUGGING.prompt
     ) -> list[PlannedTool]:
         """The tools as a plan would fix them now. `prompt` is for those without their own."""
-        tools = []
-        for name in dict.fromkeys(names):
-            settings = await asyncio.to_thread(self.get, name)
-            if not settings.remote and (obstacle := await asyncio.to_thread(settings.obstacle)):
-                raise Refused(f"{name}: {obstacle}")
-            try:
-                tools.append(await self._describe(name, settings.with_default_prompt(prompt)))
-            except ToolError as error:
-                reason = await asyncio.to_thread(self.scrubber.scrub, clean(str(error)))
-                raise Refused(f"{name}: {reason}") from None
-        return tools
+        return [await self._planned(name, prompt) for name in dict.fromkeys(names)]
 
     async def planned_assistant(self, name: str) -> PlannedTool:
         if name == CHECK and name not in self.settings:
             return PlannedTool(name=CHECK, version=None, settings={"kind": CHECK})
-        [assistant] = await self._as_assistants().planned([name])
-        if (kind := assistant.settings["kind"]) in ("baseline", "manual"):
+        assistant = await self._planned(name, prompt=None)
+        if assistant.is_baseline or assistant.is_manual:
             raise Refused(
-                f"{name} is a {kind} tool, which cannot mark answers. Name a model as the "
-                f"assistant, or “{CHECK}” for a repository's tests."
+                f"{name} is a {assistant.kind} tool, which cannot mark answers. Name a model as "
+                f"the assistant, or “{CHECK}” for a repository's tests."
             )
         return assistant
 
-    async def as_locked(self, locked: PlannedTool, prompt: str) -> ToolSettings:
+    async def _planned(self, name: str, prompt: str | None) -> PlannedTool:
+        # In threads, since the scrubber takes seconds to load.
+        settings = _with_prompt(await asyncio.to_thread(self.get, name), prompt)
+        if not settings.remote and (obstacle := await asyncio.to_thread(settings.obstacle)):
+            raise Refused(f"{name}: {obstacle}")
+        try:
+            version = await settings.find_version(self.secrets)
+        except ToolError as error:
+            reason = await asyncio.to_thread(self.scrubber.scrub, clean(str(error)))
+            raise Refused(f"{name}: {reason}") from None
+        written = {"version": version, "settings": settings.locked()}
+        prices = settings.model_dump(include={"input_price", "output_price"})
+        return PlannedTool(name=name, **await asyncio.to_thread(self._scrubbed, written), **prices)
+
+    async def as_locked(self, locked: PlannedTool, prompt: str | None) -> ToolSettings:
         """The settings to call a planned tool with. Raises ToolError if they have changed."""
         if locked.name not in self.settings:
-            raise _changed("It is no longer in blindtrial.toml. Put it back.")
-        settings = self.settings[locked.name].with_default_prompt(prompt)
+            raise failures.CHANGED.error("It is no longer in blindtrial.toml. Put it back.")
+        settings = _with_prompt(self.settings[locked.name], prompt)
         settings = settings.with_defaults_of(locked.settings)
         if obstacle := await asyncio.to_thread(settings.obstacle):
             raise failures.NO_SEAL.error(obstacle)
         now = settings.locked() | {"version": await settings.find_version(self.secrets)}
-        then = locked.settings | {"version": locked.version}
-        if keys := await asyncio.to_thread(self._changed_keys, then, now):
-            raise _no_longer_as_locked("Its settings", keys)
+        if now != (then := _with_version(locked)):
+            await asyncio.to_thread(self._require_unchanged, "Its settings", then, now)
         return settings
 
     async def assistant_as_locked(self, locked: PlannedTool, instructions: str) -> ToolSettings:
-        settings = await self._as_assistants().as_locked(locked, prompt="")
+        settings = await self.as_locked(locked, prompt=None)
         return settings.model_copy(update={"prompt": instructions})
-
-    def _as_assistants(self) -> "Toolbox":
-        """A tool's own prompt is for answering cases, so its marking does not depend on it."""
-        plain = {
-            name: tool.model_copy(update={"prompt": ""}) for name, tool in self.settings.items()
-        }
-        return replace(self, settings=plain)
 
     def planned_repo(self, name: str) -> dict[str, Any]:
         planned: dict[str, Any] = self._scrubbed(self.repos[name].locked())
@@ -104,31 +100,25 @@ class Toolbox:
     def repo_as_locked(self, name: str, locked: Mapping[str, Any] | None) -> RepoSettings:
         """A check must run the test command that the plan locked."""
         if name not in self.repos or locked is None:
-            raise _changed(f"There is no [repos.{name}] in blindtrial.toml. Put it back.")
-        if keys := self._changed_keys(locked, self.repos[name].locked()):
-            raise _no_longer_as_locked(f"The settings of the repository {name}", keys)
-        return self.repos[name]
+            missing = f"There is no [repos.{name}] in blindtrial.toml. Put it back."
+            raise failures.CHANGED.error(missing)
+        repo = self.repos[name]
+        self._require_unchanged(f"The settings of the repository {name}", locked, repo.locked())
+        return repo
 
-    def _changed_keys(self, locked: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    def _require_unchanged(
+        self, subject: str, locked: Mapping[str, Any], now: Mapping[str, Any]
+    ) -> None:
         """A plan holds a value scrubbed, or as it is where the scrubber of its day left it so."""
         pairs = _differing(locked, now)
         if "sandbox" in now and "sandbox" not in locked:
             # The plan is older than the seal, so the keys that a sealed program needs may be added.
             pairs = {key: pair for key, pair in pairs.items() if key not in _SEAL_KEYS}
-        return [key for key, (old, new) in pairs.items() if old != self._scrubbed(new, key)]
-
-    async def _describe(self, name: str, settings: ToolSettings) -> PlannedTool:
-        version = await settings.find_version(self.secrets)
-        # In a thread, since the scrubber takes seconds to load.
-        return await asyncio.to_thread(
-            lambda: PlannedTool(
-                name=name,
-                version=self._scrubbed(version, "version"),
-                settings=self._scrubbed(settings.locked()),
-                input_price=settings.input_price,
-                output_price=settings.output_price,
+        if keys := [key for key, (old, new) in pairs.items() if old != self._scrubbed(new, key)]:
+            raise failures.CHANGED.error(
+                f"{subject} no longer match the locked plan ({words.listing(keys)}). "
+                "Put them back, or abandon this trial and re-run its set."
             )
-        )
 
     def _scrubbed(self, value: Any, name: str = "") -> Any:
         """People paste keys into headers and prompts, and a plan is stored and shown."""
@@ -143,7 +133,7 @@ class Toolbox:
 
 
 def differences(before: PlannedTool, after: PlannedTool) -> dict[str, tuple[object, object]]:
-    return _differing(*(tool.settings | {"version": tool.version} for tool in (before, after)))
+    return _differing(_with_version(before), _with_version(after))
 
 
 def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tuple[object, object]]:
@@ -151,12 +141,12 @@ def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tupl
     return {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
 
 
-def _changed(message: str) -> ToolError:
-    return ToolError(Remedy.PAUSE, "settings changed", message)
+def _with_version(tool: PlannedTool) -> dict[str, Any]:
+    return tool.settings | {"version": tool.version}
 
 
-def _no_longer_as_locked(subject: str, keys: Sequence[str]) -> ToolError:
-    return _changed(
-        f"{subject} no longer match the locked plan ({words.listing(keys)}). "
-        "Put them back, or abandon this trial and re-run its set."
-    )
+def _with_prompt(settings: ToolSettings, prompt: str | None) -> ToolSettings:
+    """None is for an assistant, whose own prompt is for answering cases and not for marking."""
+    if prompt is None:
+        return settings.model_copy(update={"prompt": ""})
+    return settings.with_default_prompt(prompt)

@@ -1,7 +1,6 @@
 """The ways out of a seal: a proxy to the hosts that its settings name, and to no other."""
 
 import asyncio
-import base64
 import functools
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
@@ -10,17 +9,19 @@ from fnmatch import fnmatchcase
 
 import h11
 import httpx
+from python_socks import ProxyError, ProxyType
+from python_socks.async_.asyncio.v2 import Proxy
 
 from trial import network
 from trial.errors import Refused
 
 Door = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 PROXY_PORT = 61080  # above the ports that Linux hands out by itself
 REQUEST_LIMIT = 32 * 1024 * 1024
 MOST_CONNECTIONS = 128
 MOST_REFUSALS = 20  # that are recorded
-CONNECT_SECONDS = 20
 
 _CHUNK = 64 * 1024
 # These describe one connection, and not the message that is passed on.
@@ -164,7 +165,7 @@ class Gateway:
             if not is_tunnel:
                 return await self._fetch(caller, url)
             server = await self._connect(host, port)
-        except (OSError, Refused, httpx.ConnectError):
+        except (OSError, Refused, ProxyError, httpx.ConnectError):
             return await caller.reply(502, b"The host cannot be reached.")
         writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
         return await _join((reader, writer), server)
@@ -180,32 +181,24 @@ class Gateway:
                 await caller.write(chunk)
             await caller.end_reply()
 
-    async def _connect(
-        self, host: str, port: int
-    ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    async def _connect(self, host: str, port: int) -> Streams:
         """Directly, or through the company's own proxy."""
         proxy = network.proxy_for(self._variables, f"https://{host}:{port}")
-        async with asyncio.timeout(CONNECT_SECONDS):
+        async with asyncio.timeout(network.CONNECT_SECONDS):
             if proxy is None:
                 return await asyncio.open_connection(host, port)
-            secure = network.ssl_context(self._variables) if proxy.url.scheme == "https" else None
-            address = proxy.url.host, proxy.url.port or (443 if secure else 80)
-            reader, writer = await asyncio.open_connection(*address, ssl=secure)
-            lines = [f"CONNECT {host}:{port} HTTP/1.1", f"Host: {host}:{port}"]
-            if proxy.raw_auth:
-                login = base64.b64encode(b":".join(proxy.raw_auth)).decode()
-                lines.append(f"Proxy-Authorization: Basic {login}")
-            writer.write("\r\n".join([*lines, "", ""]).encode())
-            if (await reader.readuntil(b"\r\n\r\n")).split()[1:2] != [b"200"]:
-                writer.close()
-                raise ConnectionRefusedError
-            return reader, writer
+            url, is_secure = proxy.url, proxy.url.scheme == "https"
+            kind = ProxyType.SOCKS5 if url.scheme.startswith("socks") else ProxyType.HTTP
+            address = url.host, url.port or {"http": 80, "https": 443}.get(url.scheme, 1080)
+            user, password = proxy.auth or (None, None)
+            secure = network.ssl_context(self._variables) if is_secure else None
+            stream = await Proxy(kind, *address, user, password, proxy_ssl=secure).connect(
+                host, port
+            )
+            return stream.reader, stream.writer
 
 
-async def _join(
-    inside: tuple[asyncio.StreamReader, asyncio.StreamWriter],
-    outside: tuple[asyncio.StreamReader, asyncio.StreamWriter],
-) -> None:
+async def _join(inside: Streams, outside: Streams) -> None:
     async def copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError):
             while data := await reader.read(_CHUNK):

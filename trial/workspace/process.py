@@ -1,6 +1,7 @@
 """Run a program with bounded time and output, and leave none of its process group behind."""
 
 import asyncio
+import math
 import os
 import signal
 import subprocess
@@ -141,19 +142,15 @@ async def time_limit(seconds: float) -> AsyncIterator[None]:
 
     However long our own work blocks the event loop, it costs the other side one step.
     """
-    loop = asyncio.get_running_loop()
-    timer: asyncio.TimerHandle
 
-    def count_down(left: float) -> None:
-        nonlocal timer
-        if left > 0:
-            timer = loop.call_later(min(left, _STEP), count_down, left - _STEP)
-        else:
-            limit.reschedule(loop.time())
+    async def count_down() -> None:
+        for step in range(math.ceil(seconds / _STEP)):
+            await asyncio.sleep(min(_STEP, seconds - step * _STEP))
+        limit.reschedule(0)
 
     async with asyncio.timeout(None) as limit:
-        timer = loop.call_later(min(seconds, _STEP), count_down, seconds - _STEP)
+        counting = asyncio.create_task(count_down())
         try:
             yield
         finally:
-            timer.cancel()
+            counting.cancel()

@@ -18,9 +18,7 @@ from trial.workspace.base import SEALED_HOME, Mount, Site
 from trial.workspace.folders import finish_in_thread, temporary_folder
 from trial.workspace.gateway import Door, Gateway, serving
 from trial.workspace.variables import ProgramSettings
-from trial.workspace.view import needs
-
-__all__ = ["GO_WITHOUT", "NoSeal", "missed_path", "needs", "obstacle", "obstacle_for", "run"]
+from trial.workspace.view import needs as needs
 
 # Not root, whom some agents refuse to work for unattended.
 _USER = "1000"
@@ -97,19 +95,14 @@ async def run(
     ours, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
     with ours, theirs:
         async with temporary_folder() as root, AsyncExitStack() as servers:
-            seal = await finish_in_thread(lambda: _bubblewrap(command, site, settings, root))
+            seal = await finish_in_thread(_bubblewrap, command, site, settings, root)
             ports = " ".join(map(str, doors or {}))
             starter = [str(_python()), "-ISc", _STARTER, str(theirs.fileno()), ports]
+            whole = [*seal, *starter, *arguments]
             opening = asyncio.create_task(_open_doors(ours, doors or {}, servers))
             try:
                 ending = await process.run(
-                    [*seal, *starter, *arguments],
-                    stdin,
-                    root,
-                    env,
-                    timeout,
-                    as_log=as_log,
-                    pass_fds=[theirs.fileno()],
+                    whole, stdin, root, env, timeout, as_log=as_log, pass_fds=[theirs.fileno()]
                 )
             finally:
                 has_stood = not opening.cancel()
@@ -178,7 +171,7 @@ def _remedy(complaint: str | None) -> str:
         )
     if complaint is None:
         return f"The seal needs bubblewrap: sudo apt install bubblewrap. {GO_WITHOUT}"
-    if _in_a_container():
+    if any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv"))):  # in a container
         step = (
             "A container must allow namespaces: start Docker with --security-opt "
             "seccomp=unconfined --security-opt apparmor=unconfined --security-opt "
@@ -194,10 +187,6 @@ def _remedy(complaint: str | None) -> str:
         step = "It needs user namespaces: sudo sysctl user.max_user_namespaces=15000."
     said = complaint.strip().rpartition("\n")[2][:300]
     return f"The seal could not start ({said}). {step} {GO_WITHOUT}"
-
-
-def _in_a_container() -> bool:
-    return any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv")))
 
 
 def _kernel_setting(name: str) -> str:

@@ -19,7 +19,7 @@ from tests.trial.workspace.servers import web_server
 from trial.repos.checkout import checkout
 from trial.tools import Remedy, ToolError
 from trial.workspace import seal
-from trial.workspace.empty import empty_folder
+from trial.workspace.base import empty_folder
 from trial.workspace.folders import clear_stale
 
 pytestmark = needs_seal
@@ -247,9 +247,9 @@ async def test_a_child_in_a_session_of_its_own_ends_with_the_agent(agent):
 
 
 BOT = """import asyncio, sys
-from trial.workspace import empty, seal, variables
+from trial.workspace import base, seal, variables
 async def main():
-    async with empty.empty_folder() as place:
+    async with base.empty_folder() as place:
         await seal.run(["sh", "-c", sys.argv[1]], place.site, variables.ProgramSettings(), {}, 60)
 asyncio.run(main())"""
 
