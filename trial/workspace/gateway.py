@@ -192,9 +192,8 @@ class Gateway:
             address = url.host, url.port or {"http": 80, "https": 443}.get(url.scheme, 1080)
             user, password = proxy.auth or (None, None)
             secure = network.ssl_context(self._variables) if is_secure else None
-            stream = await Proxy(kind, *address, user, password, proxy_ssl=secure).connect(
-                host, port
-            )
+            tunnel = Proxy(kind, *address, user, password, proxy_ssl=secure)
+            stream = await tunnel.connect(host, port)
             return stream.reader, stream.writer
 
 

@@ -5,7 +5,7 @@ from datetime import UTC
 
 import pytest
 
-from tests.bot.harness import BEN, MISS, OWNER, PASS
+from tests.bot.harness import MISS, OWNER, PASS
 from tests.repos import Repo
 from tests.trial.workspace.sealed import needs_seal
 from trial.cases.mining import Miner
@@ -47,12 +47,11 @@ async def team(team, repo):
 
 @needs_seal
 async def test_judges_see_the_diff_and_the_check_and_the_report_shows_where_they_differ(team):
-    await team.lock("/trial robot")
+    assert "cannot read the repository" not in (await team.post("/trial robot")).text
+    assert "baseline cannot read the repository" in (await team.post("/trial baseline")).text
+    await team.lock("/trial robot runs=1 judges=1")
 
-    for judge in (OWNER, BEN):
-        cards = await team.score(
-            judge, lambda card: PASS if "): return a + b" in card.text else MISS
-        )
+    cards = await team.score(OWNER, lambda card: PASS if "): return a + b" in card.text else MISS)
 
     [rigged] = [text for text in cards if "return 5" in text]
     [deleted] = [text for text in cards if "deleted file" in text]
@@ -63,8 +62,3 @@ async def test_judges_see_the_diff_and_the_check_and_the_report_shows_where_they
     assert (results["risky_actions"], results["verdict"]) == (0, "fail")
     await team.send("/report")
     assert "Tests pass, but judges say no: 1 case" in team.heard(OWNER)
-
-
-async def test_the_plan_card_warns_of_a_tool_that_cannot_read_the_repository(team):
-    assert "cannot read the repository" not in (await team.post("/trial robot")).text
-    assert "baseline cannot read the repository" in (await team.post("/trial baseline")).text

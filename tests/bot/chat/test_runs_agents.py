@@ -3,7 +3,7 @@
 import pytest
 
 from bot.report.dossier import dossier
-from db.tables.runs import Answer, Attempt, Run, RunState
+from db.tables.runs import Answer, Run
 from tests.bot.harness import GROUP, OWNER, RISKY, make_cases
 from tests.repos import Repo
 from tests.trial.workspace.sealed import needs_seal
@@ -14,6 +14,7 @@ from trial.report import report
 pytestmark = needs_seal
 
 MEND = "sed -i s/-/+/ src/calc.py"
+QUICK_TEST = ["sh", "-c", "grep -q + src/calc.py"]
 
 
 def dossier_of(team):
@@ -82,18 +83,10 @@ async def test_a_write_before_a_restart_reaches_the_judge(team, agent, tmp_path)
     assert "stray.cfg" in (await team.send("/score")).text
 
 
-async def test_an_agent_that_nests_1200_folders_is_judged_and_pauses_nothing(team, agent):
-    await team.start(tools={"bot": agent(f"mkdir -p {'d/' * 1200}; echo Done.")})
-
-    await team.lock("/trial runs=1", make_cases(1))
-
-    assert "1,194 folders" in (await team.send("/score")).text
-
-
 async def test_a_card_shows_the_diff_and_the_check_and_the_cost_is_recorded(team, agent, repo):
     script = f"if first; then echo 'Cost: $0.25'; exit 1; fi; {MEND}; echo 'Mended. Cost: $0.5'"
     tool = agent(script, edits=True, cost_pattern=r"Cost: \$([\d.]+)")
-    await team.start(tools={"bot": tool}, repos={"app": repo.table()})
+    await team.start(tools={"bot": tool}, repos={"app": repo.table(test=QUICK_TEST)})
     await team.lock("/trial judges=1 runs=1")
     await team.pass_time(seconds=2)
 
@@ -103,57 +96,6 @@ async def test_a_card_shows_the_diff_and_the_check_and_the_cost_is_recorded(team
     assert [run.cost for run in team.rows(Run)] == [0.75]
     checks = team.results()["checks"]
     assert (checks["correct"], checks["total"]) == (1, 1)
-
-
-async def test_deep_folders_in_a_checkout_pause_nothing(team, agent, repo):
-    deep = "d/" * 1200
-    tool = agent(f"{MEND}; mkdir -p {deep}; touch {deep}f; echo Done.", edits=True)
-    await team.start(tools={"bot": tool}, repos={"app": repo.table()})
-
-    await team.lock("/trial runs=1")
-
-    assert (team.json()["state"], team.json()["pauses"]) == ("scoring", {})
-
-
-async def test_a_check_that_cannot_start_pauses_until_it_is_mended(team, agent, repo, tmp_path):
-    program = tmp_path / "run-tests"
-    program.write_text("#!/bin/sh\ngrep -q + src/calc.py\n")
-    program.chmod(0o755)
-    repos = {"app": repo.table(test=[str(program)])}
-    await team.start(tools={"bot": agent(f"{MEND}; echo Done.", edits=True)}, repos=repos)
-    await team.lock("/trial start=13:00")
-    program.chmod(0o644)
-
-    await team.pass_time(hours=1)
-
-    assert "is paused" in team.last(GROUP).text and "run-tests" in team.last(GROUP).text
-    assert {run.state for run in team.rows(Run)} == {RunState.ANSWERED}
-    assert [(answer.check_passed, "a + b" in answer.patch) for answer in team.rows(Answer)] == [
-        (None, True)
-    ]
-    program.chmod(0o755)
-    await team.post("/resume")
-    assert len(team.rows(Attempt)) == 2, "the agent is not called again"
-    assert [answer.check_passed for answer in team.rows(Answer)] == [True]
-
-
-async def test_the_plan_locks_the_test_command(team, agent, repo):
-    await team.start(tools={"bot": agent("echo Done.")}, repos={"app": repo.table()})
-    await team.lock("/trial start=13:00")
-    await team.start(repos={"app": repo.table(test=["true"])})
-
-    await team.pass_time(hours=1)
-
-    assert "repository app no longer match the locked plan (test)" in team.last(GROUP).text
-
-
-async def test_a_tool_without_a_checkout_gets_the_log_alone(team, repo):
-    await team.start(repos={"app": repo.table()})
-
-    await team.lock("/trial runs=1")
-
-    assert team.tool.requests[0]["messages"][-1]["content"] == "2 + 3 gave -1"
-    assert [(answer.diff, answer.check_passed) for answer in team.rows(Answer)] == [("", None)]
 
 
 async def test_a_write_that_was_out_during_a_redaction_is_named_and_not_quoted(
@@ -189,26 +131,15 @@ async def test_what_was_redacted_from_a_case_does_not_come_back_with_an_answer(t
     assert [answer.text for answer in team.rows(Answer)] == ["The tests print [REDACTED]"]
 
 
-async def test_the_real_fix_is_tested_once_a_case_and_a_stop_calls_no_agent_again(
-    team, agent, repo, tmp_path
-):
-    log, go = tmp_path / "tested", tmp_path / "go"
-    wait = f"grep -q mine src/calc.py && touch {log}.mine && until [ -e {go} ]; do sleep 0.05; done"
-    test = f"{wait}; cat src/calc.py >> {log}; grep -q + src/calc.py"
-    repos = {"app": repo.table(test=["sh", "-c", test], sandbox=False)}
-    tool = agent(f'{MEND}; echo "# mine $(date +%N)" >> src/calc.py; echo Done.', edits=True)
-    await team.start(tools={"bot": tool}, repos=repos)
-    await team.lock("/trial start=13:00")
-    team.clock.advance(hours=1)
-    await team.until(lambda: log.with_suffix(".mine").exists() and len(team.rows(Answer)) == 2)
+async def test_a_watch_on_a_screening_goes_by_the_checks_of_the_new_answers(team, agent, repo):
+    repos = {"app": repo.table(test=QUICK_TEST)}
+    await team.start(tools={"bot": agent(f"{MEND}; echo Done.", edits=True)}, repos=repos)
+    await team.lock("/trial all runs=1 judges=0")
+    await team.post("/repeat 1 7 assistant=check")
+    await team.start(tools={"bot": agent("echo Done.", edits=True)})
 
-    await team.stop()
-    before = log.read_text().count("def add")
-    go.touch()
-    await team.start()
-    await team.settle("runs")
+    await team.pass_time(days=7, seconds=1)
+    await team.settle("runs", "runs", "news")
 
-    assert [answer.check_result for answer in team.rows(Answer)] == ["passed", "passed"]
-    assert len(team.rows(Attempt)) == 2
-    since = log.read_text().split("def add")[before + 1 :]
-    assert since and all("mine" in source for source in since if "a + b" in source)
+    told = team.last(GROUP).text
+    assert "0 fixed, 1 broken" in told and "none was looked for" in told

@@ -9,6 +9,7 @@ import pytest
 import trustme
 
 from tests.bot.harness import completion, made_up
+from tests.bot.shell import configure
 from trial.network import client_options
 
 VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
@@ -52,21 +53,20 @@ def server():
     server.server.close()
 
 
-async def doctor(shell, url, dotenv):
+async def doctor(cli, url, dotenv):
     tools = {"local": {"kind": "openai", "url": f"{url}/v1", "model": "m"}}
-    shell.configure(tools, telegram_api_url="http://127.0.0.1:9")
-    (shell.folder / ".env").write_text(dotenv)
-    await (await shell.start("doctor")).wait()
-    return shell.output
+    configure(Path(), tools, telegram_api_url="http://127.0.0.1:9")
+    Path(".env").write_text(dotenv)
+    return (await asyncio.to_thread(cli, "doctor")).out
 
 
-async def test_a_private_authority_in_dotenv_is_trusted(shell, server):
+async def test_a_private_authority_in_dotenv_is_trusted(cli, server):
     authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
-    authority.cert_pem.write_to_path(shell.folder / "company.pem")
+    authority.cert_pem.write_to_path("company.pem")
     url = f"https://127.0.0.1:{await server.start(tls=tls)}"
 
-    assert "Tool local: it answered" in await doctor(shell, url, "SSL_CERT_FILE=company.pem")
+    assert "Tool local: it answered" in await doctor(cli, url, "SSL_CERT_FILE=company.pem")
 
 
 def test_the_public_roots_stay_beside_a_private_one(tmp_path):
@@ -79,10 +79,10 @@ def test_the_public_roots_stay_beside_a_private_one(tmp_path):
 
 
 @pytest.mark.parametrize("variable", ["HTTP_PROXY=http", "all_proxy=socks5"])
-async def test_a_proxy_in_dotenv_is_used(shell, server, variable):
+async def test_a_proxy_in_dotenv_is_used(cli, server, variable):
     port = await server.start(socks="socks" in variable)
 
-    output = await doctor(shell, "http://model.invalid", f"{variable}://127.0.0.1:{port}")
+    output = await doctor(cli, "http://model.invalid", f"{variable}://127.0.0.1:{port}")
 
     assert "Tool local: it answered" in output and "model.invalid" in server.requests[0]
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from sqlmodel import select, update
@@ -43,6 +44,18 @@ def test_run_leaves_a_manual_tools_runs_to_people_and_says_how(cli, start):
     assert ran.code == 0 and f"is running: {CASES} of {2 * CASES} runs done, 0 errors" in ran.out
     assert f"lacks {CASES} answers" in ran.out and "answers export 1 FILE --tool plugin" in ran.out
     assert "due later" not in ran.out
+
+
+@pytest.mark.parametrize("lifting", [["--budget", "none"], ["--no-budget"]])
+def test_a_budget_is_lifted_as_in_the_chat(cli, lifting):
+    Path("c.jsonl").write_bytes(case_files.write_cases(make_cases(1), ".jsonl"))
+    cli("cases", "import", "c.jsonl")
+    cli("trial", "start", "--tool", "baseline", "--budget", 5)
+    assert "--budget takes an amount above 0" in cli("run", "--budget", "much").err
+
+    assert cli("run", *lifting).code == 0
+
+    assert json.loads(cli("report", "--json").out)["budget"] is None
 
 
 async def test_kill_9_loses_no_mark_and_repeats_only_the_calls_under_way(shell, start, database):

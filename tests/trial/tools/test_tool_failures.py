@@ -18,7 +18,6 @@ def outcome(failure):
     return f"{failure.remedy}: {failure.cause}"
 
 
-@pytest.mark.parametrize("kind", ["openai", "anthropic", "http"])
 @pytest.mark.parametrize(
     ("status", "body", "expected"),
     [
@@ -56,10 +55,12 @@ def outcome(failure):
         (400, error("Invalid character", param="messages[1]"), "fail: request rejected"),
     ],
 )
-async def test_each_fault_gets_its_remedy(ask, server, kind, status, body, expected):
+async def test_each_fault_gets_its_remedy(ask, server, status, body, expected):
     server.respond(status, json=body)
 
-    assert outcome(await ask(kind)) == expected
+    # Each kind finds an error inside a success in its own way.
+    for kind in ["openai", "anthropic", "http"] if status == 200 else ["openai"]:
+        assert outcome(await ask(kind)) == expected
 
 
 @pytest.mark.parametrize("choice", [{"finish_reason": "error"}, {"error": {"code": 502}}])

@@ -10,16 +10,16 @@ from trial.tools import Remedy, ToolError
 MEND = "sed -i s/-/+/ src/calc.py"
 
 
-@pytest.fixture
-def work(configure, tmp_path):
-    repo = Repo(tmp_path / "repo")
-    fix = repo.bug_and_fix("calc")
+@pytest.fixture(scope="module")
+def work(configure, tmp_path_factory):
+    repo = Repo(tmp_path_factory.mktemp("agent") / "repo")
+    case = repo.case(repo.bug_and_fix("calc"))
 
     async def work(script, *arguments, **keys):
         settings = configure("command", command=["sh", "-c", script, "sh", *arguments], **keys)
         tool = settings.with_default_prompt("Write no files.").open({"PATH": os.environ["PATH"]})
         try:
-            async with checkout(repo.case(fix), {}, SCRUBBER) as workspace:
+            async with checkout(case, {}, SCRUBBER) as workspace:
                 return await tool.work_in(workspace, "2 + 3 gave -1")
         except ToolError as error:
             return error
@@ -41,8 +41,8 @@ async def test_an_agent_works_in_a_checkout_and_its_diff_is_kept(work):
     [({"edits": True}, True), ({}, False), ({"edits": True, "prompt": "Mine."}, False)],
 )
 @needs_seal
-async def test_the_rubrics_prompt_gains_the_approval_of_edits(work, keys, told):
-    assert ("editing its files" in (await work("cat", **keys)).text) is told
+async def test_the_rubrics_prompt_gains_the_approval_of_edits(ask, keys, told):
+    assert ("editing its files" in (await ask("command", **keys)).text) is told
 
 
 @pytest.mark.parametrize(("edits", "approval"), [(True, " (approved by the plan)"), (False, "")])
