@@ -25,7 +25,6 @@ from trial.text import clean, excerpts
 from trial.tools import ToolError, ToolSettings
 from trial.tools.base import TIMED_OUT
 from trial.workspace import seal
-from trial.workspace.variables import ProgramSettings
 
 Finding = tuple[Literal["ok", "note", "FAIL"], str]
 
@@ -74,22 +73,17 @@ async def _basics(services: Services) -> AsyncIterator[Finding]:
 
 async def _programs(services: Services) -> AsyncIterator[Finding]:
     settings = services.settings
-    tables = [
-        *(pair for pair in settings.repos.items() if not (pair[1].image and pair[1].sandbox)),
-        *(
-            pair
-            for pair in settings.tools.items()
-            if not (pair[1].remote or pair[1].kind == "harbor")
-        ),
-    ]
-    sealed = {name: each.sandbox for name, each in tables if isinstance(each, ProgramSettings)}
+    repos, tools = settings.repos.items(), settings.tools.items()
+    # What runs on this machine, each with whether it is sealed.
+    sealed = [(name, repo.sandbox) for name, repo in repos if not (repo.image and repo.sandbox)]
+    sealed += [(name, t.sandbox) for name, t in tools if t.kind == "command" and not t.remote]
     if (obstacle := seal.obstacle()) is None:
         yield "ok", "Seal: bubblewrap starts."
-    elif any(sealed.values()):
+    elif any(is_sealed for _, is_sealed in sealed):
         yield "FAIL", f"Seal: {obstacle}"
     else:
         yield "note", f"Seal: none here, which only agents and repositories need. {obstacle}"
-    if unsealed := [name for name, is_sealed in sealed.items() if not is_sealed]:
+    if unsealed := [name for name, is_sealed in sealed if not is_sealed]:
         yield "note", f"Not sealed, and so able to read your files: {words.listing(unsealed)}."
     if settings.repos:
         fault = version_fault()
@@ -141,28 +135,24 @@ async def _tools(services: Services) -> AsyncIterator[Finding]:
     if not services.settings.tools:
         yield "note", "Tools: only the baseline. Add yours as [tools.NAME] in blindtrial.toml."
     for name, settings in services.settings.tools.items():
-        if settings.kind == "manual":
-            yield "note", f"Tool {name}: manual, so there is nothing to call."
-            continue
-        if settings.remote:
-            yield "note", f"Tool {name}: remote, so not called from here."
-            continue
         level, text = await _tool(settings, services.secrets)
         yield level, f"Tool {name}: {text}"
 
 
 async def _tool(settings: ToolSettings, secrets: Mapping[str, str]) -> Finding:
+    if settings.kind == "manual":
+        return "note", "manual, so there is nothing to call."
+    if settings.remote:
+        return "note", "remote, so not called from here."
     if obstacle := settings.obstacle():
         return "FAIL", obstacle
     timeout = min(settings.timeout, _PATIENCE)
-    settings = settings.with_default_prompt(DEBUGGING.prompt).model_copy(
-        update={"timeout": timeout}
-    )
+    settings = settings.model_copy(update={"timeout": timeout})
     try:
         version = await settings.find_version(secrets)
         if settings.kind == "harbor":
             return "ok", f"Harbor starts, as version {version}. The first run tries its image."
-        async with aclosing(settings.open(secrets)) as tool:
+        async with aclosing(settings.with_default_prompt(DEBUGGING.prompt).open(secrets)) as tool:
             reply = await tool.ask(_QUESTION)
     except ToolError as error:
         return "FAIL", str(error)

@@ -45,7 +45,8 @@ class Usage:
 
     @property
     def is_uncounted(self) -> bool:
-        return self.uncounted_calls > 0 and self.input_tokens is None and self.cost is None
+        """It tells of nothing but calls that broke off."""
+        return self.uncounted_calls > 0 and self == Usage(uncounted_calls=self.uncounted_calls)
 
     @classmethod
     def total(cls, calls: Sequence["Usage"]) -> Self:

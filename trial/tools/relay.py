@@ -15,21 +15,12 @@ import httpx
 from trial.network import CONNECT_SECONDS
 from trial.text import excerpts
 from trial.tools import failures, wire
-from trial.tools.base import (
-    STEP_READ,
-    UNCOUNTED,
-    AgentStep,
-    Remedy,
-    Reply,
-    ToolError,
-    ToolSettings,
-    Usage,
-)
+from trial.tools.base import STEP_READ, UNCOUNTED, AgentStep, Remedy, Reply, ToolError, Usage
 from trial.tools.endings import false_reply
 from trial.tools.fields import as_label, dig
 from trial.tools.steps import step
 from trial.tools.usage import priced
-from trial.tools.web import NO_CACHE, header_secret, open_transport
+from trial.tools.web import ALWAYS_SENT, header_secret, open_transport
 from trial.workspace.gateway import Caller, Door, passed_on, serving
 
 if TYPE_CHECKING:
@@ -74,7 +65,7 @@ class _Exchange:
             sent = wire.opening_text(request) if is_telling else ""
             self.fault = false_reply(turn.tokens, sent, response.headers)
 
-    def usage(self, url: str, settings: ToolSettings) -> Usage | None:
+    def usage(self, url: str, settings: "CommandSettings") -> Usage | None:
         """None if the server turned it down, and so billed nothing."""
         if self.turn is None:
             return None if self.fault and not self.fault.usage.uncounted_calls else UNCOUNTED
@@ -89,16 +80,11 @@ class _Exchange:
 class Relay:
     """For one attempt. Raises ToolError if the key or the network's settings are at fault."""
 
-    def __init__(
-        self, settings: "CommandSettings", variables: Mapping[str, str], case: str
-    ) -> None:
+    def __init__(self, settings: "CommandSettings", secrets: Mapping[str, str], case: str) -> None:
         assert settings.api and settings.url
         self._settings, self._case, self._key_header = settings, case, _KEY_HEADERS[settings.api]
-        self._key = header_secret(variables, settings.api_key_env) if settings.api_key_env else ""
-        self._transport, self._url = (
-            open_transport(settings.url, variables),
-            httpx.URL(settings.url),
-        )
+        self._key = header_secret(secrets, settings.api_key_env) if settings.api_key_env else ""
+        self._transport, self._url = open_transport(settings.url, secrets), httpx.URL(settings.url)
         self._base_path = self._url.path.rstrip("/")
         self._exchanges: list[_Exchange] = []
         self._fault: ToolError | None = None
@@ -186,27 +172,21 @@ class Relay:
 
     def _upstream(self, caller: Caller) -> httpx.Request:
         path, _, query = caller.target.partition("?")
-        params = httpx.QueryParams(query).remove("key").merge(self._url.params)
-        url = self._url.copy_with(path=self._base_path + path.removeprefix(self._base_path))
+        url = self._url.copy_with(
+            path=self._base_path + path.removeprefix(self._base_path),
+            params=httpx.QueryParams(query).remove("key").merge(self._url.params),
+        )
         headers = httpx.Headers(passed_on(caller.headers, *_ALL_KEY_HEADERS, *_ROUTING_HEADERS))
-        headers.update(NO_CACHE | {"accept-encoding": "identity"})
+        headers.update(ALWAYS_SENT)
         if self._key:
             # Only in a header that is meant for a key: a server would quote any other back.
-            used = [
-                name
-                for name in _ALL_KEY_HEADERS
-                if self._stand_in_key in caller.headers.get(name, "")
-            ]
+            given = (name for name in _ALL_KEY_HEADERS if name in caller.headers)
+            used = [name for name in given if self._stand_in_key in caller.headers[name]]
             for name in used or [self._key_header]:
                 headers[name] = f"Bearer {self._key}" if name == "authorization" else self._key
-        timeout = httpx.Timeout(None, connect=CONNECT_SECONDS).as_dict()
+        wait = {"timeout": {"connect": CONNECT_SECONDS}}
         return httpx.Request(
-            caller.method,
-            url,
-            params=params,
-            headers=headers,
-            content=caller.body,
-            extensions={"timeout": timeout},
+            caller.method, url, headers=headers, content=caller.body, extensions=wait
         )
 
     def _hide(self, data: bytes) -> bytes:

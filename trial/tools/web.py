@@ -28,18 +28,14 @@ from trial.workspace.variables import VariableName, refuse_secrets
 
 REPLY_LIMIT = 4 * 1024 * 1024
 
-# A gateway's cache would make the second run a copy of the first.
-NO_CACHE = {
+ALWAYS_SENT = {
+    "accept-encoding": "identity",
+    # A gateway's cache would make the second run a copy of the first.
     "cache-control": "no-cache, no-store",
     "x-openrouter-cache": "false",
     "cf-aig-skip-cache": "true",
 }
-_HEADERS = NO_CACHE | {
-    "content-type": "application/json",
-    "accept": "application/json",
-    "accept-encoding": "identity",
-    "user-agent": "blindtrial",
-}
+_JSON_HEADERS = {"content-type": "application/json", "accept": "application/json"}
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -196,15 +192,13 @@ class WebTool(Tool):
 
     def _request(self, content: bytes) -> httpx.Request:
         web, secret = self._settings, partial(header_secret, self._secrets)
-        headers = httpx.Headers(_HEADERS)
+        headers = httpx.Headers(ALWAYS_SENT | _JSON_HEADERS | {"user-agent": "blindtrial"})
         headers.update(web.key_headers(web.api_key_env and secret(web.api_key_env)))
         headers.update(web.headers)
         headers.update({name: secret(source) for name, source in web.headers_env.items()})
         # Connecting gives up first: a silent server is unreachable, not slow.
-        timeout = httpx.Timeout(None, connect=min(CONNECT_SECONDS, web.timeout * 0.9)).as_dict()
-        return httpx.Request(
-            "POST", self._url, headers=headers, content=content, extensions={"timeout": timeout}
-        )
+        wait = {"timeout": {"connect": min(CONNECT_SECONDS, web.timeout * 0.9)}}
+        return httpx.Request("POST", self._url, headers=headers, content=content, extensions=wait)
 
     async def _read(self, response: httpx.Response, body: str, sent: str) -> Reply:
         settings, data = self._settings, parsed(body)

@@ -25,9 +25,8 @@ _STEP = 0.25
 @dataclass(frozen=True)
 class Ending:
     code: int
-    output: str
+    output: str  # with GAP where its middle is left out
     errors: str  # the end of standard error
-    cut_off: bool  # the middle of the output is left out
     timed_out: bool
     seconds: float = 0
     refused_hosts: tuple[str, ...] = ()
@@ -111,7 +110,6 @@ async def run(
         code=transport.get_returncode() or 0,
         output=listener.output.decode(errors="replace"),
         errors=listener.errors.decode(errors="replace"),
-        cut_off=listener.cut_off,
         timed_out=not in_time,
         seconds=time.perf_counter() - started,
     )

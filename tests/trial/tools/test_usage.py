@@ -1,6 +1,6 @@
 import pytest
 
-from trial.tools import Usage
+from trial.tools.base import UNCOUNTED, Usage
 from trial.tools.usage import anthropic_tokens, priced
 
 TOKENS = {"input_tokens": 20_000, "cached_tokens": 18_000, "output_tokens": 300}
@@ -39,6 +39,13 @@ def test_a_write_to_the_cache_costs_more_than_new_input(configure):
     usage = priced(anthropic_tokens(used), LOCAL, configure("anthropic", model="claude-opus-4-5"))
 
     assert usage.cost == pytest.approx(0.1 * 5 * 1.25)
+
+
+def test_a_call_that_broke_off_hides_neither_the_others_nor_that_their_cost_is_unknown():
+    priced_call, unpriced = Usage(("a",), 9, 0, 1, 0.5), Usage(("b",), uncounted_calls=1)
+
+    assert Usage.total([priced_call, UNCOUNTED]) == Usage(("a",), 9, 0, 1, 0.5, uncounted_calls=1)
+    assert Usage.total([priced_call, unpriced]) == Usage(("a", "b"), uncounted_calls=1)
 
 
 async def test_a_plain_tool_is_priced_too(ask, server):
