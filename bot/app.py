@@ -11,7 +11,7 @@ from functools import partial
 from telegram import Bot, BotCommandScopeAllGroupChats, BotCommandScopeDefault
 from telegram.error import InvalidToken, TelegramError
 
-from bot.chat import exchanges
+from bot.chat import ask
 from bot.chat.help import in_order
 from bot.chat.relay import AskRelay
 from bot.chat.team import CLAIM
@@ -113,7 +113,7 @@ class App:
             await asyncio.to_thread(self._keep_lock)
 
     def _after_sending(self, message: Outgoing) -> None:
-        if exchanges.is_answer(message):
+        if ask.is_answer(message):
             self.jobs["questions"].wake()
 
     async def _end_waits(self) -> None:
@@ -143,7 +143,7 @@ class App:
         with services.database.write() as session:
             for prune in (inbox.prune, drafts.prune, redaction.prune_requests):
                 prune(session, now)
-            exchanges.prune(session, now - timedelta(days=services.settings.usher.retention_days))
+            ask.prune(session, now - timedelta(days=services.settings.usher.retention_days))
         with services.usher_guard():
             services.usher.prune()
 

@@ -22,6 +22,7 @@ from trial.secrets.stored import Derived
 from trial.tools.kinds.baseline import BaselineSettings
 from trial.tools.toolbox import Toolbox
 from trial.workspace.folders import clear_stale
+from usher import retention
 from usher.usher import Usher
 
 log = logging.getLogger(__name__)
@@ -74,7 +75,7 @@ class Services:
 
     @cached_property
     def derived(self) -> Derived:
-        return Derived(store.describe, store.digest, lambda *what: self.usher.forget(*what))
+        return Derived(store.describe, store.digest, retention.forget)
 
     @cached_property
     def sweeper(self) -> Sweeper:

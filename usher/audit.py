@@ -1,15 +1,14 @@
 """The blind audit: members say whether randomly drawn signals were useful."""
 
 import secrets
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlmodel import Session, col, delete, select, update
 
 from db.tables.usher import Audit, Event, EventKind, StoredSignal
 from trial.errors import Refused
-from usher.signals import MISS_WINDOW
-from usher.topics import Topic
+from usher.signals import events_after
 
 HOLD = timedelta(minutes=30)  # after which another judge may take an unanswered card
 UNDO = timedelta(minutes=10)  # any longer, and a judge could go by the report
@@ -18,24 +17,19 @@ LINES = 8
 EVENTS_PER_CARD = LINES + 1  # the trigger may be among them
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     by_tool: bool
-    at: datetime
     text: str
 
 
-@dataclass(frozen=True)
-class AuditCard:
+class AuditCard(NamedTuple):
     """Nothing here depends on the credit, not even the choice of lines."""
 
     token: str
-    topic: Topic
     fired_at: datetime
-    context: str
-    outcome: str | None  # of a case, so the card is for private chat only
-    trigger: str | None
-    followed: tuple[Line, ...]  # the first replies and messages in the signal's window
+    context: str  # with a case's outcome, so the card is for private chat only
+    trigger: str
+    followed: list[Line]  # the first replies and messages in the signal's window
 
 
 def next_audit(session: Session, judge_id: int, now: datetime) -> AuditCard | None:
@@ -54,15 +48,13 @@ def next_audit(session: Session, judge_id: int, now: datetime) -> AuditCard | No
         return None
     audit.shown_at = now
     signal = session.get_one(StoredSignal, audit.signal_id)
-    return AuditCard(
-        token=audit.token,
-        topic=Topic(signal.chat_id, signal.topic_id),
-        fired_at=signal.fired_at,
-        context=signal.context,
-        outcome=signal.outcome,
-        trigger=signal.trigger,
-        followed=_lines(session, signal),
-    )
+    context = "\n".join(filter(None, (signal.context, signal.outcome)))
+    lines = [
+        Line(event.kind == EventKind.REPLY, event.text)
+        for event in session.exec(events_after(signal).limit(EVENTS_PER_CARD))
+        if not _is_trigger(event, signal)
+    ]
+    return AuditCard(audit.token, signal.fired_at, context, signal.trigger or "", lines[:LINES])
 
 
 def is_unread(session: Session, token: str, now: datetime) -> bool:
@@ -104,22 +96,6 @@ def _draw(session: Session, judge_id: int, now: datetime) -> Audit | None:
     audit = Audit(token=secrets.token_hex(8), signal_id=signal_id, judge_id=judge_id, shown_at=now)
     session.add(audit)
     return audit
-
-
-def _lines(session: Session, signal: StoredSignal) -> tuple[Line, ...]:
-    events = session.exec(
-        select(Event)
-        .filter_by(chat_id=signal.chat_id, topic_id=signal.topic_id)
-        .where(col(Event.at).between(signal.fired_at, signal.fired_at + MISS_WINDOW))
-        .order_by(col(Event.at), col(Event.id))
-        .limit(EVENTS_PER_CARD)
-    )
-    lines = [
-        Line(event.kind == EventKind.REPLY, event.at, event.text)
-        for event in events
-        if not _is_trigger(event, signal)
-    ]
-    return tuple(lines[:LINES])
 
 
 def _is_trigger(event: Event, signal: StoredSignal) -> bool:

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlmodel import Session, col, select
-from sqlmodel.sql.expression import SelectOfScalar
+from sqlmodel import Session, col, func, select
 
 from db.tables.usher import Credit, Event, EventKind, StoredSignal, TopicTally
 from trial.errors import Refused
 from trial.text.excerpts import cut
 from usher.matching.terms import words_of
-from usher.signals import EVENT_CHARS, MISS_WINDOW, USE_WINDOW, Signal, context_in
-from usher.topics import Topic
+from usher.signals import EVENT_CHARS, MISS_WINDOW, USE_WINDOW, context_in, events_after
+from usher.topics import Topic, topic_of
 
 MATCHED_WORDS = 12
 
@@ -28,17 +27,22 @@ def credit_reply(session: Session, reply: Event) -> list[int]:
 def credit_message(session: Session, message: Event) -> list[int]:
     """Credit what a person's new message corrects. Returns the signals that had no credit."""
     credited = []
-    if message.kind == EventKind.CORRECTION or message.answer is not None:
+    if _is_to_the_tool(message):
         # Credited signals too: they foresaw a correction all the same.
-        recent = _fired_lately(session, Topic(message.chat_id, message.topic_id), message.at)
+        recent = _fired_lately(session, topic_of(message), message.at)
         credited = [signal.id for signal in recent if _credit_miss(session, signal, message)]
-    _take_back_uses(session, message)
+    # A message may be stored after the reply that only repeated it.
+    for signal in _open_at(session, message):
+        came_between = signal.fired_at < message.at < signal.open_until
+        if signal.acted_via == Credit.USE and came_between and _gives_away(message, signal):
+            _take_back(signal)
+            credit_from_history(session, signal)
     return credited
 
 
 def credit_from_history(session: Session, signal: StoredSignal) -> None:
     """Credit a signal from the stored events that came after it."""
-    for event in session.exec(_since(signal).where(Event.at > signal.fired_at)).all():
+    for event in session.exec(events_after(signal).where(Event.at > signal.fired_at)).all():
         if event.kind != EventKind.REPLY:
             _credit_miss(session, signal, event)
         elif not signal.acted_at and (words := _used(session, signal, event)):
@@ -48,47 +52,45 @@ def credit_from_history(session: Session, signal: StoredSignal) -> None:
 def count_as_correction(session: Session, event: Event) -> None:
     if event.kind != EventKind.CORRECTION:
         event.kind = EventKind.CORRECTION
-        session.get_one(TopicTally, Topic(event.chat_id, event.topic_id)).corrections += 1
+        session.get_one(TopicTally, topic_of(event)).corrections += 1
 
 
-def may_be_missed(session: Session, topic: Topic, answer: str, now: datetime) -> list[Signal]:
+def may_be_missed(session: Session, topic: Topic, answer: str, now: datetime) -> list[StoredSignal]:
     """The signals of which a person can say that this answer missed them, the newest first."""
+    replies = select(func.max(Event.at)).filter_by(**topic._asdict(), kind=EventKind.REPLY)
+    # A later signal may have been fired by an earlier correction of the same answer.
+    answered_at = session.exec(replies.filter_by(text=cut(answer, EVENT_CHARS))).one() or now
     return [
-        Signal.of(signal)
+        signal
         for signal in reversed(_fired_lately(session, topic, now))
         if _earned_its_use(session, signal, answer)
-        or not (signal.acted_via or _came_after(session, signal, answer))
+        or (not signal.acted_via and signal.fired_at <= answered_at)
     ]
 
 
-def say_missed(session: Session, signal_id: int, correction: Event) -> Signal:
+def say_missed(session: Session, signal_id: int, correction: Event) -> StoredSignal:
     """A person's word that the corrected answer missed a signal. It needs no matching."""
-    topic = Topic(correction.chat_id, correction.topic_id)
-    signal = session.get(StoredSignal, signal_id)
-    if signal is None or signal not in _fired_lately(session, topic, correction.at):
-        raise Refused("That signal was not open when the answer was corrected.")
-    _set_foreseen(session, correction, True)
-    _credit(signal, [], correction, _earned_its_use(session, signal, correction.answer))
-    return Signal.of(signal)
+    for signal in _fired_lately(session, topic_of(correction), correction.at):
+        if signal.id == signal_id:
+            _set_foreseen(session, correction, True)
+            _credit(signal, [], correction, _earned_its_use(session, signal, correction.answer))
+            return signal
+    raise Refused("That signal was not open when the answer was corrected.")
 
 
 def say_none_missed(session: Session, correction: Event) -> None:
     """A person's word overrules what the matcher made of their correction."""
-    topic = Topic(correction.chat_id, correction.topic_id)
-    for signal in _fired_lately(session, topic, correction.at):
+    for signal in _fired_lately(session, topic_of(correction), correction.at):
         if (signal.acted_via, signal.acted_at) == (Credit.MISS, correction.at):
             _take_back(signal)
     _set_foreseen(session, correction, False)
 
 
 def _used(session: Session, signal: StoredSignal, reply: Event) -> list[str]:
-    if not _in_window(signal, reply):
+    if not (_in_window(signal, reply) and context_in(signal).is_touched_by(reply.text)):
         return []
-    context = context_in(signal)
-    if not context.is_touched_by(reply.text):
-        return []
-    words = context.used_in(reply.text, _question(session, signal, reply), reply.echoes.split())
-    said = _since(signal).where(Event.at <= reply.at, Event.kind != EventKind.REPLY)
+    words = context_in(signal, _question(session, signal, reply), reply.echoes).used_in(reply.text)
+    said = events_after(signal).where(Event.at <= reply.at, Event.kind != EventKind.REPLY)
     if words and any(_gives_away(message, signal) for message in session.exec(said).all()):
         return []
     return words
@@ -98,16 +100,17 @@ def _credit_miss(session: Session, signal: StoredSignal, message: Event) -> bool
     has_fired_it = (message.at, message.text) == (signal.fired_at, signal.trigger)
     if has_fired_it or not _in_window(signal, message):
         return False
-    context, answer = context_in(signal), message.answer
-    question = _question(session, signal, message)
-    words = context.supplied_by(message.text, answer, question) if answer is not None else []
+    context, answer = context_in(signal, _question(session, signal, message)), message.answer
+    words = context.supplied_by(message.text, answer) if answer is not None else []
     if not words and message.kind != EventKind.CORRECTION:
         return False
-    words = words or context.covered_by_correction(message.text, needs_a_key=bool(answer))
+    words = words or context_in(signal).covered_by_correction(
+        message.text, needs_a_key=bool(answer)
+    )
     count_as_correction(session, message)
     overturns = _earned_its_use(session, signal, answer)
     # A signal may have foreseen a correction whose words earn it no credit.
-    if words or overturns or context.bears_on(question, message.text):
+    if words or overturns or context.bears_on(message.text):
         _set_foreseen(session, message, True)
     return bool(words or overturns) and _credit(signal, words, message, overturns)
 
@@ -118,7 +121,7 @@ def _question(session: Session, signal: StoredSignal, event: Event) -> str:
         return event.question
     if event.kind != EventKind.REPLY and event.answer is None:
         return ""
-    replies = _since(signal).filter_by(kind=EventKind.REPLY).where(Event.at <= event.at)
+    replies = events_after(signal).filter_by(kind=EventKind.REPLY).where(Event.at <= event.at)
     first = session.exec(replies.limit(1)).first()
     is_first = first is None or first is event or first.text == event.answer
     return signal.trigger if is_first else ""
@@ -127,22 +130,16 @@ def _question(session: Session, signal: StoredSignal, event: Event) -> str:
 def _earned_its_use(session: Session, signal: StoredSignal, answer: str | None) -> bool:
     if signal.acted_via != Credit.USE or not answer:
         return False
-    replies = _since(signal).filter_by(kind=EventKind.REPLY, at=signal.acted_at)
+    replies = events_after(signal).filter_by(kind=EventKind.REPLY, at=signal.acted_at)
     return any(reply.text == cut(answer, EVENT_CHARS) for reply in session.exec(replies))
 
 
-def _came_after(session: Session, signal: StoredSignal, answer: str) -> bool:
-    """As a signal does that an earlier correction of the answer has fired."""
-    same = select(Event.at).filter_by(
-        chat_id=signal.chat_id, topic_id=signal.topic_id, kind=EventKind.REPLY
-    )
-    times = session.exec(same.filter_by(text=cut(answer, EVENT_CHARS))).all()
-    return bool(times) and max(times) < signal.fired_at
+def _is_to_the_tool(message: Event) -> bool:
+    return message.kind == EventKind.CORRECTION or message.answer is not None
 
 
 def _gives_away(message: Event, signal: StoredSignal) -> bool:
-    to_tool = message.answer is not None or message.kind == EventKind.CORRECTION
-    return context_in(signal).is_given_away(message.text, to_tool=to_tool)
+    return context_in(signal).is_given_away(message.text, to_tool=_is_to_the_tool(message))
 
 
 def _in_window(signal: StoredSignal, event: Event) -> bool:
@@ -152,15 +149,6 @@ def _in_window(signal: StoredSignal, event: Event) -> bool:
         # a message at the signal's own time may be the one that fired it.
         return is_reply or bool(signal.trigger)
     return signal.fired_at < event.at <= signal.fired_at + (USE_WINDOW if is_reply else MISS_WINDOW)
-
-
-def _take_back_uses(session: Session, message: Event) -> None:
-    """A message may be stored after the reply that only repeated it."""
-    for signal in _open_at(session, message):
-        came_between = signal.fired_at < message.at < signal.open_until
-        if signal.acted_via == Credit.USE and came_between and _gives_away(message, signal):
-            _take_back(signal)
-            credit_from_history(session, signal)
 
 
 def _take_back(signal: StoredSignal) -> None:
@@ -182,7 +170,7 @@ def _credit(signal: StoredSignal, words: list[str], event: Event, overturns: boo
 
 
 def _set_foreseen(session: Session, correction: Event, foreseen: bool) -> None:
-    tally = session.get_one(TopicTally, Topic(correction.chat_id, correction.topic_id))
+    tally = session.get_one(TopicTally, topic_of(correction))
     tally.foreseen += foreseen - correction.foreseen
     correction.foreseen = foreseen
 
@@ -199,12 +187,3 @@ def _fired_lately(session: Session, topic: Topic, at: datetime) -> Sequence[Stor
     return session.exec(
         in_topic.where(fired_at.between(at - MISS_WINDOW, at)).order_by(fired_at)
     ).all()
-
-
-def _since(signal: StoredSignal) -> SelectOfScalar[Event]:
-    return (
-        select(Event)
-        .filter_by(chat_id=signal.chat_id, topic_id=signal.topic_id)
-        .where(col(Event.at).between(signal.fired_at, signal.fired_at + MISS_WINDOW))
-        .order_by(col(Event.at), col(Event.id))
-    )

@@ -23,16 +23,15 @@ def note_ref(note_id: int) -> str:
 
 def add_note(
     session: Session, scrubbed_text: str, author_id: int, topic: Topic, now: datetime
-) -> Note:
-    """Store a note, or return the one that has the same text. Either way the topic mentions it."""
+) -> tuple[Note, bool]:
+    """A new note, or the one that has the same text and False. Either way the topic mentions it."""
     text = _checked(scrubbed_text)
-    note = note_with_text(session, text)
-    if note is None:
-        note = Note(**topic._asdict(), author_id=author_id, written_at=now, text=text)
-        session.add(note)
-        session.flush()
+    twin = session.exec(_NOTES.filter_by(text=text)).first()
+    note = twin or Note(**topic._asdict(), author_id=author_id, written_at=now, text=text)
+    session.add(note)
+    session.flush()
     _mention(session, note, topic, now)
-    return note
+    return note, twin is None
 
 
 def edit_note(
@@ -46,8 +45,9 @@ def edit_note(
     _mention(session, note, topic, now)
 
 
-def delete_note(note: Note, now: datetime) -> None:
+def delete_note(session: Session, note_id: int, now: datetime) -> None:
     """Its signals stay, since precision rests on them."""
+    note = get_note(session, note_id)
     note.deleted_at = now
     note.revision += 1
 
@@ -66,8 +66,10 @@ def find_note(session: Session, note_id: int) -> Note | None:
     return session.exec(_NOTES.filter_by(id=note_id)).first()
 
 
-def note_with_text(session: Session, text: str) -> Note | None:
-    return session.exec(_NOTES.filter_by(text=text.strip())).first()
+def get_note(session: Session, note_id: int) -> Note:
+    if (note := find_note(session, note_id)) is None:
+        raise Refused(f"There is no note {note_id}. Send /note to see the list.")
+    return note
 
 
 def count_notes(session: Session) -> int:
@@ -95,7 +97,7 @@ def _checked(text: str) -> str:
 
 
 def _refuse_twin(session: Session, note: Note, text: str) -> None:
-    twin = note_with_text(session, text)
+    twin = session.exec(_NOTES.filter_by(text=text)).first()
     if twin and twin.id != note.id:
         raise Refused(f"Note {twin.id} already says that, so nothing has changed.")
 

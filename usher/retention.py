@@ -1,23 +1,22 @@
 """Letting go of text: when it is no longer needed, and when a person redacts it."""
 
-import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from datetime import datetime, timedelta
-from itertools import islice
+from operator import itemgetter
 
+from sqlalchemy import Delete, Update
+from sqlalchemy.orm import Mapped
 from sqlmodel import Session, col, delete, select, update
 
 from db.engine import Database
 from db.tables.usher import Audit, Event, Mention, Note, SourceKind, StoredSignal
-from trial.secrets.spans import REDACTED
-from trial.secrets.spellings import redact_cut_end
-from trial.text import clean
+from trial.secrets.spellings import Secret
 from usher.audit import EVENTS_PER_CARD
 from usher.matching.terms import words_of
 from usher.notes import DELETED_KEPT
 from usher.settings import UsherSettings
 from usher.signals import MISS_WINDOW, add_lost_weight, terms_in
-from usher.topics import Topic
 
 # The longest window, and as long again for a signal that is stored late.
 EVENT_LIFE = timedelta(hours=48)
@@ -34,59 +33,46 @@ def prune(database: Database, settings: UsherSettings, now: datetime) -> None:
     """Ages count from the time of storing, which no sender can set."""
     horizon = now - timedelta(days=settings.retention_days)
     with database.read() as session:
-        old = (
-            select(StoredSignal.id).filter_by(has_text=True).where(StoredSignal.stored_at < horizon)
-        )
-        signal_ids = iter(session.exec(old).all())
-    while batch := list(islice(signal_ids, BATCH)):
-        with database.write() as session:
-            session.exec(
-                update(StoredSignal).where(col(StoredSignal.id).in_(batch)).values(_NO_TEXT)
-            )
+        with_text = select(StoredSignal.id).filter_by(has_text=True)
+        old = session.exec(with_text.where(StoredSignal.stored_at < horizon)).all()
+    _in_batches(database, update(StoredSignal).values(_NO_TEXT), col(StoredSignal.id), old)
     with database.read() as session:
-        event_ids = iter(_needless_events(session, now, horizon))
-    while batch := list(islice(event_ids, BATCH)):
-        with database.write() as session:
-            session.exec(delete(Event).where(col(Event.id).in_(batch)))
+        needless = _needless_events(session, now, horizon)
+    _in_batches(database, delete(Event), col(Event.id), list(needless))
     with database.write() as session:
         faded = now - timedelta(hours=settings.fade_hours) - EVENT_LIFE
         session.exec(delete(Mention).where(col(Mention.at) < faded))
         session.exec(delete(Note).where(col(Note.deleted_at) < now - DELETED_KEPT))
 
 
+def _in_batches(
+    database: Database, change: Update | Delete, id_column: Mapped[int], ids: Sequence[int]
+) -> None:
+    for start in range(0, len(ids), BATCH):
+        with database.write() as session:
+            session.exec(change.where(id_column.in_(ids[start : start + BATCH])))
+
+
 def _needless_events(session: Session, now: datetime, horizon: datetime) -> set[int]:
     """Those past every window, except what an audit card may still show."""
     past_windows = Event.stored_at < now - EVENT_LIFE
     needless = set(session.exec(select(Event.id).where(past_windows)))
+    in_order = select(Event.at, Event.id).order_by(col(Event.at), col(Event.id))
+    audited = select(Audit.signal_id).filter_by(done=True)
+    unaudited = select(StoredSignal.fired_at).where(col(StoredSignal.id).not_in(audited))
     topics = select(Event.chat_id, Event.topic_id).where(past_windows).distinct()
-    for chat_id, topic_id in session.exec(topics).all():
-        needless -= _on_cards(session, Topic(chat_id, topic_id))
+    for topic in session.connection().execute(topics).mappings().all():
+        events = session.exec(in_order.filter_by(**topic)).all()
+        for fired_at in session.exec(unaudited.filter_by(**topic, has_text=True)):
+            first = bisect_left(events, fired_at, key=itemgetter(0))
+            card = events[first : first + EVENTS_PER_CARD]
+            needless -= {event_id for at, event_id in card if at <= fired_at + MISS_WINDOW}
     return needless.union(session.exec(select(Event.id).where(Event.stored_at < horizon)))
 
 
-def _on_cards(session: Session, topic: Topic) -> set[int]:
-    in_order = select(Event.at, Event.id).order_by(col(Event.at), col(Event.id))
-    events = session.exec(in_order.filter_by(**topic._asdict())).all()
-    times = [at for at, _ in events]
-    unaudited = (
-        select(StoredSignal.fired_at)
-        .filter_by(**topic._asdict(), has_text=True)
-        .where(col(StoredSignal.id).not_in(select(Audit.signal_id).filter_by(done=True)))
-    )
-    shown: set[int] = set()
-    for fired_at in session.exec(unaudited):
-        first = bisect_left(times, fired_at)
-        card = events[first : first + EVENTS_PER_CARD]
-        shown.update(event_id for at, event_id in card if at <= fired_at + MISS_WINDOW)
-    return shown
-
-
 def forget(session: Session, text: str) -> bool:
-    """Replace the text in every row, whatever its case, and drop the terms that came from it."""
-    secret = clean(text).strip()
-    if not secret:
-        return False
-    held = False
+    """Replace the text in every row, and drop the terms made from it. False if none held it."""
+    secret, held = Secret(text), False
     for note in session.exec(select(Note).execution_options(yield_per=BATCH)):
         if _redact(note, secret, "text"):
             note.revision, held = note.revision + 1, True
@@ -101,7 +87,7 @@ def forget(session: Session, text: str) -> bool:
     return held
 
 
-def _forget_in_signal(signal: StoredSignal, secret: str) -> bool:
+def _forget_in_signal(signal: StoredSignal, secret: Secret) -> bool:
     # The watcher's own ref and reason hold nobody's text, and it finds open signals by the ref.
     labels = ("ref", "reason") if signal.source == SourceKind.OUTSIDE else ()
     terms_before = terms_in(signal)
@@ -113,17 +99,13 @@ def _forget_in_signal(signal: StoredSignal, secret: str) -> bool:
     return held
 
 
-def _redact(row: object, secret: str, *columns: str) -> bool:
+def _redact(row: object, secret: Secret, *columns: str) -> bool:
     changed = False
     for name in columns:
-        if (old := getattr(row, name)) and (new := _without(secret, old)) != old:
+        if (old := getattr(row, name)) and (new := secret.removed_from(old)) != old:
             setattr(row, name, new)
             changed = True
     return changed
-
-
-def _without(secret: str, text: str) -> str:
-    return redact_cut_end(re.sub(re.escape(secret), REDACTED, text, flags=re.IGNORECASE), secret)
 
 
 def _still_in(text: str, words: str) -> str:

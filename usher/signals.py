@@ -2,15 +2,16 @@
 
 import re
 import secrets
-from collections.abc import Set
-from dataclasses import dataclass
+from collections.abc import Sequence, Set
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from sqlmodel import Session, case, col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
-from db.tables.usher import Credit, SourceKind, StoredSignal
+from db.tables.usher import Event, SourceKind, StoredSignal
 from trial.text.excerpts import cut
-from usher.matching.coverage import Context, context_of
+from usher.matching.coverage import Context
 from usher.matching.terms import echoes, rarity, words_of
 from usher.topics import Topic, scope
 
@@ -23,54 +24,33 @@ TRIGGER_CHARS = 2000
 LABEL_CHARS = 300
 _CASE_LABEL = re.compile(r"Case \d+ of trial \d+")  # for a title that gives the outcome away
 
+_context = lru_cache(maxsize=512)(Context)  # each open signal meets every reply
 
-@dataclass(frozen=True)
-class Signal:
-    """All of it may be shown in a group. Its text is empty once retention has cleared it."""
 
-    id: int
-    topic: Topic
-    source: SourceKind
-    ref: str | None
-    context: str  # for a case, its title at most
-    reason: str | None
-    fired_at: datetime
-    open_until: datetime
-    acted_via: Credit | None
-    acted_at: datetime | None
-    matched: tuple[str, ...]  # the words that earned the credit
-
-    @property
-    def acted(self) -> bool:
-        return self.acted_via is not None
-
-    @classmethod
-    def of(cls, row: StoredSignal) -> "Signal":
-        cues = ", ".join(row.cues.split())
-        return cls(
-            id=row.id,
-            topic=Topic(row.chat_id, row.topic_id),
-            source=row.source,
-            ref=row.ref,
-            context=row.context,
-            reason=f"{row.reason}: {cues}" if cues else row.reason,
-            fired_at=row.fired_at,
-            open_until=row.open_until,
-            acted_via=row.acted_via,
-            acted_at=row.acted_at,
-            matched=tuple(row.matched.split()),
-        )
+def shown_reason(signal: StoredSignal) -> str | None:
+    """A group may see this and the context, but never the outcome, which is a case's answer."""
+    return f"{signal.reason}: {', '.join(signal.cues.split())}" if signal.cues else signal.reason
 
 
 def recent_signals(
     session: Session, topic: Topic | None = None, limit: int = 10, offset: int = 0
-) -> list[Signal]:
+) -> Sequence[StoredSignal]:
     """Newest first. One that was dated ahead stands where it arrived, or it would stay on top."""
     fired_at, stored_at = col(StoredSignal.fired_at), col(StoredSignal.stored_at)
     earlier = case((fired_at > stored_at, stored_at), else_=fired_at)
     query = select(StoredSignal).filter_by(**scope(topic))
     newest = query.order_by(earlier.desc(), col(StoredSignal.id).desc())
-    return [Signal.of(row) for row in session.exec(newest.limit(limit).offset(offset))]
+    return session.exec(newest.limit(limit).offset(offset)).all()
+
+
+def events_after(signal: StoredSignal) -> SelectOfScalar[Event]:
+    """The replies and messages of its topic within its longest window, in order."""
+    return (
+        select(Event)
+        .filter_by(chat_id=signal.chat_id, topic_id=signal.topic_id)
+        .where(col(Event.at).between(signal.fired_at, signal.fired_at + MISS_WINDOW))
+        .order_by(col(Event.at), col(Event.id))
+    )
 
 
 def new_signal(
@@ -100,7 +80,7 @@ def new_signal(
         context=cut(context, CONTEXT_CHARS),
         outcome=outcome and cut(outcome, CONTEXT_CHARS),
     )
-    row.echoes = " ".join(echoes(terms_in(row), trigger or ""))
+    row.echoes = " ".join(echoes(terms_in(row), words_of(trigger or "").keys()))
     add_lost_weight(row, words_of(f"{context}\n{outcome or ''}").keys())
     return row
 
@@ -114,8 +94,9 @@ def add_lost_weight(row: StoredSignal, terms_before: Set[str]) -> None:
     row.weight += sum(map(rarity, terms_before - terms_in(row)))
 
 
-def context_in(row: StoredSignal) -> Context:
-    return context_of(_whole_text(row), row.trigger or "", row.echoes, row.weight)
+def context_in(row: StoredSignal, question: str = "", echoed: str = "") -> Context:
+    echoed = f"{row.echoes} {echoed}"
+    return _context(_whole_text(row), row.trigger or "", question, (*echoed.split(),), row.weight)
 
 
 def _whole_text(row: StoredSignal) -> str:

@@ -3,10 +3,9 @@
 import hashlib
 import logging
 import threading
-from collections.abc import Set
-from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
+from typing import NamedTuple
 
 from sqlmodel import Session, col, select
 
@@ -18,12 +17,12 @@ from trial.secrets import Scrubber
 from trial.text import clean
 from trial.text.excerpts import cut
 from usher import credit, notes, retention, watcher
-from usher.matching import terms
-from usher.matching.coverage import context_of
+from usher.matching.coverage import Context
+from usher.matching.terms import echoes, words_of
 from usher.matching.wording import Objection, ends_in_a_question, objection_in
 from usher.settings import UsherSettings
-from usher.signals import EVENT_CHARS, MOST_AHEAD, Signal, new_signal
-from usher.topics import Topic
+from usher.signals import EVENT_CHARS, MOST_AHEAD, new_signal
+from usher.topics import Topic, topic_of
 from usher.watcher import ContextIndex, Relevant
 
 LATELY = timedelta(hours=1)  # in which a message to nobody may be about the tool's last answer
@@ -38,11 +37,10 @@ class Addressee(Enum):
     UNKNOWN = auto()  # it was written elsewhere, where the tool may have spoken unheard
 
 
-@dataclass(frozen=True)
-class Seen:
-    correction: bool = False
-    credited: list[int] = field(default_factory=list)  # ids of signals
-    fired: list[Signal] = field(default_factory=list)
+class Seen(NamedTuple):
+    correction: bool
+    credited: list[int]  # ids of signals
+    fired: list[StoredSignal]
 
 
 class Usher:
@@ -62,9 +60,9 @@ class Usher:
     def warm(self) -> None:
         """Load what the first message would otherwise wait for."""
         if self.settings.enabled:
-            terms.load()
-            objection_in("")
-            self._relevant(set())
+            Context("warm up")
+            objection_in("warm up")
+            self._relevant("")
 
     def require_on(self) -> None:
         if not self.settings.enabled:
@@ -80,7 +78,7 @@ class Usher:
         trigger: str | None = None,
         at: datetime | None = None,
         key: str | None = None,
-    ) -> tuple[Signal, bool]:
+    ) -> tuple[StoredSignal, bool]:
         """Store an outside agent's signal. A repeated key gives the first signal and False."""
         self.require_on()
         signal = new_signal(
@@ -97,12 +95,12 @@ class Usher:
         with self._database.write() as session:
             same = select(StoredSignal).filter_by(key=signal.key)
             if signal.key and (first := session.exec(same).first()):
-                return Signal.of(first), False
+                return first, False
             session.add(signal)
             session.flush()
             credit.credit_from_history(session, signal)
         self._save_failures()
-        return Signal.of(signal), True
+        return signal, True
 
     def see_reply(
         self,
@@ -117,13 +115,12 @@ class Usher:
         if not self.settings.enabled:
             return []
         event, text = self._event(EventKind.REPLY, topic, text, at, key)
-        words = terms.words_of(text)
-        question = self._scrub(question) if question else self._last_said(event, words.keys())
+        question = self._scrub(question) if question else self._last_said(event, text)
         event.question = cut(question, EVENT_CHARS)
-        event.echoes = " ".join(terms.echoes(terms.words_of(event.text), question))
-        relevant = self._relevant(words.keys())
+        event.echoes = " ".join(echoes(words_of(event.text), words_of(question).keys()))
+        relevant = self._relevant(text)
         with self._database.write() as session:
-            if _is_repeat(session, event):
+            if _stored_under(session, event.key):
                 return []
             _store(session, event)
             credited = credit.credit_reply(session, event)
@@ -154,21 +151,21 @@ class Usher:
         under which it may have been heard as plain talk, before its sender said what it is.
         """
         if not self.settings.enabled:
-            return Seen()
+            return Seen(False, [], [])
         event, text = self._event(EventKind.MESSAGE, topic, text, at, key)
         if to is Addressee.TOOL:
             event.answer, event.question = self._answered(event, answer, question)
         objection = objection_in(text if own_words is None else own_words)
-        relevant = self._relevant(terms.words_of(text).keys())
+        relevant = self._relevant(text)
         # A short reply names no subject, but its question does.
-        in_exchange = relevant + self._relevant(terms.words_of(event.question).keys())
+        in_exchange = relevant + self._relevant(event.question) if event.answer is not None else []
         with self._database.write() as session:
-            if _is_repeat(session, event):
-                return Seen()
+            if _stored_under(session, event.key):
+                return Seen(False, [], [])
             if heard_as and (heard := stored_message(session, heard_as)):
                 heard.key, heard.answer, heard.question = event.key, event.answer, event.question
                 credit.count_as_correction(session, heard)
-                return Seen(True, credit.credit_message(session, heard))
+                return Seen(True, credit.credit_message(session, heard), [])
             is_correction = (
                 correction
                 or _words_make_a_correction(session, event, to, objection)
@@ -183,7 +180,7 @@ class Usher:
             for signal in fired:
                 credit.credit_from_history(session, signal)
         self._save_failures()
-        return Seen(event.kind == EventKind.CORRECTION, credited, list(map(Signal.of, fired)))
+        return Seen(event.kind == EventKind.CORRECTION, credited, fired)
 
     def checked_time(self, at: datetime | None) -> datetime:
         """An event's own time in UTC, or now."""
@@ -207,13 +204,6 @@ class Usher:
         retention.prune(self._database, self.settings, self._clock.now())
         self._save_failures()
 
-    def forget(self, session: Session, text: str) -> bool:
-        """Redact `text` in all of the usher's rows, inside the caller's write transaction.
-
-        False if none held it.
-        """
-        return retention.forget(session, text)
-
     def _scrub(self, text: str) -> str:
         # Cleaned first: a secret must not come together after the scrubber has looked.
         return self._scrubber.scrub(clean(text))
@@ -234,12 +224,13 @@ class Usher:
         )
         return event, text
 
-    def _last_said(self, reply: Event, said: Set[str]) -> str:
+    def _last_said(self, reply: Event, text: str) -> str:
         """The topic's last message, if the reply follows straight on it or adds no term to it."""
         with self._database.read() as session:
             last = _last_before(session, reply, EventKind.MESSAGE, EventKind.CORRECTION)
             is_next = last is _last_before(session, reply, *EventKind)
-        return last.text if last and (is_next or said <= terms.words_of(last.text).keys()) else ""
+        said = last.text if last else ""
+        return said if is_next or words_of(text).keys() <= words_of(said).keys() else ""
 
     def _answered(self, message: Event, answer: str | None, asked: str | None) -> tuple[str, str]:
         """The answer that a message replies to, and that answer's question."""
@@ -249,10 +240,10 @@ class Usher:
             heard = _last_before(session, message, EventKind.REPLY, **same)
         return (heard.text, asked or heard.question) if heard else (answer, asked)
 
-    def _relevant(self, words: Set[str]) -> list[Relevant]:
+    def _relevant(self, text: str) -> list[Relevant]:
+        terms = words_of(text).keys()
         with self._database.read() as session:
-            self._index.refresh(session)
-        return self._index.relevant(words)
+            return self._index.relevant(session, terms)
 
     def _save_failures(self, new: int = 0) -> None:
         with self._failures_lock:
@@ -287,10 +278,8 @@ def _words_make_a_correction(
         return False
     if objection is Objection.SAYS_SO:
         return True
-    # A "no" answers whoever spoke last.
-    return _last_before(session, message, *EventKind) is answer and not ends_in_a_question(
-        answer.text
-    )
+    spoke_last = _last_before(session, message, *EventKind) is answer  # whom a "no" answers
+    return spoke_last and not ends_in_a_question(answer.text)
 
 
 def _last_before(session: Session, event: Event, *kinds: EventKind, **same: str) -> Event | None:
@@ -304,12 +293,12 @@ def _last_before(session: Session, event: Event, *kinds: EventKind, **same: str)
     ).first()
 
 
-def _is_repeat(session: Session, event: Event) -> bool:
-    return bool(event.key and session.exec(select(Event.id).filter_by(key=event.key)).first())
+def _stored_under(session: Session, digest: str | None) -> Event | None:
+    return session.exec(select(Event).filter_by(key=digest)).first() if digest else None
 
 
 def _store(session: Session, event: Event) -> None:
-    topic = Topic(event.chat_id, event.topic_id)
+    topic = topic_of(event)
     tally = session.get(TopicTally, topic) or TopicTally(**topic._asdict())
     if event.kind == EventKind.REPLY:
         tally.replies += 1
@@ -321,23 +310,21 @@ def _store(session: Session, event: Event) -> None:
 
 def _supplies_a_note(session: Session, message: Event, relevant: list[Relevant]) -> bool:
     """That corrects the tool even where the note had fired no signal."""
-    if message.answer is None:
-        return False
     ids = {each.source.id for each in relevant if each.source.kind == SourceKind.NOTE}
     found = filter(None, (notes.find_note(session, note_id) for note_id in ids))
     return any(
-        context_of(note.text).supplied_by(message.text, message.answer, message.question)
+        Context(note.text, "", message.question).supplied_by(message.text, message.answer or "")
         for note in found
     )
 
 
 def stored_message(session: Session, key: str) -> Event | None:
     """The one that `see_message` took under that key, while it is kept."""
-    return session.exec(select(Event).filter_by(key=_digest(EventKind.MESSAGE, key))).first()
+    return _stored_under(session, _digest(EventKind.MESSAGE, key))
 
 
 def _digest(kind: str, key: str | None) -> str | None:
     """A key is the sender's text: it could be long, or hold a secret."""
-    if key is None or key == "":
+    if not key:
         return None
     return hashlib.sha256(f"{kind}:{key}".encode(errors="surrogatepass")).hexdigest()[:32]

@@ -4,14 +4,13 @@ import heapq
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Set
 from datetime import datetime, timedelta
-from itertools import islice
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Executable
-from sqlmodel import Session, col, delete, func, insert, select
+from sqlmodel import Session, col, delete, func, select
 
 from db.tables.trials import Trial, TrialCase, TrialState
 from db.tables.usher import (
@@ -29,7 +28,7 @@ from usher.matching.terms import is_boilerplate, rarity, words_of
 from usher.notes import NOTE_PREFIX, find_note, note_ref
 from usher.settings import UsherSettings
 from usher.signals import new_signal
-from usher.topics import Topic
+from usher.topics import Topic, topic_of
 
 MIN_WORDS = 3
 SIGNALS_PER_MESSAGE = 3
@@ -58,6 +57,9 @@ class ContextSource(NamedTuple):
     ref: str  # the same across revisions and trials
 
 
+Terms = Mapping[ContextSource, frozenset[str]]
+
+
 class Relevant(NamedTuple):
     source: ContextSource
     terms: frozenset[str]
@@ -66,44 +68,30 @@ class Relevant(NamedTuple):
 class Shelf:
     """The contexts of one kind, found by their terms."""
 
-    def __init__(self, kind: SourceKind) -> None:
-        self.kind = kind
-        self.stamp: Sequence[Any] | None = None
-        self.sources: dict[int, ContextSource] = {}
-        self._terms: dict[int, frozenset[str]] = {}
-        self._sizes: dict[int, float] = {}
-        self._postings: dict[str, set[int]] = defaultdict(set)
-
-    def change(
-        self, gone: Iterable[ContextSource], new: Iterable[tuple[ContextSource, frozenset[str]]]
-    ) -> None:
-        for source in gone:
-            del self.sources[source.id]
-            for term in self._terms.pop(source.id):
-                self._postings[term].remove(source.id)
-                if not self._postings[term]:
-                    del self._postings[term]
-        for source, terms in new:
-            self.sources[source.id], self._terms[source.id] = source, terms
-            for term in terms:
-                self._postings[term].add(source.id)
-        self._sizes = {key: sum(map(self._weight, terms)) for key, terms in self._terms.items()}
+    def __init__(self, kind: SourceKind, terms: Terms) -> None:
+        self.kind, self.terms = kind, terms
+        self._sources = list(terms)
+        self._postings: dict[str, list[int]] = defaultdict(list)
+        for place, its_terms in enumerate(terms.values()):
+            for term in its_terms:
+                self._postings[term].append(place)
+        self._sizes = [sum(map(self._weight, its_terms)) for its_terms in terms.values()]
 
     def matches(self, terms: Set[str]) -> Iterator[tuple[float, Relevant]]:
         """The contexts that a text with these terms bears on, each with how closely."""
         weights = {term: self._weight(term) for term in terms}
         shared: dict[int, float] = defaultdict(float)
         for term, weight in weights.items():
-            for key in self._postings.get(term, ()):
-                shared[key] += weight
+            for place in self._postings.get(term, ()):
+                shared[place] += weight
         # A short message may be about a case, but any two logs have something in common.
         is_long = len(terms) > (LONG_TEXT_TERMS if self.kind == SourceKind.NOTE else LOG_TERMS)
         share, total = MIN_SHARE_OF_LONG if is_long else MIN_SHARE, sum(weights.values())
-        for key, weight in shared.items():
-            if weight >= MIN_WEIGHT and weight >= share * min(total, self._sizes[key]):
-                found = Relevant(self.sources[key], self._terms[key] & terms)
-                if len(found.terms) >= MIN_SHARED_TERMS:
-                    yield weight / math.sqrt(self._sizes[key]), found
+        for place, weight in shared.items():
+            if weight >= MIN_WEIGHT and weight >= share * min(total, self._sizes[place]):
+                source = self._sources[place]
+                if len(common := self.terms[source] & terms) >= MIN_SHARED_TERMS:
+                    yield weight / math.sqrt(self._sizes[place]), Relevant(source, common)
 
     def _weight(self, term: str) -> float:
         """What every log says, or many of the team's cases do, points to none of them."""
@@ -119,44 +107,35 @@ class ContextIndex:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._shelves = [Shelf(kind) for kind in _STAMPS]
+        self._shelves = {kind: Shelf(kind, {}) for kind in _STAMPS}
+        self._stamps: dict[SourceKind, object] = {}
 
-    def refresh(self, session: Session) -> None:
-        """Two small queries, unless this or another process has changed a note or a trial."""
-        with self._lock:
-            for shelf in self._shelves:
-                stamp = session.connection().execute(_STAMPS[shelf.kind]).all()
-                if stamp != shelf.stamp:
-                    _sync(session, shelf)
-                    shelf.stamp = stamp
+    def relevant(self, session: Session, terms: Set[str]) -> list[Relevant]:
+        """The contexts that a text with these terms bears on, the closest first.
 
-    def relevant(self, terms: Set[str]) -> list[Relevant]:
-        """The contexts that a text with these terms bears on, the closest first."""
+        It takes two small queries, unless this or another process has changed a note or a trial.
+        """
         with self._lock:
-            matches = [match for shelf in self._shelves for match in shelf.matches(terms)]
+            for kind, query in _STAMPS.items():
+                if (stamp := session.connection().execute(query).all()) != self._stamps.get(kind):
+                    known = self._shelves[kind].terms
+                    contexts = _notes if kind == SourceKind.NOTE else _closed_cases
+                    self._shelves[kind] = Shelf(kind, contexts(session, known))
+                    self._stamps[kind] = stamp
+        matches = [match for shelf in self._shelves.values() for match in shelf.matches(terms)]
         return [found for _, found in heapq.nlargest(MOST_RELEVANT, matches, key=itemgetter(0))]
 
 
-def _sync(session: Session, shelf: Shelf) -> None:
-    are_notes = shelf.kind == SourceKind.NOTE
-    wanted = _notes(session) if are_notes else _closed_cases(session)
-    held = set(shelf.sources.values())
-    new = {source.id: source for source in wanted - held}
-    ids, terms = iter(new), dict[int, frozenset[str]]()
-    while batch := list(islice(ids, 500 if are_notes else 10)):
-        terms.update(_read_terms(session, shelf.kind, batch))
-    shelf.change(held - wanted, ((new[key], its) for key, its in terms.items()))
+def _notes(session: Session, known: Terms) -> Terms:
+    found = {}
+    rows = session.exec(select(Note.id, Note.revision, Note.text).filter_by(deleted_at=None))
+    for note_id, revision, text in rows:
+        source = ContextSource(SourceKind.NOTE, note_id, revision, note_ref(note_id))
+        found[source] = known.get(source) or frozenset(words_of(text))
+    return found
 
 
-def _notes(session: Session) -> set[ContextSource]:
-    rows = session.exec(select(Note.id, Note.revision).filter_by(deleted_at=None))
-    return {
-        ContextSource(SourceKind.NOTE, note_id, revision, note_ref(note_id))
-        for note_id, revision in rows
-    }
-
-
-def _closed_cases(session: Session) -> set[ContextSource]:
+def _closed_cases(session: Session, known: Terms) -> Terms:
     """Each case once, as its newest closed trial had it, unless a trial is still using it."""
     rows = session.exec(
         select(TrialCase.id, TrialCase.revision, TrialCase.digest, Trial.state)
@@ -170,15 +149,10 @@ def _closed_cases(session: Session) -> set[ContextSource]:
         for case_id, revision, digest, _ in rows
         if digest not in in_use
     }
-    return set(newest.values())
-
-
-def _read_terms(session: Session, kind: SourceKind, ids: list[int]) -> Mapping[int, frozenset[str]]:
-    if kind == SourceKind.NOTE:
-        notes = session.exec(select(Note.id, Note.text).where(col(Note.id).in_(ids)))
-        return {note_id: frozenset(words_of(text)) for note_id, text in notes}
-    cases = session.exec(select(TrialCase).where(col(TrialCase.id).in_(ids)))
-    return {case.id: case_terms(case) for case in cases}
+    return {
+        source: known.get(source) or case_terms(session.get_one(TrialCase, source.id))
+        for source in newest.values()
+    }
 
 
 def case_terms(case: TrialCase) -> frozenset[str]:
@@ -202,7 +176,7 @@ def watch(
 ) -> list[StoredSignal]:
     """New signals for a stored message. If there are none, the topic's tally says why."""
     chosen, silence = _choose(session, event, text, contexts, settings)
-    session.get_one(TopicTally, Topic(event.chat_id, event.topic_id)).last_silence = silence
+    session.get_one(TopicTally, topic_of(event)).last_silence = silence
     signals = [signal for context in chosen if (signal := _signal(session, event, text, context))]
     session.add_all(signals)
     session.flush()
@@ -215,7 +189,7 @@ def mention(
     """Record that the topic has spoken of these contexts. Returns those that had faded."""
     if not contexts:
         return []
-    topic = {"chat_id": event.chat_id, "topic_id": event.topic_id}
+    topic = topic_of(event)._asdict()
     refs = [context.source.ref for context in contexts]
     rows = session.exec(select(Mention).filter_by(**topic).where(col(Mention.ref).in_(refs)))
     known = {(row.ref, row.by_tool): row for row in rows}
@@ -228,11 +202,9 @@ def mention(
     }
     by_tool = event.kind == EventKind.REPLY
     for ref in refs:
-        if last := known.get((ref, by_tool)):
-            last.at = max(last.at, event.at)
-    if new := [ref for ref in refs if (ref, by_tool) not in known]:
-        values = [{**topic, "ref": ref, "by_tool": by_tool, "at": event.at} for ref in new]
-        session.connection().execute(insert(Mention), values)
+        last = known.get((ref, by_tool)) or Mention(**topic, ref=ref, by_tool=by_tool, at=event.at)
+        last.at = max(last.at, event.at)
+        session.add(last)
     return [context for context in contexts if context.source.ref not in lately]
 
 
@@ -281,7 +253,7 @@ def _choose(
     if not contexts:
         return [], Silence.UNRELATED
     faded = mention(session, event, contexts, settings)
-    still_open = open_refs(session, Topic(event.chat_id, event.topic_id), event.at)
+    still_open = open_refs(session, topic_of(event), event.at)
     if all(context.source.ref in still_open for context in contexts):
         return [], Silence.ALREADY_OPEN
     new = [context for context in faded if context.source.ref not in still_open]
@@ -308,7 +280,7 @@ def _signal(session: Session, event: Event, text: str, context: Relevant) -> Sto
         name, outcome = f"case {case.case_id} of trial {case.trial_id}", case.outcome
         shown = case.title if secret_terms(case).isdisjoint(words_of(case.title)) else ""
     signal = new_signal(
-        Topic(event.chat_id, event.topic_id),
+        topic_of(event),
         shown,
         source=source.kind,
         at=event.at,

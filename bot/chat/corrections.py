@@ -2,19 +2,19 @@
 
 from sqlmodel import Session, select
 
-from bot.chat import exchanges
+from bot.chat import ask
 from bot.services import Services
 from bot.telegram import html, intake
 from bot.telegram.route import Route
 from bot.telegram.turn import STALE, Turn, or_close
 from db.tables.chat import Exchange
 from db.tables.repos import Candidate, Decision, Origin
-from db.tables.usher import Event
+from db.tables.usher import Event, StoredSignal
 from trial.cases import candidates, store
 from trial.errors import Refused
 from trial.text import excerpts
 from usher import credit
-from usher.signals import Signal
+from usher.signals import MISS_WINDOW
 from usher.usher import Addressee, stored_message
 
 _SIGNALS_OFFERED = 8
@@ -23,22 +23,25 @@ _FORGOTTEN = "I no longer keep that answer, so it cannot be corrected."
 
 def correct(turn: Turn) -> None:
     turn.services.usher.require_on()
-    wrong = replied = exchanges.replied_to(turn)
-    if not _replies_to_a_bot(turn):
-        wrong = exchanges.last_answered(turn.reader, turn.here, turn.now, asker=turn.user_id)
+    replied, wrong = turn.incoming.replied, ask.replied_to(turn.reader, turn.incoming, turn.bot.id)
+    tool = ask.tool_to_ask(turn, wrong) if wrong else None
+    if not (to_a_bot := bool(replied and replied.bot_name is not None)):
+        since = turn.now - MISS_WINDOW
+        wrong = ask.last_answered(turn.reader, turn.here, since, user_id=turn.user_id)
+    # A bare /correct makes a person's message the correction. Their files always count.
+    quoted = bool(replied and not to_a_bot and (replied.files or not turn.text.strip()))
     scrubber = turn.services.scrubber.about(wrong.question if wrong else "")
-    text = intake.receive(turn, quoted=_quotes(turn), scrubber=scrubber)
+    text = intake.receive(turn, quoted=quoted, scrubber=scrubber)
     if not text.strip():
         raise Refused("Say what the tool got wrong, as in /correct we build with pnpm, not npm.")
-    tool = exchanges.tool_to_ask(turn.services, replied) if replied else None
     _, noted = _note(turn, text, wrong, tool)
     hint = "To make a case of it, tap Wrong under the answer that you mean."
-    turn.say(noted, None if wrong or _replies_to_a_bot(turn) else hint)
+    turn.say(noted, None if wrong or to_a_bot else hint)
 
 
 def ask_what_is_right(turn: Turn) -> None:
     turn.services.usher.require_on()
-    wrong = exchanges.answered_in(turn.reader, turn.here.chat_id, turn.incoming.content.message_id)
+    wrong = ask.answered_in(turn.reader, turn.here.chat_id, turn.incoming.content.message_id)
     if wrong is None:
         raise Refused(_FORGOTTEN)
     turn.ask(
@@ -59,17 +62,16 @@ def take_what_is_right(turn: Turn) -> None:
     turn.close_question("right")
     signals = credit.may_be_missed(turn.session, turn.here, wrong.answer or "", turn.now)
     _ask_which_it_missed(turn, noted, correction, signals[:_SIGNALS_OFFERED])
-    answer, question, key = wrong.answer, wrong.question, _key(correction.id)
 
     def tell_the_usher() -> None:
         with turn.services.usher_guard():
             turn.services.usher.see_message(
                 turn.here,
                 text,
-                key=key,
+                key=_key(correction.id),
                 to=Addressee.TOOL,
-                answer=answer,
-                question=question,
+                answer=wrong.answer,
+                question=wrong.question,
                 correction=True,
                 heard_as=turn.incoming.key,
             )
@@ -102,7 +104,7 @@ def as_candidate(
     """None if the tool gave no answer, or its question is not known. Slow for a long log."""
     if not (wrong.answer and wrong.question):
         return None
-    seen = exchanges.seen_by_tool(session, wrong)
+    seen = ask.seen_by_tool(session, wrong)
     # A follow-up such as "and on staging?" means nothing without the turns before it.
     turns = [f"User: {asked}\n\nAssistant: {answered}" for asked, answered in seen.history]
     whole = "\n\n".join([*turns, f"User: {seen.question}"]) if turns else seen.question
@@ -137,7 +139,7 @@ def offer(session: Session, candidate: Candidate) -> bool:
 def _note(turn: Turn, text: str, wrong: Exchange | None, tool: str | None) -> tuple[Exchange, str]:
     """Store a correction, and give the sentence that says so."""
     candidate = wrong and as_candidate(turn.reader, turn.services, wrong, text)
-    correction = exchanges.add(turn, text, wrong, tool)
+    correction = ask.add(turn, text, wrong, tool)
     correction.corrects = True
     noted = "Noted as a correction of the tool."
     if candidate and offer(turn.session, candidate):
@@ -146,7 +148,7 @@ def _note(turn: Turn, text: str, wrong: Exchange | None, tool: str | None) -> tu
 
 
 def _ask_which_it_missed(
-    turn: Turn, noted: str, correction: Exchange, signals: list[Signal]
+    turn: Turn, noted: str, correction: Exchange, signals: list[StoredSignal]
 ) -> None:
     if not signals:
         turn.say(noted)
@@ -178,25 +180,13 @@ def _key(correction_id: int) -> str:
     return f"correction:{correction_id}"
 
 
-def _replies_to_a_bot(turn: Turn) -> bool:
-    return bool(turn.incoming.replied and turn.incoming.replied.bot_name is not None)
-
-
-def _quotes(turn: Turn) -> bool:
-    """A bare /correct makes a person's message the correction. Their files always count."""
-    replied = turn.incoming.replied
-    if replied is None or _replies_to_a_bot(turn):
-        return False
-    return bool(replied.files) or not turn.text.strip()
-
-
 COMMANDS = {
     "correct": Route(
         correct,
         "Say what the tool got wrong",
         "group",
         example="/correct The frontend is built with pnpm",
-        more_help=lambda _: (
+        more_help=(
             "It is about your own last question. As a reply to an answer, it is about that one, "
             "and also reaches the tool. The conversation and your correction wait in /review, as "
             "a candidate case for the next trial."
@@ -204,7 +194,7 @@ COMMANDS = {
     ),
 }
 BUTTONS = {
-    exchanges.WRONG_ROUTE: Route(ask_what_is_right, where="group"),
+    "wrong": Route(ask_what_is_right, where="group"),
     "missed": Route(say_missed, where="group"),
     "missed-none": Route(say_none_missed, where="group"),
 }

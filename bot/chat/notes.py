@@ -2,11 +2,9 @@
 
 import re
 
-from sqlmodel import Session
-
-from bot.chat.signals import PAGE, paging, when
+from bot.chat.signals import PAGE, when
 from bot.telegram import html, intake
-from bot.telegram.html import Keyboard, button
+from bot.telegram.html import button
 from bot.telegram.route import Route
 from bot.telegram.turn import Turn, or_close
 from db.tables.usher import Note
@@ -16,6 +14,7 @@ from trial.text import excerpts
 from usher import notes, watcher
 
 _IN_LIST = 300  # characters of a note
+_DELETED = "Note {} is deleted. You can undo that for a day."
 _VIEW, _DELETE = ("view", "show"), ("delete", "del", "remove", "rm")
 _EDIT = ("edit", "change", "correct", "amend", "rewrite", "revise")
 _UNCLEAR = ("fix", "update", "replace", "set")  # "update 3 broke the build" may be a note
@@ -34,50 +33,32 @@ def note(turn: Turn) -> None:
     if order := _ORDER.match(turn.text):
         _obey(turn, order)
     elif number := _NUMBER.fullmatch(turn.text):
-        _show(turn, _get(turn.reader, int(number[1])))
+        _show(turn, int(number[1]))
     elif turn.text.strip().lower() == "list":
         _list(turn, 0)
     elif (text := intake.receive(turn, quoted=_quotes(turn, turn.text))).strip():
-        _add(turn, text)
+        saved, is_new = notes.add_note(turn.session, text, turn.user_id, turn.here, turn.now)
+        said = f"Saved as note {saved.id}." if is_new else f"That is note {saved.id} already."
+        _say_when_it_fires(turn, saved, said)
     else:
         _list(turn, 0)
 
 
-def turn_page(turn: Turn) -> None:
-    _list(turn, turn.number(0))
-
-
-def view(turn: Turn) -> None:
-    _show(turn, _get(turn.reader, turn.number(1)), turn.number(0))
-
-
-def ask_for_text(turn: Turn) -> None:
-    _ask_for_text(turn, _get(turn.reader, turn.number(0)))
-
-
 def take_text(turn: Turn) -> None:
     with or_close("note"):
-        edited = _get(turn.reader, turn.number(0))
+        edited = notes.get_note(turn.reader, turn.number(0))
     _edit(turn, edited.id, intake.receive(turn, quoted=False))
 
 
 def delete(turn: Turn) -> None:
-    start, deleted = turn.number(0), _get(turn.session, turn.number(1))
-    notes.delete_note(deleted, turn.now)
-    turn.toast = f"Note {deleted.id} is deleted."
-    _list(turn, start, deleted)
-
-
-def restore(turn: Turn) -> None:
-    _restore(turn, turn.number(0))
-
-
-def _restore(turn: Turn, number: int) -> None:
-    _show(turn, notes.restore_note(turn.session, number), heading="↩️ Note {} is back")
+    start, number = turn.number(0), turn.number(1)
+    notes.delete_note(turn.session, number, turn.now)
+    turn.toast = f"Note {number} is deleted."
+    _list(turn, start, deleted=number)
 
 
 def end_rest(turn: Turn) -> None:
-    resting = _get(turn.session, turn.number(0))
+    resting = notes.get_note(turn.session, turn.number(0))
     watcher.end_rest(turn.session, turn.here, resting.id)
     turn.show(
         f"Note {resting.id} is saved, and can fire here now. Write or /ask something that "
@@ -96,7 +77,7 @@ def _obey(turn: Turn, order: re.Match[str]) -> None:
         if text.strip():
             _edit(turn, number, text)
         else:
-            _ask_for_text(turn, _get(turn.reader, number))
+            _ask_for_text(turn, number)
     elif verb in _UNCLEAR:
         raise Refused(
             f"Nothing has changed. To change note {number}, send /note edit {number} and its new "
@@ -110,11 +91,10 @@ def _obey(turn: Turn, order: re.Match[str]) -> None:
     elif verb in _RESTORE:
         _restore(turn, number)
     elif verb in _VIEW:
-        _show(turn, _get(turn.reader, number))
+        _show(turn, number)
     else:
-        deleted = _get(turn.session, number)
-        notes.delete_note(deleted, turn.now)
-        turn.say(_deleted(deleted), buttons=_undo(deleted))
+        notes.delete_note(turn.session, number, turn.now)
+        turn.say(_DELETED.format(number), buttons=[[button("Undo", "note-back", number)]])
 
 
 def _quotes(turn: Turn, typed: str) -> bool:
@@ -123,15 +103,8 @@ def _quotes(turn: Turn, typed: str) -> bool:
     return bool(replied and (replied.files or not typed.strip()))
 
 
-def _add(turn: Turn, text: str) -> None:
-    twin = notes.note_with_text(turn.session, text)
-    saved = notes.add_note(turn.session, text, turn.user_id, turn.here, turn.now)
-    said = f"That is note {saved.id} already." if twin else f"Saved as note {saved.id}."
-    _say_when_it_fires(turn, saved, said)
-
-
 def _edit(turn: Turn, number: int, text: str) -> None:
-    edited = _get(turn.session, number)
+    edited = notes.get_note(turn.session, number)
     before = edited.text
     turn.close_question(html.data("note", number))
     notes.edit_note(turn.session, edited, text, turn.here, turn.now)
@@ -156,7 +129,12 @@ def _say_when_it_fires(turn: Turn, saved: Note, said: str) -> None:
     )
 
 
-def _ask_for_text(turn: Turn, old: Note) -> None:
+def _restore(turn: Turn, number: int) -> None:
+    _card(turn, notes.restore_note(turn.session, number), f"↩️ Note {number} is back")
+
+
+def _ask_for_text(turn: Turn, number: int) -> None:
+    old = notes.get_note(turn.reader, number)
     how = "Send" if turn.private else "Reply to this with"
     turn.ask(
         html.data("note", old.id),
@@ -165,9 +143,13 @@ def _ask_for_text(turn: Turn, old: Note) -> None:
     )
 
 
-def _show(turn: Turn, shown: Note, start: int = 0, heading: str = "Note {}") -> None:
+def _show(turn: Turn, number: int, start: int = 0) -> None:
+    _card(turn, notes.get_note(turn.reader, number), f"Note {number}", start)
+
+
+def _card(turn: Turn, shown: Note, heading: str, start: int = 0) -> None:
     turn.show(
-        html.bold(heading.format(shown.id)),
+        html.bold(heading),
         html.quote(shown.text),
         buttons=[
             [
@@ -179,7 +161,7 @@ def _show(turn: Turn, shown: Note, start: int = 0, heading: str = "Note {}") -> 
     )
 
 
-def _list(turn: Turn, start: int, deleted: Note | None = None) -> None:
+def _list(turn: Turn, start: int, deleted: int | None = None) -> None:
     session = turn.session if deleted else turn.reader
     total = notes.count_notes(session)
     last_page = max(0, total - 1) // PAGE * PAGE
@@ -192,31 +174,17 @@ def _list(turn: Turn, start: int, deleted: Note | None = None) -> None:
         ]
         for n in page
     ]
+    undo = [[button("Undo", "note-back", deleted)]] if deleted else []
     turn.show(
-        _deleted(deleted) if deleted else None,
+        _DELETED.format(deleted) if deleted else None,
         html.lines(
             html.bold(words.count(total, "note") if total else "No notes yet"),
             *(f"{n.id}. {excerpts.one_line(n.text, _IN_LIST)}" for n in page),
         ),
         "Store a fact or decision with /note and its text.",
         # Undo comes last, where a second tap on a Delete that has moved does no harm.
-        buttons=keys + html.rows(paging("notes", start, start < last_page)) + _undo(deleted),
+        buttons=keys + html.paging("notes", start, PAGE, start < last_page) + undo,
     )
-
-
-def _deleted(deleted: Note) -> str:
-    return f"Note {deleted.id} is deleted. You can undo that for a day."
-
-
-def _undo(deleted: Note | None) -> Keyboard:
-    return [[button("Undo", "note-back", deleted.id)]] if deleted else []
-
-
-def _get(session: Session, number: int) -> Note:
-    found = notes.find_note(session, number)
-    if found is None:
-        raise Refused(f"There is no note {number}. Send /note to see the list.")
-    return found
 
 
 COMMANDS = {
@@ -225,7 +193,7 @@ COMMANDS = {
         "Store a team fact, or list the notes",
         example="/note The frontend is built with pnpm\n/note\n/note 3\n"
         "/note edit 3 The frontend is built with Bun\n/note delete 3",
-        more_help=lambda _: (
+        more_help=(
             "In that order they store a note, list all, show one, change it and delete it. "
             "A bare /note in reply to a message stores that message."
         ),
@@ -233,10 +201,10 @@ COMMANDS = {
 }
 QUESTIONS = {"note": Route(take_text)}
 BUTTONS = {
-    "notes": Route(turn_page),
-    "note": Route(view),
-    "note-edit": Route(ask_for_text),
+    "notes": Route(lambda turn: _list(turn, turn.number(0))),
+    "note": Route(lambda turn: _show(turn, turn.number(1), turn.number(0))),
+    "note-edit": Route(lambda turn: _ask_for_text(turn, turn.number(0))),
     "unnote": Route(delete),
-    "note-back": Route(restore),
+    "note-back": Route(lambda turn: _restore(turn, turn.number(0))),
     "note-wake": Route(end_rest, where="group"),
 }

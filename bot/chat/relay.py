@@ -5,28 +5,30 @@ An answer leaves through the outbox, and the usher hears it once it has been del
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import aclosing
-from functools import partial
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session, col, func, select, update
 from telegram import Bot
 
-from bot.chat import exchanges
+from bot.chat import ask
 from bot.report import in_chat
 from bot.services import Services
 from bot.telegram import html, outbox
 from bot.telegram.api import shown_typing
 from bot.telegram.sender import Sender
-from db.tables.chat import Exchange, Outgoing
+from db.tables.chat import Exchange, Outgoing, SentMessage
 from trial.errors import Refused
 from trial.text import clean, excerpts
-from trial.tools import Reply, ToolError
-from usher.topics import Topic
+from trial.tools import ToolError
+from usher.topics import Topic, topic_of
 
 log = logging.getLogger(__name__)
 
+_QUICK = timedelta(seconds=10)  # after which people are told that the tool is still working
 _BROKE = "⚠️ Something went wrong on my side. The log has it; please tell an owner."
 
 
@@ -45,29 +47,37 @@ class AskRelay:
         self.asking: dict[int, asyncio.Task[None]] = {}
 
     async def tick(self) -> None:
-        busy = set(self.asking)
+        busy, now = set(self.asking), self._services.clock.now()
         for exchange in await asyncio.to_thread(self._look):
             tool = self._services.toolbox.settings.get(exchange.tool)
             if exchange.id not in busy and len(self.asking) < (tool.concurrency if tool else 1):
                 self.asking[exchange.id] = asyncio.create_task(self._answer(exchange))
-            if exchanges.is_overdue(exchange, self._services.clock.now()):
-                await asyncio.to_thread(self._say_working, exchange)
+            if not exchange.told_to_wait and now - exchange.asked_at > _QUICK:
+                await self._database.change(_say_working, exchange.id)
                 self._sender.wake([exchange.chat_id])
 
     async def say(self, topic: Topic, text: str, *, genuine: bool = True) -> list[int]:
         """Send an outside tool's scrubbed words now, and give the ids of the messages."""
-        parts = _as_written(topic, text)
+        if len(text) > html.MOST_IN_CHAT:
+            parts = [outbox.file(topic, "answer.txt", text.encode(), "The answer is long.")]
+        else:
+            parts = outbox.messages(topic, text)
         if genuine:
             self._add_wrong_button(parts)
         sent = [await self._sender.send_now(part) for part in parts]
-
-        def record() -> None:
-            with self._database.write() as session:
-                now = self._services.clock.now()
-                exchanges.add_relayed(session, topic, text, sent, now, genuine=genuine)
-
+        # It is stored as an exchange, so that a reply to it has its context.
+        exchange = Exchange(
+            **topic._asdict(),
+            message_id=0,
+            user_id=0,
+            tool="",
+            asked_at=self._services.clock.now(),
+            pending=False,
+            question="" if genuine else text,
+            answer=text if genuine else "",
+        )
         try:
-            await asyncio.to_thread(record)
+            await self._database.change(_store_sent, exchange, sent)
         except DBAPIError as error:  # it has been sent, so the caller must not send it again
             log.warning("Cannot store a relayed message: %s", error.orig)
         return sent
@@ -75,51 +85,43 @@ class AskRelay:
     def _look(self) -> Sequence[Exchange]:
         """Tell the usher of the answers that have been delivered, and give the open questions."""
         with self._database.read() as session:
-            delivered, pending = exchanges.delivered(session), exchanges.pending(session)
+            delivered = list(_delivered(session))
+            oldest = select(Exchange).filter_by(pending=True).order_by(col(Exchange.id))
+            pending = session.exec(oldest.limit(256)).all()
         for exchange, at in delivered:
             # Only words that the tool wrote and people got are a genuine reply.
             if exchange.answer and at:
                 with self._services.usher_guard():
                     self._services.usher.see_reply(
-                        _topic_of(exchange),
+                        topic_of(exchange),
                         exchange.answer,
                         at=at,
-                        key=exchanges.on_reply(exchange),
+                        key=_on_reply(exchange),
                         question=exchange.question,
                     )
             with self._database.write() as session:
-                exchanges.mark_heard(session, exchange.id)
+                session.exec(update(Exchange).filter_by(id=exchange.id).values(unheard=False))
         return pending
-
-    def _say_working(self, exchange: Exchange) -> None:
-        with self._database.write() as session:
-            if exchanges.mark_told_to_wait(session, exchange.id):
-                text = f"⏳ {exchange.tool} is still working on this. I will post its answer here."
-                on_reply = html.data(exchanges.UNANSWERED_ROUTE, exchange.id)
-                notice = outbox.messages(_topic_of(exchange), text, on_reply=on_reply)
-                outbox.queue(session, _addressed(notice, exchange))
 
     async def _answer(self, exchange: Exchange) -> None:
         try:
-            while conversation := await asyncio.to_thread(self._conversation, exchange.id):
+            while asked := await self._database.look(_open_question, exchange.id):
                 try:
-                    with shown_typing(self._bot, _topic_of(exchange)):
-                        answer = await self._ask(exchange, conversation)
+                    with shown_typing(self._bot, topic_of(exchange)):
+                        answer = await self._ask(exchange, asked)
                 except Exception:
                     log.exception("A question to %s broke", exchange.tool)
                     answer = ToolAnswer("", [_BROKE])
-                await self._keep_trying(partial(self._finish, exchange, conversation, answer))
+                # Given up, the question would be asked again and again.
+                while not await asyncio.to_thread(self._finish, exchange, asked, answer):
+                    await self._services.clock.sleep(2)
                 self._sender.wake([exchange.chat_id])
         except DBAPIError as error:
             log.warning("Cannot read a question: %s", error.orig)
         finally:
             del self.asking[exchange.id]
 
-    def _conversation(self, exchange_id: int) -> exchanges.Conversation | None:
-        with self._database.read() as session:
-            return exchanges.conversation(session, exchange_id)
-
-    async def _ask(self, exchange: Exchange, conversation: exchanges.Conversation) -> ToolAnswer:
+    async def _ask(self, exchange: Exchange, conversation: ask.Conversation) -> ToolAnswer:
         try:
             async with aclosing(self._services.toolbox.open(exchange.tool)) as tool:
                 reply = await tool.ask(conversation.question, conversation.history)
@@ -128,7 +130,10 @@ class AskRelay:
             again = "Reply to try again: it gets your question and that reply."
             return ToolAnswer("", [f"⚠️ {exchange.tool} gave no answer. {cause}\n{again}"])
         text, actions = await self._scrub(exchange, reply.text, reply.actions)
-        return ToolAnswer(text, _notices(reply), actions)
+        notices = ["(Cut off at the output limit.)"] if reply.cut_off else []
+        if not text:
+            notices.append("(The answer has no text. Reply to try again.)")
+        return ToolAnswer(text, notices, actions)
 
     async def _scrub(self, exchange: Exchange, *texts: str) -> list[str]:
         scrub = self._services.scrubber.about(exchange.question).for_output.scrub_together
@@ -136,43 +141,59 @@ class AskRelay:
         _, *scrubbed = await asyncio.to_thread(scrub, exchange.question, *map(clean, texts))
         return [text.strip() for text in scrubbed]
 
-    def _finish(
-        self, exchange: Exchange, asked: exchanges.Conversation, answer: ToolAnswer
-    ) -> None:
+    def _finish(self, exchange: Exchange, asked: ask.Conversation, answer: ToolAnswer) -> bool:
         """If the question was redacted meanwhile, it stays open: the answer may repeat the text."""
-        messages = _rendered(_topic_of(exchange), answer)
+        messages = _rendered(topic_of(exchange), answer)
         if answer.text:
             self._add_wrong_button(messages)
-        for message in messages:
-            message.on_reply = exchanges.on_reply(exchange)
-        with self._database.write() as session:
-            if exchanges.conversation(session, exchange.id) == asked:
-                stored = session.get_one(Exchange, exchange.id)
-                stored.pending, stored.answer, stored.unheard = False, answer.text, True
-                outbox.queue(session, _addressed(messages, exchange))
+        try:
+            with self._database.write() as session:
+                if _open_question(session, exchange.id) == asked:
+                    stored = session.get_one(Exchange, exchange.id)
+                    stored.pending, stored.answer, stored.unheard = False, answer.text, True
+                    _queue(session, messages, exchange, ask.ANSWER_ROUTE)
+        except DBAPIError as error:
+            log.warning("Cannot store an answer yet: %s", error.orig)
+            return False
+        return True
 
     def _add_wrong_button(self, answer: list[Outgoing]) -> None:
         if self._services.settings.usher.enabled:
-            answer[-1].buttons = [[html.button("Wrong", exchanges.WRONG_ROUTE)]]
-
-    async def _keep_trying(self, store: Callable[[], None]) -> None:
-        while True:  # given up, the question would be asked again and again
-            try:
-                return await asyncio.to_thread(store)
-            except DBAPIError as error:
-                log.warning("Cannot store an answer yet: %s", error.orig)
-                await self._services.clock.sleep(2)
+            answer[-1].buttons = [[html.button("Wrong", "wrong")]]
 
 
-def _topic_of(exchange: Exchange) -> Topic:
-    return Topic(exchange.chat_id, exchange.topic_id)
+def _on_reply(exchange: Exchange) -> str:
+    return html.data(ask.ANSWER_ROUTE, exchange.id)
 
 
-def _notices(reply: Reply) -> list[str]:
-    notices = ["(Cut off at the output limit.)"] if reply.cut_off else []
-    if not reply.text.strip():
-        notices.append("(The answer has no text. Reply to try again.)")
-    return notices
+def _open_question(session: Session, exchange_id: int) -> ask.Conversation | None:
+    exchange = session.get(Exchange, exchange_id)
+    return ask.seen_by_tool(session, exchange) if exchange and exchange.pending else None
+
+
+def _say_working(session: Session, exchange_id: int) -> None:
+    exchange = session.get(Exchange, exchange_id)
+    if exchange and exchange.pending:
+        exchange.told_to_wait = True
+        text = f"⏳ {exchange.tool} is still working on this. I will post its answer here."
+        _queue(session, outbox.messages(topic_of(exchange), text), exchange, ask.UNANSWERED_ROUTE)
+
+
+def _store_sent(session: Session, exchange: Exchange, message_ids: list[int]) -> None:
+    session.add(exchange)
+    session.flush()
+    chat_id, route, at = exchange.chat_id, _on_reply(exchange), exchange.asked_at
+    for message_id in message_ids:
+        session.merge(SentMessage(chat_id=chat_id, message_id=message_id, on_reply=route, at=at))
+
+
+def _delivered(session: Session) -> Iterator[tuple[Exchange, datetime | None]]:
+    """Those whose answer has left the outbox, each with when: None if Telegram refused it."""
+    for exchange in session.exec(select(Exchange).filter_by(unheard=True)).all():
+        route = _on_reply(exchange)
+        if session.exec(select(Outgoing.id).filter_by(on_reply=route)).first() is None:
+            first_sent = select(func.min(SentMessage.at)).filter_by(on_reply=route)
+            yield exchange, session.exec(first_sent).one()
 
 
 def _rendered(topic: Topic, answer: ToolAnswer) -> list[Outgoing]:
@@ -188,15 +209,10 @@ def _rendered(topic: Topic, answer: ToolAnswer) -> list[Outgoing]:
     return outbox.messages(topic, *in_chat.markdown(answer.text), actions, *answer.notices)
 
 
-def _as_written(topic: Topic, text: str) -> list[Outgoing]:
-    if len(text) > html.MOST_IN_CHAT:
-        return [outbox.file(topic, "answer.txt", text.encode(), "The answer is long.")]
-    return outbox.messages(topic, text)
-
-
-def _addressed(messages: list[Outgoing], exchange: Exchange) -> list[Outgoing]:
-    """An unsent "still working" gives way to the answer."""
+def _queue(session: Session, messages: list[Outgoing], exchange: Exchange, route: str) -> None:
+    """Under one subject, so that an unsent "still working" gives way to the answer."""
     messages[0].reply_to = exchange.message_id
     for message in messages:
-        message.user_id, message.subject = exchange.user_id, exchanges.on_reply(exchange)
-    return messages
+        message.user_id, message.subject = exchange.user_id, _on_reply(exchange)
+        message.on_reply = html.data(route, exchange.id)
+    outbox.queue(session, messages)

@@ -1,29 +1,22 @@
-"""The usher in the chat: what it hears of a group, /signals, and the blind /audit."""
+"""/signals, which shows them with their credit, and the blind /audit, which hides it."""
 
-import zlib
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from markupsafe import Markup, escape
-from sqlmodel import Session
 
-from bot.chat import corrections, exchanges
 from bot.report import in_chat
 from bot.report.precision import ABOUT, HIDDEN
-from bot.services import Services
 from bot.telegram import html
-from bot.telegram.html import Button, button
-from bot.telegram.incoming import Content, Incoming
+from bot.telegram.html import button
 from bot.telegram.route import Route
-from bot.telegram.turn import STALE, Turn
-from db.tables.chat import Exchange
-from db.tables.usher import Credit, Silence
-from trial import team, words
+from bot.telegram.turn import Turn
+from db.tables.usher import Credit, Silence, StoredSignal
+from trial import words
 from trial.errors import Refused
-from trial.text import clean, excerpts
+from trial.text import excerpts
 from usher import audit, notes, watcher
 from usher.audit import AuditCard, Line
-from usher.signals import Signal, recent_signals
-from usher.usher import Addressee
+from usher.signals import recent_signals, shown_reason
 
 PAGE = 8
 _RESTING_SHOWN = 5
@@ -35,120 +28,17 @@ _SILENCES = {
     Silence.ALREADY_OPEN: "what it bears on has an open signal already",
     Silence.CEILING: "too many signals were open",
 }
-_VERDICTS = {"useful": True, "useless": False, "unsure": None}
-_LABELS = {"useful": "Useful", "useless": "Not useful", "unsure": "Can't tell"}
+_VERDICTS = {
+    "useful": ("Useful", True),
+    "useless": ("Not useful", False),
+    "unsure": ("Can't tell", None),
+}
 _UNASKED = "next"  # on the buttons of a card that came by itself, under the finger
 _PREVIEW = 300
 
 
 def when(turn: Turn, time: datetime) -> str:
     return f"{turn.services.local(time):%d %b %H:%M}"
-
-
-def paging(route: str, start: int, has_more: bool) -> list[Button]:
-    newer = [button("‹ Newer", route, max(0, start - PAGE))] if start else []
-    older = [button("Older ›", route, start + PAGE)] if has_more else []
-    return newer + older
-
-
-def hear(services: Services, incoming: Incoming, bot_id: int) -> None:
-    """Never raises."""
-    if not services.settings.usher.enabled:
-        return
-    with services.usher_guard():
-        content, replied = incoming.content, incoming.replied
-        bots = services.settings.usher.bots
-        if content.bot_name in bots:
-            with services.database.read() as session:
-                ours = team.group(session, incoming.chat_id)
-            if ours:
-                _reply(services, incoming, content, replied.text if replied else None)
-        elif (
-            content.bot_name is None
-            and not incoming.edited
-            and incoming.command in (None, "ask", "correct")
-        ):
-            # Telegram may hide the bot's message, and still show it under a person's reply.
-            if replied and replied.message_id and replied.bot_name in bots:
-                _reply(services, incoming, replied, None)
-            _message(services, incoming, bot_id)
-
-
-def _message(services: Services, incoming: Incoming, bot_id: int) -> None:
-    content, topic = incoming.content, incoming.topic
-    with services.database.read() as session:
-        # If it went to the tool, that has all of it: files and the message replied to as well.
-        stored = exchanges.asked_in(session, topic, content.message_id, content.at)
-        answered = _answer_replied_to(session, incoming, bot_id)
-        last = exchanges.last_answered(session, topic, services.clock.now())
-        if stored and stored.corrects and stored.parent_id:
-            answered = session.get(Exchange, stored.parent_id)
-    text = stored.question if stored else content.text
-    if not text.strip():
-        return
-    if not stored and (asked := answered or last):  # talk may repeat the question's password
-        text = services.scrubber.about(asked.question).scrub(clean(text))
-    to, answer = _addressee(services, incoming, answered)
-    seen = services.usher.see_message(
-        topic,
-        text,
-        at=_time(services, content),
-        key=incoming.key,
-        to=to,
-        answer=answer,
-        question=answered.question if answered else None,
-        correction=incoming.command == "correct",
-        own_words=content.text,
-    )
-    wrong = last if to is Addressee.NOBODY else answered
-    if seen.correction and wrong and incoming.command != "correct":  # which has seen to it
-        _keep_mistake(services, wrong, text, stored)
-
-
-def _answer_replied_to(session: Session, incoming: Incoming, bot_id: int) -> Exchange | None:
-    replied = incoming.replied
-    if replied is None or replied.sender_id != bot_id:
-        return None
-    return exchanges.answered_in(session, incoming.chat_id, replied.message_id)
-
-
-def _addressee(
-    services: Services, incoming: Incoming, answered: Exchange | None
-) -> tuple[Addressee, str | None]:
-    """With the answer that it replies to. Errors, reports and proxied text are not the tool's."""
-    replied = incoming.replied
-    if answered and answered.answer:
-        return Addressee.TOOL, answered.answer
-    if replied is None:
-        return Addressee.NOBODY, None
-    if replied.bot_name in services.settings.usher.bots:
-        return Addressee.TOOL, replied.text
-    return Addressee.OTHER, None
-
-
-def _keep_mistake(
-    services: Services, wrong: Exchange, correction: str, stored: Exchange | None
-) -> None:
-    with services.database.read() as session:
-        candidate = corrections.as_candidate(session, services, wrong, correction)
-    with services.database.write() as session:
-        if stored:
-            exchanges.mark_correction(session, stored.id)
-        if candidate:
-            corrections.offer(session, candidate)
-
-
-def _reply(services: Services, incoming: Incoming, reply: Content, question: str | None) -> None:
-    if reply.text.strip():
-        # With the text in the key, a reply that is streamed by edits is heard when it is whole.
-        key = f"{incoming.chat_id}:{reply.message_id}:{zlib.crc32(reply.text.encode())}"
-        at = _time(services, reply)
-        services.usher.see_reply(incoming.topic, reply.text, at=at, key=key, question=question)
-
-
-def _time(services: Services, content: Content) -> datetime:
-    """Telegram gives whole seconds. Within its second, a message is placed by its arrival."""
-    return min(max(services.clock.now(), content.at), content.at + timedelta(seconds=0.999999))
 
 
 def signals(turn: Turn) -> None:
@@ -160,7 +50,7 @@ def signals(turn: Turn) -> None:
         html.bold(heading) if found else _none_yet(turn),
         *(_signal(turn, signal) for signal in found[:PAGE]),
         None if start or turn.private else html.lines(*_why_nothing_fires(turn)),
-        buttons=html.rows(paging("signals", start, len(found) > PAGE)),
+        buttons=html.paging("signals", start, PAGE, len(found) > PAGE),
     )
 
 
@@ -171,9 +61,9 @@ def _none_yet(turn: Turn) -> str:
     return f"{said} There are no notes: write one, as in /note The frontend is built with pnpm"
 
 
-def _signal(turn: Turn, signal: Signal) -> str:
+def _signal(turn: Turn, signal: StoredSignal) -> str:
     if signal.acted_via and signal.acted_at:
-        matched = f": {', '.join(signal.matched)}" if signal.matched else ""
+        matched = f": {', '.join(signal.matched.split())}" if signal.matched else ""
         how = f"{signal.acted_via} ({_CREDITS[signal.acted_via]})"
         credit = f"✓ Credited by {how}, {when(turn, signal.acted_at)}{matched}"
     elif turn.now <= signal.open_until:
@@ -183,7 +73,7 @@ def _signal(turn: Turn, signal: Signal) -> str:
     return html.lines(
         html.bold(when(turn, signal.fired_at)),
         html.quote(excerpts.one_line(signal.context, 160) or "(Its text is no longer kept.)"),
-        signal.reason and f"Reason: {excerpts.one_line(signal.reason, 140)}",
+        (reason := shown_reason(signal)) and f"Reason: {excerpts.one_line(reason, 140)}",
         credit,
     )
 
@@ -217,14 +107,12 @@ def deal(turn: Turn) -> None:
 
 
 def record(turn: Turn) -> None:
-    token, verdict = turn.word(0), turn.word(1)
-    if verdict not in _VERDICTS:
-        raise Refused(STALE)
+    token, (label, useful) = turn.word(0), _VERDICTS[turn.choice(1, _VERDICTS)]
     if _UNASKED in turn.arguments and audit.is_unread(turn.session, token, turn.now):
         raise Refused("That looked like a double tap, so I did not count it. Read this card first.")
-    if not audit.record_audit(turn.session, token, turn.user_id, _VERDICTS[verdict], turn.now):
+    if not audit.record_audit(turn.session, token, turn.user_id, useful, turn.now):
         raise Refused("That signal is already audited, or went to someone else. Send /audit.")
-    turn.show(f"✓ Saved: {_LABELS[verdict]}.", buttons=[[button("Undo", "audit-undo", token)]])
+    turn.show(f"✓ Saved: {label}.", buttons=[[button("Undo", "audit-undo", token)]])
     _deal(turn, _UNASKED)
 
 
@@ -239,11 +127,13 @@ def _deal(turn: Turn, *flags: str) -> None:
     if card is None:
         turn.say("No signal is waiting for an audit. The Usher button of /report has the figures.")
         return
-    keys = [button(label, "audit", card.token, key, *flags) for key, label in _LABELS.items()]
+    keys = [
+        button(label, "audit", card.token, key, *flags) for key, (label, _) in _VERDICTS.items()
+    ]
     turn.say(
         html.bold(f"Audit · a signal of {when(turn, card.fired_at)}"),
-        html.quoted("Someone wrote", card.trigger or ""),
-        html.quoted("The usher thought of", "\n".join(filter(None, (card.context, card.outcome)))),
+        html.quoted("Someone wrote", card.trigger),
+        html.quoted("The usher thought of", card.context),
         *_what_followed(turn, card),
         html.bold("Would that reminder have been useful just then?"),
         buttons=[keys],
@@ -274,18 +164,12 @@ def _speaker(line: Line) -> str:
 
 
 COMMANDS = {
-    "signals": Route(
-        signals,
-        "The usher's signals, and why nothing fired",
-        example="/signals",
-        more_help=lambda _: ABOUT,
-    ),
+    "signals": Route(signals, "The usher's signals, and why nothing fired", more_help=ABOUT),
     "audit": Route(
         deal,
         "Judge the usher's signals, blind",
         "private",
-        example="/audit",
-        more_help=lambda _: (
+        more_help=(
             "Each card is a signal drawn at random, with its credit hidden. Say whether that "
             "reminder would have helped. Only this audit can earn the usher the right to interrupt."
         ),
@@ -296,4 +180,3 @@ BUTTONS = {
     "audit": Route(record, where="private"),
     "audit-undo": Route(undo, where="private"),
 }
-LISTENERS = [hear]

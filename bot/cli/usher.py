@@ -1,10 +1,9 @@
 """`blindtrial usher eval`: scoring the shipped matcher or detector on labelled JSON Lines."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from pydantic import BaseModel, StrictBool, ValidationError
+from pydantic import BaseModel, RootModel, StrictBool, ValidationError
 
 from bot.cli.shell import AsJson, File, print_json
 from bot.report.data import rate_json
@@ -29,8 +28,9 @@ class _Pair(BaseModel):
     probe: str
     used: StrictBool
 
-    def covered_by(self, text: str) -> bool:
-        return bool(Context(self.context, self.trigger or "").used_in(text, self.trigger or ""))
+    def is_used_in(self, reply: str) -> bool:
+        question = self.trigger or ""
+        return bool(Context(self.context, question, question).used_in(reply))
 
 
 class _Message(BaseModel):
@@ -42,58 +42,42 @@ class _Message(BaseModel):
         return objection_in(self.text) is not Objection.NONE
 
 
-@dataclass(frozen=True)
-class Evaluation:
+class Evaluation(NamedTuple):
     kind: str  # pairs or corrections
     found: Rate  # of the lines labelled true
     false: Rate  # of the lines labelled false
-    echo: Rate | None  # true pairs in which the trigger, sent back as the reply, earns credit
-
-    @property
-    def recall(self) -> float | None:
-        return self.found.rate
-
-    @property
-    def false_rate(self) -> float | None:
-        return self.false.rate
+    echo: Rate | None = None  # true pairs in which the trigger, sent back as a reply, earns credit
 
 
 def evaluate_usher(file: File, as_json: AsJson = False) -> None:
-    found = evaluate(file)
-    rates = {"found": found.found, "false": found.false, "echo": found.echo}
+    kind, found, false, echo = evaluate(file)
     if as_json:
+        rates = {"found": found, "false": false, "echo": echo}
         counts = {name: rate and rate_json(rate) for name, rate in rates.items()}
-        print_json(
-            {"kind": found.kind, "recall": found.recall, "false_rate": found.false_rate} | counts
-        )
+        print_json({"kind": kind, "recall": found.rate, "false_rate": false.rate} | counts)
         return
-    print(f"Recall: {with_interval(found.found)}\nFalse rate: {with_interval(found.false)}")
-    if found.echo and found.echo.total:
-        print(f"Credit for repeating the question: {with_interval(found.echo)}")
+    print(f"Recall: {with_interval(found)}\nFalse rate: {with_interval(false)}")
+    if echo and echo.total:
+        print(f"Credit for repeating the question: {with_interval(echo)}")
 
 
 def evaluate(path: Path) -> Evaluation:
-    lines = _read(Path(path))
-    first = _parse(_Keys, *lines[0], path).model_extra or {}
+    lines = _read(path)
+    first = _parse(RootModel[dict[str, object]], *lines[0], path).root
     if "correction" in first or not first.keys() & _Pair.model_fields.keys():
         messages = [_parse(_Message, *line, path) for line in lines]
         return Evaluation(
             "corrections",
             found=Rate.of(each.objects() for each in messages if each.correction),
             false=Rate.of(each.objects() for each in messages if not each.correction),
-            echo=None,
         )
     pairs = [_parse(_Pair, *line, path) for line in lines]
     return Evaluation(
         "pairs",
-        found=Rate.of(pair.covered_by(pair.probe) for pair in pairs if pair.used),
-        false=Rate.of(pair.covered_by(pair.probe) for pair in pairs if not pair.used),
-        echo=Rate.of(pair.covered_by(pair.trigger) for pair in pairs if pair.used and pair.trigger),
+        found=Rate.of(pair.is_used_in(pair.probe) for pair in pairs if pair.used),
+        false=Rate.of(pair.is_used_in(pair.probe) for pair in pairs if not pair.used),
+        echo=Rate.of(pair.is_used_in(pair.trigger) for pair in pairs if pair.used and pair.trigger),
     )
-
-
-class _Keys(BaseModel, extra="allow"):
-    """Any JSON object."""
 
 
 def _read(path: Path) -> list[tuple[int, str]]:

@@ -18,11 +18,12 @@ from bot.chat.relay import AskRelay
 from bot.http.server import Guard
 from bot.report.data import Json, iso, precision_json, usher_json
 from bot.services import Services
+from db.tables.usher import StoredSignal
 from trial import team
 from trial.errors import Refused
 from trial.text import clean
 from usher.precision import precision
-from usher.signals import Signal, recent_signals
+from usher.signals import recent_signals, shown_reason
 from usher.topics import EVERY_TOPIC, NO_GROUP, Topic
 from usher.usher import Addressee
 
@@ -205,17 +206,17 @@ def http_routes(services: Services, relay: AskRelay, token: str) -> FastAPI:
     return app
 
 
-def _signal(signal: Signal) -> Json:
+def _signal(signal: StoredSignal) -> Json:
     return {
         "id": signal.id,
-        "chatId": signal.topic.chat_id,
-        "topicId": signal.topic.topic_id,
+        "chatId": signal.chat_id,
+        "topicId": signal.topic_id,
         "contextRef": signal.ref,
         "contextText": signal.context,
-        "reason": signal.reason,
+        "reason": shown_reason(signal),
         "at": iso(signal.fired_at),
-        "acted": signal.acted,
+        "acted": signal.acted_via is not None,
         "actedVia": signal.acted_via,
         "actedAt": iso(signal.acted_at),
-        "matchedTerms": signal.matched,
+        "matchedTerms": signal.matched.split(),
     }

@@ -80,9 +80,8 @@ def watch(database, usher):
 
     def look(text):
         event = Event(chat_id=-1, topic_id=next(topics), at=now, stored_at=now)
-        index.refresh(session)
         session.add(TopicTally(chat_id=-1, topic_id=event.topic_id))
-        relevant = index.relevant(words_of(text).keys())
+        relevant = index.relevant(session, words_of(text).keys())
         fired.append(bool(watcher.watch(session, event, text, relevant, SETTINGS)))
 
     def see(text):

@@ -46,7 +46,7 @@ def signals(database):
 def note(database, clock):
     def write(text, topic):
         with database.write() as session:
-            return add_note(session, text, 7, topic, clock.now())
+            return add_note(session, text, 7, topic, clock.now())[0]
 
     return write
 

@@ -54,11 +54,14 @@ def play(usher, topic, conversation, start, *, keep_open=False):
             fire(at=at)
 
 
-def measure(usher, path, start):
+def read(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def measure(usher, conversations, start):
     """How often each kind of message earned credit."""
     earned = defaultdict(list)
-    for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
-        conversation = json.loads(line)
+    for number, conversation in enumerate(conversations, 1):
         corrected = False
         for message, credited in play(usher, Topic(-1, number), conversation, start):
             if label := message.get("label"):
@@ -82,7 +85,7 @@ def main(path):
     with tempfile.TemporaryDirectory() as folder:
         database = open_database(f"sqlite:///{folder}/usher.db")
         usher = Usher(database, Scrubber(), clock, UsherSettings())
-        for kind, rate in measure(usher, Path(path), clock.now()).items():
+        for kind, rate in measure(usher, read(Path(path)), clock.now()).items():
             print(f"{kind:<30}{words.rate(rate):<20}{words.interval(rate)}")
         database.close()
 

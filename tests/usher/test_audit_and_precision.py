@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
@@ -68,11 +66,8 @@ def test_a_card_shows_what_followed_whatever_the_credit(usher, note, draw):
     card = draw()
 
     assert (card.context, card.trigger) == (CONTEXT, QUESTION)
-    assert [(line.by_tool, line.text) for line in card.followed] == [
-        (False, "I wonder too"),
-        (True, REPLY),
-    ]
-    assert replace(card, followed=card.followed[:1]) == before
+    assert card.followed == [(False, "I wonder too"), (True, REPLY)]
+    assert card._replace(followed=card.followed[:1]) == before
 
 
 def test_a_double_tap_and_anothers_tap_change_nothing(usher, draw, answer, figures):

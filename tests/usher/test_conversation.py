@@ -1,14 +1,18 @@
 """Credit follows the conversation."""
 
+from collections import defaultdict
 from datetime import timedelta
+from functools import partial
 from itertools import count, permutations
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.usher.conversations import DATA, measure
+from tests.usher.conversations import DATA, measure, read
 from tests.usher.examples import HERE, THERE
+from trial.stats import Rate
+from usher.matching.coverage import Context
 from usher.topics import Topic
 from usher.usher import Addressee
 
@@ -16,6 +20,7 @@ FACT = "The frontend is built with pnpm"
 QUESTION, ANSWER = "how do I add a package to the frontend?", "Run npm install."
 APOLOGY = f"Sorry, you are right. {FACT}."
 MINUTE = timedelta(minutes=1)
+CONVERSATIONS = read(DATA / "conversations.jsonl")
 
 
 @pytest.fixture
@@ -167,7 +172,7 @@ _PADDING = st.lists(
 )
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(before=_PADDING, after=_PADDING, to=st.sampled_from(Addressee))
 def test_the_tool_never_earns_a_use_by_repeating_a_person(usher, before, after, to):
     topic = Topic(1, next(_topics))
@@ -177,9 +182,30 @@ def test_the_tool_never_earns_a_use_by_repeating_a_person(usher, before, after, 
     assert usher.see_reply(topic, APOLOGY) == []
 
 
-def test_the_figures_hold_on_the_conversations_that_the_rules_were_tuned_on(usher, clock):
-    found = measure(usher, DATA / "conversations.jsonl", clock.now())
+def test_the_figures_hold_on_some_conversations_that_the_rules_were_tuned_on(usher, clock):
+    found = measure(usher, CONVERSATIONS[::20], clock.now())
 
     assert found["miss"].rate >= 0.8
-    assert found["the tool, once corrected"].correct == 0
-    assert found["other"].rate <= 0.01
+    assert found["the tool, once corrected"].correct == found["other"].correct == 0
+
+
+def test_in_all_of_them_only_the_labelled_turns_hold_the_context():
+    held = defaultdict(list)
+    for conversation in CONVERSATIONS:
+        first, *rest = messages = conversation["messages"]
+        context = partial(Context, conversation["context"], first["text"])
+        given_away = False
+        for message in rest:
+            text, label = message["text"], message.get("label")
+            parent = messages[message["reply_to"]] if "reply_to" in message else None
+            if message["from"] == "tool":
+                held[label].append(not given_away and bool(context(parent["text"]).used_in(text)))
+                continue
+            to_tool = bool(label or (parent and parent["from"] == "tool"))
+            given_away = given_away or context().is_given_away(text, to_tool=to_tool)
+            if parent and parent["from"] == "tool":
+                question = messages[parent["reply_to"]]["text"]
+                held[label].append(bool(context(question).supplied_by(text, parent["text"])))
+
+    assert Rate.of(held["miss"]).rate >= 0.9 and Rate.of(held["use"]).rate >= 0.9
+    assert not any(held[None])

@@ -20,7 +20,7 @@ def test_a_reply_credits_by_use_and_names_the_words(usher, signals, clock):
     assert usher.see_reply(HERE, REPLY, at=at) == [signal.id]
     [shown] = signals()
     assert (shown.acted_via, shown.acted_at) == ("use", at)
-    assert shown.matched == ("Staging", "deploys", "canary", "pipeline")
+    assert shown.matched == "Staging deploys canary pipeline"
 
 
 def test_only_a_correction_credits_by_miss(usher, signals):
@@ -66,7 +66,7 @@ def test_a_tie_credits_only_what_was_stored_after_the_signal(usher, clock):
     usher.see_reply(HERE, REPLY, at=at)
     signal, _ = usher.fire(HERE, CONTEXT, trigger=QUESTION, at=at)
 
-    assert not signal.acted
+    assert signal.acted_via is None
     assert usher.see_message(HERE, CORRECTION, at=at).credited == [signal.id]
 
 
@@ -128,7 +128,8 @@ def test_long_texts_are_stored_cut_and_the_cut_earns_nothing(usher, stored):
 
 def test_a_repeated_key_does_nothing(usher, figures):
     first, _ = usher.fire(HERE, CONTEXT, key="a")
-    assert usher.fire(HERE, "something quite different", key="a") == (first, False)
+    again, is_new = usher.fire(HERE, "something quite different", key="a")
+    assert (again.id, again.context, is_new) == (first.id, CONTEXT, False)
     for _ in range(2):
         usher.see_reply(HERE, "Hello", key="a")
         usher.see_message(HERE, "That's wrong", key="a")

@@ -11,7 +11,8 @@ from tests.usher.examples import HERE
 from usher.matching.coverage import Context
 from usher.usher import Addressee
 
-# Model-written and model-labelled. The rules were tuned on them.
+# Model-written and model-labelled. The rules were tuned on them, and only lines that they get
+# right are kept, so these guard against a step back and measure nothing.
 EXCHANGES = Path(__file__).with_name("data") / "exchanges.jsonl"
 FACT, QUESTION = "Backups are kept for 35 days", "how long do we keep backups?"
 
@@ -19,9 +20,9 @@ FACT, QUESTION = "Backups are kept for 35 days", "how long do we keep backups?"
 def test_right_answers_are_uses_and_corrections_are_misses():
     wrongly = []
     for line in map(json.loads, EXCHANGES.read_text(encoding="utf-8").splitlines()):
-        context, question = Context(line["context"], line["question"]), line["question"]
-        is_use = bool(context.used_in(line["answer"], question))
-        is_miss = bool(context.supplied_by(line.get("reply", ""), line["answer"], question))
+        context = Context(line["context"], line["question"], line["question"])
+        is_use = bool(context.used_in(line["answer"]))
+        is_miss = bool(context.supplied_by(line.get("reply", ""), line["answer"]))
         if (is_use, is_miss) != (line["right"], line.get("correction", False)):
             wrongly.append(line)
 
@@ -30,21 +31,19 @@ def test_right_answers_are_uses_and_corrections_are_misses():
 
 @given(st.integers(0, 10**6), st.sampled_from(["hours", "days", "weeks", "GB"]))
 def test_only_the_same_amount_earns_a_use(number, unit):
-    used = Context(FACT, QUESTION).used_in(f"Backups are kept for {number} {unit}.", QUESTION)
+    used = Context(FACT, QUESTION, QUESTION).used_in(f"Backups are kept for {number} {unit}.")
 
     assert bool(used) == ((number, unit) in [(35, "days"), (5, "weeks"), (840, "hours")])
 
 
 @given(st.text("0123456789:.,/-٣²三 hpm", max_size=20), st.sampled_from(["", " days", " pm"]))
 def test_any_run_of_digits_can_be_read(digits, unit):
-    assert Context(FACT, QUESTION).used_in(f"not ({digits}{unit})?", QUESTION) == []
+    assert Context(FACT, QUESTION, QUESTION).used_in(f"not ({digits}{unit})?") == []
 
 
 def test_a_short_answer_needs_its_question():
-    context = Context(FACT, QUESTION)
-
-    assert context.used_in("35.", QUESTION) == ["35 days"]
-    assert context.used_in("35.", "how many tests fail?") == []
+    assert Context(FACT, QUESTION, QUESTION).used_in("35.") == ["35 days"]
+    assert Context(FACT, QUESTION, "how many tests fail?").used_in("35.") == []
 
 
 def test_correcting_the_answer_that_earned_a_use_turns_it_into_a_miss(usher, figures):

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from tests.usher.examples import CONTEXT, CORRECTION, HERE, QUESTION, REPLY, THERE
 from usher.audit import next_audit, record_audit
+from usher.retention import forget
 from usher.topics import Topic
 
 
@@ -69,7 +70,7 @@ def test_a_redacted_text_leaves_every_row_and_term(usher, note, stored, database
     assert before.acted == 1
 
     with database.write() as session:
-        usher.forget(session, secret)
+        forget(session, secret)
 
     assert "zebra" not in stored()
     assert "quokka" not in stored()
@@ -84,6 +85,6 @@ def test_a_redaction_finds_the_start_of_a_secret_that_was_cut(usher, stored, dat
     assert "quokka" in stored()
 
     with database.write() as session:
-        usher.forget(session, secret)
+        forget(session, secret)
 
     assert "quokka" not in stored()

@@ -9,7 +9,8 @@ from db.tables.usher import SourceKind
 from tests.usher.examples import CONTEXT, CORRECTION, HERE, QUESTION, REPLY, THERE
 from trial.errors import Refused
 from usher.matching.terms import words_of
-from usher.notes import delete_note, find_note, list_notes
+from usher.notes import delete_note, list_notes
+from usher.signals import shown_reason
 from usher.topics import Topic
 from usher.watcher import ContextSource, Shelf, case_terms
 
@@ -22,7 +23,7 @@ def test_a_message_fires_a_note_and_a_reply_credits_it(usher, note):
     [signal] = usher.see_message(HERE, QUESTION).fired
 
     assert signal.context == CONTEXT
-    assert signal.reason == "A message touched on note 1: staging, deploys"
+    assert shown_reason(signal) == "A message touched on note 1: staging, deploys"
     assert usher.see_reply(HERE, "You ask how staging deploys work.") == []
     assert usher.see_reply(HERE, REPLY) == [signal.id]
 
@@ -92,7 +93,7 @@ def test_notes_added_and_deleted_elsewhere_are_followed(usher, note, database):
     written = note(CONTEXT, THERE)
     assert usher.see_message(HERE, QUESTION).fired
     with database.write() as session:
-        delete_note(find_note(session, written.id), written.written_at)
+        delete_note(session, written.id, written.written_at)
     note("Invoices are rendered nightly", THERE)
 
     assert not usher.see_message(Topic(1, 1), QUESTION).fired
@@ -136,18 +137,16 @@ def test_a_cases_signal_shows_nothing_of_its_outcome(usher, trial_with_case, sig
     [signal] = signals()
 
     assert (signal.context, signal.acted_via) == (shown, "use")
+    in_a_group = f"{signal.ref} {signal.context} {shown_reason(signal)} {signal.matched}".lower()
     for word in ("mutex", "deadlock", "ledger", "render"):
-        assert word not in repr(signal).lower()
+        assert word not in in_a_group
 
 
 def test_a_pasted_sample_case_bears_on_no_other_sample():
     lines = (files("bot.demo") / "samples.jsonl").read_text(encoding="utf-8").splitlines()
     cases = [SimpleNamespace(**json.loads(line)) for line in lines]
-    shelf = Shelf(SourceKind.CASE)
-    shelf.change(
-        [],
-        [(ContextSource(SourceKind.CASE, n, 0, c.id), case_terms(c)) for n, c in enumerate(cases)],
-    )
+    kind = SourceKind.CASE
+    shelf = Shelf(kind, {ContextSource(kind, 0, 0, case.id): case_terms(case) for case in cases})
 
     for case in cases:
         matches = shelf.matches(words_of(case.input).keys())

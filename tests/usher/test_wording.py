@@ -52,7 +52,7 @@ def test_bug_reports_wishes_grumbles_and_quotations_are_not(text):
 def test_the_examples_keep_their_recall_with_no_false_alarm():
     rows = map(json.loads, EXAMPLES.read_text(encoding="utf-8").splitlines())
     assert [r["text"] for r in rows if not r["correction"] and is_correction(r["text"])] == []
-    assert evaluate(EXAMPLES).recall >= 0.95
+    assert evaluate(EXAMPLES).found.rate >= 0.95
 
 
 @given(st.text(alphabet=st.characters(exclude_characters="`")))

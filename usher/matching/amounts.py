@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from usher.matching.languages import UNITS, Lexicon, lexicon, spelling
 from usher.matching.terms import UNSPACED, trunks_of
@@ -38,9 +38,7 @@ class Amount:
         return ("." in mine) == ("." in theirs) and abs(len(mine) - len(theirs)) <= 1
 
 
-class Found(NamedTuple):
-    amounts: list[Amount]
-    end: int
+Found = tuple[list[Amount], int]  # with the place where they end
 
 
 class Words:
@@ -82,7 +80,7 @@ class Words:
             parts[:2] = parts[1], parts[0]
         day, month, *year = parts
         numbers = [Amount("number", (str(number),)) for number in (day, *year)]
-        return Found([_named("month", month), *numbers], start + 1)
+        return [_named("month", month), *numbers], start + 1
 
     def _calendar(self, start: int) -> Found | None:
         name, end = self.phrase(start, self.known.calendar)
@@ -96,7 +94,7 @@ class Words:
         is_short = name[0] == "month" and len(word) <= 3 and word.isascii() and word.isalpha()
         if is_short and not any(each[0].isdigit() for each in beside) and word != "May":
             return None
-        return Found([_named(*name)], end)
+        return [_named(*name)], end
 
     def _inflected(self, start: int, table: dict[str, T]) -> T | None:
         """For a word in a case that the CLDR does not list, as in "on Fridays"."""
@@ -119,28 +117,28 @@ class Words:
             if not unit or (len(self.words[start]) < 3 and not UNSPACED.match(self.words[start])):
                 return None
             half = self.marker(end, "half")
-            return Found([_measured(("1.5" if half else "1",), unit, not half)], half or end)
+            return [_measured(("1.5" if half else "1",), unit, not half)], half or end
         if after := self.marker(end, "am", "pm"):
             is_hours = self.phrase(end, self.known.units)[1] > after
             if not is_hours:
-                return Found([_clock(faces[0], bool(is_pm or self.marker(end, "pm")))], after)
+                return [_clock(faces[0], bool(is_pm or self.marker(end, "pm")))], after
         if ":" in faces[0]:
             # Without "am" or a leading zero, 6:30 may be in the evening.
             is_open = not is_pm and not faces[0].startswith("0")
-            return Found([_clock(faces[0], bool(is_pm), either_half=is_open)], end)
+            return [_clock(faces[0], bool(is_pm), either_half=is_open)], end
         unit, after = self.phrase(end, self.known.units)
         if unit is None and (unit := self._inflected(end, self.known.units)):
             after = end + 1
         if unit is None or faces[0].count(".") > 1:
             word = self.words[start]
             is_faint = not word[0].isdigit() and (faces[0] in ("1", "0.5") or self.language == "ko")
-            return Found([Amount("number", faces, is_faint=is_faint)], end)
+            return [Amount("number", faces, is_faint=is_faint)], end
         number = float(faces[0])
         if half := self.marker(after, "half"):
             number, after = number + 0.5, half
         elif (rest := self._smaller_part(after, unit)) is not None:
             number, after = number + rest[0], rest[1]
-        return Found([_measured((_face(number), *faces[1:]), unit)], after)
+        return [_measured((_face(number), *faces[1:]), unit)], after
 
     def _smaller_part(self, start: int, unit: str) -> tuple[float, int] | None:
         faces, end = self._number(self.marker(start, "and") or start)

@@ -1,285 +1,219 @@
 """What a fact hangs on, and whether a text upholds that or puts something else in its place."""
 
 import re
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection
 
 from usher.matching.languages import UNKNOWN_ZIPF, language_of
-from usher.matching.reading import VERB_LAST, Reading, Stance, Token, read
-from usher.matching.terms import echoes, weight_of
+from usher.matching.reading import VERB_LAST, Reading, Stance, Token, read, total_weight
+from usher.matching.terms import echoes
 
 LONG_CONTEXT_TERMS = 60  # such as a fix's diff, which gives no one value as the answer
-NAME_WEIGHT = 0.5  # a name may say what a context is about, and not what it says
-LONG_NAME_WEIGHT = 0.2  # for each word of "Amazon Web Services"
 MOST_MENTIONS = 20  # of a key, or of its rivals, that are weighed in one text
 AS_RARE = 0.2  # on the Zipf scale
-NAME_ZIPF = 4.5  # a rarer word with a capital may be a name, even at the start of a sentence
-
-
-class Keys(NamedTuple):
-    """What a fact hangs on, given a question."""
-
-    news: list[Token]  # all that the question lacked
-    exact: list[Token]  # the numbers and names among that
-    rarest: list[Token]  # of the rest
-
-    @property
-    def all(self) -> list[Token]:
-        return self.exact or self.rarest
 
 
 class Fact:
-    def __init__(self, text: str, trigger: str = "", echoed: Collection[str] = ()) -> None:
-        """Where the trigger was cut, `echoed` has the fact's terms that the whole of it held."""
-        self._language = language_of(trigger, language_of(text))
-        self._own, self._trigger = read(text, self._language), read(trigger, self._language)
-        firsts = {token.term: token for token in reversed(self._own.tokens)}
-        self._tokens = sorted(firsts.values(), key=lambda token: token.place)
-        self._echoed = echoes(self._own.terms, trigger).union(echoed)
+    """Its keys are the numbers and names that the question lacked, or else the rarest words."""
 
-    def _read(self, text: str, *, by_person: bool = False) -> Reading:
-        # A note may itself be a preference, and then a preference states it.
-        return read(text, self._language, by_person=by_person and not self._own.has_feeling)
-
-    def _keys(self, asked: Reading, echoed: Collection[str] = ()) -> Keys:
-        news = [
-            token
-            for token in self._tokens
-            if not (token.term in self._echoed or token.term in echoed)
-            and not (self._trigger.mentions(token) or asked.mentions(token))
-        ]
-        terms = {token.term for token in news}
-        news = [token for token in news if all(each.term in terms for each in token.whole_name)]
+    def __init__(self, text: str, trigger: str, question: str, echoed: Collection[str]) -> None:
+        """`echoed` has the terms that a trigger or a question held before it was cut."""
+        self.language = language_of(trigger, language_of(text))
+        self.own, self.trigger, self.asked = (
+            read(each, self.language) for each in (text, trigger, question)
+        )
+        self.tokens = self.own.distinct
+        echoed = {*echoed, *echoes(self.own.terms, self.trigger.terms | self.asked.terms)}
+        known = {t.term for t in self.tokens if t.term in echoed or self._was_asked(t)}
+        # Replies echo the question, so its words alone would credit a fact that nobody had in mind.
+        self.news = [t for t in self.tokens if known.isdisjoint(p.term for p in t.whole_name)]
         # In "pnpm, not npm" the fact hangs on what is affirmed.
-        told = [token for token in news if token.marker != "unit"] or news
-        telling = [token for token in told if token.stance != Stance.DENIED] or told
-        exact = [token for token in telling if is_exact(token)]
+        telling = [token for token in self.news if not token.is_unit] or self.news
+        telling = [token for token in telling if token.stance != Stance.DENIED] or telling
+        self.rarest = self._rarest([token for token in telling if not token.is_exact])
+        self.exact = self._exact(telling)
+        self.keys = self.exact or self.rarest
+
+    def _exact(self, telling: list[Token]) -> list[Token]:
+        exact = [token for token in telling if token.is_exact]
         if any(token.amount and token.amount.kind == "month" for token in exact):
-            exact = [token for token in exact if not _is_year(token)]
-        # In "PRs need 2 approvals" and "our Go services log in JSON" a name is only the subject.
-        while len(exact) > 1 and self._names_the_subject(exact[0]):
+            exact = [token for token in exact if not re.fullmatch(r"(19|2[01])\d\d", token.term)]
+        while len(exact) > 1 and _is_a_label(exact[0]):
             exact.pop(0)
-        faint = [token for token in telling if token.amount and token.amount.is_faint]
-        words = [token for token in telling if not is_exact(token)]
-        words = self._after_the_subject(words, news) or words
+        if exact or any(token.zipf <= UNKNOWN_ZIPF for token in self.rarest):
+            return exact
+        return [token for token in telling if token.amount]  # a faint one, such as "one"
+
+    def _rarest(self, words: list[Token]) -> list[Token]:
+        # Most languages name the subject first: "the infra repo uses trunk" hangs on trunk.
+        subject = [token.place for token in self.tokens if token not in self.news]
+        if subject and self.language not in VERB_LAST:
+            later = [token for token in words if token.place > subject[-1]]
+            if len(later) > 1 and later[0].follows_directly:
+                later.pop(0)
+            if later:
+                words = [token for token in words if token in later or token.is_like_a_name]
         least = min((token.zipf for token in words), default=0)
         rarest = [token for token in words if token.zipf <= least + AS_RARE]
+        if self.language == "en":
+            return rarest
+        # Other word lists leave many inflected words equally rare.
         named = [token for token in rarest if token.word[0].isupper()]
-        if faint and least > UNKNOWN_ZIPF:
-            return Keys(news, exact or faint, rarest)
-        if self._language != "en":  # whose word lists leave many inflected words equally rare
-            rarest = named or (rarest if self._language in VERB_LAST else rarest[-1:])
-        return Keys(news, exact, rarest)
+        return named or (rarest if self.language in VERB_LAST else rarest[-1:])
 
-    def _names_the_subject(self, name: Token) -> bool:
-        noun = _beside(self._own, name, 1)
-        is_before_noun = noun and noun.follows_directly and not (is_exact(noun) or noun.marker)
-        is_plain = not (name.amount or name.is_code) and len(name.whole_name) == 1
-        return bool(re.fullmatch("[A-Z]{2,}s?", name.word) or (is_before_noun and is_plain))
+    def shared(self, *texts: Reading) -> list[Token]:
+        """The fact's terms that the texts hold."""
+        return [token for token in self.tokens if any(text.mentions(token) for text in texts)]
 
-    def _after_the_subject(self, words: list[Token], news: list[Token]) -> list[Token]:
-        """Most languages name the subject first: "the infra repo uses trunk" hangs on trunk."""
-        echoed = [token.place for token in self._tokens if token not in news]
-        if self._language in VERB_LAST or not echoed:
-            return []
-        later = [token for token in words if token.place > max(echoed)]
-        if len(later) > 1 and later[0].follows_directly:
-            later.pop(0)
-        return later and [each for each in words if each in later or self._is_like_a_name(each)]
+    def holds(self, said: Reading, key: Token, rejected: Reading | None = None) -> bool:
+        """Whether the text states the key, and gives no rival of it as the answer.
 
-    def _shared(self, *texts: Reading) -> list[Token]:
-        """The context's terms that the texts hold. "Five weeks" holds both of "35 days"."""
-        shared: list[Token] = []
-        for token in self._tokens:
-            found = [each for text in texts for each in text.mentions(token)]
-            if found or any(token.term in text.terms for text in texts if not token.amount):
-                shared.append(token)
-            if any(each.amount and each.amount.unit for each in found):
-                shared += [each for each in self._tokens if each.word == token.word]
-        return list(dict.fromkeys(shared))
-
-    def _holds(self, said: Reading, key: Token, *known: Reading) -> bool:
-        """A part of a longer name will do: "Priya" for "Priya Sharma", but not "Priya Patel"."""
+        A part of a longer name will do: "Priya" for "Priya Sharma", but not "Priya Patel". In "we
+        dropped Looker, it is Metabase" a person names what is in the `rejected` answer.
+        """
+        found = self.stated(said, key)
         for part in key.whole_name:
-            names = [each.whole_name for each in said.mentions(part)]
-            is_alone = any(all(map(self._own.mentions, name)) for name in names)
-            if (part is key or is_alone) and self._upholds(said, part, *known):
-                return True
-        return False
-
-    def _upholds(self, said: Reading, key: Token, *known: Reading) -> bool:
-        """Whether the text states the key, and gives no rival of it as the answer."""
-        rivals = self._rivals(said, key, *known) if Stance.AFFIRMED in key.stance else []
-        # In "we dropped Looker, it is Metabase" a person names the tool's answer to reject it.
-        rejected = [t for t in rivals if said.by_person and any(k.mentions(t) for k in known)]
+            for each in self.stated(said, part) if part is not key else ():
+                if (each.after if part.place < key.place else each.before) not in each.whole_name:
+                    found.append(each)
+        rivals = self.rivals(said, key) if found and Stance.AFFIRMED in key.stance else []
         return any(
             all(
                 self._prevails(each, rival)
-                or (rival in rejected and rival.clause is not each.clause)
+                or (rejected and rejected.mentions(rival) and rival.clause is not each.clause)
                 for rival in rivals[:MOST_MENTIONS]
             )
-            for each in self._stated(said, key, *known)
+            for each in found
         )
 
-    def _stated(self, said: Reading, key: Token, *known: Reading) -> list[Token]:
-        """Where the text says of the key what the context does."""
+    def stated(self, said: Reading, key: Token) -> list[Token]:
+        """Where the text says of the key what the fact does."""
         stance = key.stance or Stance.EITHER
         return [
             each
             for each in said.mentions(key)[:MOST_MENTIONS]
             if (each.stance & stance or each.stance == key.stance)
-            and not self._counts_something_else(said, each, key, *known)
+            and not self._counts_something_else(each, key, by_person=said.by_person)
         ]
 
-    def _rivals(self, said: Reading, key: Token, *known: Reading) -> list[Token]:
+    def rivals(self, said: Reading, key: Token) -> list[Token]:
         """The other amounts or names that the text puts forward, and that could take its place."""
-
-        if len(self._tokens) > LONG_CONTEXT_TERMS:
+        if len(self.tokens) > LONG_CONTEXT_TERMS:
             return []
-
-        def is_like(other: Token) -> bool:
-            if key.is_code and not other.is_code:
-                return False
-            if not (key.amount and other.amount):
-                return not (key.amount or other.amount) and all(
-                    map(self._is_like_a_name, (key, other))
-                )
-            is_comparable = (key.marker == "unit") == (other.marker == "unit")
-            return (
-                is_comparable
-                and (key.marker == "unit" or not other.amount.is_faint)
-                and (key.is_name or not other.is_name)
-                and key.amount.is_like(other.amount)
-                and not self._counts_something_else(said, other, key, *known, strictly=True)
-            )
-
         return [
             token
             for token in said.tokens
-            if token.stance == Stance.AFFIRMED and is_like(token) and not self._own.mentions(token)
+            if token.stance == Stance.AFFIRMED
+            and self._could_replace(token, key)
+            and not self.own.mentions(token)
         ]
+
+    def _could_replace(self, other: Token, key: Token) -> bool:
+        if key.is_code and not other.is_code:
+            return False
+        if not (key.amount and other.amount):
+            return key.is_like_a_name and other.is_like_a_name
+        noun = other.after
+        return (
+            key.amount.is_like(other.amount)
+            and key.is_unit == other.is_unit
+            and (key.is_unit or not other.amount.is_faint)
+            and (key.is_name or not other.is_name)
+            and not self._counts_something_else(other, key)
+            and not (noun and noun.follows_directly and self.is_foreign(noun))
+        )
+
+    def _counts_something_else(self, number: Token, key: Token, by_person: bool = False) -> bool:
+        if not (number.amount and key.amount) or number.is_name:
+            return False
+        if number.amount.values:
+            # "6 minutes" is not "6 attempts".
+            is_a_count = not key.amount.values and key.after is not None
+            return is_a_count and number.amount.unit not in ("", *self.own.terms)
+        # "35 people have asked" is not "35 days".
+        noun = number.after
+        return (
+            bool(key.amount.values or (by_person and len(key.term) == 1))
+            and bool(noun and noun.follows_directly and not noun.amount)
+            and any(self.is_foreign(token) for token in number.clause if token is not noun)
+        )
 
     def _prevails(self, key: Token, rival: Token) -> bool:
         """Of two values, the answer is the one nearer to the subject, or else the first."""
         markers = {token.marker for token in rival.clause}
         if rival.clause is key.clause:
             return not key.amount and "or" not in markers
-        ours, theirs = self._nearness(key), self._nearness(rival)
+        ours, theirs = self.nearness(key), self.nearness(rival)
         if rival.place < key.place:
             return ours > theirs
         if markers & {"but", "or"}:
             return False
-        if key.amount and not ours:
-            ends = (
-                token for token in key.clause if token.place > key.place or token is key.clause[0]
-            )
-            return not theirs and not any(map(self._is_foreign, ends))
-        return theirs < ours or (theirs == ours and not (key.amount and self._is_bare(rival)))
+        if not any(map(self.is_foreign, key.clause)):
+            return True
+        # An amount beside another word may be that word's: "35 days for logs".
+        return ours > theirs or (ours == theirs and bool(ours or not key.amount))
 
-    def _nearness(self, value: Token) -> float:
+    def nearness(self, value: Token) -> float:
         """How much of the subject its clause names."""
-        words = (each for each in value.clause if each.term and not (each.amount or each.marker))
-        return total_weight(
-            each for each in words if each is not value and not self._is_foreign(each)
-        )
+        words = (each for each in value.clause if each.is_word and each is not value)
+        return total_weight(each for each in words if not self.is_foreign(each))
 
-    def _is_bare(self, value: Token) -> bool:
-        """Whether its clause names nothing else that it could be the value of."""
-        return not any(map(self._is_foreign, value.clause))
-
-    def _contradicts(self, said: Reading, asked: Reading) -> bool:
-        """Whether it differs on a number, on a ban or on the subject, be that a key or not."""
-        for token in self._tokens:
-            if self._stated(said, token, asked):
+    def is_contradicted_by(self, said: Reading) -> bool:
+        """Whether it differs on a number, on a name, on a ban or on the subject, key or not."""
+        for token in self.tokens:
+            if not (token.amount or token.is_name) or self.stated(said, token):
                 continue
-            if token.amount and self._rivals(said, token, asked):
+            found = said.mentions(token)
+            is_replaced = token.amount or (not found and self.is_displaced(said, token))
+            if is_replaced and self.rivals(said, token):
                 return True
-            is_lost = token.is_name and not said.mentions(token)
-            if is_lost and self._is_displaced(said, token) and self._rivals(said, token, asked):
+            is_firm = (token.amount or token.stance == Stance.DENIED) and not token.is_unit
+            if is_firm and any(each.stance for each in found):
                 return True
-            is_flipped = any(each.stance for each in said.mentions(token))
-            is_telling = token.amount or (token.stance == Stance.DENIED and is_exact(token))
-            if is_flipped and is_telling and token.marker != "unit":
-                return True
-        words = [token for token in self._tokens if not (token.amount or token.marker)]
-        subject = [
-            token for token in words if self._trigger.mentions(token) or asked.mentions(token)
-        ]
+        words = [token for token in self.tokens if token.is_word]
+        subject = list(filter(self._was_asked, words))
         if sum(bool(said.mentions(token)) for token in subject) > 1:
             subject = []
         unknown = [token for token in words if token.zipf == UNKNOWN_ZIPF and not token.is_name]
         rarest = min(unknown or subject, key=lambda token: token.zipf, default=None)
-        return bool(rarest and not said.mentions(rarest) and self._is_displaced(said, rarest))
+        return bool(rarest and not said.mentions(rarest) and self.is_displaced(said, rarest))
 
-    def _swapped(self, said: Reading, keys: Keys) -> list[Token]:
-        """The words in place of which a text that follows the context closely has others."""
-        missing = [token for token in keys.news if not said.mentions(token)]
-        is_close = len(self._shared(said)) >= len(self._tokens) - 1
-        return [token for token in missing if is_close and self._is_displaced(said, token)]
+    def swapped(self, said: Reading) -> list[Token]:
+        """The word in place of which a text that has all the others has one of its own."""
+        missing = [token for token in self.tokens if not said.mentions(token)]
+        if len(missing) != 1 or (lost := missing[0]) not in self.news:
+            return []
+        # Beside a number or a name it may be a synonym, unless that name only labels the subject.
+        values = [k for k in self.keys if k.is_exact or k.is_like_a_name or k.word.istitle()]
+        may_be_reworded = lost not in values and any(
+            key.place > lost.place or not (key.is_name and _is_a_label(key)) for key in values
+        )
+        return [lost] if not may_be_reworded and self.is_displaced(said, lost) else []
 
-    def _is_displaced(self, said: Reading, token: Token) -> bool:
+    def is_displaced(self, said: Reading, token: Token) -> bool:
         """Whether another word stands in its place: "logs are kept" for "backups are kept"."""
-        verdicts = []
-        for step in (-1, 1):
-            if neighbour := _beside(self._own, token, step):
-                there = [_beside(said, each, -step) for each in said.mentions(neighbour)]
-                verdicts.append(any(each and self._is_other_word(each) for each in there))
-        return bool(verdicts) and all(verdicts)
+        sides = []
+        if token.before:
+            sides.append([each.after for each in said.mentions(token.before)])
+        if after := token.after:
+            # Any answer has some word before the key, so there it must be joined to it alike.
+            found = said.mentions(after)
+            alike = [each for each in found if each.follows_directly == after.follows_directly]
+            sides.append([each.before for each in (alike if after in self.keys else found)])
+        return bool(sides) and all(
+            any(each and each.is_word and not self.own.mentions(each) for each in side)
+            for side in sides
+        )
 
-    def _is_other_word(self, token: Token) -> bool:
-        return not (token.amount or token.marker or self._own.mentions(token))
+    def is_foreign(self, token: Token) -> bool:
+        return token.is_word and not (self.own.mentions(token) or self._was_asked(token))
 
-    def _is_foreign(self, token: Token, *known: Reading) -> bool:
-        is_word = token.term and not (token.amount or token.marker)
-        texts = (self._own, self._trigger, *known)
-        return bool(is_word) and not any(text.mentions(token) for text in texts)
-
-    def _counts_something_else(
-        self, said: Reading, number: Token, key: Token, *known: Reading, strictly: bool = False
-    ) -> bool:
-        """As the 35 of "35 people have asked" does. A rival is judged more `strictly`."""
-        if not (number.amount and key.amount) or number.is_name:
-            return False
-        if number.amount.values:
-            # "6 minutes" is not "6 attempts".
-            is_a_count = not key.amount.values and _beside(self._own, key, 1) is not None
-            return is_a_count and number.amount.unit not in ("", *self._own.terms)
-        if not (strictly or key.amount.values or (said.by_person and len(key.term) == 1)):
-            return False
-        following, foreign = _beside(said, number, 1), self._is_foreign
-        if not (following and following.follows_directly) or following.amount:
-            return False
-        if strictly:
-            return foreign(following, *known)
-        return any(foreign(token, *known) for token in number.clause if token is not following)
-
-    def _is_like_a_name(self, token: Token) -> bool:
-        if token.is_name or (token.zipf == UNKNOWN_ZIPF and self._language == "en"):
-            return True
-        most = UNKNOWN_ZIPF if self._language == "de" else NAME_ZIPF
-        return token.word[0].isupper() and token.zipf <= most
+    def _was_asked(self, token: Token) -> bool:
+        return bool(self.trigger.mentions(token) or self.asked.mentions(token))
 
 
-def _beside(text: Reading, token: Token, step: int) -> Token | None:
-    """The term before or after it in its clause."""
-    place = token.place + step
-    other = text.tokens[place] if 0 <= place < len(text.tokens) else None
-    return other if other and other.clause is token.clause else None
-
-
-def is_exact(token: Token) -> bool:
-    return not token.amount.is_faint if token.amount else token.is_name
-
-
-def _is_year(token: Token) -> bool:
-    return token.term.isdigit() and 1900 < int(token.term) < 2200
-
-
-def total_weight(tokens: Iterable[Token]) -> float:
-    return sum(weight_of(token.zipf) * _name_factor(token) for token in tokens)
-
-
-def _name_factor(token: Token) -> float:
-    if not token.is_name:
-        return 1
-    return LONG_NAME_WEIGHT if len(token.whole_name) > 1 else NAME_WEIGHT
+def _is_a_label(name: Token) -> bool:
+    """As in "PRs need 2 approvals" and "our Go services log in JSON"."""
+    noun = name.after
+    is_before_noun = noun and noun.follows_directly and noun.is_word and not noun.is_name
+    is_plain = not (name.amount or name.is_code) and len(name.whole_name) == 1
+    return bool(re.fullmatch("[A-Z]{2,}s?", name.word) or (is_before_noun and is_plain))

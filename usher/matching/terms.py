@@ -5,7 +5,7 @@ import re
 import threading
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
@@ -150,27 +150,17 @@ def is_boilerplate(term: str) -> bool:
     return vocabulary is not None and term in vocabulary.boilerplate
 
 
-def echoes(terms: Iterable[str], question: str) -> frozenset[str]:
-    """Those of the terms that the question held too.
+def echoes(terms: Iterable[str], asked: Set[str]) -> set[str]:
+    """Those of the terms that are among a question's.
 
     A stemmer leaves some forms of one word a letter or two apart ("clean", "cleanli").
     They count as one here, or a reworded question would pass for new evidence.
     """
-    asked = words_of(question)
     trunks = {trunk for term in asked for trunk in trunks_of(term, 2)}
-    return frozenset(
-        term for term in terms if term in trunks or not asked.keys().isdisjoint(trunks_of(term, 2))
-    )
+    return {term for term in terms if term in trunks or not asked.isdisjoint(trunks_of(term, 2))}
 
 
 def trunks_of(term: str, ending: int) -> list[str]:
     """The term, and what is left of it without an ending of up to so many letters."""
     cuts = range(1, ending + 1) if term.isalpha() else ()
     return [term, *(term[:-cut] for cut in cuts if len(term) - cut >= 4)]
-
-
-def load() -> None:
-    """Read the word lists now, so that the first message does not wait for them."""
-    lexicon(language_of("the"))
-    for vocabulary in _vocabularies():
-        _ = vocabulary.zipfs

@@ -33,32 +33,20 @@ class Objection(Enum):
     NONE = auto()
 
 
-class Phrases:
-    """One language's lists. `languages/en.toml` explains them."""
+class Phrases(dict[str, re.Pattern[str]]):
+    """One language's lists by name, each as a pattern. `languages/en.toml` explains them."""
 
     def __init__(self, table: dict[str, Any]) -> None:
         self._table = table
-        self._spellings: dict[str, str] = table.get("spellings", {})
-        self.certain = self._compile("certain")
-        self.likely = self._compile("likely")
-        self.complaints = self._compile("complaints")
-        self.denials = self._compile("denials")
-        self.claims = self._compile("claims")
-        self.not_claims = self._compile("not_claims")
-        self.unless = self._compile("unless")
-        self.never = self._compile("never")
-        self.wishes = self._compile("wishes")
-        self.opinions = self._compile("opinions")
-        self.thanks = self._compile("thanks")
-        self.nods = self._compile("nods")
+
+    def __missing__(self, name: str) -> re.Pattern[str]:
+        """It matches whole words only. An empty list matches nothing."""
+        either = "|".join(map(self._expand, self._table.get(name, []))) or "(?!)"
+        self[name] = re.compile(rf"(?<!\S)(?:{either})(?!\S)")
+        return self[name]
 
     def spell(self, words: list[str]) -> str:
-        return " ".join(self._spellings.get(word, word) for word in words)
-
-    def _compile(self, name: str) -> re.Pattern[str]:
-        """One pattern that matches whole words only. An empty list matches nothing."""
-        either = "|".join(map(self._expand, self._table.get(name, []))) or "(?!)"
-        return re.compile(rf"(?<!\S)(?:{either})(?!\S)")
+        return " ".join(self._table.get("spellings", {}).get(word, word) for word in words)
 
     def _expand(self, phrase: str) -> str:
         return _MACRO.sub(lambda name: f"(?:{self._expand(self._table['words'][name[1]])})", phrase)
@@ -94,8 +82,8 @@ def is_only_thanks(text: str, answer: str) -> bool:
     rest = " ".join(token for token in tokens(text) if token != ",")
     thanked = nodded = False
     for phrases in all_phrases():
-        rest, thanks = phrases.thanks.subn("", phrases.spell(rest.split()))
-        rest, nods = phrases.nods.subn("", rest)
+        rest, thanks = phrases["thanks"].subn("", phrases.spell(rest.split()))
+        rest, nods = phrases["nods"].subn("", rest)
         thanked, nodded = thanked or thanks > 0, nodded or nods > 0
     if rest.strip():
         return False
@@ -105,32 +93,32 @@ def is_only_thanks(text: str, answer: str) -> bool:
 
 def _objection(phrases: Phrases, said: list[str]) -> Objection:
     whole = " , ".join(said)
-    if any(map(phrases.certain.search, said)):
+    if any(map(phrases["certain"].search, said)):
         return Objection.SAYS_SO
-    if phrases.never.search(whole):
+    if phrases["never"].search(whole):
         return Objection.NONE
     meant = [sentence for sentence in said if _is_meant(phrases, sentence)]
-    if any(map(phrases.likely.search, meant)):
+    if any(map(phrases["likely"].search, meant)):
         return Objection.SAYS_SO
-    if phrases.opinions.search(whole):
+    if phrases["opinions"].search(whole):
         return Objection.NONE
     if _denies_with_a_claim(phrases, " , ".join(said[:CLAIM_SENTENCES])):
         return Objection.DENIAL
-    return Objection.COMPLAINT if any(map(phrases.complaints.search, meant)) else Objection.NONE
+    return Objection.COMPLAINT if any(map(phrases["complaints"].search, meant)) else Objection.NONE
 
 
 def _is_meant(phrases: Phrases, sentence: str) -> bool:
-    return not (phrases.unless.search(sentence) or phrases.wishes.search(sentence))
+    return not (phrases["unless"].search(sentence) or phrases["wishes"].search(sentence))
 
 
 def _denies_with_a_claim(phrases: Phrases, opening: str) -> bool:
-    denial = phrases.denials.match(opening)
+    denial = phrases["denials"].match(opening)
     if denial is None:
         return False
     claim = opening[denial.end() :].lstrip(" ,")
-    if not phrases.claims.match(claim) or phrases.not_claims.search(claim) or "?" in claim:
+    if "?" in claim or phrases["not_claims"].search(claim) or phrases["thanks"].search(claim):
         return False
-    return bool(words_of(claim)) and _is_meant(phrases, claim) and not phrases.thanks.search(claim)
+    return bool(phrases["claims"].match(claim) and words_of(claim)) and _is_meant(phrases, claim)
 
 
 def _own_sentences(text: str) -> list[list[str]]:

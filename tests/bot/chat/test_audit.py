@@ -1,6 +1,7 @@
 import pytest
 
 from bot.report.data import usher_json
+from tests.bot.chat.test_notes import store_note
 from tests.bot.harness import BEN, CY, GROUP, completion, data_of
 from usher.precision import precision
 from usher.topics import Topic
@@ -23,7 +24,7 @@ async def card(team):
 
 
 async def ask(team, answer):
-    await team.send(f"/note {FACT}")
+    store_note(team, FACT)
     team.tool.respond = lambda *_: completion(answer)
     await team.post(f"/ask {QUESTION}", BEN)
 
@@ -40,16 +41,13 @@ async def test_the_audit_hides_the_credit_and_feeds_the_report(team):
     assert "Audit: 0/1 (0%)" in page and "Credited but not useful: 1/1" in page
 
 
-async def test_a_card_shows_the_end_of_a_long_reply(team):
+async def test_a_card_shows_all_that_followed_in_the_chat_or_else_in_a_file(team):
     await ask(team, "First some background. " * 250 + "So run pnpm.")
 
     await team.send("/audit", CY)
 
     assert "So run pnpm." in team.heard(CY)
 
-
-async def test_what_does_not_fit_the_chat_comes_whole_in_a_file(team):
-    await ask(team, "First some background. " * 250 + "So run pnpm.")
     await team.post("/ask again?", BEN)
 
     card = await team.send("/audit", CY)

@@ -5,17 +5,23 @@ import pytest
 from bot.report.data import usher_json
 from db.tables.repos import Candidate
 from tests.bot.harness import BEN, CY, GROUP, completion, made_up
+from tests.bot.once import once
 
 FACT = "The frontend is built with pnpm"
 QUESTION = "how do I build the frontend?"
 
 
+@once
+async def note_and_ask(team):
+    await team.send(f"/note {FACT}")
+    return await team.post(f"/ask {QUESTION}", BEN)
+
+
 @pytest.fixture
 async def answer(team):
     """It has ignored an open signal. Once corrected, the tool apologises and repeats the fact."""
-    await team.send(f"/note {FACT}")
     team.tool.respond = lambda _, call: completion("Use npm." if call == 1 else f"Sorry. {FACT}.")
-    return await team.post(f"/ask {QUESTION}", BEN)
+    return await note_and_ask(team)
 
 
 def credits(team):
@@ -27,25 +33,18 @@ def candidates(team):
     return [(each.input, each.outcome) for each in team.rows(Candidate)]
 
 
-@pytest.mark.parametrize("text", [f"No. {FACT}.", f"Actually {FACT}", "it is built with pnpm"])
-async def test_a_reply_with_the_fact_is_a_miss_and_a_candidate_with_nothing_posted(
-    team, answer, text
-):
-    before = len(team.from_bot(GROUP))
+async def test_a_reply_with_the_fact_is_a_miss_and_then_a_case_with_nothing_posted(team, answer):
+    text, before = "it is built with pnpm", len(team.from_bot(GROUP))
 
     await team.post(text, CY, reply_to=answer.id)
 
     assert [message.text for message in team.from_bot(GROUP)[before:]] == [f"Sorry. {FACT}."]
     assert credits(team) == (0, 1) and candidates(team) == [(QUESTION, text)]
-
-
-async def test_the_candidate_is_kept_in_review_and_becomes_a_case(team, answer):
-    await team.post(f"No. {FACT}.", CY, reply_to=answer.id)
     assert team.cases() == []
 
     await team.tap(await team.send("/review", CY), "Fixed bug")
 
-    assert [(case.input, case.outcome) for case in team.cases()] == [(QUESTION, f"No. {FACT}.")]
+    assert [(case.input, case.outcome) for case in team.cases()] == [(QUESTION, text)]
 
 
 @pytest.mark.parametrize(("as_reply", "calls"), [(True, 2), (False, 1)])

@@ -2,13 +2,20 @@ import pytest
 
 from db.tables.usher import Note
 from tests.bot.harness import BEN, GROUP, OWNER, data_of, made_up
+from usher.notes import add_note
+from usher.topics import Topic
 
 FACT, NEWER = "The frontend is built with pnpm", "The backend is deployed with Nomad"
 
 
+def store_note(team, text):
+    with team.services.database.write() as session:
+        add_note(session, text, OWNER, Topic(OWNER, 1), team.clock.now())
+
+
 @pytest.fixture(autouse=True)
-async def first_note(team):
-    await team.send(f"/note {FACT}")
+def first_note(team):
+    store_note(team, FACT)
 
 
 def texts(team):
@@ -24,11 +31,11 @@ async def test_a_long_note_can_be_read_back_whole(team):
         assert long in (await team.send(command)).text
 
 
-@pytest.mark.parametrize("order", ["edit 1", "Edit note #1:", "edit 1\n"])
-async def test_an_edit_replaces_the_note_and_shows_what_it_said(team, order):
-    said = await team.post(f"/note {order} {NEWER}")
-
-    assert texts(team) == [NEWER] and FACT in said.text
+async def test_an_edit_replaces_the_note_and_shows_what_it_said(team):
+    for order in ("edit 1", "Edit note #1:", "edit 1\n"):
+        [before], after = texts(team), f"{NEWER} {len(order)}"
+        said = await team.post(f"/note {order} {after}")
+        assert texts(team) == [after] and before in said.text
 
 
 async def test_the_watcher_follows_an_edit(team):
@@ -51,9 +58,8 @@ async def test_the_edit_button_takes_the_new_text(team, chat):
     assert texts(team) == [NEWER]
 
 
-@pytest.mark.parametrize("order", ["delete 1", "delete note 1", "Remove #1."])
-async def test_a_delete_can_be_undone(team, order):
-    deleted = await team.post(f"/note {order}")
+async def test_a_delete_can_be_undone(team):
+    deleted = await team.post("/note delete 1")
     await team.post("how is the frontend built?")
     assert texts(team) == [] and "No signals" in (await team.post("/signals")).text
 
@@ -72,12 +78,10 @@ async def test_a_deleted_note_is_gone_after_a_day(team):
     assert team.rows(Note) == []
 
 
-@pytest.mark.parametrize(
-    "order", ["delete", "delete 1 2", "delete note 5", "edit 5 a new fact", "7"]
-)
-async def test_an_order_that_cannot_be_met_is_never_saved_as_a_note(team, order):
-    assert "/note" in (await team.send(f"/note {order}")).text
-    assert texts(team) == [FACT]
+async def test_an_order_that_cannot_be_met_is_never_saved_as_a_note(team):
+    for order in ("delete", "delete 1 2", "delete note 5", "edit 5 a new fact", "7"):
+        assert "/note" in (await team.send(f"/note {order}")).text
+        assert texts(team) == [FACT], order
 
 
 async def test_a_fact_may_begin_with_a_verb(team):
@@ -88,7 +92,7 @@ async def test_a_fact_may_begin_with_a_verb(team):
 
 async def test_deleting_the_last_note_of_a_page_shows_the_page_before(team):
     for number in range(8):
-        await team.send(f"/note service{number} needs queue{number}")
+        store_note(team, f"service{number} needs queue{number}")
     second_page = await team.tap(await team.send("/note"), "Older")
 
     listed = await team.tap(second_page, "Delete 1")
@@ -116,6 +120,7 @@ async def test_only_whoever_asked_to_edit_a_note_gives_its_new_text(team):
 
 
 async def test_a_deleted_note_is_restored_by_number(team):
-    await team.post("/note delete 1")
-
-    assert "Note 1 is back" in (await team.post("/note restore 1")).text
+    for order in ("delete note 1", "Remove #1."):
+        await team.post(f"/note {order}")
+        assert texts(team) == []
+        assert "Note 1 is back" in (await team.post("/note restore 1")).text

@@ -5,9 +5,11 @@ import pytest
 
 from bot.report.data import usher_json
 from bot.report.precision import ABOUT
+from tests.bot.chat.test_notes import store_note
 from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, completion, labels, made_up
 from trial.files import CaseRecord
+from usher.topics import Topic
 
 NOTE = "The frontend builds with pnpm workspaces behind the Verdaccio mirror"
 TRIGGER = "why does the frontend build keep failing in the pnpm step today?"
@@ -20,7 +22,7 @@ ROBOT = 77
 @pytest.fixture
 async def topic(team):
     """A topic that has not heard of the note."""
-    assert "Saved as note 1." in (await team.post(f"/note {NOTE}")).text
+    store_note(team, NOTE)
     team.clock.advance(seconds=5)
     return team.world.add_topic(GROUP, "CI")
 
@@ -158,7 +160,8 @@ async def test_an_old_case_fires_and_its_outcome_shows_only_in_the_private_audit
 
 async def test_signals_says_why_nothing_fired_and_when_a_note_next_can(team):
     assert "There are no notes" in (await team.post("/signals")).text
-    assert "next fire at 01 Dec 18:00" in (await team.post(f"/note {NOTE}")).text
+    saved = (await team.post(f"/note {NOTE}")).text
+    assert "Saved as note 1." in saved and "next fire at 01 Dec 18:00" in saved
     team.clock.advance(hours=1)
 
     for text, reason in [
@@ -187,8 +190,8 @@ async def test_a_new_note_can_be_let_fire_where_it_was_written(team):
 async def test_signals_pages_and_says_when_the_ceiling_has_stopped_the_watcher(team):
     await team.start(usher={"max_open_signals": 9})
     for number in range(10):
-        await team.send(f"/note service{number} needs queue{number} drained")
-        await team.post(f"is service{number} on queue{number}?")
+        store_note(team, f"service{number} needs queue{number} drained")
+        team.services.usher.see_message(Topic(GROUP, 1), f"is service{number} on queue{number}?")
 
     first = await team.post("/signals")
     assert "ceiling of 9 open signals" in first.text and "too many signals" in first.text

@@ -30,7 +30,7 @@ def test_pairs_give_recall_false_rate_and_echo(file):
 
     result = evaluate(file(*rows, *[pair("Lunch?", False)] * 3))
 
-    assert (result.kind, result.recall, result.false_rate) == ("pairs", 0.5, 0.25)
+    assert (result.kind, result.found, result.false) == ("pairs", Rate(1, 2), Rate(1, 4))
     assert result.echo == Rate(0, 2)
 
 
@@ -40,7 +40,7 @@ def test_corrections_are_read_however_the_file_was_saved(file, encoding):
 
     result = evaluate(file(*rows, encoding=encoding))
 
-    assert (result.kind, result.found, result.false_rate) == ("corrections", Rate(1, 2), None)
+    assert (result.kind, result.found, result.false.rate) == ("corrections", Rate(1, 2), None)
 
 
 @pytest.mark.parametrize(
