@@ -281,7 +281,7 @@ def _sentence(rule: str) -> str:
 
 
 COMMANDS = {
-    "score": Route(score, "Score answers, blind", "private", example="/score"),
+    "score": Route(score, "Score answers, blind", "private"),
     "reconcile": Route(
         reconcile, "Let two judges settle their own split", owner=True, example="/reconcile 1"
     ),

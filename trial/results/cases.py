@@ -105,7 +105,7 @@ class CaseResult:
             passed &= answer.settled or 0
         return passed
 
-    @property
+    @cached_property
     def flags(self) -> list[Flag]:
         return list(filter(None, map(self._flag, self.answers)))
 

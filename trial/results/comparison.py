@@ -1,11 +1,11 @@
 """Two closed trials, tool by tool and case by case."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
-from sqlalchemy.orm import aliased
-from sqlmodel import Session, or_, select
+from sqlmodel import Session
 
-from db.tables.trials import TrialCase, TrialState
+from db.tables.trials import TrialState
 from trial import trials, words
 from trial.errors import Refused, Step
 from trial.plan import Plan, PlannedTool, real_tools
@@ -86,10 +86,11 @@ def compare(session: Session, first: int, second: int, tool: str | None = None) 
         for planned in found.tools
         if tool is None and planned not in [both[side] for both in pairs]
     }
-    edited = _edited(session, first, second)
-    return Comparison(
-        (first, second), compared, unpaired, [case for case in new.cases if case.id in edited]
-    )
+    expected = defaultdict(set)
+    for case in old.cases:
+        expected[case.digest].add((case.bucket, case.outcome_id))
+    edited = [c for c in new.cases if expected[c.digest] - {(c.bucket, c.outcome_id)}]
+    return Comparison((first, second), compared, unpaired, edited)
 
 
 def default_pair(session: Session) -> tuple[int, int]:
@@ -152,10 +153,3 @@ def _conditions(result: Figures) -> dict[str, object]:
         "judges": result.plan.judges,
         "runs": result.plan.runs,
     }
-
-
-def _edited(session: Session, first: int, second: int) -> set[int]:
-    old = aliased(TrialCase)
-    differs = or_(old.outcome_id != TrialCase.outcome_id, old.bucket != TrialCase.bucket)
-    paired = (old.trial_id == first, TrialCase.trial_id == second, old.digest == TrialCase.digest)
-    return set(session.exec(select(TrialCase.id).where(*paired, differs)))

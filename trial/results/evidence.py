@@ -29,15 +29,16 @@ class CaseRow(NamedTuple):
     digest: str
     sampled: bool = True  # people score it
     repo: str | None = None
+    outcome_id: int = 0  # the same for the same words
 
 
 class CardRow(NamedTuple):
     answer_id: int
     round: int
     place: int
-    judge: str
     marks: int
-    seconds: float = 0
+    seconds: float
+    judge: str
 
     @property
     def is_second_look(self) -> bool:
@@ -193,8 +194,9 @@ def load_unclosed(
     letters: dict[int, str] = defaultdict(_letters().__next__)
     cards = defaultdict(list)
     done = Card.state == CardState.DONE
-    for row in sorted(_rows(session, trial, Card, CardRow, done, judge=Card.judge_id)):
-        cards[row.answer_id].append(CardRow(*row)._replace(judge=letters[row.judge_id]))
+    for row in _rows(session, trial, Card, CardRow, done, judge=Card.judge_id):
+        answer_id, *_, judge_id = row
+        cards[answer_id].append(CardRow._make([*row[:-1], letters[judge_id]]))
     remarks = _remarks(session, trial, letters)
     steps = func.json_array_length(Answer.steps)
     answers = {
@@ -202,7 +204,7 @@ def load_unclosed(
         for row in _rows(session, trial, Answer, AnswerRow, steps=steps)
     }
     runs = defaultdict(list)
-    for row in sorted(_rows(session, trial, Run, RunRow)):
+    for row in _rows(session, trial, Run, RunRow):
         runs[row.tool, row.case_id].append(RunRow._make([*row, answers.get(row.answer_id)]))
     cases = (CaseRow(*row) for row in _rows(session, trial, TrialCase, CaseRow))
     in_order = sorted(cases, key=lambda case: case.case_id)
@@ -219,11 +221,11 @@ def assistant_marks(session: Session, trial: Trial) -> dict[int, AssistantRow]:
 def _rows(
     session: Session, trial: Trial, table: Any, shape: Any, *where: Any, **computed: Any
 ) -> list[Any]:
-    """The trial's rows, with the columns that `shape` has a field for."""
-    columns = (computed.get(name, table.__table__.c.get(name)) for name in shape._fields)
-    query = select(*(column for column in columns if column is not None))
-    found = session.connection().execute(query.where(table.trial_id == trial.id, *where))
-    return list(found.all())
+    """Its rows, with the columns that `shape` has a field for, sorted by the first three."""
+    named = (computed.get(name, table.__table__.c.get(name)) for name in shape._fields)
+    columns = [column for column in named if column is not None]
+    query = select(*columns).where(table.trial_id == trial.id, *where).order_by(*columns[:3])
+    return list(session.connection().execute(query).all())
 
 
 def _remarks(session: Session, trial: Trial, letters: dict[int, str]) -> dict[int, list[Remark]]:

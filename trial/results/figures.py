@@ -269,7 +269,7 @@ class Figures:
     def lost_by_check(self) -> int:
         return sum(each.failed_check and not each.has_error for each in self.cases)
 
-    @property
+    @cached_property
     def losses(self) -> Counter[str]:
         """The other lost cases, each under the first mark that it failed."""
         lost = (c for c in self.cases if c.correct is False and not (c.has_error or c.failed_check))

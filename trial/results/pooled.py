@@ -26,8 +26,8 @@ def pooled_figures(session: Session, trial: Trial, found: Evidence) -> list[Figu
     earlier: dict[str, list[Figures]] = defaultdict(list)
     later: dict[str, list[Figures]] = defaultdict(list)
     served = {each.tool.name: each.runs.served_models for each in own}
-    for name, other, result in other_results(session, found.plan):
-        if other.id != trial.id and _is_same_model(served.get(name, ()), result.runs.served_models):
+    for name, other, result in other_results(session, found.plan, but=trial.id):
+        if _is_same_model(served.get(name, ()), result.runs.served_models):
             (earlier if _is_earlier(other, trial) else later)[name].append(result)
     return [pool(each, earlier[each.tool.name], later[each.tool.name]) for each in own]
 
@@ -40,8 +40,10 @@ def pool(own: Figures, earlier: Sequence[Figures], later: Sequence[Figures] = ()
     # Or one could screen until a tool is lucky, and score only those answers. Checks are kinder
     # than people, so the other screenings count only where they lower the rate.
     sources = {each.plan.answers_of for each in scored}
-    with_screenings = _together([own, *(e for e in earlier if e.trial not in sources)], vetoes)
-    return replace(own, pooled=min(pooled, with_screenings, key=lambda each: each.rate or 0))
+    others = [each for each in earlier if each.trial not in sources]
+    if any(each.plan.is_screening for each in others):
+        pooled = min(pooled, _together([own, *others], vetoes), key=lambda each: each.rate or 0)
+    return replace(own, pooled=pooled)
 
 
 def _together(results: Sequence[Figures], vetoes: dict[int, int]) -> Pooled:
@@ -58,18 +60,20 @@ def _together(results: Sequence[Figures], vetoes: dict[int, int]) -> Pooled:
         by_bucket[bucket].append(means[key])
     return Pooled(
         trials=sorted({result.trial for result in results}),
-        rate=_mean(means.values()) if means else None,
+        rate=_mean(list(means.values())) if means else None,
         buckets={bucket: _mean(given) for bucket, given in by_bucket.items()},
         vetoes=vetoes,
     )
 
 
-def other_results(session: Session, plan: Plan) -> Iterator[tuple[str, Trial, Figures]]:
-    """By name, what the plan's tools did in earlier trials with the same settings and rubric."""
+def other_results(
+    session: Session, plan: Plan, but: int | None = None
+) -> Iterator[tuple[str, Trial, Figures]]:
+    """By name, what the plan's tools did in other trials with the same settings and rubric."""
     for other in trials.with_evidence(session):
         theirs = Plan.of(other)
         is_other_screening = plan.answers_of not in (None, other.id)
-        counts = is_other_screening or not theirs.is_screening
+        counts = other.id != but and (is_other_screening or not theirs.is_screening)
         if not (counts and theirs.rubric.judges_like(plan.rubric)):
             continue
         finished = remaining_tools(other)
@@ -117,5 +121,5 @@ def _scores(result: Figures) -> Iterator[tuple[tuple[str, int], CaseRow, Fractio
         yield from (((case.digest, 1), case, share) for case in rest)
 
 
-def _mean(values: Collection[Fraction]) -> Fraction:
-    return sum(values, Fraction()) / len(values)
+def _mean(values: Sequence[Fraction]) -> Fraction:
+    return values[0] if len(values) == 1 else sum(values, Fraction()) / len(values)

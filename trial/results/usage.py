@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -44,24 +44,27 @@ class RunFacts:
 
 
 def usage(calls: Sequence[Call], tool: PlannedTool) -> Spending:
-    def total(part: Callable[[Call], Number | None]) -> Number | None:
+    def total(parts: Iterable[Number | None]) -> Number | None:
         """None unless every answer has its part: a partial sum would pass for the whole."""
-        if any(part(call) is None for call in calls if not call.is_error):
-            return None
-        known = [value for value in map(part, calls) if value is not None]
+        known = []
+        for call, part in zip(calls, parts, strict=True):
+            if part is not None:
+                known.append(part)
+            elif not call.is_error:
+                return None
         return sum(known) if known else None
 
-    by_case: dict[int, float] = defaultdict(float)
-    for call in calls:
-        by_case[call.case_id] += _cost(call, tool) or 0
+    costs, by_case = [_cost(call, tool) for call in calls], defaultdict[int, float](float)
+    for call, cost in zip(calls, costs, strict=True):
+        by_case[call.case_id] += cost or 0
     timed = [call for call in calls if not call.is_error]
     seconds = sorted(call.seconds for call in timed if call.seconds is not None)
     timed_cases = len({call.case_id for call in timed})
     return Spending(
-        input_tokens=total(lambda call: call.input_tokens),
-        cached_tokens=total(lambda call: call.cached_tokens),
-        output_tokens=total(lambda call: call.output_tokens),
-        cost=total(lambda call: _cost(call, tool)),
+        input_tokens=total(call.input_tokens for call in calls),
+        cached_tokens=total(call.cached_tokens for call in calls),
+        output_tokens=total(call.output_tokens for call in calls),
+        cost=total(costs),
         uncounted_calls=sum(call.uncounted_calls for call in calls),
         cost_error=_relative_error(list(by_case.values())),
         median_seconds=statistics.median(seconds) if seconds else None,

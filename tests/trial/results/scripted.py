@@ -121,7 +121,7 @@ def _answer(answer_id, case_id, reply, is_sampled, judges):
     else:
         state = AnswerState.OPEN if is_sampled or reply.scores else AnswerState.UNREAD
     given = enumerate(zip(reply.judges, reply.scores, strict=False))
-    cards = [CardRow(answer_id, 1, place, judge, each) for place, (judge, each) in given]
+    cards = [CardRow(answer_id, 1, place, each, 0, judge) for place, (judge, each) in given]
     answer = AnswerRow(answer_id, case_id, marks, state, check_passed=reply.check, cards=cards)
     if reply.assistant is None:
         return answer
