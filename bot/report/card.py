@@ -3,6 +3,7 @@ and those sections fitted into a few messages.
 """
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -89,13 +90,23 @@ def layout(blind: BlindAnswer, question_length: int) -> Layout:
     # Once there is a file, a folded text would only take up a message.
     folds = {title for title, each in sections.items() if Folded in map(type, each.lines)}
     shortened = too_long | folds if too_long else set()
+
+    @cache
+    def blocks(title: str, is_short: bool) -> list[Markup]:
+        body = in_chat.blocks(sections[title].lines, _short if is_short else in_chat.content)
+        return in_chat.under(_TITLE.format(title), body)
+
+    def packed() -> list[Markup]:
+        return _packed([b for title in sections for b in blocks(title, title in shortened)], room)
+
+    messages = packed()
     for title in _GIVING_WAY:
-        messages = _packed(list(sections.values()), shortened, room)
         if len(messages) <= _MOST_MESSAGES:
-            return Layout(messages, shortened)
-        if title in sections and _blocks(sections[title], True) != _blocks(sections[title], False):
+            break
+        if title in sections.keys() - shortened and blocks(title, True) != blocks(title, False):
             shortened |= {title, *folds}
-    return Layout(_packed(list(sections.values()), shortened, room), shortened)
+            messages = packed()
+    return Layout(messages, shortened)
 
 
 def _may_fit(section: Section, room: int) -> bool:
@@ -106,20 +117,14 @@ def _may_fit(section: Section, room: int) -> bool:
     )
 
 
-def _packed(sections: list[Section], shortened: set[str], room: int) -> list[Markup]:
+def _packed(blocks: list[Markup], room: int) -> list[Markup]:
     """Filled from the end, so that as much as possible stands right above the buttons."""
-    blocks = [block for each in sections for block in _blocks(each, each.title in shortened)]
     messages, title = [], ""
     for message in html.pack(blocks, room, html.MAX_TAGS - _SPARE_TAGS, from_end=True):
         goes_on = None if message.startswith("<b><u>") else _TITLE.format(f"{title}, continued")
         messages.append(html.lines(goes_on, message))
         title = [title, *re.findall("<u>(.*?)</u>", message)][-1]
     return messages
-
-
-def _blocks(section: Section, is_short: bool) -> list[Markup]:
-    body = in_chat.blocks(section.lines, _short if is_short else in_chat.content)
-    return in_chat.under(_TITLE.format(section.title), body)
 
 
 def _short(line: Content) -> list[Markup]:

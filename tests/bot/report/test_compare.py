@@ -52,12 +52,12 @@ async def test_trials_with_no_case_in_common_are_not_compared(team):
 
 
 async def test_an_edit_hides_neither_earlier_use_nor_itself(team):
-    await closed(team, make_cases(3), lambda *_: PASS)
+    await closed(team, make_cases(3), lambda *_: PASS, ONE_RUN)
     await team.tap(await team.tap(await team.send("/cases 2"), "Edit"), "Outcome")
     await team.tap(await team.send("Rewritten"), "Save")
 
     assert "have used 3 of these cases" in (await team.post("/trial")).text
-    await closed(team, None, lambda *_: PASS)
+    await closed(team, None, lambda *_: PASS, ONE_RUN)
     assert "earlier trials held 3 of its cases" in (await team.post("/report")).text
     assert "changed between the trials\n2. Title 2" in (await team.post("/compare 1 2")).text
 

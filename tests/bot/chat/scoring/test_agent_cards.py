@@ -35,7 +35,7 @@ WORK = {
 
 async def trial_with(team, **fields):
     await team.start(tools={"zorblax": team.tool_settings("tool")})
-    await team.lock("/trial judges=1 runs=1", make_cases(1))
+    await team.start_scoring("/trial judges=1 runs=1", make_cases(1))
     with team.services.database.write() as session:
         session.exec(select(Answer)).one().sqlmodel_update(fields)
 

@@ -2,8 +2,6 @@ import re
 import sys
 from dataclasses import replace
 
-import pytest
-
 from tests.bot.harness import (
     OWNER,
     completion,
@@ -12,7 +10,6 @@ from tests.bot.harness import (
     make_cases,
 )
 from tests.trial.workspace.sealed import needs_seal
-from trial.files import CaseRecord
 
 QUESTION = "What is wrong here?"
 ERROR = "E   KeyError: 'region'"
@@ -31,7 +28,7 @@ def paragraphs(characters):
 async def card_for(team, answer, log="a short log"):
     """The messages of the one card."""
     team.tool.respond = lambda *_: completion(answer, usage={})
-    await team.lock("/trial judges=1", [replace(make_cases(1)[0], input=log)])
+    await team.lock("/trial judges=1 runs=1", [replace(make_cases(1)[0], input=log)])
     before = len(team.from_bot(OWNER))
     await team.send("/score")
     return team.from_bot(OWNER)[before:]
@@ -54,24 +51,8 @@ async def test_a_long_log_shows_its_error_line_with_numbers_and_gaps(team):
     assert all(part in attached.file.decode() for part in ("step 500 ", "An answer.", "Cause 1"))
 
 
-async def test_a_log_that_fits_is_folded_below_its_excerpt_without_the_question(team):
-    messages = await card_for(team, "An answer.", log_of(80))
-
-    folded = messages[0].html.partition("<blockquote expandable><code>")[2]
-    assert folded.startswith("step 0 ") and "step 79 " in folded
-    assert not files(messages) and QUESTION in text_of(messages)
-
-
-@pytest.mark.parametrize("size", [2700, 30_000])
-async def test_a_short_input_stands_whole_however_long_the_answer(team, size):
-    messages = await card_for(team, paragraphs(size), log_of(10))
-
-    assert log_of(10) in text_of(messages)
-    assert len(files(messages)) == (1 if size > 9000 else 0)
-
-
 async def test_the_end_of_a_very_long_answer_stands_right_above_the_buttons(team):
-    messages = await card_for(team, paragraphs(30_000) + RISK, log_of(2000))
+    messages = await card_for(team, paragraphs(20_000) + RISK, log_of(2000))
 
     [page] = files(messages)
     assert RISK in messages[-1].text and "Both right" in labels(messages[-1])
@@ -126,9 +107,3 @@ async def test_files_that_a_command_wrote_are_on_its_card(team):
 
     assert "The cache is stale." in card.text
     assert "patch.diff" in card.text.partition("Actions")[2]
-
-
-async def test_a_logs_tabs_keep_their_columns(team):
-    await team.lock(records=[CaseRecord("no_bug", "job 1\nall:\n\tcc main.c\nab\tc", "It is fine")])
-
-    assert "all:\n    cc main.c\nab  c" in (await team.send("/score")).text

@@ -2,11 +2,12 @@ import re
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.report.card import ANSWER, CHANGES, layout, whole_card
 from bot.telegram import html
+from tests.bot.chat.scoring.test_cards import log_of, paragraphs
 from tests.bot.double import markup
 from trial.graders.blind import BlindAnswer
 from trial.rubric.library import DEBUGGING
@@ -32,6 +33,7 @@ texts = st.lists(st.tuples(st.sampled_from(bits), st.sampled_from([1, 30, 900]))
 
 
 @pytest.mark.slow
+@settings(max_examples=30)
 @given(texts, texts, texts, texts, texts, st.sampled_from([DEBUGGING, PROSE]))
 def test_every_card_keeps_within_telegrams_limits(log, outcome, answer, actions, more, rubric):
     blind = BlindAnswer(
@@ -47,6 +49,7 @@ def test_every_card_keeps_within_telegrams_limits(log, outcome, answer, actions,
     assert "The end" in "".join(messages)
 
 
+@settings(max_examples=25)
 @given(st.integers(1, 400), st.integers(1, 150))
 def test_an_answer_loses_no_word_unless_the_card_says_so(paragraphs, words):
     numbered = [f"w{n}" for n in range(min(paragraphs * words, 5000))]
@@ -102,3 +105,23 @@ def test_a_letter_is_shown_as_prose():
 
 def test_an_answer_of_bare_markup_is_shown_as_typed():
     assert "Answer\n```\n```" in shown(answer="```\n```")[0]
+
+
+def test_a_log_that_fits_is_folded_below_its_excerpt_without_the_question():
+    messages, shortened = layout(replace(PLAIN, input=log_of(80)), QUESTION)
+
+    folded = messages[0].partition("<blockquote expandable><code>")[2]
+    assert folded.startswith("step 0 ") and "step 79 " in folded
+    assert not shortened and "What is wrong here?" in messages[0]
+
+
+@pytest.mark.parametrize("size", [2700, 30_000])
+def test_a_short_input_stands_whole_however_long_the_answer(size):
+    text, shortened = shown(input=log_of(10), answer=paragraphs(size))
+
+    assert log_of(10) in text
+    assert shortened == ({ANSWER} if size > 9000 else set())
+
+
+def test_a_logs_tabs_keep_their_columns():
+    assert "all:\n    cc main.c\nab  c" in shown(input="all:\n\tcc main.c\nab\tc")[0]

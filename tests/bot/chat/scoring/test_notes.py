@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import pytest
 
-from tests.bot.chat.scoring.answers import same_twice
 from tests.bot.harness import (
     BEN,
     MISS,
@@ -24,8 +23,7 @@ def remarks(team):
 
 
 async def test_a_reply_to_a_card_is_a_note_that_nobody_sees_before_the_close(team):
-    same_twice(team)
-    await team.lock(records=make_cases(1))
+    await team.start_scoring("/trial runs=1", make_cases(1))
     card = await team.send("/score")
 
     reply = await team.send("It blames the wrong cache", reply_to=card.id)
@@ -44,7 +42,7 @@ async def test_a_reply_to_a_card_is_a_note_that_nobody_sees_before_the_close(tea
 
 async def test_a_note_is_scrubbed_and_its_message_taken_down(team):
     secret = made_up("ghp_")
-    await team.lock(records=make_cases(1))
+    await team.start_scoring("/trial runs=1", make_cases(1))
     card = await team.send("/score")
 
     await team.send(f"It should have used {secret}", reply_to=card.id)
@@ -65,8 +63,7 @@ async def test_a_note_cannot_bring_back_a_password_that_its_case_held(team):
 
 
 async def test_a_note_after_the_close_joins_the_others(team):
-    same_twice(team)
-    await team.lock("/trial judges=1", make_cases(1))
+    await team.start_scoring("/trial judges=1 runs=1", make_cases(1))
     card = await team.send("/score")
     await team.score(OWNER)
 
@@ -76,7 +73,7 @@ async def test_a_note_after_the_close_joins_the_others(team):
 
 
 async def test_a_note_on_an_abandoned_trial_is_refused(team):
-    await team.lock(records=make_cases(1))
+    await team.start_scoring("/trial runs=1", make_cases(1))
     card = await team.send("/score")
     await team.tap(await team.post("/abandon"), "Yes")
 
@@ -84,8 +81,7 @@ async def test_a_note_on_an_abandoned_trial_is_refused(team):
 
 
 async def test_a_bad_case_is_still_scored_and_moves_no_verdict(team):
-    same_twice(team)
-    await team.lock("/trial judges=1", make_cases(1))
+    await team.start_scoring("/trial judges=1 runs=1", make_cases(1))
 
     card = await team.tap(await team.send("/score"), "Bad case")
     assert "Score it anyway" in card.text
@@ -99,8 +95,7 @@ async def test_a_bad_case_is_still_scored_and_moves_no_verdict(team):
 
 
 async def test_a_flag_can_be_taken_back_but_not_raised_after_the_score(team):
-    same_twice(team)
-    await team.lock("/trial judges=1", make_cases(1))
+    await team.start_scoring("/trial judges=1 runs=1", make_cases(1))
     card = await team.send("/score")
     flag = data_of(card, "Bad case")
 
@@ -112,8 +107,7 @@ async def test_a_flag_can_be_taken_back_but_not_raised_after_the_score(team):
 
 
 async def test_a_reason_without_reply_goes_to_the_card_in_hand_or_is_asked_about(team):
-    same_twice(team)
-    await team.lock("/trial judges=1", make_cases(2))
+    await team.start_scoring("/trial judges=1 runs=1", make_cases(2))
     first = await team.send("/score")
     await team.send("On the first")
     await team.tap(first, PASS[0])
