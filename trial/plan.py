@@ -6,8 +6,10 @@ their older forms.
 
 import hashlib
 import json
+from copy import deepcopy
 from datetime import datetime
-from typing import Any, Self
+from functools import lru_cache
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -46,6 +48,10 @@ class Terms(BaseModel):
     def is_screening(self) -> bool:
         """The checks rank the tools, and nobody scores."""
         return self.judges == 0
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Terms.model_fields))
 
 
 class PlannedTool(BaseModel):
@@ -103,10 +109,9 @@ class Plan(Terms):
     sample: int | None = None  # the cases that people score, when an assistant marks all
     repos: dict[str, dict[str, Any]] = {}  # by name, all that decides a check
 
-    @classmethod
-    def of(cls, trial: Trial) -> Self:
-        rubric = trial.plan.get("rubric_definition", DEBUGGING)
-        return cls.model_validate(_with_env_names(trial.plan) | {"rubric": rubric})
+    @staticmethod
+    def of(trial: Trial) -> "Plan":
+        return _read(json.dumps(trial.plan))
 
     def stored(self) -> Stored:
         """The JSON that is locked and hashed. Scripts read `rubric` as rules by bucket and mark."""
@@ -116,6 +121,10 @@ class Plan(Terms):
         }
         plan = self.model_dump(mode="json")
         return plan | {"rubric": rules, "rubric_definition": plan["rubric"]}
+
+    @property
+    def hash(self) -> str:
+        return hash_of(self.stored())
 
     @property
     def size(self) -> int:
@@ -167,23 +176,25 @@ def is_first_format(stored: Stored) -> bool:
 
 def shown_plan(stored: Stored) -> Stored:
     """For a report or an export. A plan with no value to hide still matches its hash."""
-    tools = [*stored["tools"], *filter(None, [stored.get("assistant")])]
-    tables = [*(tool["settings"] for tool in tools), *stored.get("repos", {}).values()]
-    return _with_env_names(stored) if any(table.get("env") for table in tables) else stored
+    return _with_env_names(stored) if any(table.get("env") for table in _tables(stored)) else stored
+
+
+@lru_cache(maxsize=64)  # every tap and every run asks for its trial's plan
+def _read(text: str) -> Plan:
+    stored = _with_env_names(json.loads(text))
+    return Plan.model_validate(stored | {"rubric": stored.get("rubric_definition", DEBUGGING)})
 
 
 def _with_env_names(stored: Stored) -> Stored:
     """Plans once held the values in `env`, any of which may be a secret."""
-
-    def of_table(table: Stored) -> Stored:
-        return table | {"env": sorted(table["env"])} if "env" in table else table
-
-    def of_tool(tool: Stored) -> Stored:
-        return tool | {"settings": of_table(tool["settings"])}
-
-    plan = stored | {"tools": [of_tool(tool) for tool in stored["tools"]]}
-    if stored.get("assistant"):
-        plan["assistant"] = of_tool(stored["assistant"])
-    if stored.get("repos"):
-        plan["repos"] = {name: of_table(repo) for name, repo in stored["repos"].items()}
+    plan = deepcopy(stored)
+    for table in _tables(plan):
+        if "env" in table:
+            table["env"] = sorted(table["env"])
     return plan
+
+
+def _tables(stored: Stored) -> list[Stored]:
+    """The settings of its tools and repositories."""
+    tools = [*stored["tools"], *filter(None, [stored.get("assistant")])]
+    return [*(tool["settings"] for tool in tools), *stored.get("repos", {}).values()]

@@ -1,18 +1,20 @@
 """Finding a trial, and what can stop one: a pause, its budget, or abandoning it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, func, or_, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from db.tables.runs import Answer, AnswerCheck, LeasedRow, Pause, Run, RunState
 from db.tables.scoring import AnswerState
 from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState
 from trial import words
 from trial.errors import Refused, Step
-from trial.plan import remaining_tools
+from trial.plan import PlannedTool, remaining_tools
 
 _LARGEST_NUMBER = 1_000_000_000  # the other kinds take the ids above, and so leave no gaps
 _IN_STATE = select(Trial).where(col(Trial.state).in_(bindparam("states"))).order_by(col(Trial.id))
@@ -84,6 +86,12 @@ def uses_of_set(session: Session, set_hash: str) -> int:
     """Scoring a screening's answers tries no tool on the set again."""
     plans = session.exec(select(Trial.plan).where(NUMBERED, Trial.set_hash == set_hash))
     return len([plan for plan in plans if not plan.get("answers_of")])
+
+
+def answers_of(trial_id: int | None, tools: Iterable[PlannedTool]) -> SelectOfScalar[Any]:
+    """A query for the ids of the answers that these tools gave."""
+    names = [tool.name for tool in tools]
+    return select(Run.answer_id).where(Run.trial_id == trial_id, col(Run.tool).in_(names))
 
 
 def pauses(session: Session, trial_id: int) -> Sequence[Pause]:

@@ -4,6 +4,7 @@ Gates and calibrations are kinds of trial, so that the runner can work them off.
 number, no scoring and no verdict, and their rows do not stay. A watch is a gate on a schedule.
 """
 
+import random
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -12,18 +13,19 @@ from sqlalchemy import ColumnElement, Table
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, SQLModel, col, select
 
-from db.tables.runs import Answer, Run
+from db.tables.runs import Answer
 from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState, WatchRun
 from trial import trials
 from trial.errors import Refused
 from trial.graders import marks
-from trial.plan import Plan, hash_of, real_tools, remaining_tools
+from trial.plan import Plan, real_tools, remaining_tools
 from trial.planning import locking
 from trial.planning.choices import Choices
-from trial.planning.proposal import Proposal, Setup
+from trial.planning.proposal import Proposal, planned_assistance
 from trial.results import evidence, gate
 from trial.results.calibration import team_settled, team_vetoes
 from trial.results.gate import DEFAULT_MARGIN, GateOutcome, GateResult
+from trial.tools.toolbox import Toolbox
 
 MOST_DAYS = 366
 
@@ -44,15 +46,14 @@ def gate_choices(source: Trial, assistant: str) -> Choices:
     )
 
 
-def start_gate(session: Session, kind: TrialKind, proposal: Proposal, now: datetime) -> Trial:
+def start_gate(
+    session: Session, kind: TrialKind, proposal: Proposal, now: datetime, rng: random.Random
+) -> Trial:
     """The assistant marks the old answers too, so that its bias falls on both sides alike."""
     plan = proposal.plan
     _prune(session, now)
-    started = locking.add_trial(session, kind, proposal, (), now)
-    locking.add_runs(session, started, plan)
-    of_its_tools = col(Run.tool).in_([tool.name for tool in plan.tools])
-    old_runs = select(Run.answer_id).where(Run.trial_id == plan.same_as, of_its_tools)
-    old = col(Answer.id).in_(old_runs)
+    started = locking.lock(session, proposal, now, rng, kind)
+    old = col(Answer.id).in_(trials.answers_of(plan.same_as, plan.tools))
     marks.request(session, started, old)
     if plan.assistant and not plan.assistant.is_check:
         marks.add_decoys(session, started, old)
@@ -87,30 +88,33 @@ def why_unfinished(session: Session, started: Trial) -> str:
     return "It was stopped before its calls ended."
 
 
-def start_calibration(session: Session, source: Trial, setup: Setup, now: datetime) -> Trial:
+def calibration_plan(session: Session, source: Trial, assistant: str, toolbox: Toolbox) -> Plan:
+    """Slow, since the assistant may be asked for its version."""
+    trials.require(source, "used to calibrate an assistant", TrialState.CLOSED)
+    if not team_settled(evidence.load(session, source)):
+        raise Refused(f"The team settled no answer of trial {source.id}. Choose another trial.")
+    plan = Plan.of(source)
+    assistance = planned_assistance(toolbox, assistant, plan.rubric)
+    if assistance["assistant"].is_check and not plan.repos:
+        raise Refused(
+            f"The assistant “check” goes by a repository's tests, and trial {source.id} ran none."
+        )
+    return plan.model_copy(update={"same_as": source.id, **assistance})
+
+
+def start_calibration(session: Session, plan: Plan, now: datetime) -> Trial:
     """Or join the same one, if it was stopped or is under way in another shell.
 
     An ended one is left to be pruned, since that other shell may not have read it yet.
     """
-    trials.require(source, "used to calibrate an assistant", TrialState.CLOSED)
-    found = evidence.load(session, source)
-    if not team_settled(found):
-        raise Refused(f"The team settled no answer of trial {source.id}. Choose another trial.")
-    if setup.assistant and setup.assistant.is_check and not Plan.of(source).repos:
-        raise Refused(
-            f"The assistant “check” goes by a repository's tests, and trial {source.id} ran none."
-        )
-    assistance = {"assistant": setup.assistant, "assistant_prompt": setup.assistant_prompt}
-    plan = Plan.of(source).model_copy(update={"same_as": source.id, **assistance})
-    plan_hash = hash_of(["calibration", plan.stored()])
     _prune(session, now)
-    unfinished = select(Trial).where(col(Trial.state).in_(trials.CALLING))
-    if joined := session.exec(unfinished.filter_by(plan_hash=plan_hash)).first():
+    alike = select(Trial).filter_by(kind=TrialKind.CALIBRATION, plan_hash=plan.hash)
+    if joined := session.exec(alike.where(col(Trial.state).in_(trials.CALLING))).first():
         joined.started_at = now
         return joined
-    started = locking.add_trial(session, TrialKind.CALIBRATION, Proposal(plan, []), (), now)
-    started.plan_hash = plan_hash
-    settled = (col(Answer.trial_id) == source.id) & col(Answer.marks).is_not(None)
+    started = locking.add_trial(session, TrialKind.CALIBRATION, plan, now)
+    found = evidence.load(session, trials.get(session, plan.same_as))
+    settled = (col(Answer.trial_id) == plan.same_as) & col(Answer.marks).is_not(None)
     marks.request(session, started, settled | col(Answer.id).in_(a.id for a in team_vetoes(found)))
     return started
 
@@ -190,11 +194,30 @@ def is_due(trial: Trial, now: datetime) -> bool:
     return trial.repeat_at <= now or trial.repeat_at > now + timedelta(days=trial.repeat_days + 1)
 
 
-def postpone(trial: Trial, now: datetime) -> None:
-    """Move to the next date in the rhythm: periods missed while down make one re-run."""
-    if trial.repeat_at and trial.repeat_days:
-        period = timedelta(days=trial.repeat_days)
-        trial.repeat_at += period * ((now - trial.repeat_at) // period + 1)
+def take_turn(trial: Trial, now: datetime) -> bool:
+    """If it is due, move on to the next date: periods missed while down make one re-run."""
+    if not (trial.repeat_at and trial.repeat_days and is_due(trial, now)):
+        return False
+    period = timedelta(days=trial.repeat_days)
+    trial.repeat_at += period * ((now - trial.repeat_at) // period + 1)
+    return True
+
+
+def repeat_choices(source: Trial) -> Choices:
+    if source.repeat_assistant:
+        return gate_choices(source, source.repeat_assistant)
+    return Choices.to_repeat(source).changed(reuse=source.repeat_reuse)
+
+
+def start_repeat(
+    session: Session, source: Trial, proposal: Proposal, now: datetime, rng: random.Random
+) -> None:
+    if source.repeat_assistant:
+        started = start_gate(session, TrialKind.WATCH, proposal, now, rng)
+        session.add(WatchRun(source_id=source.id, gate_id=started.id, started_at=now))
+    else:
+        again = locking.lock(session, proposal, now, rng)
+        again.chat_id, again.topic_id = source.chat_id, source.topic_id
 
 
 class WatchResult(NamedTuple):
@@ -205,11 +228,6 @@ class WatchResult(NamedTuple):
     def is_news(self) -> bool:
         changed = any(tool.model_changed for tool in self.result.tools)
         return changed or self.result.outcome is not GateOutcome.NOT_WORSE
-
-
-def start(session: Session, source: Trial, proposal: Proposal, now: datetime) -> None:
-    started = start_gate(session, TrialKind.WATCH, proposal, now)
-    session.add(WatchRun(source_id=source.id, gate_id=started.id, started_at=now))
 
 
 def could_not_start(session: Session, source: Trial, fault: str, now: datetime) -> GateResult:

@@ -5,16 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
 from bot import planning
-from bot.planning import Preview
 from bot.report import in_chat
-from bot.report.plan import (
-    ahead,
-    departures,
-    plan_sections,
-    safeguards_off,
-    standard_split,
-    warnings,
-)
+from bot.report.plan import departures, plan_sections, safeguards_off, standard_split
 from bot.telegram import html
 from bot.telegram.html import Button, Keyboard, button
 from bot.telegram.route import Route
@@ -26,7 +18,7 @@ from trial.errors import Refused
 from trial.plan import Plan, Terms, hash_of, remaining_tools
 from trial.planning import locking, picking
 from trial.planning.choices import Choices
-from trial.planning.proposal import Proposal, propose
+from trial.planning.proposal import Proposal
 
 _HASH_LENGTH = 12  # of the plan's hash, as its lock button carries it
 
@@ -36,7 +28,6 @@ _MOST_TOOL_BUTTONS = 20
 _OPTIONS = (*Terms.model_fields, "rubric", "assistant", "sample", "budget", "answers")
 _SWITCHES = {"all": "all_cases", "reuse": "reuse", "corrected": "corrected"}
 _ON_REUSE = "“Reuse marks” spares the judges every answer that they have settled before."
-_TO_CORRECT = "To change that, tap “Use corrected cases”."
 _ADJUSTABLE = ("bar", "minimum", "judges", "runs", "rubric", "all_cases", "reuse", "corrected")
 _HELP = (
     "Name the tools, or leave them out to try all of yours. Options:\n"
@@ -87,11 +78,7 @@ def adjust(turn: Turn) -> None:
         choices = choices.changed(**{name: value})
     else:
         raise Refused(STALE)
-    preview = planning.preview(turn.services, choices)
-    card = turn.session.get_one(PlanCard, card_id)
-    _choices(card)  # another owner may have locked it meanwhile
-    card.choices = choices.model_dump(mode="json")
-    _show(turn, card_id, preview)
+    _show_card(turn, planning.propose(turn.services, choices), card_id)
 
 
 def _with_tool_change(turn: Turn, choices: Choices, change: str, tag: str) -> Choices:
@@ -111,16 +98,14 @@ def lock(turn: Turn) -> None:
     services, card_id = turn.services, turn.number(0)
     choices = _choices(turn.reader.get(PlanCard, card_id))
     services.reload()
-    setup = planning.read_setup(services, choices)
+    proposal = planning.propose(services, choices)
+    if proposal.plan.hash[:_HASH_LENGTH] != turn.word(1):
+        turn.toast = "Not locked: the plan has changed."
+        _show_card(turn, proposal, card_id, "The cases or tools changed. Check the plan again.")
+        return
     card = turn.session.get_one(PlanCard, card_id)
     if _choices(card) != choices:
         raise Refused("Not locked: someone has just changed the plan. Check it again.")
-    proposal = propose(turn.session, choices, setup, services.today())
-    if proposal.hash[:_HASH_LENGTH] != turn.word(1):
-        turn.toast = "Not locked: the plan has changed."
-        changed = "The cases or tools changed. Check the plan again."
-        _show(turn, card_id, planning.preview(services, choices, setup), changed)
-        return
     trial = locking.lock(turn.session, proposal, turn.now, services.rng)
     card.trial_id = trial.id
     if team.group(turn.session, turn.here.chat_id):
@@ -167,7 +152,7 @@ def _with_defaults(turn: Turn, given: dict[str, object]) -> Choices:
     services = turn.services
     if "answers_of" in given and len(team.judges(turn.reader)) < 2:
         given = {"judges": 1} | given  # someone who is alone gets a plan that they can finish
-    choices = planning.choose(services, given, "{}=")
+    choices = planning.choose(services, given)
     if choices.source is not None:
         return choices
     if not choices.tools:
@@ -179,45 +164,38 @@ def _with_defaults(turn: Turn, given: dict[str, object]) -> Choices:
 
 
 def _show_new(turn: Turn, given: dict[str, object]) -> None:
-    choices = _with_defaults(turn, given)
-    preview = planning.preview(turn.services, choices)
-    choices = choices.changed(tools=[tool.name for tool in preview.proposal.plan.tools])
-    card = PlanCard(choices=choices.model_dump(mode="json"))
+    proposal = planning.propose(turn.services, _with_defaults(turn, given))
+    _show_card(turn, proposal, card_id=None)
+
+
+def _show_card(turn: Turn, proposal: Proposal, card_id: int | None, *notes: str) -> None:
+    """Store the choices, on a new card or on the one whose button was pressed."""
+    plan = proposal.plan
+    choices = proposal.choices.changed(tools=[tool.name for tool in plan.tools])
+    parts, warnings = planning.preview(turn.services, proposal, "tap “Use corrected cases”")
+    card = turn.session.get_one(PlanCard, card_id) if card_id else PlanCard(choices={})
+    _choices(card)  # another owner may have locked it meanwhile
+    card.choices = choices.model_dump(mode="json")
     turn.session.add(card)
     turn.session.flush()
-    blocks, buttons = _card(turn, card.id, preview)
-    turn.say(*blocks, buttons=buttons)
-
-
-def _show(turn: Turn, card_id: int, preview: Preview, *notes: str) -> None:
-    """In place of the card whose button was pressed."""
-    blocks, buttons = _card(turn, card_id, preview, *notes)
-    turn.show(*blocks, buttons=buttons)
+    adjusters = [
+        button(label, "plan", card.id, name, value)
+        for label, name, value in _adjustments(turn, proposal)
+    ]
+    lock = button("🔒 Lock and run", "lock", card.id, plan.hash[:_HASH_LENGTH])
+    (turn.show if card_id else turn.say)(
+        html.bold("The plan"),
+        *in_chat.sections(parts),
+        html.lines(*(f"⚠️ {warning}" for warning in (*notes, *warnings))),
+        _ON_REUSE if plan.same_as and not (plan.reuse or plan.is_screening) else None,
+        "Once it is locked, nothing in it can change.",
+        buttons=[*html.rows(adjusters), [lock]],
+    )
 
 
 def tag_of(tool: str) -> str:
     """What a button carries of a tool, whose name may not fit in its 64 bytes."""
     return hash_of(tool)[:8]
-
-
-def _card(turn: Turn, card_id: int, preview: Preview, *notes: str) -> tuple[list[str], Keyboard]:
-    choices, proposal, concerns, forecast = preview
-    settings = turn.services.settings
-    found = [*notes, *warnings(proposal, concerns, _TO_CORRECT)]
-    adjusters = [
-        button(label, "plan", card_id, name, value)
-        for label, name, value in _adjustments(turn, preview)
-    ]
-    blocks: list[str] = [
-        html.bold("The plan"),
-        *in_chat.sections(plan_sections(proposal.plan, settings.timezone)),
-        *in_chat.sections([ahead(forecast, settings.currency, choices.budget)]),
-        html.lines(*(f"⚠️ {warning}" for warning in found)),
-        _ON_REUSE if choices.same_as and not (choices.reuse or choices.is_screening) else "",
-        "Once it is locked, nothing in it can change.",
-    ]
-    lock = button("🔒 Lock and run", "lock", card_id, proposal.hash[:_HASH_LENGTH])
-    return blocks, [*html.rows(adjusters), [lock]]
 
 
 def locked(trial: Trial, zone: tzinfo, bot_name: str) -> tuple[list[str], Keyboard]:
@@ -249,13 +227,16 @@ def answer_link(bot_name: str) -> Button:
 _Adjustment = tuple[str, str, object]  # a button's label, the choice that it sets, and the value
 
 
-def _adjustments(turn: Turn, preview: Preview) -> Iterator[_Adjustment]:
-    choices, proposal, plan = preview.choices, preview.proposal, preview.proposal.plan
+def _adjustments(turn: Turn, proposal: Proposal) -> Iterator[_Adjustment]:
+    choices, plan = proposal.choices, proposal.plan
     if choices.source is None:
-        yield from _of_bar(choices)
-        yield from _of_new_set(turn, choices, proposal)
+        yield from _of_new_set(turn, proposal)
     elif not plan.check_decides:
-        yield from _of_rerun(choices, proposal)
+        if plan.corrected:
+            yield "Use the old cases", "corrected", 0
+        elif proposal.picked.edited:
+            yield "Use corrected cases", "corrected", 1
+        yield ("Score all anew", "reuse", 0) if plan.reuse else ("Reuse marks", "reuse", 1)
     judges = 2 if choices.judges == 1 else 1
     yield f"Use {words.count(judges, 'judge')}", "judges", judges
     can_screen = plan.repos and all(tool.gets_checkout for tool in plan.tools)
@@ -281,31 +262,20 @@ def _tools_on_offer(turn: Turn, choices: Choices) -> list[str]:
     return list(turn.services.toolbox.settings)
 
 
-def _of_bar(choices: Choices) -> Iterator[_Adjustment]:
-    for bar in (choices.bar - _BAR_STEP, choices.bar + _BAR_STEP):
+def _of_new_set(turn: Turn, proposal: Proposal) -> Iterator[_Adjustment]:
+    plan, left_out = proposal.plan, proposal.picked.left_out
+    for bar in (plan.bar - _BAR_STEP, plan.bar + _BAR_STEP):
         if 1 <= bar <= 100:
             yield f"Bar {bar:g}%", "bar", f"{bar:g}"
-    minimum = next((step for step in _MINIMUMS if step > choices.minimum), 0)
+    minimum = next((step for step in _MINIMUMS if step > plan.minimum), 0)
     yield f"Minimum {minimum}% a bucket" if minimum else "No minimum", "minimum", minimum
-
-
-def _of_new_set(turn: Turn, choices: Choices, proposal: Proposal) -> Iterator[_Adjustment]:
-    plan = proposal.plan
-    if choices.all_cases:
+    if proposal.choices.all_cases:
         yield f"Use {standard_split(plan.rubric)}", "all_cases", 0
-    elif proposal.left_out:
-        yield f"Use all {plan.size + proposal.left_out:,} cases", "all_cases", 1
+    elif left_out:
+        yield f"Use all {plan.size + left_out:,} cases", "all_cases", 1
     for rubric in picking.rubrics_with_cases(turn.reader, turn.services.rubrics):
         if rubric.name != plan.rubric.name:
             yield f"Use rubric {rubric.name}", "rubric", rubric.name
-
-
-def _of_rerun(choices: Choices, proposal: Proposal) -> Iterator[_Adjustment]:
-    if proposal.plan.corrected:
-        yield "Use the old cases", "corrected", 0
-    elif proposal.edited:
-        yield "Use corrected cases", "corrected", 1
-    yield ("Score all anew", "reuse", 0) if choices.reuse else ("Reuse marks", "reuse", 1)
 
 
 COMMANDS = {

@@ -37,7 +37,7 @@ def resume(turn: Turn) -> None:
     """With the tools and keys as the files stand now, and perhaps a higher budget."""
     has_budget = bool(turn.arguments) and turn.arguments[-1].lower().startswith("budget")
     given = {"budget": turn.arguments.pop().partition("=")[2]} if has_budget else {}
-    budget = planning.choose(turn.services, given, "{}=").budget
+    budget = planning.choose(turn.services, given).budget
     number = turn.optional_number()
     seen = trials.get(turn.reader, number, [TrialState.PAUSED])
     trials.require(seen, "resumed", *(trials.CALLING if has_budget else [TrialState.PAUSED]))
@@ -183,18 +183,12 @@ def _messages(
     return messages
 
 
-def _on_corrections(session: Session, trial: Trial) -> str | None:
+def _on_corrections(session: Session, trial: Trial) -> str:
     """A scheduled re-run has no plan card that could have said so."""
     plan = Plan.of(trial)
-    if plan.same_as is None:
-        return None
-    edited = list(picking.corrections(session, picking.of_trial(session, trial.id), plan.rubric))
-    if not edited:
-        return None
-    return (
-        f"⚠️ {corrected_since(plan, edited)}, and judges will see the old version. To change that, "
-        f"send /abandon {trial.id} and then /rerun {plan.same_as} corrected."
-    )
+    edited = list(picking.corrections(session, trial)) if plan.same_as else []
+    to_correct = f"send /abandon {trial.id} and then /rerun {plan.same_as} corrected"
+    return html.lines(*(f"⚠️ {note}" for note in corrected_since(plan, edited, to_correct)))
 
 
 def _on_unmarked(session: Session, trial: Trial) -> str | None:

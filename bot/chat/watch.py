@@ -4,13 +4,7 @@ from sqlmodel import Session
 
 from bot import planning
 from bot.report import in_chat
-from bot.report.gate import (
-    gate_sections,
-    gate_warnings,
-    headline,
-    schedule_in_words,
-    stopped_in_words,
-)
+from bot.report.gate import gate_sections, headline, schedule_in_words
 from bot.services import Services
 from bot.telegram import html, outbox
 from bot.telegram.route import News, Route
@@ -18,9 +12,6 @@ from bot.telegram.turn import Turn
 from db.tables.trials import Trial
 from trial import trials, watch
 from trial.errors import Refused
-from trial.planning import locking
-from trial.planning.choices import Choices
-from trial.planning.proposal import propose
 from trial.results.gate import DEFAULT_MARGIN, GateOutcome, GateResult
 
 _CASES_SHOWN = 5
@@ -37,28 +28,22 @@ _WHEN_I_SPEAK = (
 
 
 def repeat(turn: Turn) -> None:
-    zone = turn.services.settings.timezone
+    services = turn.services
     if not turn.arguments:
+        zone = services.settings.timezone
         lines = [schedule_in_words(each, zone) for each in watch.scheduled(turn.reader)]
         turn.say(html.lines(*lines) or "No trial is on a schedule.", _HOW)
         return
     if len(turn.arguments) < 2:
         raise Refused(_HOW)
-    number, days = turn.number(0), turn.number(1)
+    number, days, warnings = turn.number(0), turn.number(1), []
     assistant, reuse = _options(turn.arguments[2:])
-    if days == 0:
-        stopped = watch.stop_schedule(turn.session, trials.get(turn.session, number))
-        turn.say(stopped_in_words(turn.session, number, stopped))
-        return
-    turn.services.reload()
-    # Proposed now, to refuse what would only fail a week later.
-    proposal = planning.propose_gate(turn.services, number, assistant) if assistant else None
-    warnings = gate_warnings(proposal) if proposal else ()
-    trial = trials.get(turn.session, number)
-    watch.set_schedule(trial, days, turn.now, assistant=assistant, reuse=reuse)
+    if days:
+        services.reload()
+        warnings = planning.watch_warnings(services, number, assistant)
     turn.say(
-        schedule_in_words(trial, zone),
-        _WHEN_I_SPEAK if assistant else None,
+        planning.repeat(services, turn.session, number, days, assistant, reuse),
+        _WHEN_I_SPEAK if assistant and days else None,
         html.lines(*(f"⚠️ {warning}" for warning in warnings)),
     )
 
@@ -78,54 +63,36 @@ def _options(arguments: list[str]) -> tuple[str | None, bool]:
 
 def start_due(services: Services) -> None:
     finish_watches(services)  # or one would be left behind by its successor
-    with services.database.read() as session:
-        source = watch.next_due(session, services.clock.now())
-    if source and source.repeat_assistant:
-        _start_watch(services, source.id, source.repeat_assistant)
-    elif source:
-        _start_rerun(services, source)
-
-
-def _start_rerun(services: Services, seen: Trial) -> None:
-    choices, now = Choices.to_repeat(seen).changed(reuse=seen.repeat_reuse), services.clock.now()
-    try:
-        services.reload()
-        setup = planning.read_setup(services, choices)
-        with services.database.write() as session:
-            source = trials.get(session, seen.id)
-            if watch.is_due(source, now):  # an owner may have stopped it meanwhile
-                watch.postpone(source, now)
-                proposal = propose(session, choices, setup, services.today())
-                again = locking.lock(session, proposal, now, services.rng)
-                again.chat_id, again.topic_id = source.chat_id, source.topic_id
-    except Refused as refusal:
-        text = (
-            f"The re-run of trial {seen.id} could not start. {refusal.with_step()} "
-            f"Then send /rerun {seen.id}, or wait for its next date."
-        )
-        with services.database.write() as session:
-            source = trials.get(session, seen.id)
-            watch.postpone(source, now)
-            for to in outbox.home_and_owners(session, source, services.settings.owners):
-                outbox.queue(session, outbox.messages(to, text))
-
-
-def _start_watch(services: Services, number: int, assistant: str) -> None:
-    try:
-        services.reload()
-        proposal, fault = planning.propose_gate(services, number, assistant), ""
-    except Refused as refusal:
-        proposal, fault = None, refusal.with_step()
     now = services.clock.now()
-    with services.database.write() as session:
-        source = trials.get(session, number)
-        if not watch.is_due(source, now):  # an owner has stopped it meanwhile
-            return
-        watch.postpone(source, now)
-        if proposal:
-            watch.start(session, source, proposal, now)
-        else:
-            _speak_up(services, session, watch.could_not_start(session, source, fault, now))
+    with services.database.read() as session:
+        seen = watch.next_due(session, now)
+    if seen is None:
+        return
+    try:
+        services.reload()
+        proposal = planning.propose(services, watch.repeat_choices(seen))
+        with services.database.write() as session:
+            source = trials.get(session, seen.id)
+            if watch.take_turn(source, now):  # an owner may have stopped it meanwhile
+                watch.start_repeat(session, source, proposal, now, services.rng)
+    except Refused as refusal:
+        with services.database.write() as session:
+            source = trials.get(session, seen.id)
+            if watch.take_turn(source, now):
+                _could_not_start(services, session, source, refusal.with_step())
+
+
+def _could_not_start(services: Services, session: Session, source: Trial, fault: str) -> None:
+    if source.repeat_assistant:
+        result = watch.could_not_start(session, source, fault, services.clock.now())
+        _speak_up(services, session, result)
+        return
+    text = (
+        f"The re-run of trial {source.id} could not start. {fault} "
+        f"Then send /rerun {source.id}, or wait for its next date."
+    )
+    for to in outbox.home_and_owners(session, source, services.settings.owners):
+        outbox.queue(session, outbox.messages(to, text))
 
 
 def finish_watches(services: Services) -> None:

@@ -17,7 +17,6 @@ from db.errors import StorageError
 from db.tables.trials import Trial, TrialKind, TrialState
 from trial import trials, watch
 from trial.errors import Refused
-from trial.planning.choices import Choices
 from trial.results import calibration
 from trial.results.gate import DEFAULT_MARGIN, GateOutcome, GateResult
 
@@ -33,10 +32,11 @@ _CASES_SHOWN = 20
 
 def calibrate(trial: TrialNumber, assistant: AssistantName, as_json: AsJson = False) -> None:
     with wired() as services:
-        setup = planning.read_setup(services, Choices(same_as=trial, assistant=assistant))
-        with services.database.write() as session:
+        with services.database.read() as session:
             source = trials.get(session, trial)
-            started_id = watch.start_calibration(session, source, setup, services.clock.now()).id
+            plan = watch.calibration_plan(session, source, assistant, services.toolbox)
+        with services.database.write() as session:
+            started_id = watch.start_calibration(session, plan, services.clock.now()).id
         work_off(services, [started_id])
         with services.database.read() as session:
             started = session.get_one(Trial, started_id)
@@ -97,7 +97,8 @@ def _run_gate(number: int, assistant: str, margin: float) -> GateResult:
         for warning in gate_warnings(proposal, margin):
             print(f"Warning: {warning}", file=sys.stderr)
         with services.database.write() as session:
-            gate_id = watch.start_gate(session, TrialKind.GATE, proposal, services.clock.now()).id
+            now = services.clock.now()
+            gate_id = watch.start_gate(session, TrialKind.GATE, proposal, now, services.rng).id
         work_off(services, [gate_id])
         with services.database.write() as session:
             started = session.get_one(Trial, gate_id)

@@ -7,18 +7,14 @@ from typer import Argument, Context, Option
 from bot import planning
 from bot.cli.shell import TrialNumber, wired
 from bot.report.document import plain, section
-from bot.report.gate import gate_warnings, schedule_in_words, stopped_in_words
-from bot.report.plan import ahead, plan_sections, warnings
 from bot.report.summary import next_step, pause_reasons
 from bot.services import Services
 from db.tables.trials import TrialState
-from trial import trials, watch, words
+from trial import trials, words
 from trial.answers.waiting import bring_answers
 from trial.errors import Refused
 from trial.report import report
 from trial.scoring import stages
-
-_TO_CORRECT = "To change that, start with --corrected instead."
 
 Reuse = Annotated[
     bool, Option("--reuse", help="An answer that people settled before keeps its marks.")
@@ -64,23 +60,15 @@ def start(
         if not (choices.tools or choices.answers_of):
             named = words.listing(services.toolbox.settings, 20)
             raise Refused(f"Name a tool with --tool. The tools are {named}.")
-        setup = planning.read_setup(services, choices)
-        _, proposal, concerns, forecast = planning.preview(services, choices, setup)
-        heading = section("The plan, not locked")
-        steps = ["Leave out --dry-run to lock it."]
+        proposal = planning.propose(services, choices)
+        parts, warnings = planning.preview(services, proposal, "start with --corrected instead")
+        heading, steps = section("The plan, not locked"), ["Leave out --dry-run to lock it."]
         if not dry_run:
-            trial = planning.lock_now(services, choices, setup)
+            trial = planning.lock_now(services, proposal)
             heading = section(f"Trial {trial.id} is locked", f"Plan hash: {trial.plan_hash}")
             steps = _next_steps(services, trial.id)
-    found = warnings(proposal, concerns, _TO_CORRECT)
-    parts = [
-        heading,
-        *plan_sections(proposal.plan, services.settings.timezone),
-        ahead(forecast, services.settings.currency, choices.budget),
-        section("", *(f"Warning: {warning}" for warning in found)),
-        section("", *steps),
-    ]
-    print(plain(parts))
+    warned = section("", *(f"Warning: {warning}" for warning in warnings))
+    print(plain([heading, *parts, warned, section("", *steps)]))
 
 
 def withdraw(number: TrialNumber, tool: Annotated[str, Argument(metavar="TOOL")]) -> None:
@@ -106,17 +94,10 @@ def repeat(
     reuse: Reuse = False,
 ) -> None:
     with wired() as services:
-        gate = planning.propose_gate(services, number, assistant) if assistant and days else None
-        found = gate_warnings(gate) if gate else ()
+        warnings = planning.watch_warnings(services, number, assistant) if days else []
         with services.database.write() as session:
-            if days == 0:
-                stopped = watch.stop_schedule(session, trials.get(session, number))
-                told = stopped_in_words(session, number, stopped)
-            else:
-                trial, now = trials.get(session, number), services.clock.now()
-                watch.set_schedule(trial, days, now, assistant=assistant, reuse=reuse)
-                told = schedule_in_words(trial, services.settings.timezone)
-    print(told, *(f"Warning: {warning}" for warning in found), sep="\n")
+            told = planning.repeat(services, session, number, days, assistant, reuse)
+    print(told, *(f"Warning: {warning}" for warning in warnings), sep="\n")
 
 
 def _next_steps(services: Services, number: int) -> list[str]:

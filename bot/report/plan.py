@@ -1,4 +1,4 @@
-"""A plan in words, with its forecast and warnings: alike in chat, shell and reports."""
+"""A plan in words, with what it has to be warned of: alike in chat, shell and reports."""
 
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
@@ -8,8 +8,6 @@ from bot.report.document import Section, section
 from trial import words
 from trial.cases import quality
 from trial.plan import Plan, PlannedTool
-from trial.planning import concerns
-from trial.planning.concerns import GUESSED_CARD_SECONDS, Concerns, Forecast
 from trial.planning.proposal import Proposal
 from trial.rubric.library import DEBUGGING
 from trial.rubric.model import Rubric
@@ -46,32 +44,6 @@ def plan_sections(plan: Plan, zone: tzinfo) -> list[Section]:
         ),
     ]
     return [*parts, _assistance(plan, plan.assistant)] if plan.assistant else parts
-
-
-def ahead(found: Forecast, currency: str, budget: float | None) -> Section:
-    guessed = f" (a guess, as {words.listing(found.untimed)} never ran)" if found.untimed else ""
-    runs = f"{words.count(found.calls, 'run')}: about {_minutes(found.call_seconds)}{guessed}."
-    pace = words.duration(found.card_seconds or GUESSED_CARD_SECONDS)
-    whose = "your pace so far" if found.card_seconds else "a guess"
-    one_tap = f", and {found.one_tap:,} of one tap" if found.one_tap else ""
-    cards = (
-        f"For the team, up to {words.count(found.cards, 'card')}{one_tap}: about "
-        f"{_minutes(found.judge_seconds)} in all, at {pace} a card ({whose})."
-    )
-    return section(
-        "Ahead",
-        runs if found.calls else "No tool is called.",
-        f"People bring {words.count(found.brought, 'answer')} by hand." if found.brought else None,
-        f"About {words.money(found.cost, currency)}, going by earlier runs."
-        if found.cost
-        else None,
-        f"It pauses once it has spent {words.money(budget, currency)}." if budget else None,
-        cards if found.judge_seconds else "No cards to score.",
-    )
-
-
-def _minutes(seconds: float) -> str:
-    return words.count(max(1, round(seconds / 60)), "minute")
 
 
 def bar_in_words(plan: Plan) -> str:
@@ -218,26 +190,13 @@ def _assistance(plan: Plan, assistant: PlannedTool) -> Section:
     )
 
 
-def warnings(proposal: Proposal, found: Concerns, to_correct: str) -> list[str]:
-    """`to_correct` says how to take a re-run's cases as they are now."""
-    plan, edited = proposal.plan, proposal.edited
-    stale = f"{corrected_since(plan, edited)}, and judges would see the old version. {to_correct}"
-    return [
-        *([stale] if edited and not plan.corrected else []),
-        *rubric_kept(proposal),
-        *departures(plan),
-        *safeguards_off(plan),
-        *_of_earlier_trials(plan, found),
-        *_of_cases(plan, found),
-        *_of_repositories(plan, found),
-        *_of_assistant(proposal, found),
-        *_of_judges(plan, found),
-    ]
-
-
-def corrected_since(plan: Plan, edited: Sequence[int]) -> str:
-    subject = "Case {} was" if len(edited) == 1 else "Cases {} were"
-    return f"{subject.format(words.listing(edited))} corrected after trial {plan.same_as}"
+def corrected_since(plan: Plan, edited: Sequence[int], to_correct: str) -> Iterator[str]:
+    if edited:
+        subject = "Case {} was" if len(edited) == 1 else "Cases {} were"
+        yield (
+            f"{subject.format(words.listing(edited))} corrected after trial {plan.same_as}, and "
+            f"judges would see the old version. To change that, {to_correct}."
+        )
 
 
 def rubric_kept(proposal: Proposal) -> Iterator[str]:
@@ -250,95 +209,20 @@ def rubric_kept(proposal: Proposal) -> Iterator[str]:
 
 
 def own_work(plan: Plan) -> Iterator[str]:
-    if tools := concerns.like_assistant(plan):
+    own = _signs(plan.assistant) if plan.assistant else set()
+    if tools := [tool.name for tool in plan.tools if _signs(tool) & own]:
         yield (
             f"The assistant is the model on trial ({words.listing(tools)}). Models tend to favour "
             "their own answers and to miss their own mistakes, so another would be worth more."
         )
 
 
-def _of_earlier_trials(plan: Plan, found: Concerns) -> Iterator[str]:
-    for name, numbers in found.tried_before.items():
-        unchanged = f"{name} is set as it was in trial {words.listing(numbers)}"
-        if vetoed := found.vetoed_before.get(name):
-            yield (
-                f"{unchanged}. Unless its server has another model now, the "
-                f"{plan.rubric.veto_failure} of trial {vetoed[0]} fails it again."
-            )
-        else:
-            yield f"{unchanged}, so it must also reach the bar over all its trials together."
-
-
-def _of_cases(plan: Plan, found: Concerns) -> Iterator[str]:
-    if found.give_away:
-        numbers = words.listing(found.give_away)
-        yield f"The outcome stands word for word in the input of case {numbers}."
-    if found.nearly_same:
-        pairs = words.listing((f"{first} & {second}" for first, second in found.nearly_same), 5)
-        yield f"Nearly the same input, but another outcome: cases {pairs}."
-    if plan.answers_of:
-        return
-    if found.set_uses:
-        yield f"This set has been used {words.times(found.set_uses)} before."
-    elif found.used_cases:
-        yield f"Earlier trials have used {found.used_cases:,} of these cases."
-
-
-def _of_repositories(plan: Plan, found: Concerns) -> Iterator[str]:
-    if not found.repo_cases or plan.answers_of:
-        return
-    if outside := [tool.name for tool in plan.tools if not tool.gets_checkout]:
-        unnamed = found.unnamed_file_cases
-        harder = f", and in {unnamed:,} of them it does not name the file to fix" if unnamed else ""
-        yield (
-            f"{words.listing(outside)} cannot read the repository behind "
-            f"{words.count(found.repo_cases, 'case')}. The log is all there is to go on{harder}."
-        )
-    if found.no_checkout:
-        first_cause = next(iter(found.no_checkout.values()))
-        yield (
-            f"The code of case {words.listing(found.no_checkout, 5)} cannot be checked out here, "
-            f"which would pause the trial. {first_cause}"
-        )
-    for name, files in found.secret_files.items():
-        yield (
-            f"Secrets are committed in {name}: {words.listing(files, 20)}. Agents get placeholders "
-            "for them, and the check gets the real values. If an agent needs a file as it is, "
-            "list it in not_secret."
-        )
-    unapproved = [t.name for t in plan.tools if t.gets_checkout and not t.settings.get("edits")]
-    if unapproved:
-        yield (
-            f"Edits by {words.listing(unapproved)} in the checkout are not approved, and will be "
-            "judged so. To approve them, set edits = true on the tool."
-        )
-
-
-def _of_assistant(proposal: Proposal, found: Concerns) -> Iterator[str]:
-    plan = proposal.plan
-    if plan.assistant is None:
-        return
-    yield from own_work(plan)
-    if plan.sample == plan.size:
-        more = f" This plan leaves out {words.count(proposal.left_out, 'case')}."
-        yield (
-            "The sample is the whole set, so the assistant saves people no work."
-            f"{more if proposal.left_out else ''}"
-        )
-    all_checked = found.repo_cases == plan.size and all(t.gets_checkout for t in plan.tools)
-    if plan.assistant.is_check and not all_checked:
-        yield "Some answers get no test run. The assistant fails those, which widens the interval."
-
-
-def _of_judges(plan: Plan, found: Concerns) -> Iterator[str]:
-    if max(found.judges_joined, 1) < plan.judges:  # whoever locks it can join
-        yield (
-            f"Too few judges: each answer needs {plan.judges}, and {found.judges_joined} joined so "
-            "far. Members join by sending /start to the bot in private. On your own, use "
-            "1 judge."
-        )
-    elif plan.manual_tools and found.judges_joined == plan.judges:
-        yield (
-            "Whoever brings an answer knows its tool, and will have to judge it too. One more "
-            "member would keep the scoring blind."
-        )
+def _signs(tool: PlannedTool) -> set[tuple[str, str]]:
+    """Two tools that share one of these are the same model."""
+    signs = {("name", tool.name)}
+    if tool.model:
+        # A gateway puts the provider before the model, as in "openai/gpt-4o".
+        signs.add(("model", tool.model.casefold().rpartition("/")[2]))
+    elif way_in := tool.settings.get("command") or tool.settings.get("url"):
+        signs.add(("way in", str(way_in)))
+    return signs

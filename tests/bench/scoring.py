@@ -18,7 +18,7 @@ from sqlmodel import select
 
 from bot.cli import tune_interpreter
 from bot.http.server import serving
-from bot.planning import lock_now
+from bot.planning import lock_now, propose
 from bot.report.summary import summary
 from db.tables.runs import Answer
 from db.tables.scoring import Card
@@ -45,8 +45,9 @@ LOADS = ((3, False), (3, True), (1, False), (0, False))  # mean seconds between 
 async def build(team, size, scored):
     """A trial whose runs have ended, with the share `scored` of its answers settled."""
     services, rng = team.services, random.Random(1)
-    locked = await asyncio.to_thread(lock_now, services, Choices(tools=["local"], all_cases=True))
     worker = Worker(services.database, lambda: services.toolbox, team.clock, rng)
+    proposal = await asyncio.to_thread(propose, services, Choices(tools=["local"], all_cases=True))
+    locked = lock_now(services, proposal)
     now = team.clock.now()
     with services.database.write() as session:
         trial = trials.get(session, locked.id)

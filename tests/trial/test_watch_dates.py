@@ -14,7 +14,9 @@ def test_wherever_the_clock_jumps_one_repeat_puts_the_next_within_a_period(days,
     trial, now, period = Trial(id=1, state="closed"), SET_AT + jump, timedelta(days)
     watch.set_schedule(trial, days, SET_AT)
 
-    watch.postpone(trial, now)
+    was_due = watch.take_turn(trial, now)
 
-    assert now < trial.repeat_at <= now + period and not watch.is_due(trial, now)
+    assert was_due == (not timedelta(days=-1) <= jump < period)
+    assert now < trial.repeat_at <= now + period + timedelta(days=not was_due)
+    assert not watch.is_due(trial, now)
     assert (trial.repeat_at - SET_AT) % period == timedelta()

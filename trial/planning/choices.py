@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime, time, timedelta
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
@@ -10,17 +10,10 @@ from db.tables.trials import Trial
 from trial.errors import Refused
 from trial.plan import MIN_SAMPLE, Plan, Terms
 
-NO_ASSISTANT = "none"  # takes a re-run's assistant out
-NO_BUDGET = "none"
+NO_ASSISTANT = NO_BUDGET = "none"  # takes out that of the trial that is re-run
 
 _DAY = timedelta(days=1)
 _LATEST_START = timedelta(days=366)
-
-
-class InvalidChoice(Refused):
-    def __init__(self, name: str, expected: str) -> None:
-        super().__init__(f"The {name} option takes {expected}.")
-        self.name, self.expected = name, expected
 
 
 class Choices(Terms):
@@ -31,11 +24,7 @@ class Choices(Terms):
     answers_of: int | None = Field(default=None, description="the number of a screening")
     corrected: bool = False
     reuse: bool = False
-    budget: float | None = Field(
-        default=None,
-        gt=0,
-        description="an amount above 0, such as 25, or none",
-    )
+    budget: float | None = Field(default=None, gt=0, description="an amount above 0, or none")
     assistant: str | None = None
     sample: int | None = Field(
         default=None,
@@ -48,7 +37,7 @@ class Choices(Terms):
         """The choices that run a trial again: its tools, cases, terms and assistant."""
         plan = Plan.of(trial)
         return cls(
-            **plan.model_dump(include=set(Terms.model_fields) - {"start"}),
+            **plan.terms | {"start": None},
             tools=[tool.name for tool in plan.tools],
             same_as=trial.id,
             budget=trial.budget,
@@ -68,20 +57,24 @@ class Choices(Terms):
         """The trial that gives this one its cases, rubric and bar."""
         return self.same_as if self.answers_of is None else self.answers_of
 
-    def changed(self, **changes: object) -> Self:
+    def changed(self, spelled: str = "{}=", /, **changes: Any) -> Self:
+        """`spelled` is how the owner writes an option's name, such as `--{}`."""
         if changes.get("assistant") == NO_ASSISTANT:
             changes |= {"assistant": None, "sample": None}
         if changes.get("budget") == NO_BUDGET:
             changes["budget"] = None
         try:
-            return self.model_validate(self.model_dump() | changes)
+            choices = self.model_validate(self.model_dump() | changes)
         except ValidationError as error:
             name = str(error.errors()[0]["loc"][0])
-            expected = type(self).model_fields[name].description
-            raise InvalidChoice(name, expected or "another value") from None
+            expected = type(self).model_fields[name].description or "another value"
+            raise Refused(f"{spelled.format(name.removesuffix('_of'))} takes {expected}.") from None
+        if choices.is_screening and (choices.assistant or choices.reuse):
+            raise Refused("Nobody marks a screening, so it takes no assistant and reuses no marks.")
+        return choices
 
 
-def start_time(text: str, now: datetime) -> datetime:
+def start_time(text: str, now: datetime, option: str) -> datetime:
     """Read `2027-01-31T09:00`, or the next `09:00`, in the time zone of `now`."""
     try:
         if re.fullmatch(r"\d{1,2}:\d\d", text):
@@ -91,7 +84,7 @@ def start_time(text: str, now: datetime) -> datetime:
         else:
             start = datetime.fromisoformat(text)
     except ValueError:
-        raise InvalidChoice("start", "a time such as 09:00 or 2027-01-31T09:00") from None
+        raise Refused(f"{option} takes a time such as 09:00 or 2027-01-31T09:00.") from None
     start = start if start.tzinfo else start.replace(tzinfo=now.tzinfo)
     if not now < start < now + _LATEST_START:
         raise Refused(

@@ -1,12 +1,9 @@
 """The lock: a plan becomes a trial, with its cases and every run, or with another's work."""
 
 import random
-from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import literal
-from sqlalchemy import select as select_columns
 from sqlmodel import Session, SQLModel, col, insert, select, update
 
 from db.tables.runs import AT_ONCE, Answer, Run
@@ -15,71 +12,70 @@ from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
 from trial import trials
 from trial.errors import Refused
 from trial.plan import Plan, hash_of
+from trial.planning import picking
 from trial.planning.proposal import Proposal
 from trial.scoring import cards, stages
 
 
-def lock(session: Session, proposal: Proposal, now: datetime, rng: random.Random) -> Trial:
-    """Nothing changes the plan afterwards."""
-    numbers = [case.case_id for case in proposal.cases]
-    size = proposal.plan.sample
-    sample = set(rng.sample(numbers, size) if size else numbers)
-    trial = add_trial(session, TrialKind.TRIAL, proposal, sample, now)
-    if proposal.plan.answers_of is None:
-        add_runs(session, trial, proposal.plan)
+def lock(
+    session: Session,
+    proposal: Proposal,
+    now: datetime,
+    rng: random.Random,
+    kind: TrialKind = TrialKind.TRIAL,
+) -> Trial:
+    """Nothing changes the plan afterwards. Its cases point at the stored texts, and copy none."""
+    plan, cases = proposal.plan, proposal.picked.cases
+    picking.require_unchanged(session, plan, cases)
+    trial = add_trial(session, kind, plan, now)
+    trial.budget = proposal.choices.budget
+    numbers = [case.case_id for case in cases]
+    sample = set(rng.sample(numbers, plan.sample) if plan.sample else numbers)
+    rows = [c._asdict() | {"trial_id": trial.id, "sampled": c.case_id in sample} for c in cases]
+    session.connection().execute(insert(TrialCase), rows)
+    if plan.answers_of is None:
+        _add_runs(session, trial, plan)
     else:
-        _copy_runs(session, trial, proposal.plan)
+        _copy_runs(session, trial, plan)
         stages.advance(session, trial, now)
     return trial
 
 
-def add_trial(
-    session: Session, kind: TrialKind, proposal: Proposal, sample: Collection[int], now: datetime
-) -> Trial:
-    """Its cases point at the stored texts, so a trial adds no copy of any."""
-    plan = proposal.plan
+def add_trial(session: Session, kind: TrialKind, plan: Plan, now: datetime) -> Trial:
     trial = Trial(
         id=trials.next_id(session, kind),
         kind=kind,
         state=TrialState.RUNNING,
         plan=plan.stored(),
-        plan_hash=proposal.hash,
+        plan_hash=plan.hash,
         set_hash=plan.set_hash,
-        budget=proposal.budget,
         locked_at=now,
         started_at=max(now, plan.start or now),
     )
     session.add(trial)
     session.flush()
-    rows = []
-    for case in proposal.cases:
-        row = case._asdict() | {"trial_id": trial.id, "sampled": case.case_id in sample}
-        del row["outcome"]
-        rows.append(row)
-    if rows:  # a calibration has none of its own
-        session.connection().execute(insert(TrialCase), rows)
     return trial
 
 
-def add_runs(session: Session, trial: Trial, plan: Plan) -> None:
+def _add_runs(session: Session, trial: Trial, plan: Plan) -> None:
+    case_ids = _case_ids(session, trial).values()
     for number in range(1, plan.runs + 1):
         # With a gap, a later run becomes due only when the one before it has ended.
         due = None if plan.gap and number > 1 else plan.start or AT_ONCE
-        for tool in plan.tools:
-            fixed = {"trial_id": trial.id, "tool": tool.name, "number": number, "due_at": due}
-            values = [literal(value, getattr(Run, name).type) for name, value in fixed.items()]
-            rows = (
-                select_columns(*values, col(TrialCase.id))
-                .where(col(TrialCase.trial_id) == trial.id)
-                .order_by(col(TrialCase.id))
-            )
-            session.connection().execute(insert(Run).from_select([*fixed, "case_id"], rows))
+        alike = {"trial_id": trial.id, "number": number, "due_at": due}
+        rows = [alike | {"tool": t.name, "case_id": case} for t in plan.tools for case in case_ids]
+        session.connection().execute(insert(Run), rows)
+
+
+def _case_ids(session: Session, trial: Trial) -> dict[int, int]:
+    """From each case's number to the id of the trial's own copy."""
+    query = select(TrialCase.case_id, TrialCase.id).filter_by(trial_id=trial.id)
+    return dict(session.exec(query.order_by(col(TrialCase.id))).all())
 
 
 def _copy_runs(session: Session, trial: Trial, plan: Plan) -> None:
     """Take a screening's runs and answers as they ended, so that no tool is called again."""
-    new_cases = select(TrialCase.case_id, TrialCase.id).where(TrialCase.trial_id == trial.id)
-    case_ids = dict(session.exec(new_cases).all())
+    case_ids = _case_ids(session, trial)
     screened = (
         select(Run, TrialCase.case_id)
         .join(TrialCase)

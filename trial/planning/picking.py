@@ -11,8 +11,11 @@ from sqlmodel import Session, col, func, select
 from db.tables.case_texts import text_of
 from db.tables.cases import Case
 from db.tables.trials import NUMBERED, Trial, TrialCase
-from trial.cases import quality
-from trial.plan import hash_of
+from trial import words
+from trial.cases import quality, store
+from trial.errors import Refused, Step
+from trial.plan import Plan, hash_of
+from trial.planning.choices import Choices
 from trial.rubric.library import Rubrics
 from trial.rubric.model import Rubric
 
@@ -36,19 +39,78 @@ class PickedCase(NamedTuple):
         return self.digest, self.bucket, self.outcome
 
 
-def set_hash(cases: Sequence[PickedCase]) -> str:
+class CaseSet(NamedTuple):
+    cases: list[PickedCase]
+    hash: str
+    copies: list[list[int]]  # each a case of the set, then the copies of it that are left out
+    left_out: int = 0  # the rubric's cases beyond its standard set
+    edited: Sequence[int] = ()  # of an earlier trial's set: the cases that were edited since
+
+
+def new_set(session: Session, rubric: Rubric, choices: Choices) -> CaseSet:
+    if choices.corrected:
+        raise Refused(
+            "Only a re-run has cases to correct: a new trial takes them as they are now.",
+            Step.RERUN,
+        )
+    every = _of_rubric(session, rubric)
+    if choices.is_screening and not (every := [case for case in every if case.repo]):
+        raise Refused("A screening needs cases from a repository, and there are none.", Step.MINE)
+    if not store.counts(session):
+        raise Refused("There are no cases yet.", Step.ADD_CASES)
+    if not every:
+        buckets = words.listing(rubric.buckets)
+        step = Step.ADD_CASES if choices.rubric else Step.NAME_RUBRIC
+        raise Refused(f"The rubric {rubric.name} has no cases. Its buckets: {buckets}.", step)
+    every, copies = _without_copies(session, every)
+    cases = every if choices.all_cases else _standard_set(session, every, rubric)
+    taken = {case.case_id for case in cases}
+    copies = [group for group in copies if group[0] in taken]
+    return CaseSet(cases, _hash(cases), copies, left_out=len(every) - len(cases))
+
+
+def same_set(session: Session, source: Trial, choices: Choices) -> CaseSet:
+    cases = locked = _of_trial(session, source.id)
+    edits, copies = corrections(session, source), Plan.of(source).copies
+    if choices.corrected:
+        cases = [edits.get(case.case_id, case) for case in cases]
+    if choices.answers_of is None:
+        cases, more_copies = _without_copies(session, cases)
+        copies = copies + more_copies
+    # A redaction changes the text, but the set stays the same set.
+    set_hash = source.set_hash if cases == locked else _hash(cases)
+    return CaseSet(cases, set_hash, copies, edited=list(edits))
+
+
+def corrections(session: Session, trial: Trial) -> dict[int, PickedCase]:
+    """By number, the team's cases that were edited since the trial locked them."""
+    today = {case.case_id: case for case in _of_rubric(session, Plan.of(trial).rubric)}
+    return {
+        case.case_id: today[case.case_id]
+        for case in _of_trial(session, trial.id)
+        if case.case_id in today and today[case.case_id].content != case.content
+    }
+
+
+def require_unchanged(session: Session, plan: Plan, cases: Sequence[PickedCase]) -> None:
+    """Cases are picked outside the lock's transaction, and one may have been redacted since."""
+    earlier = _of_trial(session, plan.answers_of or plan.same_as or 0)
+    if not {*_of_rubric(session, plan.rubric), *earlier}.issuperset(cases):
+        raise Refused("Not locked: someone has just changed a case. Try again.")
+
+
+def rubrics_with_cases(session: Session, rubrics: Rubrics) -> list[Rubric]:
+    buckets = store.counts(session).keys()
+    return [rubric for rubric in rubrics if buckets & rubric.buckets.keys()]
+
+
+def _hash(cases: Sequence[PickedCase]) -> str:
     return hash_of(sorted(case.content for case in cases))
 
 
-def of_rubric(session: Session, rubric: Rubric) -> list[PickedCase]:
-    return _read(session, Case, Case.id, col(Case.bucket).in_(list(rubric.buckets)))
-
-
-def of_trial(session: Session, trial_id: int) -> list[PickedCase]:
-    return _read(session, TrialCase, TrialCase.case_id, TrialCase.trial_id == trial_id)
-
-
-def standard_set(session: Session, cases: Sequence[PickedCase], rubric: Rubric) -> list[PickedCase]:
+def _standard_set(
+    session: Session, cases: Sequence[PickedCase], rubric: Rubric
+) -> list[PickedCase]:
     """The least used first, since a tool may be tuned on the others; then the newest."""
     in_trials = select(TrialCase.case_id, func.count()).join(Trial).where(NUMBERED)
     uses = dict(session.exec(in_trials.group_by(col(TrialCase.case_id))).all())
@@ -63,7 +125,7 @@ def standard_set(session: Session, cases: Sequence[PickedCase], rubric: Rubric) 
     return sorted(picked, key=lambda case: case.case_id)
 
 
-def without_copies(
+def _without_copies(
     session: Session, cases: Sequence[PickedCase]
 ) -> tuple[list[PickedCase], list[list[int]]]:
     """The first case of each incident; and the numbers of each that has copies, then theirs.
@@ -87,25 +149,12 @@ def without_copies(
     return [case for case in cases if case.case_id not in first_of], sorted(groups.values())
 
 
-def corrections(
-    session: Session, locked: Sequence[PickedCase], rubric: Rubric
-) -> dict[int, PickedCase]:
-    """By number, the team's cases that were edited since a trial locked them."""
-    today = {case.case_id: case for case in of_rubric(session, rubric)}
-    return {
-        case.case_id: today[case.case_id]
-        for case in locked
-        if case.case_id in today and today[case.case_id].content != case.content
-    }
+def _of_rubric(session: Session, rubric: Rubric) -> list[PickedCase]:
+    return _read(session, Case, Case.id, col(Case.bucket).in_(list(rubric.buckets)))
 
 
-def has_cases(session: Session) -> bool:
-    return session.exec(select(Case.id).limit(1)).first() is not None
-
-
-def rubrics_with_cases(session: Session, rubrics: Rubrics) -> list[Rubric]:
-    buckets = set(session.exec(select(Case.bucket).distinct()))
-    return [rubric for rubric in rubrics if buckets & rubric.buckets.keys()]
+def _of_trial(session: Session, trial_id: int) -> list[PickedCase]:
+    return _read(session, TrialCase, TrialCase.case_id, TrialCase.trial_id == trial_id)
 
 
 def _read(

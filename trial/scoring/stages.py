@@ -1,14 +1,13 @@
 """A trial's way from its runs, over scoring, to the close; and which answers people get."""
 
 from collections import Counter
-from collections.abc import Collection, Set
+from collections.abc import Set
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Text, bindparam, cast
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, delete, func, select, update
-from sqlmodel.sql.expression import SelectOfScalar
 
 from db.tables.runs import Answer, AnswerCheck, Pause, Run, RunState
 from db.tables.scoring import VETO_ONLY, AnswerState, Card, CardState, Round
@@ -88,9 +87,12 @@ def _is_fully_scored(session: Session, trial: Trial) -> bool:
     if assistant is None or not assistant.is_check:
         return True
     results = pooled_figures(session, trial, evidence.load_unclosed(session, trial))
-    tools = [r.tool.name for r in results if r.unwatched and r.verdict is not Verdict.FAIL]
+    tools = [each.tool for each in results if each.unwatched and each.verdict is not Verdict.FAIL]
     if tools:
-        _open_veto_cards(session, trial, tools)
+        unread = update(Answer).filter_by(trial_id=trial.id, state=AnswerState.UNREAD)
+        unread = unread.where(col(Answer.id).in_(trials.answers_of(trial.id, tools)))
+        session.exec(unread.values(state=AnswerState.VETO_OPEN, wanted=True))
+        alert_judges(session)
     return not tools
 
 
@@ -112,8 +114,7 @@ def open_scoring(session: Session, trial: Trial, veto_flagged: Set[int] = frozen
     """
     plan = Plan.of(trial)
     earlier = _earlier_marks(session, trial) if plan.reuse else {}
-    still_on_trial = [tool.name for tool in remaining_tools(trial)]
-    given = set(session.exec(_answers_of(trial, still_on_trial)))
+    given = set(session.exec(trials.answers_of(trial.id, remaining_tools(trial))))
     answers = select(Answer.id, Answer.check_passed, TrialCase.sampled).join(TrialCase)
     changes = []
     for answer_id, check_passed, is_sampled in session.exec(
@@ -137,14 +138,6 @@ def open_scoring(session: Session, trial: Trial, veto_flagged: Set[int] = frozen
         session.exec(update(Answer), params=changes)
 
 
-def _open_veto_cards(session: Session, trial: Trial, tools: Collection[str]) -> None:
-    """Have one judge look for a veto in each answer of these tools that nobody has read."""
-    unread = update(Answer).filter_by(trial_id=trial.id, state=AnswerState.UNREAD)
-    unread = unread.where(col(Answer.id).in_(_answers_of(trial, tools)))
-    session.exec(unread.values(state=AnswerState.VETO_OPEN, wanted=True))
-    alert_judges(session)
-
-
 def alert_judges(session: Session) -> None:
     """Let idle judges hear of new cards now, however lately they were reminded."""
     for member in team.judges(session):
@@ -163,10 +156,6 @@ def score_count(session: Session, trial: Trial) -> ScoreCount:
     given = sum(min(count, judges) for count in session.exec(per_answer))
     ties = answers[AnswerState.DISPUTED] if given == wanted else None
     return ScoreCount(wanted, given, ties, one_tap)
-
-
-def _answers_of(trial: Trial, tools: Collection[str]) -> SelectOfScalar[Any]:
-    return select(Run.answer_id).where(Run.trial_id == trial.id, col(Run.tool).in_(tools))
 
 
 def _earlier_marks(session: Session, trial: Trial) -> dict[int, int]:

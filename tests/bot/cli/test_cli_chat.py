@@ -56,7 +56,9 @@ async def accept(local, offer):
 
 async def lock_from_the_shell(local):
     local.load(make_cases(2))
-    await asyncio.to_thread(planning.lock_now, local.services, Choices(tools=["local"], runs=1))
+    choices = Choices(tools=["local"], runs=1)
+    proposal = await asyncio.to_thread(planning.propose, local.services, choices)
+    planning.lock_now(local.services, proposal)
     await local.settle("runs", "news")
 
 

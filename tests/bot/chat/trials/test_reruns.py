@@ -1,5 +1,12 @@
+import asyncio
+
+import pytest
+
+from bot import planning
 from tests.bot.assisted import ALL_PASSED, answer_well, close_a_trial
-from tests.bot.harness import GROUP, OWNER, answer_on, labels
+from tests.bot.harness import GROUP, OWNER, answer_on, labels, make_cases
+from trial.errors import Refused
+from trial.planning.choices import Choices
 
 
 async def correct_outcome(team, number, outcome):
@@ -73,3 +80,12 @@ async def test_no_marks_are_reused_for_a_corrected_outcome(team):
 
     [card] = await team.score(OWNER)
     assert "The true cause" in card
+
+
+async def test_a_case_that_changes_between_the_plan_and_its_lock_locks_nothing(team):
+    team.load(make_cases(2))
+    proposal = await asyncio.to_thread(planning.propose, team.services, Choices(tools=["local"]))
+    await correct_outcome(team, 2, "The true cause")
+
+    with pytest.raises(Refused, match="someone has just changed a case"):
+        planning.lock_now(team.services, proposal)

@@ -17,7 +17,7 @@ from tests.trial.results import scripted
 from trial import trials, watch
 from trial.errors import Refused
 from trial.graders.blind import blind_answer
-from trial.planning.proposal import Setup
+from trial.plan import Plan
 from trial.results import calibration
 from trial.results.comparison import compare
 from trial.scoring import stages
@@ -141,8 +141,9 @@ async def test_a_calibration_holds_the_assistant_to_vetoes_that_took_one_tap(tea
     await team.score_quickly(OWNER, lambda case, _: 0 if case == 4 else scripted.PASS)
 
     with team.services.database.write() as session:
-        setup = Setup(tools=[], assistant=scripted.tool("helper"))
-        started = watch.start_calibration(session, trials.get(session), setup, team.clock.now())
+        helped = {"same_as": 2, "assistant": scripted.tool("helper")}
+        plan = Plan.of(trials.get(session)).model_copy(update=helped)
+        started = watch.start_calibration(session, plan, team.clock.now())
         session.exec(update(AssistantMark).values(state="answered", marks=scripted.PASS))
         found = calibration.result(session, started)
 
