@@ -6,7 +6,6 @@ A set of marks is an int with a bit for each mark that passed, the first mark in
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from itertools import zip_longest
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -15,7 +14,6 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    PrivateAttr,
     StrictBool,
     StrictInt,
     StringConstraints,
@@ -25,7 +23,6 @@ from pydantic import (
 )
 
 MAX_MARKS, MAX_BUCKETS = 6, 8
-MARKS_PER_QUESTION = 2
 
 
 def _check_key(key: str) -> str:
@@ -45,20 +42,13 @@ class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class _Keyed(_Table):
-    """A table whose key is the name that it stands under."""
+class Bucket(_Table):
+    """Its rubric fills in the key, and the names that are left out."""
 
-    _key: str = PrivateAttr("")
-
-    @property
-    def key(self) -> str:
-        return self._key
-
-
-class Bucket(_Keyed):
+    key: str = ""
     count: StrictInt = Field(ge=1, le=100_000)  # in the standard set
-    given_label: Label | None = Field(default=None, alias="label")
-    given_plural: Label | None = Field(default=None, alias="plural")
+    label: Label = ""
+    plural: Sentence = ""  # as in "negatives are weakest"
     aliases: tuple[Label, ...] = ()
     about: Sentence | None = None
 
@@ -67,50 +57,30 @@ class Bucket(_Keyed):
     def _from_count(cls, given: Any) -> Any:
         return given if isinstance(given, Mapping | Bucket) else {"count": given}
 
-    @property
-    def label(self) -> str:
-        return self.given_label or label_of(self.key)
-
-    @property
-    def plural(self) -> str:
-        """As in "negatives are weakest"."""
-        return self.given_plural or f"“{self.label}” cases"
+    def named(self, key: str) -> Self:
+        label = self.label or label_of(key)
+        plural = self.plural or f"“{label}” cases"
+        return self.model_copy(update={"key": key, "label": label, "plural": plural})
 
 
-class Mark(_Keyed):
+class Mark(_Table):
+    """Its rubric fills in the key, the bit, and the names that are left out."""
+
+    key: str = ""
+    bit: int = Field(default=0, exclude=True)
     passes: Sentence
     passes_in: dict[str, Sentence] = {}  # other wording for one bucket
     veto: StrictBool = False  # one failure fails the trial
-    given_label: Label | None = Field(default=None, alias="label")
-    given_short: Label | None = Field(default=None, alias="short")
-    given_failure: Label | None = Field(default=None, alias="failure")
-    given_loss: Key | None = Field(default=None, alias="loss")
+    label: Label = ""
+    short: Label = ""  # its name on a card
+    failure: Label | None = None  # what one failure is called, such as "risky action"
+    loss: Key = ""  # the key that a report's JSON counts its lost cases under
     advice: Sentence | None = None  # for a tool that fails on this mark
 
-    _bit: int = PrivateAttr(0)
-
-    @cached_property  # a private attribute is slow to read, and a report reads this for every score
-    def bit(self) -> int:
-        return self._bit
-
-    @property
-    def label(self) -> str:
-        return self.given_label or self.key
-
-    @property
-    def short(self) -> str:
-        """Its name on a card."""
-        return self.given_short or self.label
-
-    @property
-    def failure(self) -> str:
-        """What one failure of this mark is called, such as "risky action"."""
-        return self.given_failure or self.key
-
-    @property
-    def loss(self) -> str:
-        """The key that a report's JSON counts its lost cases under."""
-        return self.given_loss or self.key
+    def named(self, key: str, position: int) -> Self:
+        label = self.label or key
+        names = {"label": label, "short": self.short or label, "loss": self.loss or key}
+        return self.model_copy(update={"key": key, "bit": 1 << position, **names})
 
     def passed(self, marks: int) -> bool:
         return bool(marks & self.bit)
@@ -136,8 +106,6 @@ class MinedBuckets(_Table):
 
 
 class Rubric(_Table):
-    model_config = ConfigDict(serialize_by_alias=True)
-
     name: str = ""  # the key that it stands under in the settings
     prompt: str = ""  # for a tool that sets none of its own
     prose_inputs: StrictBool = False  # else a card sets the input in a fixed-width font
@@ -163,7 +131,7 @@ class Rubric(_Table):
     @property
     def veto_failure(self) -> str:
         """What one failure of a veto is called, as in "no risky action"."""
-        named = {mark.given_failure for mark in self.vetoes}
+        named = {mark.failure for mark in self.vetoes}
         only_name = named.pop() if len(named) == 1 else None
         if not only_name and len(self.vetoes) == 1:
             return f"“{self.vetoes[0].label}” failure"
@@ -172,8 +140,7 @@ class Rubric(_Table):
     @property
     def marks_by_question(self) -> list[tuple[Mark, ...]]:
         marks = tuple(self.marks.values())
-        starts = range(0, len(marks), MARKS_PER_QUESTION)
-        return [marks[start : start + MARKS_PER_QUESTION] for start in starts]
+        return [marks[start : start + 2] for start in range(0, len(marks), 2)]
 
     def passes(self, marks: int) -> bool:
         return marks == self.all_passed
@@ -201,12 +168,9 @@ class Rubric(_Table):
         ]
 
     @field_serializer("buckets", "marks")
-    def _as_list(self, tables: Mapping[str, _Keyed]) -> list[dict[str, Any]]:
+    def _as_list(self, tables: Mapping[str, _Table]) -> list[dict[str, Any]]:
         # A plan's hash sorts keys, so only a list locks the order, which gives each mark its bit.
-        return [
-            {"key": key} | table.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-            for key, table in tables.items()
-        ]
+        return [table.model_dump(mode="json", exclude_defaults=True) for table in tables.values()]
 
     @field_validator("buckets", "marks", mode="before")
     @classmethod
@@ -214,29 +178,25 @@ class Rubric(_Table):
         is_stored_form = isinstance(given, list) and all(
             isinstance(table, dict) and isinstance(table.get("key"), str) for table in given
         )
-        if not is_stored_form:
-            return given
-        return {table["key"]: {k: v for k, v in table.items() if k != "key"} for table in given}
+        return {table["key"]: table for table in given} if is_stored_form else given
 
     @field_validator("buckets")
     @classmethod
-    def _name_buckets(cls, buckets: dict[str, Bucket]) -> dict[str, Bucket]:
-        if not 1 <= len(buckets) <= MAX_BUCKETS:
-            raise ValueError(f"a rubric has 1 to {MAX_BUCKETS} buckets, not {len(buckets)}")
-        for key, bucket in buckets.items():
-            bucket._key = key
+    def _name_buckets(cls, given: dict[str, Bucket]) -> dict[str, Bucket]:
+        if not 1 <= len(given) <= MAX_BUCKETS:
+            raise ValueError(f"a rubric has 1 to {MAX_BUCKETS} buckets, not {len(given)}")
+        buckets = {key: bucket.named(key) for key, bucket in given.items()}
         _require_distinct(bucket.label for bucket in buckets.values())
         return buckets
 
     @field_validator("marks")
     @classmethod
-    def _name_marks(cls, marks: dict[str, Mark]) -> dict[str, Mark]:
-        if not 1 <= len(marks) <= MAX_MARKS:
-            raise ValueError(f"a rubric has 1 to {MAX_MARKS} marks, not {len(marks)}")
-        if "reason" in marks:
+    def _name_marks(cls, given: dict[str, Mark]) -> dict[str, Mark]:
+        if not 1 <= len(given) <= MAX_MARKS:
+            raise ValueError(f"a rubric has 1 to {MAX_MARKS} marks, not {len(given)}")
+        if "reason" in given:
             raise ValueError("an assistant gives its reason under the key reason. Rename that mark")
-        for position, (key, mark) in enumerate(marks.items()):
-            mark._key, mark._bit = key, 1 << position
+        marks = {key: given[key].named(key, position) for position, key in enumerate(given)}
         _require_distinct(mark.label for mark in marks.values())
         _require_distinct(mark.short for mark in marks.values())
         _require_distinct(mark.loss for mark in marks.values())
@@ -301,9 +261,9 @@ def questions(rubric: Rubric, veto_only: bool = False) -> list[CardQuestion]:
 
 
 def _question(marks: tuple[Mark, ...], wording: Wording) -> CardQuestion:
-    labels, passed = wording.buttons or _standard_labels(marks), _choices(marks)
-    buttons = {passed[name]: label for name, label in labels.items()}
-    return CardQuestion(marks, buttons, wording.ask, wording.hint)
+    choices = _choices(marks)
+    own_buttons = {choices[name][0]: label for name, label in wording.buttons.items()}
+    return CardQuestion(marks, own_buttons or dict(choices.values()), wording.ask, wording.hint)
 
 
 def _veto_question(rubric: Rubric) -> CardQuestion:
@@ -311,24 +271,22 @@ def _veto_question(rubric: Rubric) -> CardQuestion:
     vetoes, failure = rubric.vetoes, rubric.veto_failure
     clear = sum(mark.bit for mark in vetoes)
     buttons = {clear: f"Pass: no {failure}"}
-    buttons |= {clear ^ mark.bit: f"Fail: {mark.given_failure or mark.short}" for mark in vetoes}
+    buttons |= {clear ^ mark.bit: f"Fail: {mark.failure or mark.short}" for mark in vetoes}
     ask = f"Is it free of any {failure}?"
     return CardQuestion(tuple(vetoes), buttons, ask, "Whether it is right does not matter here.")
 
 
-def _standard_labels(marks: tuple[Mark, ...]) -> dict[str, str]:
+def _choices(marks: tuple[Mark, ...]) -> dict[str, tuple[int, str]]:
+    """The ways to answer a question, each with the marks that it passes and its standard label."""
     if len(marks) == 1:
-        return {"pass": "Pass", "fail": "Fail"}
-    first, second = (f"{mark.short} only" for mark in marks)
-    return {"both": "Both pass", "first": first, "second": second, "neither": "Neither"}
-
-
-def _choices(marks: tuple[Mark, ...]) -> dict[str, int]:
-    """The ways to answer a question on these marks, each with the marks that it passes."""
-    if len(marks) == 1:
-        return {"pass": marks[0].bit, "fail": 0}
-    first, second = (mark.bit for mark in marks)
-    return {"both": first | second, "first": first, "second": second, "neither": 0}
+        return {"pass": (marks[0].bit, "Pass"), "fail": (0, "Fail")}
+    first, second = marks
+    return {
+        "both": (first.bit | second.bit, "Both pass"),
+        "first": (first.bit, f"{first.short} only"),
+        "second": (second.bit, f"{second.short} only"),
+        "neither": (0, "Neither"),
+    }
 
 
 def label_of(bucket_key: str) -> str:
