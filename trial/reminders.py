@@ -1,7 +1,6 @@
 """Whom to remind of work that waits: each member at most once a day."""
 
 from datetime import datetime, timedelta, tzinfo
-from enum import Enum, auto
 
 from sqlmodel import Session, col, func, select
 
@@ -16,13 +15,11 @@ _DAY = timedelta(days=1)
 _WAKING_HOURS = range(9, 21)
 
 
-class Errand(Enum):
-    SCORING = auto()
-    ANSWERS = auto()  # to bring, for a manual tool
+def due(session: Session, now: datetime, zone: tzinfo) -> dict[int, bool]:
+    """When work turns up for an idle judge, or has waited a day.
 
-
-def due(session: Session, now: datetime, zone: tzinfo) -> dict[int, Errand]:
-    """By member: when work turns up for an idle judge, or has waited a day."""
+    By member, whether that work is to score. If not, it is to bring a manual tool's answers.
+    """
     scoring = trials.in_state(session, TrialState.SCORING)
     calling = trials.in_state(session, *trials.CALLING)
     is_awake = now.astimezone(zone).hour in _WAKING_HOURS
@@ -32,10 +29,9 @@ def due(session: Session, now: datetime, zone: tzinfo) -> dict[int, Errand]:
         # A reminder from the future means that the clock was set back.
         if member.reminded_at and abs(now - member.reminded_at) < _DAY:
             continue
-        if scoring and _should_score(session, member, scoring[0], now, is_awake):
-            found[member.user_id] = Errand.SCORING
-        elif answers_wait:
-            found[member.user_id] = Errand.ANSWERS
+        to_score = bool(scoring) and _should_score(session, member, scoring[0], now, is_awake)
+        if to_score or answers_wait:
+            found[member.user_id] = to_score
     return found
 
 

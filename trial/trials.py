@@ -1,11 +1,12 @@
 """Finding a trial, and what can stop one: a pause, its budget, or abandoning it."""
 
+import json
 import math
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import bindparam
+from sqlalchemy import Text, bindparam, cast
 from sqlmodel import Session, col, delete, func, or_, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -101,10 +102,15 @@ def pauses(session: Session, trial_id: int) -> Sequence[Pause]:
 def served_models(session: Session, trial: Trial) -> dict[str, list[str]]:
     """By tool, every model that its runs named. An agent may use several."""
     named: dict[str, set[str | None]] = {tool["name"]: set() for tool in trial.plan["tools"]}
-    runs = select(Run.tool, Run.served_model, Run.served_models).where(Run.trial_id == trial.id)
-    for tool, main, every in session.exec(runs):
-        named[tool].update([main, *every])
+    # As text, since PostgreSQL cannot compare JSON.
+    served = select(Run.tool, Run.served_model, cast(Run.served_models, Text)).distinct()
+    for tool, main, every in session.exec(served.where(Run.trial_id == trial.id)):
+        named[tool].update([main, *json.loads(every)])
     return {tool: sorted(filter(None, models)) for tool, models in named.items()}
+
+
+def all_models(session: Session, trial: Trial) -> list[str]:
+    return sorted(set().union(*served_models(session, trial).values()))
 
 
 def pause(session: Session, trial_id: int, tool: str, reason: str) -> None:

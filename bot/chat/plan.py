@@ -1,7 +1,7 @@
 """/trial and /rerun: the plan card, from its options to the lock."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 
 from bot import planning
@@ -53,7 +53,7 @@ _RERUN_HELP = (
 
 
 def new_trial(turn: Turn) -> None:
-    _show_new(turn, _read_options(turn, turn.arguments))
+    _show_new(turn, _read_options(turn))
 
 
 def finalists(turn: Turn) -> None:
@@ -61,37 +61,22 @@ def finalists(turn: Turn) -> None:
 
 
 def rerun(turn: Turn) -> None:
-    number, options = None, turn.arguments
-    if options and options[0].removeprefix("#").isdecimal():
-        number, options = turn.number(0), options[1:]
-    source = trials.get(turn.reader, number)
-    _show_new(turn, _read_options(turn, options) | {"same_as": source.id})
+    source = trials.get(turn.reader, turn.pop_number())
+    _show_new(turn, _read_options(turn) | {"same_as": source.id})
 
 
 def adjust(turn: Turn) -> None:
     """Buttons carry the new value and not a step, so a double tap changes it once."""
-    card_id, name, value = turn.number(0), turn.word(1), turn.word(2)
+    card_id, name = turn.number(0), turn.choice(1, ("add", "drop", *_ADJUSTABLE))
     choices = _choices(turn.reader.get(PlanCard, card_id))
+    change: dict[str, object] = {name: turn.word(2)}
     if name in ("add", "drop"):
-        choices = _with_tool_change(turn, choices, name, value)
-    elif name in _ADJUSTABLE:
-        choices = choices.changed(**{name: value})
-    else:
-        raise Refused(STALE)
-    _show_card(turn, planning.propose(turn.services, choices), card_id)
-
-
-def _with_tool_change(turn: Turn, choices: Choices, change: str, tag: str) -> Choices:
-    known = [*choices.tools, *_tools_on_offer(turn, choices)]
-    tool = next((name for name in known if tag_of(name) == tag), None)
-    if tool is None:
-        raise Refused(STALE)
-    others = [name for name in choices.tools if name != tool]
-    if change == "add":
-        return choices.changed(tools=[*others, tool])
-    if not others:
-        raise Refused("A trial needs a tool. Add another one first.")
-    return choices.changed(tools=others)
+        tool = tagged_tool(turn, 2, [*choices.tools, *_tools_on_offer(turn, choices)])
+        others = [each for each in choices.tools if each != tool]
+        if name == "drop" and not others:
+            raise Refused("A trial needs a tool. Add another one first.")
+        change = {"tools": [*others, tool] if name == "add" else others}
+    _show_card(turn, planning.propose(turn.services, choices.changed(**change)), card_id)
 
 
 def lock(turn: Turn) -> None:
@@ -124,11 +109,11 @@ def _choices(card: PlanCard | None) -> Choices:
     return Choices.model_validate(card.choices)
 
 
-def _read_options(turn: Turn, arguments: Sequence[str]) -> dict[str, object]:
+def _read_options(turn: Turn) -> dict[str, object]:
     """Words name tools or switches, and `name=value` sets an option."""
     turn.services.reload()
     given, tools = dict[str, object](), []
-    for argument in filter(None, (word.strip(",") for word in arguments)):
+    for argument in filter(None, (word.strip(",") for word in turn.arguments)):
         word, equals, value = argument.partition("=")
         name = re.sub(r"[-_]of$", "", word.lower())  # the shell calls one --answers-of
         if not equals:
@@ -186,7 +171,7 @@ def _show_card(turn: Turn, proposal: Proposal, card_id: int | None, *notes: str)
     (turn.show if card_id else turn.say)(
         html.bold("The plan"),
         *in_chat.sections(parts),
-        html.lines(*(f"⚠️ {warning}" for warning in (*notes, *warnings))),
+        html.warnings([*notes, *warnings]),
         _ON_REUSE if plan.same_as and not (plan.reuse or plan.is_screening) else None,
         "Once it is locked, nothing in it can change.",
         buttons=[*html.rows(adjusters), [lock]],
@@ -196,6 +181,11 @@ def _show_card(turn: Turn, proposal: Proposal, card_id: int | None, *notes: str)
 def tag_of(tool: str) -> str:
     """What a button carries of a tool, whose name may not fit in its 64 bytes."""
     return hash_of(tool)[:8]
+
+
+def tagged_tool(turn: Turn, index: int, tools: Iterable[str]) -> str:
+    by_tag = {tag_of(tool): tool for tool in tools}
+    return by_tag[turn.choice(index, by_tag)]
 
 
 def locked(trial: Trial, zone: tzinfo, bot_name: str) -> tuple[list[str], Keyboard]:
@@ -213,7 +203,7 @@ def locked(trial: Trial, zone: tzinfo, bot_name: str) -> tuple[list[str], Keyboa
     blocks: list[str] = [
         html.bold(f"🔒 Trial {trial.id} is locked"),
         *in_chat.sections(plan_sections(plan, zone)),
-        html.lines(*(f"⚠️ {note}" for note in (*departures(plan), *safeguards_off(plan)))),
+        html.warnings([*departures(plan), *safeguards_off(plan)]),
         html.lines(html.bold("Plan hash"), html.code(trial.plan_hash)),
         next_step,
     ]
@@ -284,14 +274,14 @@ COMMANDS = {
         "Plan a trial and lock it",
         owner=True,
         example="/trial mytool bar=80",
-        more_help=lambda turn: _HELP,
+        more_help=_HELP,
     ),
     "rerun": Route(
         rerun,
         "Try the same set again",
         owner=True,
         example="/rerun 1 reuse",
-        more_help=lambda turn: _RERUN_HELP,
+        more_help=_RERUN_HELP,
     ),
 }
 BUTTONS = {

@@ -1,11 +1,12 @@
 """A locked trial in the chat: what an owner can do to it, and the news of each step."""
 
 import logging
+from collections import defaultdict
 
 from sqlmodel import Session, select
 
 from bot import planning
-from bot.chat.plan import locked, tag_of
+from bot.chat.plan import locked, tag_of, tagged_tool
 from bot.chat.report import report_messages
 from bot.report.plan import corrected_since
 from bot.report.summary import next_step
@@ -22,7 +23,6 @@ from trial.errors import Refused, Step
 from trial.graders import marks
 from trial.plan import Plan
 from trial.planning import picking
-from trial.reminders import Errand
 from trial.report import Progress, progress, report
 from trial.scoring import queue, stages
 from usher.topics import Topic
@@ -56,10 +56,8 @@ def resume(turn: Turn) -> None:
 
 def ask_to_withdraw(turn: Turn) -> None:
     """The trial's number and the tool's name may each be left out."""
-    has_number = turn.arguments and turn.arguments[0].removeprefix("#").isdecimal()
-    trial = trials.get(turn.reader, turn.number(0) if has_number else None, [TrialState.PAUSED])
-    named = turn.arguments[1:] if has_number else turn.arguments
-    tools = named[:1] or trials.withdrawable(turn.reader, trial)
+    trial = trials.get(turn.reader, turn.pop_number(), [TrialState.PAUSED])
+    tools = turn.arguments[:1] or trials.withdrawable(turn.reader, trial)
     trials.require_withdrawable(turn.reader, trial, tools[0] if tools else "")
     choices = [button(f"Yes, withdraw {t}", "withdraw", trial.id, tag_of(t)) for t in tools]
     turn.say(
@@ -71,7 +69,7 @@ def ask_to_withdraw(turn: Turn) -> None:
 
 def withdraw(turn: Turn) -> None:
     trial = trials.get(turn.session, turn.number(0))
-    tool = next((t.name for t in Plan.of(trial).tools if tag_of(t.name) == turn.word(1)), "")
+    tool = tagged_tool(turn, 1, (tool.name for tool in Plan.of(trial).tools))
     stages.withdraw(turn.session, trial, tool, turn.now)
     turn.show(f"{tool} is withdrawn from trial {trial.id}, which goes on without it.")
     turn.wakes |= {"runs", "news"}
@@ -155,16 +153,33 @@ def announce_states(services: Services, bot_name: str) -> None:
 
 def announce_pauses(services: Services, _: str) -> None:
     with services.database.read() as session:
-        untold = session.exec(_UNTOLD_PAUSES).all()
-    for seen in untold:
-        with services.database.write() as session:
-            held = trials.pauses(session, seen.trial_id)
-            if alike := [pause for pause in held if pause.reason == seen.reason and not pause.told]:
-                trial = trials.get(session, seen.trial_id)
-                for to in outbox.home_and_owners(session, trial, services.settings.owners):
-                    outbox.queue(session, _pause_messages(session, trial, alike, to))
-                for pause in alike:
-                    pause.told = True
+        if session.exec(_UNTOLD_PAUSES).first() is None:
+            return
+    with services.database.write() as session:
+        alike = defaultdict(list)  # tools that paused for the same reason share a message
+        for pause in session.exec(_UNTOLD_PAUSES).all():
+            alike[pause.trial_id, pause.reason].append(pause.tool)
+            pause.told = True
+        for (number, reason), tools in alike.items():
+            _tell_pause(services, session, trials.get(session, number), tools, reason)
+
+
+def _tell_pause(
+    services: Services, session: Session, trial: Trial, tools: list[str], reason: str
+) -> None:
+    found = report(session, trial)
+    on_trial = [tool.name for tool in found.plan.tools]
+    names = words.listing(tool if tool in on_trial else f"The assistant {tool}" for tool in tools)
+    buttons = [button("Resume", "resume", trial.id)]
+    if found.withdrawable:
+        buttons.append(button("Withdraw a tool", "ask_withdraw", trial.id))
+    outbox.tell(
+        session,
+        outbox.home_and_owners(session, trial, services.settings.owners),
+        html.lines(html.bold(f"⏸ Trial {trial.id} is paused"), f"{names}: {reason}"),
+        f"This does not count against the tool. {next_step(found)}",
+        buttons=None if trial.is_over_budget else [buttons],
+    )
 
 
 def _messages(
@@ -188,7 +203,7 @@ def _on_corrections(session: Session, trial: Trial) -> str:
     plan = Plan.of(trial)
     edited = list(picking.corrections(session, trial)) if plan.same_as else []
     to_correct = f"send /abandon {trial.id} and then /rerun {plan.same_as} corrected"
-    return html.lines(*(f"⚠️ {note}" for note in corrected_since(plan, edited, to_correct)))
+    return html.warnings(corrected_since(plan, edited, to_correct))
 
 
 def _on_unmarked(session: Session, trial: Trial) -> str | None:
@@ -224,42 +239,24 @@ def _opened(trial: Trial) -> str:
     return f"Scoring is open for trial {trial.id}."
 
 
-def _pause_messages(
-    session: Session, trial: Trial, alike: list[Pause], to: Topic
-) -> list[Outgoing]:
-    """One message for the tools that paused for the same reason."""
-    on_trial, paused = [tool.name for tool in Plan.of(trial).tools], [p.tool for p in alike]
-    name = words.listing(tool if tool in on_trial else f"The assistant {tool}" for tool in paused)
-    withdrawable = [tool for tool in trials.withdrawable(session, trial) if tool in paused]
-    buttons = [button("Resume", "resume", trial.id)]
-    if withdrawable:
-        buttons.append(button("Withdraw a tool", "ask_withdraw", trial.id))
-    return outbox.messages(
-        to,
-        html.lines(html.bold(f"⏸ Trial {trial.id} is paused"), f"{name}: {alike[0].reason}"),
-        f"This does not count against the tool. {next_step(report(session, trial))}",
-        buttons=None if trial.is_over_budget else [buttons],
-    )
-
-
 def remind(services: Services, _: str) -> None:
     now = services.clock.now()
     with services.database.read() as session:
         due = reminders.due(session, now, services.settings.timezone)
-    for user_id, work in due.items():
+    for user_id, to_score in due.items():
         with services.database.write() as session:
             reminders.note_sent(session, user_id, now)
-            if work is Errand.SCORING:
+            if to_score:
                 invite_to_score(session, user_id, "Answers are waiting for your score.")
             else:
-                outbox.queue(session, outbox.messages(outbox.private(user_id), _BRING_ANSWERS))
+                outbox.tell(session, [outbox.private(user_id)], _BRING_ANSWERS)
 
 
 def invite_to_score(session: Session, user_id: int, text: str) -> None:
     """Decided in the transaction, or it could land under a card that was dealt meanwhile."""
     if not queue.open_card(session, user_id):
         start = html.button("Start scoring", "score")
-        outbox.queue(session, outbox.messages(outbox.private(user_id), text, buttons=[[start]]))
+        outbox.tell(session, [outbox.private(user_id)], text, buttons=[[start]])
 
 
 COMMANDS = {

@@ -44,7 +44,7 @@ def repeat(turn: Turn) -> None:
     turn.say(
         planning.repeat(services, turn.session, number, days, assistant, reuse),
         _WHEN_I_SPEAK if assistant and days else None,
-        html.lines(*(f"⚠️ {warning}" for warning in warnings)),
+        html.warnings(warnings),
     )
 
 
@@ -61,8 +61,8 @@ def _options(arguments: list[str]) -> tuple[str | None, bool]:
     return assistant, reuse
 
 
-def start_due(services: Services) -> None:
-    finish_watches(services)  # or one would be left behind by its successor
+def start_due(services: Services, bot_name: str) -> None:
+    finish_watches(services, bot_name)  # or one would be left behind by its successor
     now = services.clock.now()
     with services.database.read() as session:
         seen = watch.next_due(session, now)
@@ -91,11 +91,10 @@ def _could_not_start(services: Services, session: Session, source: Trial, fault:
         f"The re-run of trial {source.id} could not start. {fault} "
         f"Then send /rerun {source.id}, or wait for its next date."
     )
-    for to in outbox.home_and_owners(session, source, services.settings.owners):
-        outbox.queue(session, outbox.messages(to, text))
+    outbox.tell(session, outbox.home_and_owners(session, source, services.settings.owners), text)
 
 
-def finish_watches(services: Services) -> None:
+def finish_watches(services: Services, _: str) -> None:
     now = services.clock.now()
     with services.database.read() as session:
         if not watch.ready(session, now):
@@ -114,8 +113,8 @@ def _speak_up(services: Services, session: Session, result: GateResult) -> None:
         title = f"🔔 The served model has changed for the set of trial {source.id}."
     blocks = [html.bold(title), *in_chat.sections(gate_sections(result, _CASES_SHOWN))]
     rerun = html.button("Re-run, scored by people", "rerun", source.id)
-    for to in outbox.home_and_owners(session, source, services.settings.owners):
-        outbox.queue(session, outbox.messages(to, *blocks, buttons=[[rerun]]))
+    chats = outbox.home_and_owners(session, source, services.settings.owners)
+    outbox.tell(session, chats, *blocks, buttons=[[rerun]])
 
 
 COMMANDS = {
@@ -124,11 +123,7 @@ COMMANDS = {
         "Re-run a trial on a schedule",
         owner=True,
         example="/repeat 1 30",
-        more_help=lambda turn: _HELP,
+        more_help=_HELP,
     ),
 }
-
-NEWS = [
-    News("news", 1, lambda services, _: finish_watches(services)),
-    News("repeats", 60, lambda services, _: start_due(services)),
-]
+NEWS = [News("news", 1, finish_watches), News("repeats", 60, start_due)]

@@ -1,16 +1,15 @@
 """What a judge or an assistant sees of an answer. Both take their words from here."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from textwrap import indent
 
-from sqlalchemy import Text, cast
-from sqlmodel import Session, select
+from sqlmodel import Session
 
-from db.tables.runs import Answer, Run
+from db.tables.runs import Answer
 from db.tables.trials import Trial, TrialCase
+from trial import trials
 from trial.graders.masking import mask, mask_versions
 from trial.plan import Plan
 from trial.rubric.model import Rubric
@@ -99,7 +98,9 @@ def blind_answer(session: Session, answer_id: int) -> BlindAnswer:
     case = session.get_one(TrialCase, answer.case_id)
     plan = Plan.of(trial)
     planned = [name for tool in plan.tools for name in (tool.name, tool.model) if name]
-    names = [*planned, *_served_models(session, trial)]
+    # The trial lists its served models once scoring opens, and an assistant marks before that.
+    is_listed = trial.opened_at or trial.served_models
+    names = planned + (trial.served_models if is_listed else trials.all_models(session, trial))
     versions = [tool.version for tool in plan.tools if tool.version]
     held = f"{case.input}\n{case.outcome}"
     in_prose = partial(mask, names=names, case=held)
@@ -149,13 +150,3 @@ def _view(
 
 def _step_lines(step: AgentStep) -> tuple[str, str]:
     return step.action.replace("\n", "\n   "), indent(step.result.rstrip(), "   │ ")
-
-
-def _served_models(session: Session, trial: Trial) -> list[str]:
-    """The trial lists them once scoring opens, and an assistant marks before that."""
-    if trial.opened_at or trial.served_models:
-        return trial.served_models
-    # As text, since PostgreSQL cannot compare JSON.
-    served = select(Run.served_model, cast(Run.served_models, Text)).distinct()
-    rows = session.exec(served.where(Run.trial_id == trial.id))
-    return sorted({name for main, every in rows for name in (main, *json.loads(every)) if name})

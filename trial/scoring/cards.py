@@ -22,12 +22,6 @@ class Score(NamedTuple):
     is_second_look: bool = False
 
 
-class Settling(NamedTuple):
-    state: AnswerState
-    marks: int | None
-    wants_judge: bool
-
-
 def majority(first: int, second: int, third: int) -> int:
     """Each mark by itself, so the result may be one that no judge gave."""
     return (first & second) | (first & third) | (second & third)
@@ -51,14 +45,19 @@ def settled_marks(scores: Sequence[Score], judges: int) -> int | None:
     return None
 
 
-def settling(scores: Sequence[Score], judges: int, places_held: int) -> Settling:
-    """`places_held` counts the judges whose first score of this answer is still to come."""
+def settling(
+    scores: Sequence[Score], judges: int, places_held: int
+) -> tuple[AnswerState, int | None, bool]:
+    """An answer's state, its marks, and whether it wants another judge.
+
+    `places_held` counts the judges whose first score of this answer is still to come.
+    """
     marks = settled_marks(scores, judges)
     if marks is not None:
-        return Settling(AnswerState.SETTLED, marks, wants_judge=False)
+        return AnswerState.SETTLED, marks, False
     given = len([score for score in scores if not score.is_second_look])
     state = AnswerState.DISPUTED if given >= judges else AnswerState.OPEN
-    return Settling(state, None, wants_judge=given + places_held < judges_needed(state, judges))
+    return state, None, given + places_held < judges_needed(state, judges)
 
 
 def judges_needed(state: str, judges: int) -> int:

@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
 from datetime import datetime
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any
 
 from sqlalchemy import BigInteger, bindparam, true
 from sqlmodel import Session, col, func, or_, select
@@ -22,15 +23,7 @@ from trial.scoring import cards, stages, waits
 _WINDOW = 100  # answers weighed for one deal, which keeps it quick in a large trial
 _APART = 8  # cards that should lie between two answers to one case
 
-
-class CardCount(NamedTuple):
-    done: int
-    left: int
-
-
-class _Candidate(NamedTuple):
-    answer_id: int
-    case_id: int
+_AnswerAndCase = tuple[int, int]
 
 
 def _has_card(judge: Any, round_: Round, *where: Any) -> Any:
@@ -99,8 +92,10 @@ def deal(session: Session, judge_id: int, now: datetime, rng: random.Random) -> 
     if card := open_card(session, judge_id):
         card.touched_at = now
         return card
-    card = _next_card(_queues(session, judge_id), rng)
-    if card:
+    queues = _queues(session, judge_id)
+    ordinary = (queue.put_back(CardState.RETURNED) or queue.new_card(rng) for queue in queues)
+    skipped = (queue.put_back(CardState.SKIPPED) for queue in queues)
+    if card := next(filter(None, chain(ordinary, skipped)), None):
         cards.clear_taps(card)
         cards.move(session, card, CardState.OPEN, now)
     return card
@@ -141,23 +136,13 @@ def _queues(session: Session, judge_id: int) -> list["JudgeQueue"]:
     return [JudgeQueue(session, trial, judge_id) for trial in scoring]
 
 
-def _next_card(queues: Sequence["JudgeQueue"], rng: random.Random) -> Card | None:
-    for queue in queues:
-        if card := queue.put_back(CardState.RETURNED) or queue.new_card(rng):
-            return card
-    for queue in queues:
-        if card := queue.put_back(CardState.SKIPPED):
-            return card
-    return None
-
-
 class JudgeQueue:
     """One judge's view of one trial's answers."""
 
     def __init__(self, session: Session, trial: Trial, judge_id: int) -> None:
         self._session, self._trial, self._judge_id = session, trial, judge_id
 
-    def tally(self) -> CardCount:
+    def tally(self) -> tuple[int, int]:
         """The judge's finished cards, and those that they could still be given.
 
         Second looks are left out: a total that rose after a tap would show a disagreement.
@@ -168,63 +153,60 @@ class JudgeQueue:
         [wanted] = self._rows(_WANTED_COUNT)
         already_mine = wanted_by_state[CardState.DONE] + wanted_by_state[CardState.OPEN]
         to_take = wanted - already_mine - len(self._barred)
-        return CardCount(cards_by_state[CardState.DONE], cards_by_state[CardState.OPEN] + to_take)
+        return cards_by_state[CardState.DONE], cards_by_state[CardState.OPEN] + to_take
 
     def has_work(self) -> bool:
-        not_rescored = ~_has_card(_JUDGE, Round.SECOND_LOOK, _DONE)
-        return bool(self.tally().left or self._to_reconcile(not_rescored))
+        _, left = self.tally()
+        return bool(left or self._to_reconcile(~_has_card(_JUDGE, Round.SECOND_LOOK, _DONE)))
 
     def put_back(self, state: CardState) -> Card | None:
         return next(iter(self._rows(_PUT_BACK, state=state, barred=self._barred)), None)
 
     def new_card(self, rng: random.Random) -> Card | None:
-        if unseen := self._unseen(rng):
-            return self._card_for(self._choose(unseen, rng), Round.FIRST_LOOK)
-        if disputes := self._to_reconcile(~_has_card(_JUDGE, Round.SECOND_LOOK)):
-            return self._card_for(self._choose(disputes, rng), Round.SECOND_LOOK)
-        return None
+        round_ = Round.FIRST_LOOK
+        if not (answers := self._unseen(rng)):
+            round_ = Round.SECOND_LOOK
+            answers = self._to_reconcile(~_has_card(_JUDGE, Round.SECOND_LOOK))
+        if not answers:
+            return None
+        return Card(
+            token=secrets.token_hex(8),
+            trial_id=self._trial.id,
+            answer_id=self._choose(answers, rng),
+            judge_id=self._judge_id,
+            round=round_,
+            touched_at=self._trial.locked_at,
+        )
 
     @cached_property
     def _barred(self) -> list[int]:
         return _barred_answers(self._session, self._trial, self._judge_id)
 
-    def _unseen(self, rng: random.Random) -> list[_Candidate]:
+    def _unseen(self, rng: random.Random) -> list[_AnswerAndCase]:
         """From a random cut in the shuffled answers. Tie-breaks are among them, and look alike."""
         cut = rng.getrandbits(31)
         rows = self._rows(_UNSEEN_FROM_CUT, cut=cut, barred=self._barred)
         if len(rows) < _WINDOW:
             rows += self._rows(_UNSEEN_BEFORE_CUT, cut=cut, barred=self._barred)
-        return [_Candidate(*row) for row in rows]
+        return rows
 
-    def _to_reconcile(self, condition: Any) -> list[_Candidate]:
+    def _to_reconcile(self, condition: Any) -> list[_AnswerAndCase]:
         """The judge's disputes that no third member can decide, or all if an owner asked."""
         statement = _MY_DISPUTES.where(condition)
         if not self._trial.reconcile:
             for member in team.judges(self._session):
                 statement = statement.where(_has_card(member.user_id, Round.FIRST_LOOK, _DONE))
-        return [_Candidate(*row) for row in self._rows(statement)]
+        return self._rows(statement)
 
-    def _choose(self, candidates: Sequence[_Candidate], rng: random.Random) -> int:
+    def _choose(self, answers: Sequence[_AnswerAndCase], rng: random.Random) -> int:
         oldest_first = reversed(self._rows(_RECENT_CASES))
         recency = {case_id: rank for rank, case_id in enumerate(oldest_first, 1)}
-        answers_left = Counter(candidate.case_id for candidate in candidates)
-
-        def priority(candidate: _Candidate) -> tuple[int, int, float]:
-            # Cases with the most answers left go first, or two of one case could end up last.
-            case_id = candidate.case_id
-            return recency.get(case_id, 0), -answers_left[case_id], rng.random()
-
-        return min(candidates, key=priority).answer_id
-
-    def _card_for(self, answer_id: int, round_: Round) -> Card:
-        return Card(
-            token=secrets.token_hex(8),
-            trial_id=self._trial.id,
-            answer_id=answer_id,
-            judge_id=self._judge_id,
-            round=round_,
-            touched_at=self._trial.locked_at,
+        # Cases with the most answers left go first, or two of one case could end up last.
+        left = Counter(case for _, case in answers)
+        ranked = (
+            (recency.get(case, 0), -left[case], rng.random(), answer) for answer, case in answers
         )
+        return min(ranked)[-1]
 
     def _rows(self, statement: Any, **more: object) -> list[Any]:
         names = {"trial": self._trial.id, "judge": self._judge_id, **more}
@@ -244,35 +226,27 @@ def _barred_answers(session: Session, trial: Trial, judge_id: int) -> list[int]:
         return []
     supplied = select(Run.answer_id).filter_by(trial_id=trial.id, supplied_by=judge_id)
     mine = (col(Answer.id).in_(supplied), col(Answer.wanted))
-    states = dict(session.exec(select(Answer.id, Answer.state).where(*mine)).all())
-
-    suppliers: dict[int, set[int]] = defaultdict(set)
-    runs = select(Answer.id, Run.supplied_by).join(Run).where(*mine, Run.trial_id == trial.id)
-    for answer_id, supplier in session.exec(runs):
-        if supplier is not None:
-            suppliers[answer_id].add(supplier)
-
-    holders: dict[int, set[int]] = defaultdict(set)
-    holding = (
-        col(Card.state).in_([CardState.OPEN, CardState.DONE]),
-        Card.round == Round.FIRST_LOOK,
-    )
-    held = select(Card.answer_id, Card.judge_id).join(Answer).where(*mine, *holding)
-    for answer_id, holder in session.exec(held):
-        holders[answer_id].add(holder)
-
+    states = session.exec(select(Answer.id, Answer.state).where(*mine)).all()
+    suppliers = select(Answer.id, Run.supplied_by).join(Run).where(*mine, Run.trial_id == trial.id)
+    holders = select(Card.answer_id, Card.judge_id).filter_by(round=Round.FIRST_LOOK).join(Answer)
+    holders = holders.where(*mine, col(Card.state).in_([CardState.OPEN, CardState.DONE]))
+    supplied_by, held_by = _by_answer(session, suppliers), _by_answer(session, holders)
     members = {member.user_id for member in team.judges(session)}
+    needed = {answer: cards.judges_needed(state, plan.judges) for answer, state in states}
     return [
-        answer_id
-        for answer_id, state in states.items()
-        if judge_id not in holders[answer_id]
-        and not has_place(
-            suppliers[answer_id],
-            holders[answer_id],
-            members,
-            cards.judges_needed(state, plan.judges),
-        )
+        answer
+        for answer in needed
+        if judge_id not in held_by[answer]
+        and not has_place(supplied_by[answer], held_by[answer], members, needed[answer])
     ]
+
+
+def _by_answer(session: Session, query: Any) -> dict[int, set[int]]:
+    people = defaultdict(set)
+    for answer_id, user_id in session.exec(query):
+        if user_id is not None:
+            people[answer_id].add(user_id)
+    return people
 
 
 def has_supplied(session: Session, trial: Trial, member_id: int) -> bool:

@@ -101,7 +101,7 @@ def _end_calls(session: Session, trial: Trial, now: datetime) -> None:
     if trial.kind != TrialKind.TRIAL:
         trial.state = TrialState.ENDED
         return
-    trial.served_models = sorted(set().union(*trials.served_models(session, trial).values()))
+    trial.served_models = trials.all_models(session, trial)
     trial.state, trial.opened_at = TrialState.SCORING, now
     open_scoring(session, trial, marks.veto_flagged(session, trial))
 
