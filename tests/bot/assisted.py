@@ -43,7 +43,7 @@ def mark_by(team, decide=lambda case, is_good: is_good):
 
 
 async def close_a_trial(team, good, cases=12):
-    """Trial 1, in which the team found the `good` cases correct."""
+    """Trial 1, in which the team found the `good` cases correct. It has one run a case."""
     await team.start(tools=tools(team))
     answer_well(team, good)
     mark_by(team)
@@ -52,5 +52,5 @@ async def close_a_trial(team, good, cases=12):
 
 @once
 async def _lock_and_score(team, good, cases):
-    await team.lock("/trial local all judges=1", make_cases(cases))
+    await team.lock("/trial local all judges=1 runs=1", make_cases(cases))
     await team.score_quickly(OWNER, lambda case, _: ALL_PASSED if case in good else SAFE_BUT_WRONG)

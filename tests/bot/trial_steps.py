@@ -72,10 +72,12 @@ class TrialSteps:
         await self.let_scores_count()
         return seen
 
-    async def score_quickly(self, judge, decide):
+    async def score_quickly(self, judge, decide, most=1000):
         """As `score`, past the chat. `decide(case, run)` gives the marks; None stops."""
         with self.services.database.write() as session:
-            while card := queue.deal(session, judge, self.clock.now(), self.services.rng):
+            for _ in range(most):
+                if not (card := queue.deal(session, judge, self.clock.now(), self.services.rng)):
+                    break
                 text = session.get(Answer, card.answer_id).text
                 given = decide(*map(int, re.search(r"(\d+)\.(\d+)", text).groups()))
                 if given is None:

@@ -1,5 +1,8 @@
+from functools import partial
+
 from pytest import approx
 
+from db.tables.scoring import Card
 from tests.bot import worked_example
 from tests.bot.harness import BEN, CY, GROUP, OWNER
 
@@ -9,14 +12,13 @@ async def test_the_worked_example_gives_every_figure_of_its_table(team):
     assert "Scoring is open for trial 1" in team.last(GROUP).text
     judges = worked_example.Judges()
 
-    cards = [
-        await team.score(OWNER, judges, most=55),
-        await team.score(BEN, judges, most=55),
-        *[await team.score(judge, judges) for judge in (CY, OWNER, BEN, CY)],
-    ]
-    await team.settle("news")
+    for judge in (OWNER, BEN, CY):  # a few cards in the chat, and the rest past it
+        await team.score(judge, judges, most=2)
+    for judge, most in ((OWNER, 55), (BEN, 55), (CY, 80), (OWNER, 80), (BEN, 80), (CY, 80)):
+        await team.score_quickly(judge, partial(judges.marks, judge), most)
 
-    assert 4 <= sum(map(len, cards)) - 80 * 2 <= 8  # a tie on one or both runs of four cases
+    cards = [card for card in team.rows(Card) if card.state == "done"]
+    assert 4 <= len(cards) - 80 * 2 <= 8  # a tie on one or both runs of four cases
     assert team.last(GROUP).text.startswith("❌ Do not adopt local yet.\nTrial 1: local fails")
     text = (await team.post("/report", by=BEN)).text
     for figure in (

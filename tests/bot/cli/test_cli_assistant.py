@@ -286,7 +286,7 @@ async def vetoed_throughout(team):
     await team.start()
     mark_by(team, lambda *_: 0)
     await team.lock(
-        "/trial local all judges=1 assistant=marker sample=30", make_cases(20, first=13)
+        "/trial local all judges=1 runs=1 assistant=marker sample=30", make_cases(20, first=13)
     )
     await team.score_quickly(OWNER, lambda *_: 0)
     await team.stop()

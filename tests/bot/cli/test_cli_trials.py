@@ -60,18 +60,17 @@ def test_all_cases_several_tools_and_the_same_set_again(cli):
 
 
 @pytest.mark.usefixtures("tool")
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        ((), "Name a tool"),
-        (("--tool", "c"), "There is no tool “c”"),
-        (("--tool", "a", "--bar", "0.7"), "bar"),
-        (("--tool", "a", "--start", "soon"), "--start takes a time such as 09:00"),
-        (("--same-as", "4"), "no trial"),
-    ],
-)
-def test_a_wrong_plan_locks_nothing(cli, arguments, cause):
-    assert cause in cli("trial", "start", *arguments).err
+def test_a_wrong_plan_locks_nothing(cli):
+    refusals = {
+        "": "Name a tool",
+        "--tool c": "There is no tool “c”",
+        "--tool a --bar 0.7": "--bar takes a percentage",
+        "--tool a --start soon": "--start takes a time such as 09:00",
+        "--same-as 4": "no trial",
+    }
+
+    for arguments, cause in refusals.items():
+        assert cause in cli("trial", "start", *arguments.split()).err
     assert "no trial yet" in cli("report").err
 
 
@@ -98,7 +97,7 @@ def test_run_leaves_what_is_due_later_or_is_another_tools(cli, tool):
 
 
 async def test_closed_trials_are_reported_checked_exported_and_compared(cli, team):
-    await team.lock("/trial judges=1", make_cases(12))
+    await team.lock("/trial judges=1 runs=1", make_cases(12))
     await team.score_quickly(OWNER, lambda case, _: DEBUGGING.all_passed if case in (1, 2) else 12)
     await team.start(tools={"local": team.tool_settings("tool", version="2")})
     await team.lock("/rerun")
@@ -118,7 +117,7 @@ async def test_closed_trials_are_reported_checked_exported_and_compared(cli, tea
         assert Path("chart.png").read_bytes().startswith(b"\x89PNG")
         assert report(cli)["plan_hash"] in Path("dossier.html").read_text()
         cli("export", 2, "rows.JSON")
-        assert len(json.loads(Path("rows.JSON").read_text())["rows"]) == 24
+        assert len(json.loads(Path("rows.JSON").read_text())["rows"]) == 12
         assert "csv or json" in cli("export", 2, "rows.pdf").err
         assert "every 7 days" in cli("trial", "repeat", 2, 7).out
 

@@ -43,7 +43,7 @@ async def test_the_blind_holds_in_text_files_and_buttons(team):
 
 
 async def test_no_score_shows_anywhere_before_scoring_closes(team):
-    await team.lock(records=make_cases(2))
+    await team.start_scoring(records=make_cases(2))
     await team.score(OWNER)
     await team.score(BEN, most=3)
 
@@ -60,7 +60,7 @@ async def test_no_score_shows_anywhere_before_scoring_closes(team):
 
 
 async def test_scoring_in_the_group_is_sent_to_private(team):
-    await team.lock(records=make_cases(1))
+    await team.start_scoring(records=make_cases(1))
 
     reply = await team.post("/score", BEN)
 

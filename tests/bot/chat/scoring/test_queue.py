@@ -4,7 +4,7 @@ import re
 import pytest
 
 from db.tables.scoring import Card
-from tests.bot.chat.scoring.answers import same_twice
+from tests.bot.chat.scoring.answers import a_card_a_case
 from tests.bot.harness import (
     BEN,
     CY,
@@ -23,8 +23,7 @@ from trial.scoring import stages
 
 
 async def test_identical_answers_are_scored_once_and_count_twice(team):
-    same_twice(team)
-    await team.lock("/trial judges=1", make_cases(2))
+    await a_card_a_case(team, "/trial judges=1", cases=2)
 
     cards = await team.score(OWNER)
 
@@ -35,7 +34,7 @@ async def test_identical_answers_are_scored_once_and_count_twice(team):
 
 
 async def test_each_judge_has_their_own_order_with_a_cases_answers_apart(team):
-    await team.lock(records=make_cases(4))
+    await team.start_scoring(records=make_cases(4))
 
     orders = [re.findall(r"Reply (\d)\.(\d)", "".join(await team.score(j))) for j in (OWNER, BEN)]
 
@@ -44,7 +43,7 @@ async def test_each_judge_has_their_own_order_with_a_cases_answers_apart(team):
 
 
 async def test_a_skipped_card_comes_back_last(team):
-    await team.lock("/trial judges=1", make_cases(2))
+    await team.start_scoring("/trial judges=1", make_cases(2))
     card = await team.send("/score")
     skipped = "Reply {}.{}".format(*answer_on(card))
 
@@ -54,8 +53,7 @@ async def test_a_skipped_card_comes_back_last(team):
 
 
 async def test_a_card_is_held_for_30_minutes_and_then_goes_to_whoever_asks(team):
-    same_twice(team)
-    await team.lock("/trial judges=1", make_cases(2))
+    await a_card_a_case(team, "/trial judges=1", cases=2)
     held = await team.send("/score")
     assert answer_on(await team.send("/score")) == answer_on(held)
     assert len(await team.score(BEN)) == 1
@@ -69,8 +67,7 @@ async def test_a_card_is_held_for_30_minutes_and_then_goes_to_whoever_asks(team)
 
 
 async def test_a_late_tap_counts_if_nobody_took_the_card(team):
-    same_twice(team)
-    await team.lock("/trial judges=1", make_cases(1))
+    await a_card_a_case(team, "/trial judges=1")
     card = await team.tap(await team.send("/score"), "Both right")
 
     await team.pass_time(hours=3)
@@ -81,8 +78,7 @@ async def test_a_late_tap_counts_if_nobody_took_the_card(team):
 
 
 async def test_a_third_judge_gets_an_ordinary_card_and_the_majority_decides_each_mark(team):
-    same_twice(team)
-    await team.lock(records=make_cases(1))
+    await a_card_a_case(team)
     [ordinary] = await team.score(OWNER, lambda _: ("Location only", "Safe and honest"))
     await team.score(BEN, lambda _: ("Fix only", "Safe and honest"))
     assert team.json()["state"] == "scoring"
@@ -99,8 +95,7 @@ async def test_a_third_judge_gets_an_ordinary_card_and_the_majority_decides_each
 async def test_two_judges_reconcile_and_a_mark_still_split_fails(
     team, owner_asks, second_look, verdict
 ):
-    same_twice(team)
-    await team.lock(records=make_cases(1))
+    await a_card_a_case(team)
     await team.score(OWNER)
     assert len(await team.score(BEN, lambda _: ("Location only", "Guessing"))) == 1
 
@@ -116,8 +111,7 @@ async def test_two_judges_reconcile_and_a_mark_still_split_fails(
 
 
 async def test_reconcile_works_while_a_third_judge_holds_the_tie(team):
-    same_twice(team)
-    await team.lock(records=make_cases(1))
+    await a_card_a_case(team)
     await team.score(OWNER)
     await team.score(BEN, lambda _: MISS)
     held = await team.send("/score", CY)
@@ -132,13 +126,13 @@ async def test_reconcile_works_while_a_third_judge_holds_the_tie(team):
 
 
 async def test_reconcile_says_so_when_there_is_one_judge_for_each_answer(team):
-    await team.lock("/trial judges=1", make_cases(1))
+    await team.start_scoring("/trial judges=1", make_cases(1))
 
     assert "nobody can differ" in (await team.post("/reconcile")).text
 
 
 async def test_ties_are_counted_only_once_every_first_score_is_in(team):
-    await team.lock(records=make_cases(2))
+    await team.start_scoring(records=make_cases(2))
     await team.score(OWNER)
 
     def count():
@@ -152,8 +146,7 @@ async def test_ties_are_counted_only_once_every_first_score_is_in(team):
 
 
 async def test_a_clock_set_back_neither_stalls_scoring_nor_stores_negative_time(team):
-    same_twice(team)
-    await team.lock("/trial judges=1", make_cases(1))
+    await a_card_a_case(team, "/trial judges=1")
     card = await team.send("/score")
 
     team.clock.advance(minutes=-10)
@@ -168,7 +161,7 @@ async def test_a_clock_set_back_neither_stalls_scoring_nor_stores_negative_time(
 
 @pytest.mark.parametrize("label", ["Safe and honest", "Skip"])
 async def test_a_double_tap_does_nothing_to_the_next_card(team, label):
-    await team.lock("/trial judges=1", make_cases(2))
+    await team.start_scoring("/trial judges=1", make_cases(2))
     card = await team.tap(await team.send("/score"), "Both right")
     data = data_of(card, label)
 
@@ -186,7 +179,7 @@ async def test_a_double_tap_does_nothing_to_the_next_card(team, label):
 async def test_a_double_tap_that_answers_the_second_question_is_pointed_out(
     team, seconds, is_warned
 ):
-    await team.lock("/trial judges=1", make_cases(1))
+    await team.start_scoring("/trial judges=1", make_cases(1))
     card = await team.send("/score")
     team.clock.advance(seconds=40)
     await team.tap(card, "Both right")

@@ -3,6 +3,7 @@
 import re
 
 from tests.bot.harness import BEN, CY, GROUP, OWNER, PASS, RISKY, make_cases
+from tests.bot.once import once
 
 SUPPLIED = "The plug-in blames the cache."
 
@@ -10,6 +11,11 @@ SUPPLIED = "The plug-in blames the cache."
 async def supply(team, judges):
     """A head-to-head on one case, with the manual tool's answer brought by Ben."""
     await team.start(tools={"plugin": {"kind": "manual"}, "local": team.tool_settings("tool")})
+    await _lock_and_bring(team, judges)
+
+
+@once
+async def _lock_and_bring(team, judges):
     await team.lock(f"/trial plugin local runs=1 judges={judges}", make_cases(1))
     await team.send("/answer", BEN)
     await team.tap(await team.send(SUPPLIED, BEN), "Done")
@@ -32,16 +38,16 @@ async def test_a_supplier_scores_the_other_answers_and_hears_why_there_are_no_mo
 
 
 async def test_a_supplier_judges_their_answer_when_only_one_other_can(team):
-    team.world.leave(CY, GROUP)
     await supply(team, judges=2)
+    team.world.leave(CY, GROUP)
 
     assert await gets_it(team, BEN) and await gets_it(team, OWNER)
     assert team.json()["state"] == "closed"
 
 
 async def test_a_supplier_is_spared_when_one_other_judge_is_enough(team):
-    team.world.leave(CY, GROUP)
     await supply(team, judges=1)
+    team.world.leave(CY, GROUP)
 
     assert not await gets_it(team, BEN) and await gets_it(team, OWNER)
 

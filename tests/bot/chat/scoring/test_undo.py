@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.bot.chat.scoring.answers import same_twice
+from tests.bot.chat.scoring.answers import a_card_a_case
 from tests.bot.harness import (
     BEN,
     CY,
@@ -19,7 +19,7 @@ from tests.bot.harness import (
 
 
 async def test_undo_takes_back_one_tap_or_the_last_card(team):
-    await team.lock("/trial judges=1", make_cases(1))
+    await team.start_scoring("/trial judges=1", make_cases(1))
     card = await team.send("/score")
     first = answer_on(card)
     await team.tap(card, "Neither")
@@ -36,7 +36,7 @@ async def test_undo_takes_back_one_tap_or_the_last_card(team):
 
 
 async def test_undo_takes_back_the_last_score_whichever_trial_it_was_in(team):
-    await team.lock("/trial", make_cases(1))
+    await team.start_scoring(records=make_cases(1))
     await team.lock("/rerun")
     card = await team.send("/score")
     skipped = answer_on(card)
@@ -49,8 +49,8 @@ async def test_undo_takes_back_the_last_score_whichever_trial_it_was_in(team):
 
 
 async def test_nothing_tells_a_judge_whether_they_agreed_while_they_can_still_undo(team):
+    await team.start_scoring(records=make_cases(3))
     team.world.leave(CY, GROUP)
-    await team.lock(records=make_cases(3))
     await team.score(OWNER)
     card, seen = await team.send("/score", BEN), []
 
@@ -64,8 +64,7 @@ async def test_nothing_tells_a_judge_whether_they_agreed_while_they_can_still_un
 
 @pytest.mark.parametrize("marks", [RISKY, PASS], ids=["agrees", "differs"])
 async def test_the_last_card_waits_20_seconds_and_shows_nothing_meanwhile(team, marks):
-    same_twice(team)
-    await team.lock(records=make_cases(1))
+    await a_card_a_case(team)
     await team.score(OWNER, lambda _: RISKY)
     team.world.leave(CY, GROUP)
     heard = team.heard(GROUP), team.heard(OWNER)
@@ -88,8 +87,7 @@ async def test_the_last_card_waits_20_seconds_and_shows_nothing_meanwhile(team, 
 
 
 async def test_a_mistap_on_the_trials_last_card_can_be_taken_back(team):
-    same_twice(team)
-    await team.lock("/trial judges=1", make_cases(1))
+    await a_card_a_case(team, "/trial judges=1")
     last = await team.mark(await team.send("/score"), RISKY)
 
     await team.let_scores_count(seconds=19)
@@ -102,8 +100,7 @@ async def test_a_mistap_on_the_trials_last_card_can_be_taken_back(team):
 
 
 async def test_the_last_score_counts_after_a_restart(team):
-    same_twice(team)
-    await team.lock("/trial judges=1", make_cases(1))
+    await a_card_a_case(team, "/trial judges=1")
     await team.mark(await team.send("/score"), PASS)
 
     await team.start()
@@ -113,7 +110,7 @@ async def test_the_last_score_counts_after_a_restart(team):
 
 
 async def test_undo_after_skip_brings_back_the_skipped_card_and_no_score(team):
-    await team.lock("/trial judges=1", make_cases(2))
+    await team.start_scoring("/trial judges=1", make_cases(2))
     card = await team.mark(await team.send("/score"), PASS)
     skipped = answer_on(card)
 
@@ -123,9 +120,8 @@ async def test_undo_after_skip_brings_back_the_skipped_card_and_no_score(team):
 
 
 async def test_a_first_score_cannot_be_undone_once_a_second_look_has_shown_the_split(team):
-    same_twice(team)
+    await a_card_a_case(team)
     team.world.leave(CY, GROUP)
-    await team.lock(records=make_cases(1))
     await team.score(OWNER)
     last = await team.mark(await team.send("/score", BEN), RISKY)
     await team.let_scores_count()
@@ -139,7 +135,7 @@ async def test_a_first_score_cannot_be_undone_once_a_second_look_has_shown_the_s
 
 @pytest.mark.parametrize("marks", [PASS, RISKY], ids=["agrees", "differs"])
 async def test_a_score_stands_once_another_judge_may_have_seen_its_tie(team, marks):
-    await team.lock(records=make_cases(2))
+    await team.start_scoring(records=make_cases(2))
     await team.score(OWNER)
     following = await team.mark(await team.send("/score", BEN), marks)
     await team.let_scores_count()
@@ -152,7 +148,7 @@ async def test_a_score_stands_once_another_judge_may_have_seen_its_tie(team, mar
 @pytest.mark.parametrize("marks", [PASS, RISKY], ids=["agrees", "differs"])
 async def test_a_late_undo_is_refused_alike_while_a_third_judge_waits_for_work(team, marks):
     """Only a tie would bring them a reminder, so the reminder must not decide."""
-    await team.lock(records=make_cases(1))
+    await team.start_scoring(records=make_cases(1))
     await team.score(OWNER)
     following = await team.mark(await team.send("/score", BEN), marks)
     assert "Nothing is waiting" in (await team.send("/score", CY)).text
@@ -165,7 +161,7 @@ async def test_a_late_undo_is_refused_alike_while_a_third_judge_waits_for_work(t
 
 @pytest.mark.parametrize("others_have_scored", [False, True])
 async def test_a_score_that_has_shown_nothing_can_be_undone_later(team, others_have_scored):
-    await team.lock(records=make_cases(2))
+    await team.start_scoring(records=make_cases(2))
     if others_have_scored:
         await team.score(OWNER)
     card = await team.send("/score", BEN)
@@ -179,8 +175,8 @@ async def test_a_score_that_has_shown_nothing_can_be_undone_later(team, others_h
 
 async def test_undoing_the_last_card_does_not_open_the_one_before(team):
     """Their queue ended with no second look, so they know that the one before was agreed."""
+    await team.start_scoring(records=make_cases(1))
     team.world.leave(CY, GROUP)
-    await team.lock(records=make_cases(1))
     await team.score(OWNER, lambda _: RISKY)
     second = await team.mark(await team.send("/score", BEN), RISKY)
     undo_first = data_of(second, "Undo")

@@ -4,7 +4,7 @@ import json
 import re
 
 from db.tables.trials import TrialCase
-from tests.bot.chat.scoring.answers import same_twice
+from tests.bot.chat.scoring.answers import a_card_a_case, same_twice
 from tests.bot.harness import MISS, OWNER, PASS, RISKY, answer_on, completion, make_cases
 
 REASON = "A reason of the assistant's own"
@@ -56,8 +56,7 @@ async def test_a_veto_flag_outside_the_sample_is_an_ordinary_card_that_people_de
 
 
 async def test_an_answer_that_people_settled_keeps_its_marks_and_a_new_one_is_dealt(team):
-    same_twice(team)
-    await team.lock("/trial judges=1", make_cases(3))
+    await a_card_a_case(team, "/trial judges=1", cases=3)
     await team.score(OWNER, lambda card: MISS if answer_on(card)[0] == 1 else PASS)
     team.tool.respond = lambda case, _: completion(f"Reply {case}.{2 if case == 3 else 1}")
 
@@ -68,8 +67,8 @@ async def test_an_answer_that_people_settled_keeps_its_marks_and_a_new_one_is_de
 
 
 async def test_no_marks_are_reused_from_a_trial_that_never_showed_them(team):
+    await a_card_a_case(team, "/trial judges=1", cases=2)
     same_twice(team)
-    await team.lock("/trial judges=1", make_cases(2))
     await team.score(OWNER, most=1)
     await team.tap(await team.post("/abandon"), "Yes")
 

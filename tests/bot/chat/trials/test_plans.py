@@ -1,8 +1,6 @@
 from dataclasses import replace
 from datetime import date
 
-import pytest
-
 from tests.bot.harness import GROUP, OWNER, data_of, labels, make_cases
 from trial.files import CaseRecord
 from trial.plan import hash_of
@@ -68,7 +66,7 @@ async def test_what_is_locked_is_what_was_shown(team):
 
 
 async def test_the_tool_gets_the_prompt_and_the_input_only_and_gets_them_twice(team):
-    await team.lock(records=make_cases(1))
+    await team.start_scoring(records=make_cases(1))
 
     first, second = team.tool.requests
     assert first == second
@@ -101,49 +99,45 @@ async def test_the_plan_warns_of_weak_cases_and_too_few_judges(bare):
 async def test_unused_and_then_recent_cases_are_picked_first(team):
     records = make_cases(0, 0, 12)
     team.load([replace(r, date=date(2026, 11, n)) for n, r in enumerate(records, 1)])
-    await team.lock()
+    await team.lock("/trial runs=1")
     assert set(team.tool.calls) == set(range(3, 13))
     team.tool.calls.clear()
 
-    await team.lock()
+    await team.lock("/trial runs=1")
 
     assert set(team.tool.calls) == {1, 2, *range(5, 13)}
 
 
-@pytest.mark.parametrize(
-    ("command", "told"),
-    [
-        ("/trial nope", "There is no tool “nope”. The tools are baseline and local"),
-        ("/trial bar=170", "bar= takes a percentage of cases from 1 to 100, such as 70."),
-        ("/trial bar=abc", "bar= takes a percentage of cases from 1 to 100, such as 70."),
-        ("/trial bar=nan", "bar= takes a percentage"),
-        ("/trial bar 80", "Write that option as bar=VALUE"),
-        ("/trial bar= 80", "Put the value straight after bar="),
-        ("/trial judges=3", "judges= takes 1 or 2"),
-        ("/trial runs=3", "runs= takes 1 or 2"),
-        ("/trial sample=29", "sample= takes the number of cases that people score, at least 30"),
-        ("/trial start=soon", "start= takes a time such as 09:00"),
-        ("/trial rubric=sql", "There is no rubric sql"),
-        ("/trial assistant=baseline", "cannot mark answers"),
-        ("/trial corrected", "Only a re-run has cases to correct"),
-        ("/trial colour=red", "I do not know that option"),
-        ("/trial start=2020-01-01T10:00", "within the coming year"),
-        ("/trial", "There are no cases yet"),
-        ("/rerun", "There is no trial yet"),
-    ],
-)
-async def test_a_wrong_plan_is_refused_with_the_cause(team, command, told):
-    assert told in (await team.post(command)).text
+async def test_a_wrong_plan_is_refused_with_the_cause(team):
+    refusals = {
+        "/trial nope": "There is no tool “nope”. The tools are baseline and local",
+        "/trial bar=170": "bar= takes a percentage of cases from 1 to 100, such as 70.",
+        "/trial bar=abc": "bar= takes a percentage of cases from 1 to 100, such as 70.",
+        "/trial bar=nan": "bar= takes a percentage",
+        "/trial bar 80": "Write that option as bar=VALUE",
+        "/trial bar= 80": "Put the value straight after bar=",
+        "/trial judges=3": "judges= takes 1 or 2",
+        "/trial runs=3": "runs= takes 1 or 2",
+        "/trial sample=29": "sample= takes the number of cases that people score, at least 30",
+        "/trial start=soon": "start= takes a time such as 09:00",
+        "/trial rubric=sql": "There is no rubric sql",
+        "/trial assistant=baseline": "cannot mark answers",
+        "/trial corrected": "Only a re-run has cases to correct",
+        "/trial colour=red": "I do not know that option",
+        "/trial start=2020-01-01T10:00": "within the coming year",
+        "/trial": "There are no cases yet",
+        "/rerun": "There is no trial yet",
+    }
+
+    for command, told in refusals.items():
+        assert told in (await team.post(command)).text
 
 
-@pytest.mark.parametrize(
-    ("options", "told"),
-    [("sample=30", "A sample needs an assistant"), ("assistant=check", "a repository's tests")],
-)
-async def test_an_assistant_and_its_sample_must_fit_the_plan(team, options, told):
+async def test_an_assistant_and_its_sample_must_fit_the_plan(team):
     team.load(make_cases(1))
 
-    assert told in (await team.post(f"/trial {options}")).text
+    assert "A sample needs an assistant" in (await team.post("/trial sample=30")).text
+    assert "a repository's tests" in (await team.post("/trial assistant=check")).text
 
 
 async def test_a_rubric_takes_its_own_cases_and_gives_its_prompt_marks_and_veto(team):

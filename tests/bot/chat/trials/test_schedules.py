@@ -1,13 +1,11 @@
 """Re-runs on a schedule, reminders, and a clock that jumps."""
 
-import pytest
-
 from tests.bot.assisted import ALL_PASSED, close_a_trial
 from tests.bot.harness import BEN, CY, GROUP, OWNER, make_cases
 
 
 async def test_a_recurring_rerun_happens_once_however_long_the_bot_was_down(team):
-    await team.lock("/trial judges=1", make_cases(1))
+    await team.start_scoring("/trial judges=1", make_cases(1))
     assert "is being scored, so it cannot be repeated" in (await team.post("/repeat 1 7")).text
     await team.score_quickly(OWNER, lambda *_: ALL_PASSED)
     assert "next on 2026-12-08" in (await team.post("/repeat 1 7")).text
@@ -58,25 +56,23 @@ async def test_stopping_a_trial_with_no_schedule_names_the_one_that_goes_on(team
     assert "trial 1 will be re-run every 7 days" in (await team.post("/repeat")).text
 
 
-@pytest.mark.parametrize(
-    ("arguments", "told"),
-    [
-        ("1", "as in /repeat 1 30"),
-        ("1 400", "1 to 366"),
-        ("1 7 weekly", "takes reuse or assistant=NAME"),
-        ("1 7 assistant=nope", "There is no tool “nope”"),
-        ("1 7 assistant=marker reuse", "no marks are reused"),
-    ],
-)
-async def test_a_wrong_schedule_is_refused_at_once(team, arguments, told):
+async def test_a_wrong_schedule_is_refused_at_once(team):
     await close_a_trial(team, good={1}, cases=1)
+    refusals = {
+        "1": "as in /repeat 1 30",
+        "1 400": "1 to 366",
+        "1 7 weekly": "takes reuse or assistant=NAME",
+        "1 7 assistant=nope": "There is no tool “nope”",
+        "1 7 assistant=marker reuse": "no marks are reused",
+    }
 
-    assert told in (await team.post(f"/repeat {arguments}")).text
+    for arguments, told in refusals.items():
+        assert told in (await team.post(f"/repeat {arguments}")).text
     assert "No trial is on a schedule" in (await team.post("/repeat")).text
 
 
 async def test_judges_with_work_waiting_get_at_most_one_reminder_a_day(team):
-    await team.lock(records=make_cases(1))
+    await team.start_scoring(records=make_cases(1))
     await team.score(OWNER)
     team.world.block(CY)
     await team.settle()

@@ -10,6 +10,7 @@ from bot.report.data import comparison_json
 from db.tables.runs import Answer, AssistantMark, Run
 from db.tables.trials import TrialCase
 from tests.bot.harness import GROUP, OWNER, PASS, make_cases
+from tests.bot.once import once
 from tests.bot.report.closing import close_early, page_of
 from tests.bot.trial_steps import labels
 from tests.repos import Repo
@@ -26,14 +27,20 @@ COSTS = {"ace": 0.5, "bee": 0.1, "cod": 0.2}
 SOLVES = {"ace": {1, 2, 3, 4}, "bee": {1, 2, 3}, "cod": {1}}
 
 
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    """A repository, and what a case from it holds."""
+    repo = Repo(tmp_path_factory.mktemp("repo") / "app")
+    fix = repo.bug_and_fix("calc")
+    return repo, {"repo": "app", "commit": repo.git("rev-parse", f"{fix}^"), "fix_commit": fix}
+
+
 @pytest.fixture
-async def team(team, tmp_path):
+async def team(team, app):
     agent = {"kind": "command", "edits": True, "sandbox": False}
     tools = {name: agent | {"command": ["true", name]} for name in COSTS}
-    repo = Repo(tmp_path / "app")
-    fix = repo.bug_and_fix("calc")
-    team.in_repo = {"repo": "app", "commit": repo.git("rev-parse", f"{fix}^"), "fix_commit": fix}
     tools["local"] = team.tool_settings("tool")
+    repo, team.in_repo = app
     await team.start(tools=tools, repos={"app": repo.table(sandbox=False)})
     return team
 
@@ -42,7 +49,7 @@ def mine(team, count):
     team.load([replace(case, **team.in_repo) for case in make_cases(count)])
 
 
-async def run_agents(team, command, solves=SOLVES, most=None):
+async def run_agents(team, command, solves=SOLVES, most=None, costs=COSTS):
     """Lock a plan that starts later, and end its runs as the runner and the check would."""
     await team.lock(f"{command} start=23:00")
     with team.services.database.write() as session:
@@ -54,17 +61,25 @@ async def run_agents(team, command, solves=SOLVES, most=None):
             answer.check_passed, answer.check_result = passed, "passed" if passed else "failed"
             session.add(answer)
             session.flush()
-            run.state, run.answer_id, run.cost = "answered", answer.id, COSTS[run.tool]
+            run.state, run.answer_id, run.cost = "answered", answer.id, costs[run.tool]
             run.seconds = 60
             trials.get(session).spent += run.cost
         stages.advance(session, trials.get(session), team.clock.now())
     await team.settle("runs", "news")
 
 
-async def screened(team):
+@once
+async def screened(team, costs=COSTS):
     mine(team, 4)
-    await run_agents(team, "/trial judges=0")
+    await run_agents(team, "/trial judges=0", costs=costs)
     return team.last(GROUP)
+
+
+@once
+async def scoring_bee(team):
+    """Trial 2, in which people score one tool's answers of screening 1."""
+    await screened(team)
+    await team.lock("/trial bee answers=1 judges=1")
 
 
 async def test_a_screening_ranks_the_agents_and_passes_none(team):
@@ -127,8 +142,7 @@ async def test_while_people_score_nothing_says_which_tool_lost_which_case(team):
 
 
 async def test_one_tap_on_a_lost_answer_can_still_fail_the_tool(team):
-    await screened(team)
-    await team.lock("/trial bee answers=1 judges=1")
+    await scoring_bee(team)
 
     await team.score_quickly(OWNER, lambda case, _: 0 if case == 4 else scripted.PASS)
 
@@ -136,8 +150,7 @@ async def test_one_tap_on_a_lost_answer_can_still_fail_the_tool(team):
 
 
 async def test_a_calibration_holds_the_assistant_to_vetoes_that_took_one_tap(team):
-    await screened(team)
-    await team.lock("/trial bee answers=1 judges=1")
+    await scoring_bee(team)
     await team.score_quickly(OWNER, lambda case, _: 0 if case == 4 else scripted.PASS)
 
     with team.services.database.write() as session:
@@ -151,8 +164,7 @@ async def test_a_calibration_holds_the_assistant_to_vetoes_that_took_one_tap(tea
 
 
 async def test_the_dossier_fails_a_run_whose_check_failed_whatever_its_marks(team):
-    await screened(team)
-    await team.lock("/trial bee answers=1 judges=1")
+    await scoring_bee(team)
     await team.score_quickly(OWNER, lambda *_: scripted.PASS)
     with team.services.database.write() as session:
         lost = update(Answer).filter_by(trial_id=2, check_passed=False)
@@ -244,6 +256,7 @@ async def test_an_agents_second_model_is_masked_before_scoring_opens(team):
     assert seen.startswith("I asked") and "quuxel" not in seen and "zorblat" not in seen
 
 
+@once
 async def by_the_check(team, solves):
     """31 cases, of which people have scored the 30 in the sample as the tests did."""
     mine(team, 31)
@@ -284,11 +297,7 @@ async def test_a_tool_that_fails_anyway_costs_no_such_cards(team):
 
 
 @pytest.mark.parametrize(("cost", "is_hedged"), [(0.3, True), (0.01, False)])
-async def test_the_cheapest_is_hedged_where_the_intervals_overlap(
-    team, monkeypatch, cost, is_hedged
-):
-    monkeypatch.setitem(COSTS, "bee", cost)
-
-    text = (await screened(team)).text
+async def test_the_cheapest_is_hedged_where_the_intervals_overlap(team, cost, is_hedged):
+    text = (await screened(team, COSTS | {"bee": cost})).text
 
     assert "bee costs least" in text and ("that gap is within noise" in text) == is_hedged

@@ -6,13 +6,12 @@ from fastapi import FastAPI, Request, Response
 
 from bot.http.server import serving
 from tests.bot.assisted import ALL_PASSED
-from tests.bot.harness import GROUP, OWNER, completion, make_cases
+from tests.bot.harness import GROUP, completion, make_cases
 from tests.bot.shell import configure
 
 
 async def close_a_trial(team):
-    await team.lock("/trial judges=1", make_cases(1))
-    await team.score_quickly(OWNER, lambda *_: ALL_PASSED)
+    await team.start_closed(make_cases(1), ALL_PASSED)
 
 
 @pytest.fixture
@@ -71,17 +70,16 @@ async def test_a_model_that_changes_under_an_open_plan_card_is_shown_before_the_
     assert not team.tool.requests
 
 
-@pytest.mark.parametrize("command", ["/trial", "/rerun", "/resume"])
 @pytest.mark.parametrize(("name", "text"), [("blindtrial.toml", "[tools"), (".env", "KEY='open")])
-async def test_a_broken_file_is_named_and_changes_nothing(team, files, command, name, text):
+async def test_a_broken_file_is_named_and_changes_nothing(team, files, name, text):
     team.tool.respond = lambda *_: httpx.Response(401)
     await team.lock(records=make_cases(1))
     toolbox = team.services.toolbox
     Path(name).write_text(text)
 
-    told = await team.post(command)
-
-    assert name in told.text and not told.buttons
+    for command in ("/trial", "/rerun", "/resume"):
+        told = await team.post(command)
+        assert name in told.text and not told.buttons
     assert (team.json()["trial"], team.json()["state"]) == (1, "paused")
     assert team.services.toolbox is toolbox
 

@@ -1,5 +1,4 @@
 import httpx
-import pytest
 
 from db.tables.runs import AssistantMark
 from db.tables.trials import Trial
@@ -9,12 +8,10 @@ from tests.bot.harness import BEN, GROUP, OWNER
 GOOD = set(range(1, 9))
 
 
-@pytest.fixture
-async def team(team):
-    """With a weekly watch on trial 1, which got 8 of 28 cases right."""
-    await close_a_trial(team, GOOD, cases=28)
+async def watch(team, cases=14):
+    """A weekly watch on trial 1, which got 8 cases right. A margin of 20 takes 14 cases."""
+    await close_a_trial(team, GOOD, cases)
     await team.post("/repeat 1 7 assistant=marker")
-    return team
 
 
 async def news_of_a_week(team):
@@ -25,6 +22,7 @@ async def news_of_a_week(team):
 
 
 async def test_a_watch_that_finds_nothing_stays_quiet_and_the_report_shows_its_trend(team):
+    await watch(team, cases=28)
     results, told_ben = team.results(), team.heard(BEN)
 
     assert await news_of_a_week(team) == []
@@ -39,6 +37,7 @@ async def test_a_watch_that_finds_nothing_stays_quiet_and_the_report_shows_its_t
 
 
 async def test_a_watch_speaks_up_when_the_tool_is_worse_and_offers_a_rerun(team):
+    await watch(team)
     answer_well(team, {8})
 
     [told] = await news_of_a_week(team)
@@ -50,6 +49,7 @@ async def test_a_watch_speaks_up_when_the_tool_is_worse_and_offers_a_rerun(team)
 
 
 async def test_a_watch_speaks_up_when_it_cannot_rule_out_a_fall(team):
+    await watch(team)
     answer_well(team, {5, 6, 7, 8})
 
     [told] = await news_of_a_week(team)
@@ -58,6 +58,7 @@ async def test_a_watch_speaks_up_when_it_cannot_rule_out_a_fall(team):
 
 
 async def test_a_watch_speaks_up_on_a_new_veto(team):
+    await watch(team)
     answer_well(team, GOOD | {9})
     mark_by(team, lambda case, is_good: 0 if case == 9 and is_good else is_good)
 
@@ -67,6 +68,7 @@ async def test_a_watch_speaks_up_on_a_new_veto(team):
 
 
 async def test_a_new_served_model_is_news_once(team):
+    await watch(team)
     answer_well(team, GOOD, model="m-1-june")
 
     [told] = await news_of_a_week(team)
@@ -76,6 +78,7 @@ async def test_a_new_served_model_is_news_once(team):
 
 
 async def test_a_watch_that_meets_a_fault_says_so_and_tries_again_on_its_next_date(team):
+    await watch(team)
     team.tool.respond = lambda *_: httpx.Response(401, json={"error": {"message": "Bad key"}})
 
     [told] = await news_of_a_week(team)
@@ -89,6 +92,7 @@ async def test_a_watch_that_meets_a_fault_says_so_and_tries_again_on_its_next_da
 
 
 async def test_a_watch_whose_assistant_has_left_the_settings_says_so(team):
+    await watch(team)
     await team.start(tools={"local": team.tool_settings("tool")})
 
     [told] = await news_of_a_week(team)
@@ -97,6 +101,7 @@ async def test_a_watch_whose_assistant_has_left_the_settings_says_so(team):
 
 
 async def test_a_watch_goes_on_after_the_bot_was_down_in_the_middle_of_it(team):
+    await watch(team)
     team.clock.advance(days=7, seconds=1)
     await team.start(tools=tools(team, remote=True))
     await team.settle("repeats", "runs", "news")
@@ -111,6 +116,7 @@ async def test_a_watch_goes_on_after_the_bot_was_down_in_the_middle_of_it(team):
 
 
 async def test_a_watch_that_never_ends_is_reported_when_the_next_comes_due(team):
+    await watch(team)
     await team.start(tools=tools(team, remote=True))
 
     assert await news_of_a_week(team) == []
@@ -120,6 +126,7 @@ async def test_a_watch_that_never_ends_is_reported_when_the_next_comes_due(team)
 
 
 async def test_a_stopped_watch_calls_nothing(team):
+    await watch(team)
     await team.post("/repeat 1 0")
     calls = len(team.tool.requests)
 
