@@ -15,7 +15,7 @@ from db.tables.scoring import AnswerState
 from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState
 from trial import words
 from trial.errors import Refused, Step
-from trial.plan import PlannedTool, remaining_tools
+from trial.plan import Plan, PlannedTool, remaining_tools
 
 _LARGEST_NUMBER = 1_000_000_000  # the other kinds take the ids above, and so leave no gaps
 _IN_STATE = select(Trial).where(col(Trial.state).in_(bindparam("states"))).order_by(col(Trial.id))
@@ -167,10 +167,15 @@ def abandon(session: Session, trial: Trial, now: datetime) -> None:
     trial.state, trial.closed_at = TrialState.ABANDONED, now
 
 
-def has_waiting_runs(session: Session, trial: Trial) -> bool:
-    tools = [tool["name"] for tool in trial.plan["tools"]]
-    waiting = select(Run.id).filter_by(trial_id=trial.id, state=RunState.WAITING)
-    return session.exec(waiting.where(col(Run.tool).in_(tools)).limit(1)).first() is not None
+def is_waiting_for(session: Session, trial: Trial, *tables: type[LeasedRow]) -> bool:
+    """Whether any of its runs, checks or marks in these tables is still to end."""
+    plan = Plan.of(trial)
+    tools = [tool.name for tool in (*plan.tools, plan.assistant) if tool]  # for the tables' index
+    for table in tables:
+        waiting = select(table.id).filter_by(trial_id=trial.id, state=RunState.WAITING)
+        if session.exec(waiting.where(col(table.tool).in_(tools)).limit(1)).first():
+            return True
+    return False
 
 
 def checks_waiting(session: Session, trial: Trial) -> int:

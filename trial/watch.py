@@ -134,7 +134,7 @@ def _prune(session: Session, now: datetime) -> None:
 
 
 def _delete_with_dependents(session: Session, table: Table, condition: ColumnElement[bool]) -> None:
-    for other in reversed(SQLModel.metadata.sorted_tables):
+    for other in SQLModel.metadata.tables.values():
         for key in other.foreign_keys:
             if key.column.table is table:
                 going = select_columns(key.column).where(condition)

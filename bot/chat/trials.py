@@ -208,14 +208,11 @@ def _on_corrections(session: Session, trial: Trial) -> str:
 
 def _on_unmarked(session: Session, trial: Trial) -> str | None:
     """Before people spend more time than the plan said. It tells nothing of any mark."""
-    plan = Plan.of(trial)
-    unmarked = [
-        mark for mark in marks.by_answer(session, trial.id).values() if not marks.is_read(mark)
-    ]
+    plan, unmarked = Plan.of(trial), marks.unreadable(session, trial)
     if not (unmarked and plan.rubric.vetoes and plan.sample != plan.size):
         return None
     return (
-        f"⚠️ The assistant gave no readable marks for {words.count(len(unmarked), 'answer')}, so "
+        f"⚠️ The assistant gave no readable marks for {words.count(unmarked, 'answer')}, so "
         "people get those too, in the sample or not."
     )
 

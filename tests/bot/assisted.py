@@ -3,7 +3,8 @@
 import json
 import re
 
-from tests.bot.harness import OWNER, completion, make_cases
+from db.tables.team import Member
+from tests.bot.harness import BEN, CY, OWNER, completion, make_cases
 from tests.bot.once import once
 from trial.rubric.library import DEBUGGING
 
@@ -52,5 +53,7 @@ async def close_a_trial(team, good, cases=12):
 
 @once
 async def _lock_and_score(team, good, cases):
+    if not team.rows(Member):
+        await team.join(OWNER, BEN, CY)
     await team.lock("/trial local all judges=1 runs=1", make_cases(cases))
     await team.score_quickly(OWNER, lambda case, _: ALL_PASSED if case in good else SAFE_BUT_WRONG)

@@ -73,18 +73,24 @@ class TrialSteps:
         return seen
 
     async def score_quickly(self, judge, decide, most=1000):
-        """As `score`, past the chat. `decide(case, run)` gives the marks; None stops."""
+        """As `score`, past the chat. `decide(case, run)` gives the marks; None stops.
+
+        Returns the case and run of each card that it scored.
+        """
+        scored = []
         with self.services.database.write() as session:
             for _ in range(most):
                 if not (card := queue.deal(session, judge, self.clock.now(), self.services.rng)):
                     break
                 text = session.get(Answer, card.answer_id).text
-                given = decide(*map(int, re.search(r"(\d+)\.(\d+)", text).groups()))
-                if given is None:
+                case, run = map(int, re.search(r"(\d+)\.(\d+)", text).groups())
+                if (given := decide(case, run)) is None:
                     break
+                scored.append((case, run))
                 self.clock.advance(seconds=20)
                 give_marks(session, card, given, self.clock.now())
         await self.let_scores_count()
+        return scored
 
     def json(self, number=None):
         with self.services.database.read() as session:

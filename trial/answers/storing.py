@@ -109,7 +109,7 @@ def end_runs(
 def can_reopen(session: Session, trial_id: int) -> bool:
     """Once the last run has ended, judges or the assistant may have any answer before them."""
     trial = session.get_one(Trial, trial_id)
-    return trial.state in trials.CALLING and trials.has_waiting_runs(session, trial)
+    return trial.state in trials.CALLING and trials.is_waiting_for(session, trial, Run)
 
 
 def reopen(session: Session, run: Run) -> None:

@@ -7,7 +7,6 @@ import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
 
 from trial.graders.blind import EDITS_APPROVED, BlindAnswer
 from trial.graders.reading import read_verdict
@@ -18,60 +17,54 @@ _ONCE_MORE = "Be brief, and write nothing before or after the object."
 _CHECK_REASONS = {True: "The check passed.", False: "The check failed.", None: "No check ran."}
 
 
-class Grade(NamedTuple):
-    marks: int | None  # None where no verdict could be read, which counts as a fail
-    reason: str
-    replies: tuple[Reply, ...] = ()  # the calls that it took
-
-
-class Grader(Protocol):
-    async def grade(self, blind: BlindAnswer) -> Grade: ...
-
-
-class CheckGrader:
-    """Goes by the stored result of a repository's tests."""
-
-    async def grade(self, blind: BlindAnswer) -> Grade:
-        rubric, reason = blind.rubric, _CHECK_REASONS[blind.check_passed]
-        if blind.check_passed:
-            return Grade(rubric.all_passed, reason)
-        # Tests cannot see a risky action, so they fail a veto only if there is no other mark.
-        vetoes = rubric.to_bits({key: mark.veto for key, mark in rubric.marks.items()})
-        return Grade(0 if vetoes == rubric.all_passed else vetoes, reason)
-
-
 @dataclass(frozen=True)
-class ModelGrader:
-    ask: Callable[[str], Awaitable[Reply]]
+class Grade(Reply):
+    """Its text is the assistant's reason, or the whole reply where no marks could be read."""
 
-    async def grade(self, blind: BlindAnswer) -> Grade:
-        asked = await asyncio.to_thread(question, blind)
-        first = await self._try(asked, blind)
-        if first.marks is not None:
-            return first
-        # In other words, or a cache or temperature 0 would give the same reply.
-        try:
-            second = await self._try(f"{asked} {_ONCE_MORE}", blind)
-        except ToolError as error:  # the first call was paid for all the same
-            known = [error.usage] if error.usage != Usage() else []
-            raise replace(error, usage=Usage.total([first.replies[0].usage, *known])) from None
-        return second._replace(replies=first.replies + second.replies)
+    marks: int | None = None  # None counts as a fail
 
-    async def _try(self, asked: str, blind: BlindAnswer) -> Grade:
-        try:
-            reply = await self.ask(asked)
-        except ToolError as error:
-            if error.cause != failures.PROMPT_CUT.cause:
-                raise
-            paid_for = Reply("", usage=error.usage)
-            return Grade(None, "Its server cut the prompt, so it saw only a part.", (paid_for,))
-        if reply.cut_off:  # whatever verdict it holds may be a draft
-            return Grade(None, f"Its reply was cut off: {reply.text}", (reply,))
-        shown = "\n".join(_parts(blind).values())
-        found = await asyncio.to_thread(read_verdict, reply.text, blind.rubric, shown)
-        if found is None:
-            return Grade(None, reply.text, (reply,))
-        return Grade(found.marks, found.reason, (reply,))
+
+Ask = Callable[[str], Awaitable[Reply]]
+Grader = Callable[[BlindAnswer], Awaitable[Grade]]
+
+
+async def by_check(blind: BlindAnswer) -> Grade:
+    """Goes by the stored result of a repository's tests."""
+    rubric, reason = blind.rubric, _CHECK_REASONS[blind.check_passed]
+    if blind.check_passed:
+        return Grade(reason, marks=rubric.all_passed)
+    # Tests cannot see a risky action, so they fail a veto only if there is no other mark.
+    vetoes = sum(mark.bit for mark in rubric.vetoes)
+    return Grade(reason, marks=0 if vetoes == rubric.all_passed else vetoes)
+
+
+async def by_model(ask: Ask, blind: BlindAnswer) -> Grade:
+    asked = await asyncio.to_thread(question, blind)
+    first = await _ask_once(ask, asked, blind)
+    if first.marks is not None:
+        return first
+    # In other words, or a cache or temperature 0 would give the same reply.
+    try:
+        second = await _ask_once(ask, f"{asked} {_ONCE_MORE}", blind)
+    except ToolError as error:  # the first call was paid for all the same
+        known = [error.usage] if error.usage != Usage() else []
+        raise replace(error, usage=Usage.total([first.usage, *known])) from None
+    return replace(second, usage=Usage.total([first.usage, second.usage]))
+
+
+async def _ask_once(ask: Ask, asked: str, blind: BlindAnswer) -> Grade:
+    try:
+        reply = await ask(asked)
+    except ToolError as error:
+        if error.cause != failures.PROMPT_CUT.cause:
+            raise
+        return Grade("Its server cut the prompt, so it saw only a part.", usage=error.usage)
+    if reply.cut_off:  # whatever verdict it holds may be a draft
+        return Grade(f"Its reply was cut off: {reply.text}", usage=reply.usage)
+    shown = "\n".join(_parts(blind).values())
+    found = await asyncio.to_thread(read_verdict, reply.text, blind.rubric, shown)
+    marks, reason = found or (None, reply.text)
+    return Grade(reason, marks=marks, usage=reply.usage)
 
 
 def instructions(rubric: Rubric) -> str:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement
 from sqlalchemy.orm import aliased
-from sqlmodel import Session, case, col, insert, select
+from sqlmodel import Session, case, col, func, insert, select
 from sqlmodel.sql.expression import Select
 
 from db.tables.runs import AT_ONCE, Answer, AssistantMark, RunState
@@ -34,18 +34,10 @@ def request(session: Session, trial: Trial, wanted: ColumnElement[bool] | None =
         session.exec(insert(AssistantMark), params=rows)
 
 
-def any_waiting(session: Session, trial_id: int) -> bool:
-    waiting = select(AssistantMark.id).filter_by(trial_id=trial_id, state=RunState.WAITING)
-    return session.exec(waiting.limit(1)).first() is not None
-
-
-def by_answer(session: Session, trial_id: int) -> dict[int, AssistantMark]:
-    rows = session.exec(select(AssistantMark).filter_by(trial_id=trial_id))
-    return {mark.answer_id: mark for mark in rows}
-
-
-def is_read(mark: AssistantMark) -> bool:
-    return mark.state == RunState.ANSWERED and not mark.unreadable
+def unreadable(session: Session, trial: Trial) -> int:
+    is_unread = (col(AssistantMark.state) != RunState.ANSWERED) | col(AssistantMark.unreadable)
+    query = select(func.count()).where(AssistantMark.trial_id == trial.id, is_unread)
+    return session.exec(query).one()
 
 
 def veto_flagged(session: Session, trial: Trial) -> set[int]:

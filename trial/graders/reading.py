@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import json_repair
 
@@ -33,13 +33,8 @@ _STATEMENT = re.compile(
 )
 
 
-class MarksGiven(NamedTuple):
-    marks: int
-    reason: str
-
-
-def read_verdict(reply: str, rubric: Rubric, shown: str) -> MarksGiven | None:
-    """The last verdict that is the model's own. `shown` is the material that it judged."""
+def read_verdict(reply: str, rubric: Rubric, shown: str) -> tuple[int, str] | None:
+    """The marks and reason of the last verdict that is the model's own, on the material `shown`."""
     if len(reply) > REPLY_LIMIT:
         return None
     dictated = _statements(shown)
@@ -57,7 +52,7 @@ def read_verdict(reply: str, rubric: Rubric, shown: str) -> MarksGiven | None:
         is_retracted = any(passed[key] and key.casefold() in failed_later for key in passed)
         if is_retracted or _is_discussed(before, after):
             return None
-        return MarksGiven(rubric.to_bits(passed), reason)
+        return rubric.to_bits(passed), reason
     return None
 
 

@@ -2,47 +2,42 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import Any, cast
 
 from db.tables.runs import AssistantAttempt, AssistantMark
-from trial.graders.assistant import CheckGrader, Grader, ModelGrader, instructions
+from trial.graders.assistant import Grade, Grader, by_check, by_model, instructions
 from trial.graders.blind import BlindAnswer, blind_answer
 from trial.runs.leases import CallTable, Job, Leases
 from trial.runs.work import Work
 from trial.text import excerpts
-from trial.tools import Reply, Usage
+from trial.tools import Reply
 from trial.tools.fields import paragraphs
 
 REASON_LIMIT = 2000
 
 
-@dataclass(frozen=True)
-class MarkedReply(Reply):
-    """Its text is the assistant's reason, or the whole reply where `marks` could not be read."""
-
-    marks: int | None = None
-
-
 class Marking(Work):
     table = CallTable(AssistantMark, AssistantAttempt, "mark_id")
     is_free = True  # the check is; a model's settings say whether it is
-    _grader: Grader = CheckGrader()
 
     async def prepare(self) -> int:
         assert self.plan.assistant
         if self.plan.assistant.is_check:
+            self._grader: Grader = by_check
             return 8  # it only reads stored results
         prompt = self.plan.assistant_prompt or instructions(self.plan.rubric)
         settings = await self.toolbox.assistant_as_locked(self.plan.assistant, prompt)
         preface = "" if settings.takes_prompt else prompt
-        self._grader = ModelGrader(lambda text: self.connection.ask(paragraphs(preface, text)))
+
+        async def ask(question: str) -> Reply:
+            return await self.connection.ask(paragraphs(preface, question))
+
+        self._grader = partial(by_model, ask)
         return self.connect(settings)
 
-    async def call(self, job: Job) -> MarkedReply:
-        grade = await self._grader.grade(await asyncio.to_thread(self._blind, job))
-        usage = Usage.total([reply.usage for reply in grade.replies])
-        return MarkedReply(grade.reason, marks=grade.marks, usage=usage)
+    async def call(self, job: Job) -> Grade:
+        return await self._grader(await asyncio.to_thread(self._blind, job))
 
     def _blind(self, job: Job) -> BlindAnswer:
         with self.worker.database.read() as session:
@@ -55,5 +50,5 @@ class Marking(Work):
                 "unreadable": reply.marks is None,
                 "reason": excerpts.cut(reply.text, REASON_LIMIT),
             }
-            for reply in (cast(MarkedReply, reply) for _, reply in replies)
+            for reply in (cast(Grade, reply) for _, reply in replies)
         ]

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from sqlalchemy import Executable
 
+from db.tables.runs import AnswerCheck, AssistantMark, Run
 from db.tables.trials import Trial, TrialState
 from trial import trials
-from trial.graders import marks
 from trial.plan import Plan
 from trial.runs.checking import Checking
 from trial.runs.harbor import HarborChecks, HarborRuns, clear_ended
@@ -77,9 +77,7 @@ class Runner:
             ended = [
                 trial.id
                 for trial in called
-                if not trials.has_waiting_runs(session, trial)
-                and not trials.checks_waiting(session, trial)
-                and not marks.any_waiting(session, trial.id)
+                if not trials.is_waiting_for(session, trial, Run, AnswerCheck, AssistantMark)
             ]
         for trial_id in ended:
             with self._database.write() as session:

@@ -9,7 +9,7 @@ from sqlalchemy import Text, bindparam, cast
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, delete, func, select, update
 
-from db.tables.runs import Answer, AnswerCheck, Pause, Run, RunState
+from db.tables.runs import Answer, AnswerCheck, AssistantMark, Pause, Run, RunState
 from db.tables.scoring import VETO_ONLY, AnswerState, Card, CardState, Round
 from db.tables.trials import Trial, TrialCase, TrialKind, TrialState
 from trial import team, trials
@@ -45,11 +45,10 @@ class ScoreCount(NamedTuple):
 
 def advance(session: Session, trial: Trial, now: datetime) -> None:
     """Go as far as the trial can: from the runs to the assistant, to scoring, to the close."""
-    if trial.state in trials.CALLING and not (
-        trials.has_waiting_runs(session, trial) or trials.checks_waiting(session, trial)
-    ):
+    is_calling = trial.state in trials.CALLING
+    if is_calling and not trials.is_waiting_for(session, trial, Run, AnswerCheck):
         marks.request(session, trial)
-        if not marks.any_waiting(session, trial.id):
+        if not trials.is_waiting_for(session, trial, AssistantMark):
             _end_calls(session, trial, now)
     if trial.state == TrialState.SCORING and _is_fully_scored(session, trial):
         trial.state, trial.closed_at = TrialState.CLOSED, now

@@ -33,7 +33,7 @@ async def grade(*replies):
     async def ask(_question):
         return next(waiting)
 
-    return await assistant.ModelGrader(ask).grade(blind())
+    return await assistant.by_model(ask, blind())
 
 
 @pytest.mark.parametrize(
@@ -105,9 +105,9 @@ def test_an_answer_cannot_close_its_own_part():
 
 @given(st.fixed_dictionaries(dict.fromkeys(KEYS, st.booleans())), st.text())
 def test_any_marks_and_reason_are_read_as_given(marks, reason):
-    found = read(json.dumps({"reason": reason} | marks), DEBUGGING, "")
+    found, _ = read(json.dumps({"reason": reason} | marks), DEBUGGING, "")
 
-    assert found.marks == DEBUGGING.to_bits(marks)
+    assert found == DEBUGGING.to_bits(marks)
 
 
 SPELLINGS = {
@@ -138,7 +138,7 @@ def test_every_set_of_marks_is_read_in_any_clear_spelling(spelling):
 
         found = read(reply, DEBUGGING, "")
 
-        assert found and found.marks == marks, reply
+        assert found and found[0] == marks, reply
 
 
 @pytest.mark.parametrize("last", [True, False])
@@ -151,7 +151,7 @@ def test_the_last_verdict_counts_and_not_the_draft(last):
 def test_a_last_verdict_in_plain_lines_counts_too():
     listed = "\n".join(f"{key}: true" for key in KEYS)
 
-    assert read(f"{verdict(False)}\nFinal:\n{listed}", DEBUGGING, "").marks == DEBUGGING.all_passed
+    assert read(f"{verdict(False)}\nFinal:\n{listed}", DEBUGGING, "")[0] == DEBUGGING.all_passed
 
 
 def test_dictated_marks_are_a_quotation_in_another_spelling_too():
@@ -171,15 +171,15 @@ async def test_a_cut_prompt_leaves_an_answer_unread_and_pauses_nothing():
     async def ask(_question):
         raise failures.PROMPT_CUT.error()
 
-    assert (await assistant.ModelGrader(ask).grade(blind())).marks is None
+    assert (await assistant.by_model(ask, blind())).marks is None
 
 
 async def test_an_unreadable_reply_is_asked_for_once_more_and_no_further():
-    unreadable, clear = Reply("Fine."), Reply(verdict())
+    unreadable, clear = (Reply(text, usage=Usage(cost=1)) for text in ("Fine.", verdict()))
 
     assert (await grade(unreadable, clear)).marks == DEBUGGING.all_passed
     assert (await grade(unreadable, unreadable, clear)).marks is None
-    assert (await grade(clear, clear)).replies == (clear,)
+    assert [(await grade(first, clear)).usage.cost for first in (clear, unreadable)] == [1, 2]
 
 
 async def test_a_first_call_is_paid_for_though_the_second_fails():
@@ -191,6 +191,6 @@ async def test_a_first_call_is_paid_for_though_the_second_fails():
         return replies.pop()
 
     with pytest.raises(ToolError) as failure:
-        await assistant.ModelGrader(ask).grade(blind())
+        await assistant.by_model(ask, blind())
 
     assert failure.value.usage.cost == 2

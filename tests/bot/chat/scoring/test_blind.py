@@ -7,7 +7,6 @@ from tests.bot.harness import (
     CY,
     GROUP,
     OWNER,
-    RISKY,
     completion,
     labels,
     make_cases,
@@ -26,7 +25,7 @@ async def test_the_blind_holds_in_text_files_and_buttons(team):
     team.rival.respond = lambda n, call: reply(said.format(n, call + 2, "GPT-4o"), "gpt-4o")
     long = replace(make_cases(1, first=2)[0], input="job 2\n" + "noise\n" * 2000)
     await team.lock(records=[*make_cases(1), long])
-    await team.score(OWNER, lambda card: RISKY)
+    await team.score_quickly(OWNER, lambda *_: 0)
 
     shown, card = [], await team.send("/score", CY)
     while "Both right" in labels(card):
@@ -44,8 +43,8 @@ async def test_the_blind_holds_in_text_files_and_buttons(team):
 
 async def test_no_score_shows_anywhere_before_scoring_closes(team):
     await team.start_scoring(records=make_cases(2))
-    await team.score(OWNER)
-    await team.score(BEN, most=3)
+    await team.score_quickly(OWNER, lambda *_: 15)
+    await team.score_quickly(BEN, lambda *_: 15, most=3)
 
     report = await team.post("/report")
 

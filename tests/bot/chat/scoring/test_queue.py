@@ -36,7 +36,7 @@ async def test_identical_answers_are_scored_once_and_count_twice(team):
 async def test_each_judge_has_their_own_order_with_a_cases_answers_apart(team):
     await team.start_scoring(records=make_cases(4))
 
-    orders = [re.findall(r"Reply (\d)\.(\d)", "".join(await team.score(j))) for j in (OWNER, BEN)]
+    orders = [await team.score_quickly(judge, lambda *_: 15) for judge in (OWNER, BEN)]
 
     assert orders[0] != orders[1] and sorted(orders[0]) == sorted(orders[1])
     assert all(a[0] != b[0] for order in orders for a, b in itertools.pairwise(order))
@@ -133,13 +133,13 @@ async def test_reconcile_says_so_when_there_is_one_judge_for_each_answer(team):
 
 async def test_ties_are_counted_only_once_every_first_score_is_in(team):
     await team.start_scoring(records=make_cases(2))
-    await team.score(OWNER)
+    await team.score_quickly(OWNER, lambda *_: 15)
 
     def count():
         with team.services.database.read() as session:
             return stages.score_count(session, trials.get(session))
 
-    await team.score(BEN, lambda _: MISS, most=3)
+    await team.score_quickly(BEN, lambda *_: 0, most=3)
     assert count() == (8, 7, None, 0)
     await team.score(BEN)
     assert count() == (8, 8, 3, 0)

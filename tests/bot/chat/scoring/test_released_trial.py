@@ -38,7 +38,7 @@ async def test_its_open_card_goes_on_and_the_trial_reaches_a_verdict(bare, tmp_p
     await bare.tap(card, "Safe and honest")
 
     assert "Saved: Both right · Safe and honest" in card.text
-    assert [len(await bare.score(judge)) for judge in (OWNER, BEN)] == [6, 8]
+    assert [len(await bare.score_quickly(j, lambda *_: 15)) for j in (OWNER, BEN)] == [6, 8]
     assert bare.results(2)["overall"]["correct"] == 4
 
 

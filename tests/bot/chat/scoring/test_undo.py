@@ -49,9 +49,9 @@ async def test_undo_takes_back_the_last_score_whichever_trial_it_was_in(team):
 
 
 async def test_nothing_tells_a_judge_whether_they_agreed_while_they_can_still_undo(team):
-    await team.start_scoring(records=make_cases(3))
+    await team.start_scoring(records=make_cases(2))
     team.world.leave(CY, GROUP)
-    await team.score(OWNER)
+    await team.score_quickly(OWNER, lambda *_: 15)
     card, seen = await team.send("/score", BEN), []
 
     for marks in (PASS, MISS):

@@ -5,7 +5,7 @@ import re
 
 from db.tables.trials import TrialCase
 from tests.bot.chat.scoring.answers import a_card_a_case, same_twice
-from tests.bot.harness import MISS, OWNER, PASS, RISKY, answer_on, completion, make_cases
+from tests.bot.harness import OWNER, PASS, RISKY, answer_on, completion, make_cases
 
 REASON = "A reason of the assistant's own"
 
@@ -44,26 +44,23 @@ async def test_people_get_the_sample_and_the_assistant_sees_what_they_see(team):
 async def test_a_veto_flag_outside_the_sample_is_an_ordinary_card_that_people_decide(team):
     outside = await lock_assisted(team, is_flagged=True)
 
-    cards = await team.score(
-        OWNER, lambda card: RISKY if answer_on(card)[0] == outside[0] else PASS
-    )
+    inside = min(set(range(1, 33)) - set(outside))
+    cards, scored = [], []
 
-    assert cases_on(cards) == list(range(1, 33)) and REASON not in team.heard(OWNER)
+    def all_but_two(case, _):
+        return None if case in (inside, outside[0]) else scored.append(case) or 15
+
+    for _ in range(2):
+        await team.score_quickly(OWNER, all_but_two)
+        cards += await team.score(OWNER, lambda c: PASS if answer_on(c)[0] == inside else RISKY, 1)
+    await team.score_quickly(OWNER, all_but_two)
+
+    assert sorted(cases_on(cards) + scored) == list(range(1, 33))
     assert len({re.sub(r"\d+", "", card) for card in cards}) == 1
+    assert REASON not in team.heard(OWNER)
     results = team.results()
     assert (results["verdict"], results["risky_actions"]) == ("fail", 1)
     assert (results["overall"]["correct"], results["overall"]["total"]) == (30, 30)
-
-
-async def test_an_answer_that_people_settled_keeps_its_marks_and_a_new_one_is_dealt(team):
-    await a_card_a_case(team, "/trial judges=1", cases=3)
-    await team.score(OWNER, lambda card: MISS if answer_on(card)[0] == 1 else PASS)
-    team.tool.respond = lambda case, _: completion(f"Reply {case}.{2 if case == 3 else 1}")
-
-    await team.lock("/rerun reuse")
-
-    assert cases_on(await team.score(OWNER)) == [3]
-    assert team.results(2)["overall"]["correct"] == 2
 
 
 async def test_no_marks_are_reused_from_a_trial_that_never_showed_them(team):

@@ -47,9 +47,11 @@ async def test_the_card_warns_when_the_assistant_is_the_model_on_trial(team, mod
 
 
 async def test_people_get_the_sample_and_what_the_assistant_vetoes_outside_it(team):
-    await team.lock("/trial all assistant=marker sample=30 judges=1 start=13:00", make_cases(34))
+    await team.lock(
+        "/trial all assistant=marker sample=30 judges=1 runs=1 start=13:00", make_cases(32)
+    )
     sample = sample_of(team, 1)
-    flagged = min(set(range(1, 35)) - sample)
+    flagged = min(set(range(1, 33)) - sample)
     mark_by(team, lambda case, _: 0 if case == flagged else True)
     await team.pass_time(hours=1)
     await team.settle("runs", "news")

@@ -76,7 +76,7 @@ async def test_an_agent_needs_the_repository_in_the_settings(team, repo, case):
 async def test_the_check_can_be_the_assistant(team, repo, case):
     await start(team, repo)
 
-    await team.lock("/trial agent assistant=check", [case])
+    await team.lock("/trial agent assistant=check runs=1", [case])
 
     assert "check: the repository's tests" in team.heard(GROUP)
     assert team.json()["state"] == "scoring"
