@@ -6,6 +6,7 @@ A set of marks is an int with a bit for each mark that passed, the first mark in
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from itertools import zip_longest
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -120,11 +121,11 @@ class Rubric(_Table):
     def standard_set(self) -> dict[str, int]:
         return {key: bucket.count for key, bucket in self.buckets.items()}
 
-    @property
+    @cached_property  # a report reads these two for every score
     def all_passed(self) -> int:
         return (1 << len(self.marks)) - 1
 
-    @property
+    @cached_property
     def vetoes(self) -> list[Mark]:
         return [mark for mark in self.marks.values() if mark.veto]
 
