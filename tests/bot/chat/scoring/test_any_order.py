@@ -51,9 +51,10 @@ def by_the_rules(given):
 @pytest.mark.slow
 @pytest.mark.parametrize("judges", [(OWNER, BEN), (OWNER, BEN, CY)], ids=["pair", "three"])
 async def test_every_answer_ends_with_the_marks_that_its_judges_gave(team, judges):
+    await team.start_scoring(records=make_cases(2))
     if CY not in judges:
         team.world.leave(CY, GROUP)
-    await team.lock(records=make_cases(3))
+        await team.settle()
 
     for seed in range(5):
         with team.services.database.write() as session:

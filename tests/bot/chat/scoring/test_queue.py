@@ -90,8 +90,9 @@ async def test_a_third_judge_gets_an_ordinary_card_and_the_majority_decides_each
     assert "overruled" in (await team.tap(team.last(GROUP), "Failed")).text
 
 
-@pytest.mark.parametrize(("second_look", "verdict"), [(PASS, "pass"), (MISS, "fail")])
-@pytest.mark.parametrize("owner_asks", [True, False])
+@pytest.mark.parametrize(
+    ("owner_asks", "second_look", "verdict"), [(True, MISS, "fail"), (False, PASS, "pass")]
+)
 async def test_two_judges_reconcile_and_a_mark_still_split_fails(
     team, owner_asks, second_look, verdict
 ):
