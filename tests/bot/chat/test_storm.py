@@ -8,6 +8,7 @@ from db.tables.scoring import Card
 from tests.bot import mishaps
 from tests.bot.harness import BEN, CY, GROUP, OWNER, make_cases
 from tests.bot.mishaps import KEY, KEY_NAME, UnsteadyServer, wait_until
+from tests.bot.once import once
 from tests.bot.storm import Storm, figures
 
 pytestmark = pytest.mark.slow
@@ -49,10 +50,15 @@ async def score(team, storm, events=()):
     return figures(team.json())
 
 
+@once
+async def calm_trial(team):
+    await lock(team)
+    return await score(team, Storm(team.world, 1, wildness=0))
+
+
 @pytest.mark.parametrize("seed", [1, 2, 3])
 async def test_a_stormy_trial_gives_the_report_of_a_calm_one(team, seed):
-    await lock(team)
-    calm = await score(team, Storm(team.world, seed, wildness=0))
+    calm = await calm_trial(team)
 
     await lock(team)
     storm = Storm(team.world, seed, wildness=0.15)
