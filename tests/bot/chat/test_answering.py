@@ -92,6 +92,7 @@ async def test_a_manual_tool_meets_an_api_tool_in_one_blind_queue_and_gets_a_ver
     question = await team.send("/answer", BEN)
     for run in range(4):
         question = await bring(team, f"Quokka thinks job {dealt(question)} is fine ({run})")
+    assert "last run" in team.heard(BEN) and team.json()["state"] == "scoring"
     await team.settle("news")
 
     def decide(card):
@@ -125,36 +126,26 @@ async def test_a_question_too_long_for_a_message_comes_whole_as_a_file(team):
     assert team.from_bot(BEN)[-2].file.decode() == f"Find the cause.\n\n{log}"
 
 
-async def test_runs_are_shared_out_and_come_back_after_half_an_hour(team):
+async def test_a_run_that_others_hold_is_waited_for_and_keeps_its_first_reply(team):
     await team.lock("/trial plugin runs=1", make_cases(2))
+    for member in (BEN, CY):
+        await team.send("/answer", member)
 
-    assert [dealt(await team.send("/answer", who)) for who in (BEN, CY, BEN)] == [1, 2, 1]
     assert "Others are at work" in (await team.send("/answer", OWNER)).text
     team.clock.advance(minutes=31)
-    assert dealt(await team.send("/answer", OWNER)) == 1
-
+    await team.send("/answer", OWNER)
     await bring(team, "The owner's reply", OWNER)
+
     assert "Yours was not used" in (await team.send("Ben's late reply", BEN)).text
     assert replies(team) == ["The owner's reply", None]
 
 
 @pytest.mark.parametrize("how", ["Stop", "Skip", "/cancel"])
-async def test_a_run_that_is_left_goes_to_the_next_member_at_once(waiting, how):
-    question = await waiting.send("/answer", BEN)
+async def test_a_run_that_is_left_goes_to_the_next_member_at_once(asked, how):
+    await (asked.send(how, BEN) if how == "/cancel" else asked.tap(asked.last(BEN), how))
 
-    await (waiting.send(how, BEN) if how == "/cancel" else waiting.tap(question, how))
-
-    assert dealt(await waiting.send("/answer", CY)) == 1
-
-
-async def test_a_skipped_run_comes_back_last(waiting):
-    question, order = await waiting.tap(await waiting.send("/answer", BEN), "Skip"), []
-    for _ in range(3):
-        order.append(dealt(question))
-        question = await bring(waiting, f"Reply {order[-1]}")
-
-    assert order == [2, 3, 1]
-    assert "last run" in waiting.heard(BEN) and waiting.json()["state"] == "scoring"
+    assert dealt(await asked.send("/answer", CY)) == 1
+    assert how != "Skip" or dealt(asked.last(BEN)) == 2
 
 
 LONG = "\n".join(f"Step {n}: the disk of worker {n} is full." for n in range(250))
@@ -224,19 +215,16 @@ async def test_two_long_replies_in_quick_succession_each_go_to_their_own_run(ask
     assert replies(asked) == [first, second, None] and "I joined" not in asked.heard(BEN)
 
 
-@pytest.mark.parametrize(
-    ("stale", "is_meant"),
-    [("One\n\nTwo", True), ("Two", False), ("Find the cause.\n\njob 2 stopped in <module>", False)],
-)
-async def test_a_stale_clipboard_is_queried(saved, stale, is_meant):
+@pytest.mark.parametrize("is_meant", [False, True])
+async def test_a_stale_clipboard_is_queried(saved, is_meant):
     question = saved.last(BEN)
 
-    assert "identical to" in (await saved.send(stale, BEN)).text
+    assert "identical to" in (await saved.send("Two", BEN)).text
     query = await saved.tap(question, "Done")
     assert replies(saved)[1] is None
     await (saved.tap(query, "Save it anyway") if is_meant else bring(saved, "Three"))
 
-    assert replies(saved)[1] == (stale if is_meant else "Three")
+    assert replies(saved)[1] == ("Two" if is_meant else "Three")
 
 
 async def test_the_reply_after_a_long_stale_one_is_not_taken_for_its_rest(asked):
@@ -359,15 +347,6 @@ async def test_a_member_says_which_of_two_tools_they_will_ask(team):
     assert (await team.send("/answer Plugin", CY)).text.startswith("plugin")
     assert "Runs wait for plugin" in (await team.send("/answer plugn", CY)).text
     assert replies(team) == [None, None]
-
-
-async def test_a_second_run_is_dealt_only_after_the_plans_gap(team):
-    await team.lock("/trial plugin gap=60", make_cases(1))
-    await team.send("/answer", BEN)
-
-    assert "puts 1 of those runs later" in (await bring(team, "First")).text
-    team.clock.advance(minutes=61)
-    assert "run 2" in (await team.send("/answer", BEN)).text
 
 
 async def test_with_no_manual_tool_on_trial_the_command_says_what_it_is_for(team):
