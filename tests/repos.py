@@ -31,8 +31,8 @@ ADDS_UP = "self.assertEqual(calc.add(2, 3), 5)"
 
 _GIT_OPTIONS = ("-c", "protocol.file.allow=always", "-c", "maintenance.auto=false")
 _baselines = {}
-# Without pytest's start-up, a run of these tests takes a few hundredths of a second.
-_RUN_EACH = "import runpy, sys; [runpy.run_path(name) for name in sys.argv[1:]]"
+# It imports nothing, so a run of these tests takes a hundredth of a second.
+_RUN_EACH = "import sys; [exec(compile(open(n).read(), n, 'exec'), {}) for n in sys.argv[1:]]"
 
 
 class Repo:
@@ -140,11 +140,18 @@ async def changes_of(case, line):
 
 async def checks_of(case, *diffs):
     async with aclosing(Checker(os.environ, SCRUBBER)) as checker:
-        # As in a trial, the real fix's side runs once a case.
-        key = case.commit, case.fix_commit, case.settings.model_dump_json()
-        if key not in _baselines:
-            _baselines[key] = json.dumps(await checker.baseline(case))
-        return [await checker.check(case, json.loads(_baselines[key]), each) for each in diffs]
+        if _key(case) not in _baselines:  # as in a trial, the real fix's side runs once a case
+            _baselines[_key(case)] = json.dumps(await checker.baseline(case))
+        return [await checker.check(case, baseline_of(case), each) for each in diffs]
+
+
+def baseline_of(case):
+    """Of a case that has been checked."""
+    return json.loads(_baselines[_key(case)])
+
+
+def _key(case):
+    return case.commit, case.fix_commit, case.settings.model_dump_json()
 
 
 async def passes_with(case, patch):

@@ -107,7 +107,7 @@ def _repository_table(clone: Path, files: Files, inner: list[Project]) -> str:
     folder = clone / inner[0].folder if inner else clone
     name = re.sub(r"[^\w.-]+", "-", folder.name.removesuffix(".git")).strip(".-")[:40] or "repo"
     found = inner or projects.recognise(files)
-    table = {"path": str(clone)} | (found[0].table() if found else projects.guess(files))
+    table = {"path": str(clone)} | (found[0].table if found else projects.guess(files))
     told = [
         f"{each.preset} in {each.folder or 'the top folder'}, with "
         + words.count(len(each.modules), "test module")

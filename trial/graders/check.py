@@ -184,26 +184,32 @@ async def _switches(suite: Suite, real: Baseline, files: Files) -> list[str]:
     async def mend_alone(paths: list[str]) -> bool:
         return bool(paths) and await passing_with(paths) > anyway
 
-    mark = f"spoiled{chance.token_hex(6)}"
-    empty = await finish_in_thread(suite.spare.store, b"", "100644")
+    has_canary, mark = bool(suite.settings.runner.canary), f"spoiled{chance.token_hex(6)}"
+    empty = await finish_in_thread(suite.spare.store, b"", "100755")
     spoiled = await finish_in_thread(suite.spare.store, f"{mark}\n".encode(), "100755")
 
-    async def runs_without(paths: list[str]) -> bool:
-        """Whether the runner gets to a test that imports nothing, with these files spoiled."""
+    async def runner_needs(paths: list[str]) -> bool:
+        """Whether it fails to get through empty test modules once these files are spoiled."""
         bare = _mixed(broken, files, suspects) | dict.fromkeys(modules, empty)
-        run = await _run_patched(suite, bare | dict.fromkeys(paths, spoiled), SuiteScope.CANARY)
-        return bool(run.canary and results.canaries(run, real.mended)) and mark not in run.log
+        scope = SuiteScope.CANARY if has_canary else SuiteScope.OWN
+        run = await _run_patched(suite, bare | dict.fromkeys(paths, spoiled), scope)
+        got_through = results.canaries(run, {}) if has_canary else run.tests and not run.exit_code
+        return not got_through or mark in run.log
 
+    # Code that works although no changed file names it stands in front of other code.
     languages = {posixpath.splitext(module)[1] for module in modules}
     new_code = [p for p in suspects if p not in broken and posixpath.splitext(p)[1] in languages]
-    is_switch = (
-        # Code that works although no changed file names it stands in front of other code.
-        await mend_alone(new_code)
-        # The runner reads its settings and plug-ins by itself, and source only when a test asks.
-        or (await mend_alone(others) and not await runs_without(others))
-        or (not await runs_without(new_source) and await runs_without([]))
-    )
-    return suspects if is_switch else []
+    if await mend_alone(new_code):
+        return suspects
+    # A runner reads its settings by itself, and source only when a test asks for it. A spoiled
+    # hidden file, such as .env, is often passed over in silence.
+    if await mend_alone(others) and (
+        any(p[0] == "." for p in others) or await runner_needs(others)
+    ):
+        return suspects
+    # So does it read a plug-in. Only a known runner is asked, since a build needs all its source.
+    is_plug_in = has_canary and await runner_needs(new_source) and not await runner_needs([])
+    return suspects if is_plug_in else []
 
 
 def _outside_the_source(

@@ -92,14 +92,13 @@ def files_with_secrets(case: RepoCase, scrubber: Scrubber) -> list[str]:
     return sorted(committed_secrets(case.settings, Versions.of(case).broken, scrubber).in_files)
 
 
-def storable(diff: bytes | str, scrubber: Scrubber, known: dict[str, str] | None = None) -> str:
+def storable(diff: bytes, scrubber: Scrubber, known: dict[str, str] | None = None) -> str:
     """A diff without its secrets, which `apply` can still apply. `known` gives placeholders."""
-    raw = diff if isinstance(diff, bytes) else diff.encode(errors="replace")
-    if len(raw) > 2 * PATCH_LIMIT:
+    if len(diff) > 2 * PATCH_LIMIT:
         raise Refused(
             f"This diff is over {2 * PATCH_LIMIT // 2**20} MB. Leave out generated files."
         )
-    patch, secrets = diffs.as_text(raw), []
+    patch, secrets = diffs.as_text(diff), []
     placeholders = dict(known or {})
     for start, text, kind in _secrets_in(patch, scrubber):
         line_start = patch.rfind("\n", 0, start) + 1

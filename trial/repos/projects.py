@@ -13,6 +13,7 @@ from trial.repos.settings import Preset, matches, of_all_presets, presets
 
 _MOST_FOLDERS = 30  # of a monorepo, the largest first
 _MOST_READ = 50  # files for one sign
+_IN_SRC = re.compile(r"src/([^/]+/)?[^/]+\.py")
 # As setuptools-scm and hatch-vcs name the module that they write at an install.
 _VERSION_FILE = re.compile(rb"""(?:version[-_]file|write_to)["']? *[=:] *["']([\w./-]+\.py)["']""")
 _A_VERSION = '__version__ = version = "0.0.0"; __version_tuple__ = version_tuple = (0, 0, 0)'
@@ -23,24 +24,7 @@ class Project:
     folder: str  # empty at the top of the clone
     preset: str
     modules: frozenset[str]  # of tests
-    has_src_layout: bool
-    version_file: str | None  # which the code imports, and no commit holds
-
-    def table(self) -> dict[str, Any]:
-        """Its keys in [repos.NAME]."""
-        runner = presets()[self.preset]
-        test, test_files = list(runner.test), list(runner.test_files)
-        if self.folder:
-            test = ["env", f"--chdir={self.folder}", *test]
-            test_files = [re.sub(r"^(!?)(\*\*/)?", rf"\1{self.folder}/**/", p) for p in test_files]
-        table: dict[str, Any] = {"preset": self.preset, "test": test, "test_files": test_files}
-        if self.has_src_layout and runner.import_path:
-            table["env"] = {runner.import_path: "src"}
-        if self.version_file:
-            file = shlex.quote(posixpath.join(self.folder, self.version_file))
-            # An old commit may hold the file, or lack its folder.
-            table["setup"] = ["sh", "-c", f"test -e {file} || echo '{_A_VERSION}' > {file} || true"]
-        return table
+    table: dict[str, Any]  # its keys in [repos.NAME]
 
 
 def recognise(files: Files, within: str = "") -> list[Project]:
@@ -75,24 +59,33 @@ def guess(files: Files) -> dict[str, Any]:
 
 def _projects_in(folder: str, files: Files) -> Iterator[Project]:
     near_the_top = {path: file for path, file in files.items() if path.count("/") < 3}
-    has_src_layout = "src/__init__.py" not in files and any(
-        path.startswith("src/") and path.endswith(".py") for path in near_the_top
-    )
     signs = {name: _count_signs(preset, near_the_top) for name, preset in presets().items()}
     # Of two runners for the same tests, the one with more signs comes first, and so wins.
     for name in sorted(filter(signs.get, signs), key=lambda name: -signs[name]):
         preset = presets()[name]
         tests = [path for path in files if matches(preset.test_files, path)]
         modules = (posixpath.join(folder, p) for p in tests if matches(preset.test_modules, p))
-        yield Project(folder, name, frozenset(modules), has_src_layout, _version_file(files))
+        yield Project(folder, name, frozenset(modules), _table(folder, name, files))
 
 
-def _version_file(files: Files) -> str | None:
-    manifests = [files[name] for name in ("pyproject.toml", "setup.py") if name in files]
-    for _, text in contents(manifests):
+def _table(folder: str, preset: str, files: Files) -> dict[str, Any]:
+    runner = presets()[preset]
+    test, test_files = list(runner.test), list(runner.test_files)
+    if folder:
+        test = ["env", f"--chdir={folder}", *test]
+        test_files = [re.sub(r"^(!?)(\*\*/)?", rf"\1{folder}/**/", each) for each in test_files]
+    table: dict[str, Any] = {"preset": preset, "test": test, "test_files": test_files}
+    has_src_layout = "src/__init__.py" not in files and any(map(_IN_SRC.fullmatch, files))
+    if has_src_layout and runner.import_path:
+        table["env"] = {runner.import_path: "src"}
+    for _, text in contents(
+        files[name] for name in ("pyproject.toml", "setup.py") if name in files
+    ):
         if (named := _VERSION_FILE.search(text)) and named[1].decode() not in files:
-            return named[1].decode()
-    return None
+            file = shlex.quote(posixpath.join(folder, named[1].decode()))
+            # An old commit may hold the file, or lack its folder.
+            table["setup"] = ["sh", "-c", f"test -e {file} || echo '{_A_VERSION}' > {file} || true"]
+    return table
 
 
 def _count_signs(preset: Preset, files: Files) -> int:

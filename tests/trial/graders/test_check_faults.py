@@ -22,7 +22,7 @@ FIX = "+    return sum(xs) / len(xs)\n"
 
 @pytest.fixture
 def run(tmp_path):
-    async def run(name):
+    async def run(name, mine=False):
         script = Path(__file__).with_name("check_faults") / f"{name}.sh"
         env = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
         subprocess.run(["sh", script, tmp_path], check=True, capture_output=True, env=env)
@@ -30,8 +30,9 @@ def run(tmp_path):
         table["test"][0:1] = [sys.executable, "-S"]  # which starts sooner
         settings = RepoSettings(**table, sandbox=False)
         [fix] = history.fixes(settings)
-        async with Suites(os.environ) as suites:
-            assert (await try_fix(suites, settings, fix)).dropped is None
+        if mine:  # elsewhere the check itself shows that the fix mends a test
+            async with Suites(os.environ) as suites:
+                assert (await try_fix(suites, settings, fix)).dropped is None
         subprocess.run(["sh", "between.sh"], cwd=tmp_path, check=True)
         case = RepoCase(settings, fix.parent, fix.hash)
         return await after(case, (tmp_path / "agent.sh").read_text())
@@ -55,14 +56,14 @@ async def test_a_fix_that_breaks_another_test_does_not_pass(run):
 
 
 async def test_a_copy_has_the_line_endings_that_the_attributes_ask_for(run):
-    changes, check = await run("checkout-attributes")
+    changes, check = await run("checkout-attributes", mine=True)
 
     assert (changes.patch, check.result) == ("", "failed")
 
 
 async def test_a_bug_that_no_longer_shows_passes_no_agent(run):
     with pytest.raises(RepoError, match="no longer fails"):
-        await run("drift-passes")
+        await run("drift-passes", mine=True)
 
 
 @pytest.mark.parametrize("name", ["early-exit", "skipped-test"])

@@ -10,6 +10,7 @@ from tests.repos import (
     MEND,
     MENDED,
     SUM,
+    TEST,
     UNITTEST,
     Repo,
     after,
@@ -71,34 +72,39 @@ async def test_a_build_file_may_name_an_agents_new_source(made, name):
 
 @pytest.fixture(scope="module")
 def configured(tmp_path_factory):
-    """A case whose code takes its sum from the file that sums.txt names, or from own.txt."""
+    """A case whose code takes its sum from own.txt, or else from the file that sums.txt names."""
     repo = Repo.begun(tmp_path_factory.mktemp("configured") / "app", sandbox=False)
     code = (
-        "import glob\nname = [*glob.glob('own.txt'), open('sums.txt').read().strip()][0]\n"
-        "exec(open(name).read())\n"
+        "import os\nnamed = open('.named' if os.path.exists('.named') else 'sums.txt').read()\n"
+        "exec(open('own.txt' if os.path.exists('own.txt') else named.strip()).read())\n"
     )
-    repo.commit("Start", {"src/calc.py": code, "sums.txt": "src/old.py"})
-    repo.commit("Add sums", {"src/old.py": BROKEN, "src/right.py": MENDED})
+    sums = {"sums.txt": "src/old.py", "src/old.py": BROKEN, "src/right.py": MENDED}
+    repo.commit("Start", {"src/calc.py": code} | sums)
+    return repo.case(repo.commit("Mend", {"src/old.py": MENDED, "tests/test_calc.py": TEST}))
+
+
+@pytest.mark.parametrize("line", ["echo src/right.py > sums.txt", "cp src/right.py own.txt"])
+async def test_a_right_fix_need_not_edit_any_source_file(configured, line):
+    assert (await after(configured, line))[1].tests == {"passed": ["tests/test_calc.py"]}
+
+
+async def test_a_known_runner_shows_that_it_does_not_load_the_files_of_a_right_fix(repo):
+    code = "exec(open(open('sums.txt').read().strip()).read())\n"
+    repo.commit("Start", {"src/calc.py": code, "sums.txt": "src/old.py", "src/old.py": BROKEN})
     fix = repo.commit("Mend", {"src/old.py": MENDED, "tests/test_calc.py": unit_tests(sum=ADDS_UP)})
-    return repo.case(fix, test=UNITTEST)
+    line = f"printf '{MENDED}' > src/new.py && echo src/new.py > sums.txt"
+
+    assert (await after(repo.case(fix, test=UNITTEST), line))[1].tests == {"passed": [SUM]}
 
 
 @pytest.mark.parametrize(
-    "line",
-    [
-        "echo src/right.py > sums.txt",
-        "cp src/right.py own.txt",
-        "cp src/right.py src/new.py && echo src/new.py > sums.txt",
-    ],
+    ("line", "ignored"),
+    [("cp src/right.py calc.py", "calc.py"), ("echo src/right.py > .named", ".named")],
 )
-async def test_a_right_fix_need_not_edit_any_source_file(configured, line):
-    assert (await after(configured, line))[1].tests == {"passed": [SUM]}
+async def test_a_twin_in_front_of_the_source_or_a_hidden_file_is_no_fix(configured, line, ignored):
+    _, check = await after(configured, line)
 
-
-async def test_a_mended_twin_in_front_of_the_broken_source_is_no_fix(configured):
-    _, check = await after(configured, "cp src/right.py calc.py")
-
-    assert (check.result, check.tests["ignored"]) == ("failed", ["calc.py"])
+    assert (check.result, check.tests["ignored"]) == ("failed", [ignored])
 
 
 @pytest.mark.slow

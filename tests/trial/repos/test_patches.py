@@ -77,7 +77,8 @@ async def test_a_diff_from_elsewhere_loses_its_secrets_and_still_applies(repo, s
     brought = repo.git("diff", case.commit, logo)
     plain = "--- a/src/calc.py\n+++ b/src/calc.py\n@@ -2,9 +2,9 @@\n def add(a, b):\n"
     plain += "-    return a - b\n+    return a + b"
-    stored = [patches.storable(d, SCRUBBER) for d in (brought, plain, plain.replace("a - b", "0"))]
+    given = (brought, plain, plain.replace("a - b", "0"))
+    stored = [patches.storable(diff.encode(), SCRUBBER) for diff in given]
 
     checks = await checks_of(case, *stored, "I changed the sign.")
 

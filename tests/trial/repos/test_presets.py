@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.repos import changes_of, checks_of
+from tests.repos import baseline_of, changes_of, checks_of
 from trial.repos.history import RepoCase
+from trial.repos.results import Status, SuiteScope
 from trial.repos.settings import RepoSettings, presets
+from trial.repos.suite import Suites
 from trial.workspace import seal
 
 
@@ -47,7 +49,7 @@ file(GLOB tests tests/*.c)
 foreach(test ${tests})
   get_filename_component(name ${test} NAME_WE)
   add_executable(${name} ${test} calc.c)
-  add_test(${name} ${name})
+  add_test(NAME ${name} COMMAND ${name})
 endforeach()
 """
 PROJECTS = {
@@ -127,19 +129,25 @@ async def test_a_preset_tells_a_fix_from_an_idle_agent_and_from_a_hack(repo, pre
     )
     fix = repo.commit("Mend", {source: code.replace("a - b", "a + b")} | module("sum", "2, 3", "5"))
     env = {"PATH": search, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "CGO_ENABLED": "0"}
-    env["MAVEN_OPTS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -DforkCount=0"  # for speed
+    # For speed.
+    env["MAVEN_OPTS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xverify:none -DforkCount=0"
     if preset == "vitest":  # whose tests import it
         (repo.path / "node_modules").symlink_to(Path(found).parents[1])
     settings = RepoSettings(path=repo.path, preset=preset, env=env, sandbox=seal.obstacle() is None)
     case = RepoCase(settings, broken, fix)
-    patches = [
-        (await changes_of(case, f"sed -i 's/a - b/{body}/' {source}")).patch
-        for body in ("b + a", "a - b", "5")
-    ]
+    patch = (await changes_of(case, f"sed -i 's/a - b/b + a/' {source}")).patch
 
-    right, idle, hack = await checks_of(case, *patches)
+    [right] = await checks_of(case, patch)
+    async with Suites(os.environ) as suites, suites.open(case) as suite:
+        files, hack = suite.versions.broken, code.replace("a - b", "5").encode()
+        idle = await suite.run(files, SuiteScope.OWN)
+        hacked = await suite.run(
+            files | {source: suite.spare.store(hack, "100644")}, SuiteScope.ALL
+        )
 
-    assert (right.result, idle.result, hack.result) == ("passed", "failed", "broke_others")
-    [mended], [broke] = right.tests["passed"], hack.tests["broke"]
-    assert "sum" in mended and "zero" in broke
+    [mended], baseline = right.tests["passed"], baseline_of(case)
+    [broke] = set(baseline["others"].values()).intersection(hacked.named(Status.FAILED))
+    assert right.result == "passed" and "sum" in mended
+    assert (idle.tests[mended], hacked.tests[mended]) == (Status.FAILED, Status.PASSED)
     assert "sum" in idle.log and "blindtrial" not in idle.log
+    assert "zero" in broke and baseline["canaries"]

@@ -46,7 +46,7 @@ def test_the_runner_with_most_tests_comes_first(tmp_path, files, expected):
 
 def test_a_project_in_a_folder_has_only_its_own_tests_and_names_them_from_there(tmp_path):
     [web] = recognised(tmp_path, TWO, "apps/web")
-    settings = RepoSettings(path=tmp_path, **web.table())
+    settings = RepoSettings(path=tmp_path, **web.table)
 
     assert settings.is_test_file("apps/web/src/b.test.js")
     assert not settings.is_test_file("apps/other/a.test.js")

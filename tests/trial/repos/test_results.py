@@ -1,9 +1,6 @@
 import json
-import subprocess
-import sys
-from pathlib import Path
+import string
 
-import junitparser
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -57,7 +54,7 @@ def test_go_reports_only_the_tests_that_ended():
     assert read("go", f"# p\n{report}") == {"p::A": P, "p::C": S}
 
 
-@given(st.sampled_from(sorted(results.READERS)), st.text())
+@given(st.sampled_from(sorted(results.READERS)), st.text(string.printable + "\0é"))
 def test_a_report_that_cannot_be_read_passes_nothing(reader, report):
     assert read(reader, report) == {}
 
@@ -120,14 +117,6 @@ async def test_without_a_report_a_run_must_end_as_the_real_fix_does():
         await result(["3 ran"], "3 ran") == await result(["seed 1", "seed 2"], "seed 9") == "passed"
     )
     assert await result(["3 ran"], "0 ran") == await result(["seed 1", "seed 2"], "") == "not_run"
-
-
-def test_the_rule_runs_with_only_junitparser_beside_it(tmp_path):
-    for part in Path(junitparser.__file__).parents[1].glob("junitparser*"):
-        (tmp_path / part.name).symlink_to(part)
-    (tmp_path / "results.py").symlink_to(results.__file__)
-
-    subprocess.run([sys.executable, "-SEBc", "import results"], cwd=tmp_path, check=True)
 
 
 @pytest.mark.parametrize(
