@@ -8,12 +8,11 @@ from functools import partial
 from sqlmodel import Session
 
 from bot.services import Services
-from bot.telegram import html
+from bot.telegram import html, outbox
 from bot.telegram.html import Keyboard, button
 from bot.telegram.route import Route
 from bot.telegram.turn import Turn
 from db import backup
-from db.tables.base import GENERAL_TOPIC
 from db.tables.cases import Case
 from db.tables.secrets import RedactionRequest
 from db.tables.team import Member
@@ -25,7 +24,6 @@ from trial.secrets.redaction import Person, Survey
 from trial.secrets.spellings import MIN_LENGTH
 from trial.secrets.stored import Place
 from trial.text import clean
-from usher.topics import Topic
 
 _NOUNS = {
     "answer": "answer",
@@ -100,10 +98,6 @@ def _ask_for_text(turn: Turn, case_id: int | None, question: str) -> None:
     turn.ask(html.data("redact", case_id) if case_id else html.data("redact"), question)
 
 
-def _clean_afterwards(turn: Turn, done: Survey | None = None) -> None:
-    turn.after_commit(partial(clean_files, turn.services, done))
-
-
 def _take(turn: Turn, text: str, case_id: int | None) -> None:
     turn.taken = True
     for part in turn.incoming.content.parts:
@@ -114,7 +108,7 @@ def _take(turn: Turn, text: str, case_id: int | None) -> None:
     except Refused as refusal:  # caught here, so that the message is still deleted
         _ask_for_text(turn, case_id, str(refusal))
         # This is how a redaction comes back whose clean-up was cut short.
-        _clean_afterwards(turn)
+        turn.after_commit(partial(clean_files, turn.services))
         return
     turn.close_question("redact")
     # A prompt stays open, so a phrase may be talk from someone who has forgotten it.
@@ -137,7 +131,7 @@ def _take(turn: Turn, text: str, case_id: int | None) -> None:
 
 
 def _redact(turn: Turn, found: Survey) -> list[str]:
-    _clean_afterwards(turn, found)
+    turn.after_commit(partial(clean_files, turn.services, found))
     return carry_out(turn.services, turn.session, found)
 
 
@@ -151,14 +145,14 @@ def _ask_owners(turn: Turn, request: RedactionRequest) -> None:
             html.bold(f"{name} asks you to redact a text of {size}. It cannot be undone."),
             html.lines(*changes(as_owner)),
             buttons=_buttons(request, "Redact"),
-            to=Topic(owner_id, GENERAL_TOPIC),
+            to=outbox.private(owner_id),
         )
 
 
 def _close(turn: Turn, request: RedactionRequest, *said: str) -> None:
     turn.show(html.lines(*said))
     if request.user_id != turn.user_id:
-        asker = Topic(request.user_id, GENERAL_TOPIC)
+        asker = outbox.private(request.user_id)
         turn.say(html.lines("An owner has answered your /redact.", said[0]), to=asker)
     turn.session.delete(request)
 

@@ -93,13 +93,10 @@ async def test_a_late_secret_leaves_a_closed_trial_its_hash_and_its_scores(team)
     assert team.results() == results and SECRET not in json.dumps(team.json())
 
 
-@pytest.mark.parametrize("shown", ["DB_PASSWORD=hunter2", "it said hunter2"])
-async def test_a_short_password_leaves_its_own_cases_answers_and_notes_alone(team, shown):
+async def test_a_short_password_leaves_its_own_cases_answers_and_notes_alone(team):
     team.tool.respond = lambda case, call: completion(f"Reply {case}.{call} try hunter2")
-    await team.send(f"/case no bug\njob 1 had {shown}\nOutcome: fine", BEN)
+    await team.send("/case no bug\njob 1 had DB_PASSWORD=hunter2\nOutcome: fine", BEN)
     await team.save_draft(BEN)
-    if "said" in shown:
-        await team.send("/redact 1 hunter2", BEN)
     other = CaseRecord("no_bug", f"job 2 had DB_PASSWORD={SECRET}", "Fine")
     await team.start(tools={"local": team.tool_settings("tool"), "plugin": {"kind": "manual"}})
 
@@ -116,6 +113,17 @@ async def test_a_short_password_leaves_its_own_cases_answers_and_notes_alone(tea
         (row.case_id, "hunter2" in row.text) for t in (Answer, JudgeNote) for row in team.rows(t)
     ]
     assert sorted(said) == [(1, False)] * 4 + [(2, True)] * 4
+
+
+async def test_so_does_one_that_was_redacted(team):
+    team.tool.respond = lambda case, call: completion(f"Reply {case}.{call} try hunter2")
+    team.load([CaseRecord("no_bug", "job 1 said hunter2", "Fine")])
+    await team.send("/redact 1 hunter2")
+
+    await team.lock("/trial runs=1", [CaseRecord("no_bug", "job 2 stopped", "No fault")])
+
+    said = {row.case_id: "hunter2" in row.text for row in team.rows(Answer)}
+    assert said == {1: False, 2: True}
 
 
 async def test_a_short_password_in_a_question_leaves_the_talk_that_follows(team):

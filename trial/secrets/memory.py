@@ -166,6 +166,7 @@ class Memory:
         self._database, self._given_key, self._token = database, key.strip(), telegram_token
         folder = database.path.resolve().parent if database.path else Path.cwd()
         self._key_file = folder / KEY_FILE
+        self._source = KEY_VARIABLE if self._given_key else self._key_file
         self._lock = threading.Lock()
         self._unsaved: dict[tuple[str, str], KnownSecret] = {}  # by digest and home
         self._hashes: Hashes | None = None
@@ -193,7 +194,6 @@ class Memory:
     def up_to_date(self) -> Hashes:
         """All that is known, with what other processes have stored since the last call."""
         with self._lock:
-            is_first = self._hashes is None
             hashes = self._hashes or self.hashes()
             try:
                 for row in self._new_rows():
@@ -201,7 +201,7 @@ class Memory:
                     self._last_id = row.id
                     self._unsaved.pop((row.digest, row.home), None)
             except DBAPIError:  # while the database is away, nobody stores a new secret in it
-                if is_first:
+                if not self._hashes:
                     raise
             self._hashes = hashes
             return hashes
@@ -271,9 +271,7 @@ class Memory:
     def _open(self) -> tuple[bytes, bytes | None]:
         with self._database.read() as session:
             stored = session.exec(select(SecretKey)).first()
-            by_token = session.exec(
-                select(KnownSecret.id).filter_by(by_token=True).limit(1)
-            ).first()
+            by_token = session.scalar(select(KnownSecret.id).filter_by(by_token=True).limit(1))
         key = self._read_key() if stored else None  # else another start may be writing it
         lacks_token = by_token and self._token and not (stored and stored.token_key)
         if not (key and stored and stored.proof == _proof(key)) or lacks_token:
@@ -298,8 +296,7 @@ class Memory:
         return key, stored
 
     def _wrong_key(self, is_missing: bool) -> str:
-        source = KEY_VARIABLE if self._given_key else self._key_file
-        cause = f"{source} is missing" if is_missing else f"{source} holds another key"
+        cause = f"{self._source} {'is missing' if is_missing else 'holds another key'}"
         return (
             f"This database knows its secrets by the deployment's key, and {cause}. Copy "
             f"{KEY_FILE} from where the bot ran, or set {KEY_VARIABLE} to its text. If it is lost, "
@@ -314,8 +311,7 @@ class Memory:
         except (OSError, UnicodeError):
             raise StorageError(f"Cannot read {self._key_file}. Make it readable text.") from None
         if len(text) < _SHORTEST_KEY:
-            source = KEY_VARIABLE if self._given_key else self._key_file
-            raise StorageError(f"{source} is too short for a key. Give it 16 characters or more.")
+            raise StorageError(f"{self._source} is too short. A key needs 16 characters or more.")
         return _key_from(text)
 
     def _new_key(self) -> bytes:

@@ -11,15 +11,7 @@ from trial.errors import Refused
 from trial.secrets import fields, nearby, positions, seams, shapes, values
 from trial.secrets.memory import Hashes, Known, Memory, home_in_case
 from trial.secrets.seams import Joined, Piece
-from trial.secrets.spans import (
-    Kind,
-    Numbering,
-    Span,
-    count_secrets,
-    kind_of,
-    merged,
-    replace,
-)
+from trial.secrets.spans import PLACEHOLDER, Kind, Numbering, Span, count_secrets, kind_of, merged
 from trial.secrets.spellings import Repeats
 from trial.secrets.values import WORDS
 from trial.secrets.view import TextView
@@ -279,11 +271,17 @@ class Scrubber:
                 break
             for index, spans in enumerate(secrets):
                 if spans:
-                    after = len(texts[index]) - spans[-1].end
-                    texts[index] = text = replace(texts[index], spans, found)
-                    start, end = spans[0].start - _CONTEXT, len(text) - after + _CONTEXT
-                    seen[index] = self._read(text, start, end)
+                    texts[index] = found.replace(texts[index], spans)
+                    seen[index] = list(self._near_placeholders(texts[index]))
         return texts
+
+    def _near_placeholders(self, text: str) -> Iterator[Span]:
+        """The rest of a long text reads as it did before."""
+        done = 0
+        for mark in PLACEHOLDER.finditer(text):
+            if mark.end() + _CONTEXT > done:
+                start, done = max(done, mark.start() - _CONTEXT), mark.end() + 3 * _CONTEXT
+                yield from self._read(text, start, done)
 
     def _read(self, text: str, start: int = 0, end: int = sys.maxsize) -> list[Span]:
         """What the rules see from `start` to `end`. They look at the text around that too."""

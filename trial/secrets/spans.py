@@ -30,6 +30,8 @@ class Span(NamedTuple):
 
 REDACTED = "[REDACTED]"
 PLACEHOLDER = re.compile(rf"\[(?:({'|'.join(Kind.__members__)})_([0-9]{{1,9}})|REDACTED)\]")
+_LINE = re.compile(r"[^\r\n]+")
+_PRECEDENCE = {kind: rank for rank, kind in enumerate(Kind)}
 
 
 def removed(*texts: str) -> Counter[str]:
@@ -65,6 +67,16 @@ class Numbering:
             self.given.setdefault(spelling, placeholder)
         return placeholder
 
+    def replace(self, text: str, spans: Iterable[Span]) -> str:
+        """Each line of a secret gets the placeholder, so that line numbers still hold."""
+        result: list[str] = []
+        at = 0
+        for span in spans:
+            secret = text[span.start : span.end]
+            result += text[at : span.start], _LINE.sub(self.placeholder(secret, span), secret)
+            at = span.end
+        return "".join(result) + text[at:]
+
     def resume(self, secret: str, placeholder: str) -> None:
         """Keep a secret's earlier placeholder, if the texts use it for no other secret."""
         is_free = placeholder in self.present and placeholder not in self._resumed
@@ -81,10 +93,6 @@ class Numbering:
 
 def kind_of(placeholder: str) -> Kind:
     return Kind.SECRET if placeholder == REDACTED else Kind[placeholder[1:].rpartition("_")[0]]
-
-
-_LINE = re.compile(r"[^\r\n]+")
-_PRECEDENCE = {kind: rank for rank, kind in enumerate(Kind)}
 
 
 def merged(text: str, spans: Iterable[Span]) -> list[Span]:
@@ -116,15 +124,3 @@ def _around_placeholders(text: str, spans: list[Span]) -> Iterator[Span]:
             present = next(placeholders, None)
         if text[start : span.end].strip():
             yield span if start == span.start else span._replace(start=start)
-
-
-def replace(text: str, spans: list[Span], numbering: Numbering) -> str:
-    """Each line of a secret gets the placeholder, so that line numbers still hold."""
-    result: list[str] = []
-    at = 0
-    for span in spans:
-        secret = text[span.start : span.end]
-        placeholder = numbering.placeholder(secret, span)
-        result += text[at : span.start], _LINE.sub(placeholder, secret)
-        at = span.end
-    return "".join(result) + text[at:]

@@ -87,11 +87,6 @@ def without_markup(page: str) -> str:
     return "\0".join(_MARKUP.sub(_unmarked, text) for text in (page, *shown))
 
 
-def redact_cut_end(text: str, secret: str) -> str:
-    """A text that was shortened, such as a title, may end in the first part of the secret."""
-    return _marked(text, _cut_ends(text, secret, MIN_LENGTH + 1))
-
-
 def _spellings(character: str) -> str:
     """A pattern for one character, or for one run of white space."""
     if character.isspace():

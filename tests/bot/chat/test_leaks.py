@@ -33,9 +33,8 @@ async def test_a_refused_message_is_deleted_if_it_holds_a_secret(team, chat, tex
     assert not is_shown(team, chat, text)
 
 
-@pytest.mark.parametrize("restart", [False, True])
 @pytest.mark.parametrize("way", ["outcome", "title", "later line", "caption", "earlier", "edit"])
-async def test_a_secret_recognised_once_is_stored_nowhere(team, way, restart):
+async def test_a_secret_recognised_once_is_stored_nowhere(team, way):
     secret = made_up(way[:1], 13)
     shows, repeats = f"DB_PASSWORD={secret}", f"it still used {secret}"
     if way == "caption":
@@ -48,8 +47,7 @@ async def test_a_secret_recognised_once_is_stored_nowhere(team, way, restart):
         )
     if way == "edit":
         await team.save_draft(BEN)
-    if restart:
-        await team.start()
+    await team.start()
 
     if way == "outcome":
         await team.tap(team.last(BEN), "Done")

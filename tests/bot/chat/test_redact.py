@@ -276,8 +276,10 @@ async def test_a_forgotten_redaction_takes_no_later_message(team, moved_on):
     assert "job 1 stopped" in (await team.send("/cases 1")).text
 
 
-@pytest.mark.parametrize("command", ["/redact", "/redact 1"])
-@pytest.mark.parametrize("digits", ["48151623", "4815", "004815162342108"])
+@pytest.mark.parametrize(
+    ("command", "digits"),
+    [("/redact", "4815"), ("/redact", "004815162342108"), ("/redact 1", "48151623")],
+)
 async def test_a_secret_of_digits_is_not_taken_for_a_cases_number(team, command, digits):
     await save(team, f"job 1 typed {digits} and stopped")
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.trial.secrets.test_scrub_rules import HEX, TOKEN
+from trial.secrets import Scrubber
 
 # Nothing in its spelling gives it away, so only its place can.
 PLAIN = "maple" + "river"
@@ -99,6 +100,13 @@ def test_code_and_names_stay(scrubber, text):
 
 def test_an_address_with_a_rare_ending_is_still_masked(scrubber):
     assert scrubber.scrub("ask ana@corp.agency, or email = bo@corp.agency").count("[EMAIL_") == 2
+
+
+def test_a_long_log_is_read_again_around_each_placeholder():
+    scrubber = Scrubber(patterns=[r"\] owes (\d+)"])
+    log = ("ana@example.com owes 12\n" + "step ok\n" * 3000) * 3
+
+    assert scrubber.scrub(log).count("[EMAIL_1] owes [SECRET_1]\n") == 3
 
 
 def test_a_long_log_is_read_as_closely_as_a_line(scrubber):
