@@ -90,10 +90,10 @@ def _used(session: Session, signal: StoredSignal, reply: Event) -> list[str]:
     if not (_in_window(signal, reply) and context_in(signal).is_touched_by(reply.text)):
         return []
     words = context_in(signal, _question(session, signal, reply), reply.echoes).used_in(reply.text)
-    said = events_after(signal).where(Event.at <= reply.at, Event.kind != EventKind.REPLY)
-    if words and any(_gives_away(message, signal) for message in session.exec(said).all()):
+    if not words:
         return []
-    return words
+    said = events_after(signal).where(Event.at <= reply.at, Event.kind != EventKind.REPLY)
+    return [] if any(_gives_away(each, signal) for each in session.exec(said).all()) else words
 
 
 def _credit_miss(session: Session, signal: StoredSignal, message: Event) -> bool:

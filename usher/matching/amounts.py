@@ -130,7 +130,8 @@ class Words:
         if unit is None and (unit := self._inflected(end, self.known.units)):
             after = end + 1
         if unit is None or faces[0].count(".") > 1:
-            word = self.words[start]
+            if (word := self.words[start]) == "이":  # "two", but far more often a particle
+                return None
             is_faint = not word[0].isdigit() and (faces[0] in ("1", "0.5") or self.language == "ko")
             return [Amount("number", faces, is_faint=is_faint)], end
         number = float(faces[0])

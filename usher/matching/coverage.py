@@ -41,13 +41,14 @@ class Context(Fact):
     def used_in(self, reply: str) -> list[str]:
         """For a reply by which the tool shows that it knew the fact."""
         said = read(reply, self.language)
-        if lacking := [key for key in self.keys if not self.holds(said, key)]:
-            is_use = self._leaves_out_names(said, lacking) or self._rewords(said, lacking)
+        named = [key for key in self.keys if any(map(said.mentions, key.whole_name))]
+        if lacking := [key for key in self.keys if key not in named]:
+            is_about = self._leaves_out_names(said, lacking) or self._rewords(said, lacking)
         else:
-            is_use = bool(self.keys) and (self._covers(said) or self._answers(said))
-        if not is_use or self.is_contradicted_by(said) or self.swapped(said):
+            is_about = bool(named) and (self._covers(said) or self._answers(said))
+        if not (is_about and all(self.holds(said, key) for key in named)):
             return []
-        return self._words(said)
+        return [] if self.is_contradicted_by(said) or self.swapped(said) else self._words(said)
 
     def supplied_by(self, reply: str, answer: str) -> list[str]:
         """For a person's reply that states a key which the tool's answer lacked."""
@@ -159,11 +160,11 @@ class Context(Fact):
         return max(values, key=lambda t: (self.nearness(t), -t.place), default=None) in stated
 
     def _leaves_out_names(self, said: Reading, lacking: list[Token]) -> bool:
-        """Whether it says "30 days" of "30 days in Datadog", and nothing in place of the name."""
+        """Whether it answers "30 days" for "30 days in Datadog", with nothing in their place."""
         return (
             any(key.amount and not key.is_name for key in self.exact)
-            and all(key.is_name and not said.mentions(key) for key in lacking)
-            and not any(map(self.is_foreign, said.tokens))
+            and all(key.is_name and not self.rivals(said, key) for key in lacking)
+            and (all(map(_only_qualifies, lacking)) or not any(map(self.is_foreign, said.tokens)))
             and self._is_trigger(self.asked)
             and self._cover_together(said)
         )
@@ -172,7 +173,7 @@ class Context(Fact):
         """Whether a reply covers a fact that has no number or name, without all of its keys."""
         if self.exact or not self._covers(said):
             return False
-        if any(said.mentions(key) or self.is_displaced(said, key) for key in lacking):
+        if any(self.is_displaced(said, key) for key in lacking):
             return False
         # Of words that are equally rare, the last is the likeliest to be the news.
         has_last = self.keys[-1] not in lacking and self.keys[-1].is_like_a_name
@@ -183,3 +184,9 @@ class Context(Fact):
         is_most = total_weight(held) > NEARLY_ALL * total_weight(self.news)
         lacks_a_name = any(key.is_like_a_name for key in lacking)
         return is_most and len(held) > MIN_SHARED_TERMS and not lacks_a_name
+
+
+def _only_qualifies(name: Token) -> bool:
+    """As in "at 20:00 CET" and "the staging Redis listens"."""
+    before = name.before if name.follows_directly else None
+    return bool(before and (before.amount or before.is_unit or name.after))

@@ -71,9 +71,10 @@ class Fact:
         dropped Looker, it is Metabase" a person names what is in the `rejected` answer.
         """
         found = self.stated(said, key)
-        for part in key.whole_name:
-            for each in self.stated(said, part) if part is not key else ():
-                if (each.after if part.place < key.place else each.before) not in each.whole_name:
+        for part in () if found else key.whole_name:
+            for each in self.stated(said, part):
+                in_its_place = each.after if part.place < key.place else each.before
+                if in_its_place not in each.whole_name:
                     found.append(each)
         rivals = self.rivals(said, key) if found and Stance.AFFIRMED in key.stance else []
         return any(
@@ -147,10 +148,15 @@ class Fact:
             return ours > theirs
         if markers & {"but", "or"}:
             return False
-        if not any(map(self.is_foreign, key.clause)):
-            return True
+        if not key.amount:
+            return ours >= theirs or (not ours and self._is_bare(key))
         # An amount beside another word may be that word's: "35 days for logs".
-        return ours > theirs or (ours == theirs and bool(ours or not key.amount))
+        if ours == theirs:
+            return not self._is_bare(rival) if ours else self._is_bare(key)
+        return ours > theirs
+
+    def _is_bare(self, value: Token) -> bool:
+        return not any(map(self.is_foreign, value.clause))
 
     def nearness(self, value: Token) -> float:
         """How much of the subject its clause names."""
@@ -163,12 +169,16 @@ class Fact:
             if not (token.amount or token.is_name) or self.stated(said, token):
                 continue
             found = said.mentions(token)
-            is_replaced = token.amount or (not found and self.is_displaced(said, token))
-            if is_replaced and self.rivals(said, token):
+            places = [] if found else self._places_of(token, said)
+            in_its_place = [t for side in places for t in side if t and t.is_code == token.is_code]
+            if any(token.amount or rival in in_its_place for rival in self.rivals(said, token)):
                 return True
             is_firm = (token.amount or token.stance == Stance.DENIED) and not token.is_unit
             if is_firm and any(each.stance for each in found):
                 return True
+        return self._has_another_subject(said)
+
+    def _has_another_subject(self, said: Reading) -> bool:
         words = [token for token in self.tokens if token.is_word]
         subject = list(filter(self._was_asked, words))
         if sum(bool(said.mentions(token)) for token in subject) > 1:
@@ -191,6 +201,14 @@ class Fact:
 
     def is_displaced(self, said: Reading, token: Token) -> bool:
         """Whether another word stands in its place: "logs are kept" for "backups are kept"."""
+        sides = self._places_of(token, said)
+        return bool(sides) and all(
+            any(each and each.is_word and not self.own.mentions(each) for each in side)
+            for side in sides
+        )
+
+    def _places_of(self, token: Token, said: Reading) -> list[list[Token | None]]:
+        """For each neighbour of the token, what the text has beside that in the token's place."""
         sides = []
         if token.before:
             sides.append([each.after for each in said.mentions(token.before)])
@@ -199,10 +217,7 @@ class Fact:
             found = said.mentions(after)
             alike = [each for each in found if each.follows_directly == after.follows_directly]
             sides.append([each.before for each in (alike if after in self.keys else found)])
-        return bool(sides) and all(
-            any(each and each.is_word and not self.own.mentions(each) for each in side)
-            for side in sides
-        )
+        return sides
 
     def is_foreign(self, token: Token) -> bool:
         return token.is_word and not (self.own.mentions(token) or self._was_asked(token))
