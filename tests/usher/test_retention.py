@@ -88,3 +88,13 @@ def test_a_redaction_finds_the_start_of_a_secret_that_was_cut(usher, stored, dat
         forget(session, secret)
 
     assert "quokka" not in stored()
+
+
+def test_a_redaction_finds_other_spellings_and_breaks_no_placeholder(usher, stored, database):
+    usher.see_message(HERE, "the pass word is [PASSWORD_1], as in ?q=pass%20word")
+
+    with database.write() as session:
+        forget(session, "pass word")
+        forget(session, "word")
+
+    assert "the [redacted] is [password_1], as in ?q=[redacted]" in stored()
