@@ -168,9 +168,10 @@ class WebTool(Tool):
             return await self._read(response, body.decode("utf-8-sig", errors="replace"), text)
         except ToolError as error:
             raise replace(error, message=self._without_keys(error.message)) from None
+        except asyncio.CancelledError:
+            raise Interrupted(failures.INTERRUPTED.broke_off()) from None
 
     async def _post(self, body: Any) -> tuple[httpx.Response, bytearray]:
-        """A call that breaks off may be billed all the same."""
         request, content = self._request(json.dumps(body).encode()), bytearray()
         transport = self._idle.pop() if self._idle else open_transport(self._url, self._secrets)
         try:
@@ -185,8 +186,6 @@ class WebTool(Tool):
             raise failures.TIME_OUT.broke_off(f"It is {self._settings.timeout:g} s.") from None
         except (httpx.HTTPError, OSError) as error:
             raise failures.of_connection(error, self._url) from None
-        except asyncio.CancelledError:
-            raise Interrupted(failures.INTERRUPTED.broke_off()) from None
         finally:
             self._idle.append(transport)
 

@@ -107,6 +107,15 @@ async def test_a_program_in_the_bots_folder_brings_only_code_with_it(agent, mach
     assert reply.text == "loaded"
 
 
+async def test_a_clones_files_are_not_shown_for_being_named_in_the_settings(agent, machine):
+    fix, guide = f"{machine}/clone/src/calc.py", f"{machine}/shared/guide"
+    command = ["sh", "-c", 'cat "$@"; true', "sh", fix, guide]
+
+    reply = await ask(agent(command, env={"PYTHONPATH": f"{machine}/clone/src"}))
+
+    assert reply.text == "public"
+
+
 async def test_an_agent_installed_in_the_home_runs_and_sees_no_more_of_it(agent, machine):
     local = machine / "home/.local"
     write(local / "share/keyrings/login", PRIVATE)
