@@ -46,8 +46,9 @@ class Rig:
         """Lock a trial of all the cases, and make the calls that are due."""
         self.load(records)
         given = {"tools": list(tools), "all_cases": True} | terms
-        choices = planning.choose(self.services, given, "{}")
-        await asyncio.to_thread(planning.lock_now, self.services, choices)
+        choices = planning.choose(self.services, given)
+        proposed = await asyncio.to_thread(planning.propose, self.services, choices)
+        planning.lock_now(self.services, proposed)
         await self.work()
 
     async def work(self, **after):
