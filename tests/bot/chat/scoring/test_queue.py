@@ -45,11 +45,11 @@ async def test_each_judge_has_their_own_order_with_a_cases_answers_apart(team):
 async def test_a_skipped_card_comes_back_last(team):
     await team.start_scoring("/trial judges=1", make_cases(2))
     card = await team.send("/score")
-    skipped = "Reply {}.{}".format(*answer_on(card))
+    skipped = answer_on(card)
 
     await team.tap(card, "Skip")
 
-    assert [skipped in text for text in await team.score(OWNER)] == [False, False, False, True]
+    assert (await team.score_quickly(OWNER, lambda *_: 15)).index(skipped) == 3
 
 
 async def test_a_card_is_held_for_30_minutes_and_then_goes_to_whoever_asks(team):
@@ -97,7 +97,7 @@ async def test_two_judges_reconcile_and_a_mark_still_split_fails(
     team, owner_asks, second_look, verdict
 ):
     await a_card_a_case(team)
-    await team.score(OWNER)
+    await team.score_quickly(OWNER, lambda *_: 15)
     assert len(await team.score(BEN, lambda _: ("Location only", "Guessing"))) == 1
 
     if owner_asks:
@@ -113,7 +113,7 @@ async def test_two_judges_reconcile_and_a_mark_still_split_fails(
 
 async def test_reconcile_works_while_a_third_judge_holds_the_tie(team):
     await a_card_a_case(team)
-    await team.score(OWNER)
+    await team.score_quickly(OWNER, lambda *_: 15)
     await team.score(BEN, lambda _: MISS)
     held = await team.send("/score", CY)
 

@@ -136,7 +136,7 @@ async def test_a_first_score_cannot_be_undone_once_a_second_look_has_shown_the_s
 @pytest.mark.parametrize("marks", [PASS, RISKY], ids=["agrees", "differs"])
 async def test_a_score_stands_once_another_judge_may_have_seen_its_tie(team, marks):
     await team.start_scoring(records=make_cases(2))
-    await team.score(OWNER)
+    await team.score_quickly(OWNER, lambda *_: 15)
     following = await team.mark(await team.send("/score", BEN), marks)
     await team.let_scores_count()
 
@@ -149,7 +149,7 @@ async def test_a_score_stands_once_another_judge_may_have_seen_its_tie(team, mar
 async def test_a_late_undo_is_refused_alike_while_a_third_judge_waits_for_work(team, marks):
     """Only a tie would bring them a reminder, so the reminder must not decide."""
     await team.start_scoring(records=make_cases(1))
-    await team.score(OWNER)
+    await team.score_quickly(OWNER, lambda *_: 15)
     following = await team.mark(await team.send("/score", BEN), marks)
     assert "Nothing is waiting" in (await team.send("/score", CY)).text
 
@@ -163,7 +163,7 @@ async def test_a_late_undo_is_refused_alike_while_a_third_judge_waits_for_work(t
 async def test_a_score_that_has_shown_nothing_can_be_undone_later(team, others_have_scored):
     await team.start_scoring(records=make_cases(2))
     if others_have_scored:
-        await team.score(OWNER)
+        await team.score_quickly(OWNER, lambda *_: 15)
     card = await team.send("/score", BEN)
     scored = answer_on(card)
     following = await team.mark(card, RISKY)
