@@ -13,8 +13,8 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import SQLModel
 
+from db import StorageError
 from db.engine import Database
-from db.errors import StorageError
 from db.tables.secrets import is_structural_name
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from sqlalchemy import URL, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlmodel import Session, create_engine
 
-from db.errors import StorageError
+from db import StorageError
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from filelock import FileLock, Timeout
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
+from db import StorageError
 from db.engine import Database
-from db.errors import StorageError
 
 _TAKEN = "Another `blindtrial serve` or `chat` is already running on this database. Stop it first."
 _TAKEN_OVER = "Another `blindtrial serve` took over while the database was away, so this one stops."

@@ -8,9 +8,9 @@ from filelock import FileLock
 from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DBAPIError
 
+from db import StorageError
 from db.backup import backup
 from db.engine import Database
-from db.errors import StorageError
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 

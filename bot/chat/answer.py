@@ -6,8 +6,7 @@ from bot.chat import importing
 from bot.telegram import html, intake
 from bot.telegram.route import Route
 from bot.telegram.turn import Turn, or_close
-from db.tables.answers import Deal, DealState
-from db.tables.runs import Run
+from db.tables.runs import Deal, DealState, Run
 from trial import words
 from trial.answers import dealing, storing, waiting
 from trial.answers.waiting import WaitingTool

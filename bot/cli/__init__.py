@@ -5,8 +5,8 @@ import io
 import sys
 
 from bot.cli.index import command_line
-from bot.demo.folder import kept_nearby
-from db.errors import StorageError
+from bot.demo import kept_nearby
+from db import StorageError
 from trial.errors import Refused, Step
 
 

@@ -13,7 +13,7 @@ from bot.cli.shell import AsJson, TrialNumber, print_json, wired, write_private
 from bot.report.calibration import calibration_json, calibration_sections
 from bot.report.document import plain, section
 from bot.report.gate import gate_json, gate_sections, gate_warnings, headline, junit
-from db.errors import StorageError
+from db import StorageError
 from db.tables.trials import Trial, TrialKind, TrialState
 from trial import trials, watch
 from trial.errors import Refused

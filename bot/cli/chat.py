@@ -17,8 +17,7 @@ from bot import logs
 from bot.app import App, running
 from bot.cli.files import naming_flags
 from bot.cli.shell import until_stopped, wired
-from bot.demo import GROUP, OWNER, samples
-from bot.demo.folder import NOT_A_DEMO, DemoFolder
+from bot.demo import GROUP, NOT_A_DEMO, OWNER, DemoFolder, samples
 from bot.demo.hints import Tour
 from bot.http.server import listen, serving
 from bot.importing import ReadCases

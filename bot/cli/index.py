@@ -9,7 +9,7 @@ from typer import Option, Typer
 from typer.core import TyperGroup
 from typer.main import get_command
 
-from bot.demo.folder import DemoFolder
+from bot.demo import DemoFolder
 from trial.errors import Refused
 
 # A function's parameters are the command's, and its docstring is the rest of the help.

@@ -16,7 +16,7 @@ from typer import Argument, Option
 from bot import logs
 from bot.services import Services, wire
 from bot.settings import load_secrets, load_settings, read_files_again, secret_values
-from db.errors import StorageError
+from db import StorageError
 from trial.errors import Refused
 from trial.runs.harbor import clear_ended
 

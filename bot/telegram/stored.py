@@ -15,8 +15,8 @@ from bot.services import Services
 from bot.telegram import inbox, pastes
 from bot.telegram.incoming import Content, Incoming
 from bot.telegram.route import is_command
-from db.tables.answers import Deal, DealState
 from db.tables.chat import Handled, StoredUpdate
+from db.tables.runs import Deal, DealState
 from trial.cases import drafts
 from trial.secrets import Piece, Scrubber, count_secrets
 from trial.text import clean

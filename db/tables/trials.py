@@ -8,7 +8,7 @@ from sqlalchemy import JSON, Column
 from sqlmodel import Field, col
 
 from db.tables.base import GENERAL_TOPIC, NEVER_REUSE_IDS, Row, telegram_id
-from db.tables.case_texts import CaseFields, StoredText, text_behind
+from db.tables.cases import CaseFields, StoredText, text_behind
 
 
 class TrialKind(StrEnum):

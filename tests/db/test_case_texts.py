@@ -5,7 +5,7 @@ from contextlib import closing
 from sqlalchemy import event
 
 from db.schema import open_database
-from db.tables.case_texts import StoredText
+from db.tables.cases import StoredText
 from db.tables.team import Group
 from tests.bot.conftest import bare, team  # noqa: F401
 from tests.bot.harness import BEN, make_cases

@@ -1,6 +1,6 @@
 import pytest
 
-from db.errors import StorageError
+from db import StorageError
 from db.locks import sole_server
 
 needs_postgresql = pytest.mark.postgres_only  # a file's lock cannot be lost

@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 from sqlmodel import SQLModel
 
 from bot.report.data import report_json
-from db.errors import StorageError
+from db import StorageError
 from db.schema import MIGRATIONS, open_database
 from tests.db.stored import FORMATS, restored
 from trial import trials

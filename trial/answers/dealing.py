@@ -7,8 +7,7 @@ from itertools import islice
 
 from sqlmodel import Session, case, col, delete, select, update
 
-from db.tables.answers import Deal, DealState
-from db.tables.runs import Run, RunState
+from db.tables.runs import Deal, DealState, Run, RunState
 from db.tables.trials import Trial, TrialCase
 from trial import trials
 from trial.answers import storing, waiting

@@ -6,8 +6,7 @@ from typing import Any
 
 from sqlmodel import Session, col, func, select
 
-from db.tables.case_texts import text_of
-from db.tables.cases import Case
+from db.tables.cases import Case, text_of
 from db.tables.runs import Run, RunState
 from db.tables.trials import Trial, TrialCase, TrialState
 from trial import trials, words

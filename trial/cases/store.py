@@ -7,8 +7,7 @@ from datetime import date
 
 from sqlmodel import Session, col, func, or_, select
 
-from db.tables.case_texts import text_of
-from db.tables.cases import Case
+from db.tables.cases import Case, text_of
 from trial import words
 from trial.cases import quality
 from trial.errors import Refused, Step

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlmodel import Session, col, func, select
 
-from db.tables.case_texts import StoredText
-from db.tables.cases import Case
+from db.tables.cases import Case, StoredText
 from db.tables.runs import Answer, Run, RunState
 from db.tables.scoring import Card, CardState
 from db.tables.trials import Trial, TrialCase, TrialState

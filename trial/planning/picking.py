@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, func, select
 
-from db.tables.case_texts import text_of
-from db.tables.cases import Case
+from db.tables.cases import Case, text_of
 from db.tables.trials import NUMBERED, Trial, TrialCase
 from trial import words
 from trial.cases import quality, store

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Executable, Row, bindparam, insert, select, update
 from sqlmodel import Session, SQLModel, col
 
-from db.tables.case_texts import text_of
+from db.tables.cases import text_of
 from db.tables.runs import AttemptRow, LeasedRow, Pause, Run, RunState
 from db.tables.trials import Trial, TrialCase
 from trial import trials

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Select, func, select, update
 
-from db.tables.case_texts import text_of
+from db.tables.cases import text_of
 from db.tables.runs import RunState
 from db.tables.trials import Trial, TrialCase
 from trial.runs.leases import ANSWER, AnyRow, Leases

@@ -24,8 +24,8 @@ from sqlalchemy import bindparam
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, col, delete, select, update
 
+from db import StorageError
 from db.engine import Database
-from db.errors import StorageError
 from db.tables.runs import AT_ONCE
 from db.tables.secrets import KnownSecret, SecretKey
 from db.tables.trials import TrialCase

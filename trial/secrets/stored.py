@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Table, tuple_
 from sqlmodel import Session, SQLModel
 
-from db.tables.case_texts import StoredText
-from db.tables.cases import Case
+from db.tables.cases import Case, StoredText
 from db.tables.secrets import is_structural_name, worded_columns
 from db.tables.trials import Trial, TrialCase
 from trial.secrets.spellings import Secret, without, without_markup

@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from db.tables.answers import Deal
-from db.tables.runs import Answer, Run
+from db.tables.runs import Answer, Deal, Run
 from tests.bot.harness import (
     BEN,
     CY,

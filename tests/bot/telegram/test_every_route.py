@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from db.tables.answers import Deal
 from db.tables.chat import Exchange
+from db.tables.runs import Deal
 from db.tables.scoring import JudgeNote
 from db.tables.usher import Note
 from tests.bot.harness import BEN, GROUP, labels, make_cases

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from db.tables.answers import Deal
+from db.tables.runs import Deal
 from tests.bot.harness import CY, GROUP, OWNER
 from tests.db.stored import FORMATS
 

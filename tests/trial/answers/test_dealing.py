@@ -7,7 +7,7 @@ import pytest
 from bot import planning
 from bot.services import wire
 from bot.settings import Settings
-from db.tables.answers import DealState
+from db.tables.runs import DealState
 from tests.bot.harness import BEN, CY, OWNER, make_cases
 from trial.answers import dealing, waiting
 from trial.cases import importing

@@ -11,7 +11,7 @@ from unittest.mock import Mock
 import pytest
 from sqlmodel import select
 
-from db.errors import StorageError
+from db import StorageError
 from db.schema import open_database
 from db.tables.cases import Case
 from db.tables.secrets import KnownSecret
