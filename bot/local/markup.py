@@ -47,7 +47,7 @@ class _Reader(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = dict(attrs)
         tag = "expandable" if "expandable" in given else tag
-        node = {"tag": tag, "url": given.get("href"), "children": []}
+        node: Json = {"tag": tag, "url": given.get("href"), "children": []}
         self.open[-1]["children"].append(node)
         self.open.append(node)
 
