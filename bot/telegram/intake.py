@@ -16,15 +16,12 @@ from bot.telegram.route import declared, name_in
 from bot.telegram.turn import Turn
 from db.tables.chat import Handled
 from trial import words
+from trial.cases import store
 from trial.errors import Refused
 from trial.files import MAX_CASE_BYTES, Source
 from trial.secrets import Piece, Scrubber, count_secrets
 from trial.text import clean, decode
 
-_TOO_LONG = (
-    f"That is past {MAX_CASE_BYTES // 2**20} MB, so it was left out. "
-    "Send only the part that matters."
-)
 _ONE_PART = (
     "⚠️ The message you replied to {} one part of a longer paste, and I have only that part. "
     "Send the whole as a file if the rest matters."
@@ -86,13 +83,12 @@ def collect(turn: Turn, *, after_words: int = 0, quoted: bool = True) -> list[Ra
     contents = [replied, own] if replied else [own]
     turn.used_attachments = True
     if sum(_size(each.files) for each in contents) > 2 * MAX_CASE_BYTES:  # UTF-16 takes twice
-        raise Refused(_TOO_LONG)
+        raise Refused(store.TOO_LONG)
     sources = [Raw(each, each.pieces, _read(turn, each.files)) for each in contents]
     if typed := sources[-1].pieces:
         typed[0] = typed[0]._replace(text=after(after_words, typed[0].text))
     texts = [piece.text for source in sources for piece in source.all_pieces]
-    if sum(len(text.encode(errors="replace")) for text in texts) > MAX_CASE_BYTES:
-        raise Refused(_TOO_LONG)
+    store.check_size(*texts)
     if unreadable := [kind for content in contents for kind in content.unreadable]:
         if not any(text.strip() for text in texts):
             raise Refused(cannot_read(unreadable))

@@ -13,7 +13,7 @@ from trial import words
 from trial.cases import store, triage
 from trial.cases.triage import Doubt
 from trial.errors import Refused, Step
-from trial.files import MAX_CASE_BYTES, CaseRecord
+from trial.files import CaseRecord
 from trial.repos import diffs
 from trial.rubric.library import Rubrics
 from trial.secrets import Scrubber
@@ -236,11 +236,7 @@ def edited(seen: Candidate, part: Part, text: str, scrubber: Scrubber) -> list[s
     text = clean(text).strip("\n")
     if not text.strip():
         raise Refused(f"That has no text, so the {part} stays as it is.")
-    if len(text.encode()) > MAX_CASE_BYTES:
-        raise Refused(
-            f"That is over {MAX_CASE_BYTES // 2**20} MB, so the {part} stays as it is. "
-            "Give only the part around the failure."
-        )
+    store.check_size(text)
     return scrubber.scrub_together(*(text if p is part else getattr(seen, p) for p in Part))
 
 

@@ -17,7 +17,7 @@ from db.tables.chat import Draft, DraftStep
 from trial.cases import store
 from trial.cases.quality import OUTCOME_LABEL, reads_like_status
 from trial.errors import Refused
-from trial.files import MAX_CASE_BYTES, CaseRecord
+from trial.files import CaseRecord
 from trial.plan import hash_of
 from trial.rubric.library import Rubrics
 from trial.secrets import Piece, Scrubber, count_secrets
@@ -105,7 +105,7 @@ class DraftText:
 
     def _scrub_into(self, parts: list[_Part], index: int, pieces: Sequence[Piece]) -> None:
         """Add pieces to the end of one part, in the light of all that stands before them."""
-        _check_size(_text(parts), pieces)
+        store.check_size(_text(parts), *(piece.text for piece in pieces))
         whole = self.scrubber.join(_text(parts[: index + 1]), pieces)
         lines = whole.text.split("\n") if whole.text else []
         for part in parts[:index]:
@@ -123,7 +123,7 @@ class DraftText:
 
     def _scrub_field(self, earlier: str, pieces: Sequence[Piece]) -> str:
         """A secret that it shows is taken out of the other fields too."""
-        _check_size(earlier, pieces)
+        store.check_size(earlier, *(piece.text for piece in pieces))
         draft, whole = self.draft, self.scrubber.join(earlier, pieces)
         fields = (whole.text, draft.input, draft.outcome or "", draft.title or "")
         text, draft.input, outcome, title = self.scrubber.scrub_together(*fields)
@@ -167,15 +167,6 @@ def _end_doubt(draft: Draft, parts: list[_Part], outcome_in: _Part | None) -> No
 
 def _without_label(text: str) -> str:
     return OUTCOME_LABEL.sub("", text, count=1).strip()
-
-
-def _check_size(earlier: str, pieces: Sequence[Piece]) -> None:
-    texts = (earlier, *(piece.text for piece in pieces))
-    if sum(len(text.encode(errors="replace")) for text in texts) > MAX_CASE_BYTES:
-        raise Refused(
-            f"That would take the case past {MAX_CASE_BYTES // 2**20} MB, so it was left out. "
-            "Send only the part of the log around the failure."
-        )
 
 
 def _parts(draft: Draft) -> list[_Part]:

@@ -11,7 +11,7 @@ from db.tables.cases import Case, text_of
 from trial import words
 from trial.cases import quality
 from trial.errors import Refused, Step
-from trial.files import CaseRecord
+from trial.files import MAX_CASE_BYTES, CaseRecord
 from trial.rubric.library import Rubrics
 from trial.rubric.model import Rubric
 from trial.secrets import Scrubber, removed
@@ -19,7 +19,16 @@ from trial.text import clean, excerpts
 from trial.text.error_lines import error_lines
 
 MAX_TITLE = 120
+TOO_LONG = (
+    f"That goes past {MAX_CASE_BYTES // 2**20} MB, so it was left out. "
+    "Send only the part that matters."
+)
 _TITLE_LINES = 100  # from the end; more would slow a large import down
+
+
+def check_size(*texts: str) -> None:
+    if sum(len(text.encode(errors="replace")) for text in texts) > MAX_CASE_BYTES:
+        raise Refused(TOO_LONG)
 
 
 def digest(text: str) -> str:
