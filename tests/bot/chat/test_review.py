@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from db.tables.repos import Origin
-from tests.bot.harness import BEN, OWNER, STRANGER, data_of, labels, made_up
+from tests.bot.harness import BEN, OWNER, STRANGER, data_of, labels, made_up, make_cases
 from tests.repos import offer
 
 
@@ -37,9 +37,8 @@ async def test_one_tap_keeps_a_case_with_its_commits_and_deals_the_next(team, ca
     assert "job 2" in following.text and "19 × Fixed bug" in following.text
 
 
-@pytest.mark.parametrize("reason", ["not a bug", "gives itself away"])
-async def test_a_dropped_candidate_is_no_case_and_is_not_dealt_again(team, card, reason):
-    last = await team.tap(await team.tap(card, reason), reason)
+async def test_a_dropped_candidate_is_no_case_and_is_not_dealt_again(team, card):
+    last = await team.tap(await team.tap(card, "not a bug"), "gives itself away")
 
     assert team.cases() == []
     assert "No candidate waits" in last.text
@@ -147,6 +146,14 @@ async def test_a_card_warns_of_age_and_of_a_fix_in_two_commits(team):
 
     assert "may be one fix with candidate 2" in card.text
     assert "older than 90 days" in card.text
+
+
+async def test_a_card_warns_of_a_duplicate_before_it_is_kept(team, card):
+    await team.tap(await team.tap(card, "Edit"), "Input")
+    [case] = make_cases(1)
+    team.load([case])
+
+    assert "duplicate: case 1" in (await team.send(case.input)).text
 
 
 async def test_a_correction_is_reviewed_like_a_mined_case(team):

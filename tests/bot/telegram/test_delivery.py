@@ -9,8 +9,10 @@ from db import StorageError
 from db.tables.chat import Outgoing
 from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, Team, make_cases
+from tests.bot.once import once
 from trial.errors import Refused
 
+ALL_PASSED = 0b1111
 CLOSED = Fault(400, "Bad Request: TOPIC_CLOSED")
 
 
@@ -203,7 +205,7 @@ async def test_news_goes_to_a_group_that_the_bot_is_still_in(team):
     await team.send("/setup", OWNER, -77)
     team.world.leave(team.world.bot.id, GROUP)
 
-    await team.score(OWNER)
+    await team.score_quickly(OWNER, lambda *_: ALL_PASSED)
 
     assert "Trial 1: local passes" in team.heard(-77)
 
@@ -214,12 +216,18 @@ def refuse_in_group(team, fault):
     )
 
 
-@pytest.mark.parametrize("how", ["topics", "muted", "kicked"])
-async def test_a_verdict_that_the_group_refuses_reaches_an_owner(team, how):
+@once
+async def lock_in_a_topic(team):
     topic = team.world.add_topic(GROUP, "Trials")
     team.load(make_cases(1))
     await team.tap(await team.post("/trial judges=1", topic_id=topic), "Lock and run")
     await team.settle("runs", "news")
+    return topic
+
+
+@pytest.mark.parametrize("how", ["topics", "muted", "kicked"])
+async def test_a_verdict_that_the_group_refuses_reaches_an_owner(team, how):
+    topic = await lock_in_a_topic(team)
     if how == "topics":
         team.world.delete_topic(GROUP, topic)
         team.world.close_topic(GROUP, None)
@@ -228,7 +236,7 @@ async def test_a_verdict_that_the_group_refuses_reaches_an_owner(team, how):
         fault = muted if how == "muted" else Fault(403, "Forbidden: bot was kicked")
         refuse_in_group(team, fault)
 
-    await team.score(OWNER if how == "kicked" else BEN)
+    await team.score_quickly(OWNER if how == "kicked" else BEN, lambda *_: ALL_PASSED)
 
     assert "local passes" not in team.heard(GROUP) + team.heard(BEN)
     assert "Trial 1: local passes" in team.heard(OWNER)

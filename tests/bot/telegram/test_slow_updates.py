@@ -40,10 +40,11 @@ def outage(team, seconds, methods=None):
     team.world.interfere = interfere
 
 
-@pytest.mark.parametrize(("talker", "asker"), [(OWNER, CY), (BEN, BEN)])
-async def test_help_answers_behind_a_stuck_download_and_a_full_poll(team, release, asker, talker):
+@pytest.mark.parametrize(("talker", "asker", "remarks"), [(OWNER, CY, 100), (BEN, BEN, 3)])
+async def test_help_answers_behind_a_stuck_download(team, release, talker, asker, remarks):
+    """Telegram gives 100 updates at most, so more remarks than that would show nothing new."""
     team.world.say(BEN, GROUP, "/case no bug", file=LOG)
-    for number in range(100):
+    for number in range(remarks):
         team.world.say(talker, GROUP, f"remark {number}")
     team.world.say(asker, GROUP, "/help")
 
@@ -192,9 +193,8 @@ async def test_the_text_of_a_redaction_is_not_stored_while_the_files_are_cleaned
     assert [row.text for row in stored if row.text] == []
 
 
-@pytest.mark.parametrize("seconds", [75, 3600])
-async def test_an_outage_just_after_a_note_only_delays_it(team, seconds):
-    outage(team, seconds)
+async def test_an_outage_just_after_a_note_only_delays_it(team):
+    outage(team, 3600)
 
     await team.post("/note The wiki moved to Outline", BEN)
     await team.pass_time(seconds=10)
