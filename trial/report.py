@@ -6,7 +6,7 @@ from functools import cached_property
 
 from sqlmodel import Session, col, func, select
 
-from db.tables.runs import Run, RunState
+from db.tables.runs import AssistantMark, Run, RunState
 from db.tables.trials import Trial, TrialCase, TrialState
 from trial import team, trials
 from trial.plan import Plan
@@ -32,6 +32,7 @@ class Progress:
     one_tap: int  # of the scores, those that ask only about the veto
     checks_waiting: int
     spent: float | None  # None until a call has a known cost
+    uncounted_calls: int  # they broke off before telling their tokens, so `spent` is too low
     to_spend: float | None  # on the waiting runs, at each tool's mean so far
     unpriced: list[str]  # tools whose answers have no known cost
 
@@ -108,6 +109,10 @@ def progress(session: Session, trial: Trial) -> Progress:
     to_call = [tool for tool in called if tool in waiting]
     is_known = bool(to_call) and priced.keys() >= set(to_call)
     scores = stages.score_count(session, trial)
+    uncounted = (
+        session.exec(select(func.sum(t.uncounted_calls)).where(t.trial_id == trial.id)).one() or 0
+        for t in (Run, AssistantMark)
+    )
     return Progress(
         runs=runs.total(),
         runs_done=runs.total() - runs[RunState.WAITING],
@@ -118,6 +123,7 @@ def progress(session: Session, trial: Trial) -> Progress:
         one_tap=scores.one_tap,
         checks_waiting=trials.checks_waiting(session, trial),
         spent=trial.spent or None,
+        uncounted_calls=sum(uncounted),
         to_spend=sum(waiting[tool] * priced[tool] for tool in to_call) if is_known else None,
         unpriced=[tool for tool in called if tool in mean_cost and tool not in priced],
     )

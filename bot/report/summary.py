@@ -57,17 +57,16 @@ def scope(report: Report) -> str:
 
 def spending(done: Progress, currency: str, budget: float | None = None) -> str | None:
     """The spend so far, and the estimate for the rest."""
-    said = []
-    if done.spent is not None:
-        of = f" of a budget of {words.money(budget, currency)}" if budget else ""
-        rest = f"; about {words.money(done.to_spend, currency)} to go" if done.to_spend else ""
-        said.append(f"Spent {words.money(done.spent, currency)}{of}{rest}.")
-    if done.unpriced and said:
-        said.append(
-            f"The cost of {words.listing(done.unpriced)} is not known, and not counted: set "
-            "input_price and output_price."
-        )
-    return " ".join(said) or None
+    if done.spent is None:
+        return None
+    spent = f"{'at least ' if done.uncounted_calls else ''}{words.money(done.spent, currency)}"
+    of = f" of a budget of {words.money(budget, currency)}" if budget else ""
+    rest = f"; about {words.money(done.to_spend, currency)} to go" if done.to_spend else ""
+    unpriced = (
+        f" The cost of {words.listing(done.unpriced)} is not known, and not counted: set "
+        "input_price and output_price."
+    )
+    return f"Spent {spent}{of}{rest}.{unpriced if done.unpriced else ''}"
 
 
 def next_step(report: Report, in_shell: bool = False) -> str | None:

@@ -37,7 +37,7 @@ def report_of(by_tool, **terms):
     return Report(
         trial=Trial(id=1, state=TrialState.CLOSED, closed_early=is_early, **stored),
         plan=plan,
-        progress=Progress(0, 0, 0, 0, 0, None, 0, 0, None, None, []),
+        progress=Progress(0, 0, 0, 0, 0, None, 0, 0, None, 0, None, []),
         pauses={},
         withdrawable=[],
         served_models={name: [] for name in by_tool},

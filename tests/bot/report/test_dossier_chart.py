@@ -6,11 +6,13 @@ from matplotlib.figure import Figure
 from bot.cli.reports import link_to_chart
 from bot.report import drawing
 from bot.report.chart import picture
+from bot.report.dossier import dossier
 from bot.report.drawing import Picture, Reading, ToolLine
-from tests.bot.chat.trials.test_screening import screened, team  # noqa: F401
+from tests.bot.chat.trials.test_screening import app, screened, team  # noqa: F401
 from tests.bot.harness import labels
 from tests.bot.report.closing import page_of
 from trial import trials
+from trial.errors import Refused
 from trial.report import report
 
 
@@ -36,6 +38,14 @@ async def test_a_screening_shows_solved_against_cost_in_chat_dossier_and_termina
     assert file.as_uri() in capsys.readouterr().out
     assert file.read_bytes() in [each.file for each in team.from_bot(message.chat_id)]
     assert "Marks" not in labels(message) and "judges agree" not in await page_of(team)
+
+
+async def test_a_screening_has_no_dossier_while_people_score_its_answers(team):  # noqa: F811
+    await screened(team)
+    await team.lock("/trial answers=1 judges=1")
+
+    with team.services.database.read() as session, pytest.raises(Refused, match="stay hidden"):
+        dossier(session, report(session, trials.get(session, 1)), team.services.settings)
 
 
 @pytest.mark.parametrize("costs", [[0.4], [0.4, 0.4, None], [0.4] * 8, [0, 3, 0.004, None, None]])

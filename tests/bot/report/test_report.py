@@ -3,8 +3,9 @@ import io
 import httpx
 import pytest
 from PIL import Image
-from sqlalchemy import event
+from sqlalchemy import event, update
 
+from db.tables.runs import Run
 from tests.bot.harness import BEN, GROUP, OWNER, completion, labels, make_cases
 from tests.bot.report.closing import close_early, closed, score_with_remarks
 from tests.trial.results.scripted import (
@@ -147,3 +148,15 @@ async def test_a_report_and_a_comparison_read_no_log_and_no_answer(team):
 
     assert any("trial_case" in each for each in statements)
     assert [each for each in statements if "case_text" in each or "answer.text" in each] == []
+
+
+async def test_the_spend_so_far_is_a_floor_once_a_call_went_uncounted(team):
+    await team.start(tools={"local": team.tool_settings("tool", input_price=5000)})
+    await team.lock("/trial runs=1", make_cases(1))
+    await team.tap(await team.post("/abandon"), "Yes")
+    assert "Spent 0.50 USD." in (await team.post("/report")).text
+
+    with team.services.database.write() as session:
+        session.exec(update(Run).values(uncounted_calls=1))
+
+    assert "Spent at least 0.50 USD." in (await team.post("/report")).text

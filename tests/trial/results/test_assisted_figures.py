@@ -78,5 +78,6 @@ def test_an_early_close_gives_a_range_that_the_assistants_marks_do_not_narrow():
 def test_a_run_with_an_error_is_wrong_on_the_assistants_side_too():
     cases = two_groups()
     cases[100] = Case([Reply(error="timed out")], sampled=False)
+    cases[101] = Case([Reply(assistant=PASS), Reply(error="timed out")], sampled=False)
 
-    assert assisted_figures(cases).assisted.own_rate == Rate(149, 200)
+    assert assisted_figures(cases).assisted.own_rate == Rate(148, 200)
