@@ -55,7 +55,11 @@ async def build(team, size, scored):
         text = "Reply {}.{} " + "The fault is in the retry loop. " * 20
         leases = runs.leases(session)
         jobs = leases.claim(2 * size)
-        record(runs, leases, [Call(j, Reply(text.format(j.case_id, j.id)), 1) for j in jobs])
+        record(
+            runs,
+            leases,
+            [Call(j, Reply(text.format(j.case_id, j.id)), leases.now, 1) for j in jobs],
+        )
         answers = session.exec(select(Answer.id).filter_by(trial_id=trial.id)).all()
         done = {
             answer: rng.choice((15, 15, 15, 12, 13))

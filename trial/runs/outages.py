@@ -24,12 +24,13 @@ FEWEST_CASES, ENOUGH_CASES = 3, 5
 def pause_if_down(work: Work, leases: Leases, last: ToolError) -> None:
     """If several cases began to fail after the last answer, and after the last pause."""
     row, attempt, several = work.table.rows.c, work.table.attempts.c, _several(work)
+    since = max(_last_answer(leases), _newest_attempt(leases, OUTAGE))
     failing = (
         _attempts(leases, row.case_id)
         .where(row.state == RunState.WAITING, row.failures > 0)
         .where(attempt.result != failures.RATE_LIMIT.cause)
         .group_by(row.case_id)
-        .having(func.min(attempt.id) > _newest_attempt(leases, ANSWER, OUTAGE))
+        .having(func.min(attempt.id) > since)
     )
     if len(leases.query(failing.limit(several))) == several:
         _note_outage(leases, _newest_attempt(leases, last.cause))
@@ -43,7 +44,7 @@ def pause_if_every_case_fails(work: Work, leases: Leases) -> bool:
     """True while that is in doubt: no call should start until those under way have ended."""
     # The lock keeps two workers from each waiting for the other's last call.
     leases.session.get_one(Trial, work.trial_id, with_for_update={"key_share": True})
-    last_answer = _newest_attempt(leases, ANSWER)
+    last_answer = _last_answer(leases)
     if not (errors := _faulty_streak(work, leases, last_answer)):
         return False
     if leases.query(work.table.any_leased):
@@ -65,7 +66,7 @@ def pause_if_every_case_fails(work: Work, leases: Leases) -> bool:
 def _faulty_streak(work: Work, leases: Leases, last_answer: int) -> Sequence[AnyRow]:
     """The calls that failed since the last answer, if they are too many to be the cases' own."""
     table, row, attempt = work.table, work.table.rows.c, work.table.attempts.c
-    has_paused = _newest_attempt(leases, ANSWER, OUTAGE) > last_answer
+    has_paused = _newest_attempt(leases, OUTAGE) > last_answer
     # Retries gather at the end, so those that fail are a streak only where an outage was
     # seen, or where one attempt gives no time to see it.
     is_suspect = (
@@ -132,9 +133,24 @@ def _attempts(leases: Leases, *columns: Any) -> Select[Any]:
     return select(*columns).select_from(table.attempts.join(table.rows)).where(*table.of_tool)
 
 
-def _newest_attempt(leases: Leases, *results: str) -> int:
-    """Its id, or 0 if no attempt had one of these results."""
+def _last_answer(leases: Leases) -> int:
+    """The id of the last attempt before the server stopped answering, or 0 if it never answered.
+
+    Errors are quick, so a slow answer is stored after those of calls that began later. It does
+    not show that the server was up for them.
+    """
     attempt = leases.table.attempts.c
-    found = _attempts(leases, attempt.id).where(attempt.result.in_(results))
+    if not (newest := _newest_attempt(leases, ANSWER)):
+        return 0
+    last_begun = _attempts(leases, func.max(attempt.at)).where(attempt.result == ANSWER)
+    [(began,)] = leases.query(last_begun)
+    [(later,)] = leases.query(_attempts(leases, func.min(attempt.id)).where(attempt.at > began))
+    return max(1, min(newest, later - 1)) if later else newest
+
+
+def _newest_attempt(leases: Leases, result: str) -> int:
+    """Its id, or 0 if no attempt had this result."""
+    attempt = leases.table.attempts.c
+    found = _attempts(leases, attempt.id).where(attempt.result == result)
     newest = leases.query(found.order_by(attempt.id.desc()).limit(1))
     return int(newest[0].id) if newest else 0

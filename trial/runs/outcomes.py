@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, select, update
@@ -22,7 +22,7 @@ UNSEEN_WRITES = "It wrote files. They are not shown, since the case was redacted
 UNKNOWN_COST = (
     "What it costs is unknown, so the trial's budget cannot be kept. Give it input_price and "
     "output_price in blindtrial.toml (0 if it is free), or lift the budget: "
-    "`blindtrial run --budget none`."
+    "/resume budget=none, or `blindtrial run --budget none`."
 )
 
 _THE_TRIAL = col(Trial.id) == bindparam("trial")
@@ -37,6 +37,7 @@ class Call(NamedTuple):
 
     job: Job
     result: Reply | ToolError
+    began: datetime
     seconds: float
 
 
@@ -71,7 +72,7 @@ def _attempt(leases: Leases, call: Call, outcome: str | None = None) -> dict[str
     outcome = outcome or (result.cause if isinstance(result, ToolError) else ANSWER)
     writes, steps = ("", ()) if outcome == ANSWER else (result.writes, result.steps)
     return (
-        {leases.table.call_key: call.job.id, "at": leases.now, "seconds": call.seconds}
+        {leases.table.call_key: call.job.id, "at": call.began, "seconds": call.seconds}
         | {"result": outcome, "detail": detail, "actions": writes}
         | {"steps": [vars(step) for step in steps], **_usage_columns(result.usage)}
     )
@@ -108,7 +109,7 @@ def _try_again(work: Work, leases: Leases, job: Job, error: ToolError, attempts_
 def _end(work: Work, leases: Leases, calls: Sequence[Call]) -> None:
     unanswered = leases.query(work.table.unanswered_attempts, rows=[call.job.id for call in calls])
     replies, rows = [], []
-    for job, result, seconds in calls:
+    for job, result, _, seconds in calls:
         earlier = [attempt for attempt in unanswered if attempt.call_id == job.id]
         used = _usages(earlier)
         if isinstance(result, ToolError):

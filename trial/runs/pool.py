@@ -135,7 +135,7 @@ class Pool:
         return current is not self._work.toolbox and current != self._work.toolbox
 
     async def _call(self, job: Job) -> Call:
-        started, round_begun = time.perf_counter(), self._pace.round
+        began, started, round_begun = self._clock.now(), time.perf_counter(), self._pace.round
         result: Reply | ToolError
         try:
             with failures.pausing():
@@ -147,7 +147,7 @@ class Pool:
             result = stop.error
         except Exception as error:
             result = self._our_fault(error)
-        call = Call(job, result, time.perf_counter() - started)
+        call = Call(job, result, began, time.perf_counter() - started)
         if self._worker.alone and self._has_scrubbed and is_short(result):
             return self._scrubbed(call)  # handing it to a thread would take longer
         scrubbing = asyncio.wrap_future(self._worker.scrubbing.submit(self._scrubbed, call))
@@ -169,16 +169,16 @@ class Pool:
         return error
 
     def _scrubbed(self, call: Call) -> Call:
-        job, result, seconds = call
+        result, case_id = call.result, call.job.case_id
         scrubber = self._work.toolbox.scrubber.for_output
         try:
             if isinstance(result, ToolError):
-                return Call(job, scrubbed_error(result, scrubber.about_case(job.case_id)), seconds)
-            reply = scrubbed_reply(result, scrubber, job.case_id)
+                return call._replace(result=scrubbed_error(result, scrubber.about_case(case_id)))
+            reply = scrubbed_reply(result, scrubber, case_id)
         except Exception as error:
-            return Call(job, self._our_fault(error), seconds)
+            return call._replace(result=self._our_fault(error))
         self._has_scrubbed |= bool(reply.text)
-        return Call(job, reply, reply.seconds or seconds)
+        return call._replace(result=reply, seconds=reply.seconds or call.seconds)
 
     def _our_fault(self, error: Exception) -> ToolError:
         log.error("A call to %s broke", self._work.name, exc_info=error)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
-from db.tables.runs import Run
+from db.tables.runs import Attempt, Run
 from tests.bot.harness import completion, make_cases
 from tests.trial.tools.recorded import recorded
 
@@ -52,6 +52,21 @@ async def test_resuming_before_the_server_is_back_fails_no_case(rig, answered):
     await rig.resume()
     await rig.wait_while_running()
     assert (rig.state, rig.by_state()) == ("scoring", {"answered": 16})
+
+
+async def test_a_slow_answer_from_before_an_outage_does_not_hide_it(rig):
+    async def respond(case, call):
+        if (case, call) != (1, 1):
+            return httpx.Response(503)
+        await rig.until(lambda: len(rig.rows(Attempt)) == 12)
+        return completion("Yes")
+
+    rig.tool.respond = respond
+    await rig.lock(make_cases(13), runs=1)
+
+    await rig.wait_while_running()
+
+    assert (rig.state, rig.by_state()) == ("paused", {"answered": 1, "waiting": 12})
 
 
 async def test_cases_that_alone_break_the_server_meet_the_cap_after_a_resume(rig):
