@@ -15,7 +15,7 @@ from trial.repos.settings import matches, of_all_presets
 from trial.repos.suite import Suite, Suites
 from trial.secrets import Scrubber
 from trial.text import excerpts
-from trial.workspace.base import Changes
+from trial.workspace import Changes
 from trial.workspace.folders import finish_in_thread
 
 NEW_FILES_LIMIT = 4 * 2**20  # bytes in a patch; no fix writes more

@@ -14,8 +14,7 @@ from pathlib import Path, PurePosixPath
 from trial.repos.git import LARGE, File, Files, Git, differing, folders_of, lines
 from trial.repos.history import Versions
 from trial.repos.settings import RepoSettings, fill, of_all_presets, presets
-from trial.workspace import seal
-from trial.workspace.base import Mount
+from trial.workspace import Mount, seal
 from trial.workspace.folders import remove_tree
 
 INSTALLED = Path("/sealed/installed")

@@ -20,8 +20,7 @@ from trial.repos.history import RepoCase, Versions
 from trial.repos.results import Status, SuiteScope, TestRun
 from trial.repos.settings import fill, filled, matches
 from trial.text import clean
-from trial.workspace import process, seal
-from trial.workspace.base import SEALED_HOME, Mount, Site
+from trial.workspace import SEALED_HOME, Mount, Site, process, seal
 from trial.workspace.folders import finish_in_thread, remove_tree, temporary_folder
 from trial.workspace.variables import ORDINARY_VARIABLES
 

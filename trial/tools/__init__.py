@@ -5,11 +5,10 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from trial.tools.base import AgentStep, Remedy, Reply, Tool, ToolError, ToolSettings, Usage
+from trial.tools.kinds.apis import AnthropicSettings, HttpSettings, OpenAISettings
 from trial.tools.kinds.baseline import BaselineSettings
 from trial.tools.kinds.command import CommandSettings
 from trial.tools.kinds.harbor import HarborSettings
-from trial.tools.kinds.http import HttpSettings
-from trial.tools.kinds.models import AnthropicSettings, OpenAISettings
 from trial.tools.presets import with_preset
 
 

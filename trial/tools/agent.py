@@ -18,8 +18,7 @@ from trial.tools.fields import as_amount, as_text, paragraphs, parsed, storable
 from trial.tools.relay import Relay
 from trial.tools.templates import ReplyPaths, fill, is_missing, placeholders, search, transcript
 from trial.tools.usage import priced
-from trial.workspace import seal
-from trial.workspace.base import SEALED_HOME, Changes, Workspace, empty_folder
+from trial.workspace import SEALED_HOME, Changes, Workspace, empty_folder, seal
 from trial.workspace.folders import finish_in_thread
 from trial.workspace.gateway import Door
 from trial.workspace.process import Ending

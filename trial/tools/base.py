@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from trial.text import excerpts
 from trial.tools.fields import paragraphs
-from trial.workspace.base import Workspace
+from trial.workspace import Workspace
 from trial.workspace.variables import VariableName
 
 History = Sequence[tuple[str, str]]  # earlier questions with their answers

@@ -9,7 +9,7 @@ from trial.tools.base import AgentStep
 from trial.tools.fields import as_text, dig, first, parsed
 from trial.tools.presets import presets
 from trial.tools.wire import ToolCall, ToolResult
-from trial.workspace.base import SEALED_HOME
+from trial.workspace import SEALED_HOME
 
 _COMMAND = ("command", "cmd", "commands", "script", "code")
 _PATH = ("file_path", "filePath", "absolute_path", "notebook_path", "path", "dir_path", "file")

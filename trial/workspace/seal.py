@@ -13,8 +13,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from trial.workspace import process, view
-from trial.workspace.base import SEALED_HOME, Mount, Site
+from trial.workspace import SEALED_HOME, Mount, Site, process, view
 from trial.workspace.folders import finish_in_thread, temporary_folder
 from trial.workspace.gateway import Door, Gateway, serving
 from trial.workspace.variables import ProgramSettings

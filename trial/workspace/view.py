@@ -12,8 +12,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from trial.workspace import folders
-from trial.workspace.base import Mount
+from trial.workspace import Mount, folders
 from trial.workspace.variables import ProgramSettings
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")

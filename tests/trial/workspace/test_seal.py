@@ -18,8 +18,7 @@ from tests.trial.workspace.sealed import needs_seal
 from tests.trial.workspace.servers import web_server
 from trial.repos.checkout import checkout
 from trial.tools import Remedy, ToolError
-from trial.workspace import seal
-from trial.workspace.base import empty_folder
+from trial.workspace import empty_folder, seal
 from trial.workspace.folders import clear_stale
 
 pytestmark = needs_seal
@@ -256,9 +255,9 @@ async def test_a_child_in_a_session_of_its_own_ends_with_the_agent(agent):
 
 
 BOT = """import asyncio, sys
-from trial.workspace import base, seal, variables
+from trial.workspace import empty_folder, seal, variables
 async def main():
-    async with base.empty_folder() as place:
+    async with empty_folder() as place:
         await seal.run(["sh", "-c", sys.argv[1]], place.site, variables.ProgramSettings(), {}, 60)
 asyncio.run(main())"""
 

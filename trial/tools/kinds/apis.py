@@ -1,4 +1,4 @@
-"""A model behind Anthropic's Messages API, or behind Chat Completions in any of its dialects."""
+"""The kinds behind a web API: Chat Completions, Anthropic's Messages and any JSON service."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, Self
@@ -6,9 +6,10 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
-from trial.tools import wire
+from trial.tools import failures, templates, wire
 from trial.tools.base import History, Reply
 from trial.tools.fields import as_label, dig, items, paragraphs
+from trial.tools.templates import JsonPath, ReplyPaths, placeholders
 from trial.tools.web import JsonTable, Reading, WebSettings
 
 # Later versions refuse any temperature. A `headers` entry replaces it.
@@ -125,3 +126,36 @@ def _reply(turn: wire.ModelTurn, data: Any) -> Reply:
         usage=turn.usage(),
         refused=bool(turn.refusal.strip()),
     )
+
+
+class HttpSettings(WebSettings):
+    """Any JSON service, given a request template and a path to the answer."""
+
+    kind: Literal["http"]
+    request: JsonTable
+    answer: JsonPath
+    paths: ReplyPaths = ReplyPaths()
+    wrong_shape = failures.BAD_PATH
+
+    @model_validator(mode="after")
+    def _carries_the_case(self) -> Self:
+        used = placeholders(self.request)
+        if "input" not in used or used - {"input", "prompt"}:
+            raise ValueError("request needs {{input}} where the case goes, and may use {{prompt}}")
+        if self.prompt and "prompt" not in used:
+            raise ValueError("prompt would never be sent. Put {{prompt}} in request, or remove it")
+        return self
+
+    @property
+    def takes_prompt(self) -> bool:
+        return "prompt" in placeholders(self.request)
+
+    def body_for(self, text: str, history: History) -> Any:
+        values = {"input": templates.transcript(text, history), "prompt": self.prompt or ""}
+        return templates.fill(self.request, values)
+
+    def read(self, data: Any) -> Reading:
+        reply = self.paths.read(self.answer, data)
+        # A debugging service may well name the case's fault in a field called "error".
+        error = templates.search(self.paths.error or (None if reply.text else "error"), data)
+        return Reading(reply, error, self.answer if templates.is_missing(self.answer, data) else "")
