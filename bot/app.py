@@ -22,9 +22,9 @@ from bot.services import Services
 from bot.settings import api_token
 from bot.telegram import inbox
 from bot.telegram.api import BAD_TOKEN, make_bot, wait_after
+from bot.telegram.outbox import Sender
 from bot.telegram.poller import Poller
 from bot.telegram.route import declared
-from bot.telegram.sender import Sender
 from db.locks import sole_server
 from db.tables.chat import Outgoing
 from trial import team

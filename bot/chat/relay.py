@@ -19,7 +19,7 @@ from bot.report import in_chat
 from bot.services import Services
 from bot.telegram import html, outbox
 from bot.telegram.api import shown_typing
-from bot.telegram.sender import Sender
+from bot.telegram.outbox import Sender
 from db.tables.chat import Exchange, Outgoing, SentMessage
 from trial.errors import Refused
 from trial.text import clean, excerpts

@@ -21,8 +21,8 @@ from bot.telegram import html, inbox, members, outbox
 from bot.telegram.api import ThreadBot, is_passing, wait_after
 from bot.telegram.incoming import Incoming
 from bot.telegram.members import Standing
+from bot.telegram.outbox import Sender
 from bot.telegram.route import Handler, is_command
-from bot.telegram.sender import Sender
 from bot.telegram.turn import QuestionGone, Turn
 from db.tables.chat import Handled
 from trial import words

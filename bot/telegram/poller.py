@@ -26,8 +26,8 @@ from bot.telegram import members, pastes, stored
 from bot.telegram.api import BAD_TOKEN, wait_after
 from bot.telegram.handling import Handling, Outcome
 from bot.telegram.incoming import Incoming, from_update
+from bot.telegram.outbox import Sender
 from bot.telegram.route import declared, route_of
-from bot.telegram.sender import Sender
 from db.backup import flush_log
 from trial.errors import Refused
 
