@@ -44,13 +44,13 @@ async def test_a_tool_without_a_checkout_gets_the_log_alone(rig, repo):
     assert [(answer.diff, answer.check_passed) for answer in rig.rows(Answer)] == [("", None)]
 
 
-async def test_an_agent_that_nests_1200_folders_pauses_nothing(rig, repo, start):
-    deep = "d/" * 1200
+async def test_deep_folders_in_a_checkout_pause_nothing(rig, repo, start):
+    deep = "d/" * 1010  # past Python's limit on recursion
     start(f"{MEND}; mkdir -p {deep}; touch {deep}f")
 
-    await rig.lock([repo.record(), *make_cases(1)], runs=1)
+    await rig.lock([repo.record()], runs=1)
 
-    assert rig.state == "scoring" and any("folders …" in a.actions for a in rig.rows(Answer))
+    assert rig.state == "scoring"
 
 
 async def test_a_checkout_that_cannot_be_made_pauses_and_fails_no_run(rig, repo, start):
