@@ -16,12 +16,12 @@ from db.engine import Database
 from db.tables.cases import Case
 from db.tables.repos import Candidate, DropReason, MinedCommit, Origin
 from trial.cases import candidates, store, triage
-from trial.repos import diffs, history, logs
+from trial.repos import diffs, history
 from trial.repos.git import Git
 from trial.repos.history import Fix
 from trial.repos.settings import RepoSettings
 from trial.repos.suite import Suites
-from trial.repos.trying import Try, sealed_if_possible, try_fix
+from trial.repos.trying import Try, first_error, sealed_if_possible, try_fix
 from trial.rubric.model import MinedBuckets
 from trial.secrets import Scrubber
 from trial.text import clean, excerpts
@@ -127,7 +127,7 @@ class Miner:
             self.tally.found += 1
         else:
             self.tally.dropped[row.dropped] += 1
-            if cause := logs.first_error(error):
+            if cause := first_error(error):
                 self.tally.errors[row.dropped, cause] += 1
         return row
 
@@ -140,7 +140,7 @@ class Miner:
         # Far more than is kept, so that what is kept was scrubbed among its neighbours.
         diff = diffs.for_judges(diff, 20 * OUTCOME_DIFF_LIMIT)
         log, message, diff = self._scrubbed(
-            logs.without_the_fix(log, fix.hash, message), message, diff
+            triage.without_the_fix(log, fix.hash, message), message, diff
         )
         log = excerpts.shortened(log, INPUT_LIMIT)
         outcome = f"{message[:_MESSAGE_LIMIT]}\n\n{diffs.shortened(diff, OUTCOME_DIFF_LIMIT)}"
@@ -163,11 +163,11 @@ class Miner:
 
     def _false_alarm(self, fix: Fix, message: str, log: str) -> Candidate | None:
         """Only where the passing run really holds error-like lines."""
-        if not any(logs.alarming_lines(log)):
+        if not any(triage.alarming_lines(log)):
             return None
-        [log] = self._scrubbed(logs.without_the_fix(log, fix.hash, message))
+        [log] = self._scrubbed(triage.without_the_fix(log, fix.hash, message))
         log = excerpts.shortened(log, INPUT_LIMIT)
-        if not (alarms := [line.strip() for line in logs.alarming_lines(log)]):
+        if not (alarms := [line.strip() for line in triage.alarming_lines(log)]):
             return None
         # A test prints the same lines at every later commit, and they make one case, not twenty.
         shapes = sorted({_NUMBERS.sub("0", line) for line in alarms})

@@ -12,12 +12,12 @@ from db.tables.scoring import Card, CardState
 from db.tables.trials import Trial, TrialCase, TrialState
 from trial import team, trials, words
 from trial.cases import quality
+from trial.cases.triage import names_fixed_file
 from trial.plan import Plan
 from trial.planning.picking import PickedCase
 from trial.planning.proposal import Proposal
 from trial.repos.git import RepoError
 from trial.repos.history import RepoCase
-from trial.repos.logs import names_fixed_file
 from trial.repos.patches import files_with_secrets
 from trial.results.pooled import other_results
 from trial.tools.toolbox import Toolbox

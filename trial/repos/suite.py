@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from trial.repos import logs, results
+from trial.repos import results
 from trial.repos.copies import INSTALLED, Copy, Dependencies
 from trial.repos.git import CannotStart, Files, Git, RepoError
 from trial.repos.history import RepoCase, Versions
@@ -31,6 +31,26 @@ _REPORT = "blindtrial-report"
 _CACHE = Path("/sealed/cache")
 _ABSOLUTE_FOLDERS = re.compile(r"(?<!\S)/\S*/")
 _INTO_FILE = ("sh", "-c", 'exec "$@" >"$0" 2>&1')  # a log is cut, and a report must be whole
+
+_UNIT = r" ?(?:m?s|secs?|seconds?)"  # nanoseconds are a simulation's time, not the runner's
+_TOTAL_TIME = (
+    r" {0,8}(?:\[INFO\] )?"
+    r"(?:Duration|Time:|Total time:|Total Test time \(real\) =|Finished in|Start at)"
+)
+# Only the forms in which runners report their own time: "expected 5s, got 3s" is evidence.
+_TIMING_FORMS = (
+    rf" in \d+\.\d+{_UNIT}(?: \(\d+:\d\d:\d\d\))?(?=[ =.]*$)",  # 3 failed in 0.12s
+    rf" [(\[]\d+(?:\.\d+)?{_UNIT}(?: total)?[)\]]$",  # FAIL: TestAdd (0.00s)
+    rf"(?<=[\w)])(?:\t| {{2,12}})\d+\.\d+{_UNIT}$",  # the last column of a table of results
+    rf"(?:,| --)? (?:Time elapsed|Duration): [\d.]+{_UNIT}\b",  # Tests run: 2, Time elapsed: 1 s
+    r"(?:(?<=^BUILD FAILED)|(?<=^BUILD SUCCESSFUL)) in [\dhms ]+$",
+    r"^[ #ℹ]{0,40}duration_ms:? [\d.]+$\n?",
+    rf"^\d+\.\d+{_UNIT} (?:call|setup|teardown) .*\n?",  # a list of the slowest tests
+    rf"^{_TOTAL_TIME} +(?:\d+\.\d+{_UNIT}|\d+ ?ms|\d+:\d\d[\d:.]*)(?:[, ].*)?$\n?",
+    r"^\[INFO\] Finished at: .*\n?",
+)
+_TIMINGS = re.compile("|".join(_TIMING_FORMS), re.MULTILINE)
+_ADDRESS = re.compile(r"(?<= at 0x)[0-9a-fA-F]{8,16}(?=[>,;])")  # as in <Parser object at 0x7f…>
 
 
 @contextmanager
@@ -233,7 +253,7 @@ class Suite:
         self, run: TestRun, command: Sequence[str], ending: process.Ending, output: str
     ) -> str:
         """Add a command to the run's log, and give its output as it stands there."""
-        output = logs.steady(self.neutral(clean(output)), _REPORT)
+        output = steady(self.neutral(clean(output)))
         if ending.timed_out:
             end = f"[stopped after {self.settings.timeout:g} s]"
         elif ending.code < 0:
@@ -257,3 +277,18 @@ def _not_found(name: str) -> RepoError:
     return CannotStart(
         f"{name} is not found or not executable. Install it, or correct the settings."
     )
+
+
+def steady(output: str) -> str:
+    """Without what differs from run to run, and without the runner's word about our report."""
+    # Half a line at the edge of a gap may hold half a secret, which no scrubber would know.
+    start, gap, end = output.partition(process.GAP.decode())
+    if gap:
+        output = start.rpartition("\n")[0] + gap + end.partition("\n")[2]
+    output = "\n".join(line for line in output.split("\n") if _REPORT not in line)
+    # Whether two addresses are of the same object can still be seen.
+    numbers: dict[str, int] = {}
+    output = _ADDRESS.sub(
+        lambda found: f"{numbers.setdefault(found[0], len(numbers) + 1):x}", output
+    )
+    return _TIMINGS.sub("", output).strip("\n")

@@ -1,12 +1,13 @@
 """Trying a commit, as mining does, and a repository's settings, as `init` and `doctor` do."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
 from db.tables.repos import DropReason
 from trial import words
-from trial.repos import history, logs
+from trial.repos import history
 from trial.repos.git import CannotStart, RepoError
 from trial.repos.history import Fix, RepoCase
 from trial.repos.results import Status, SuiteScope, TestRun, fail_twice
@@ -14,6 +15,7 @@ from trial.repos.settings import RepoSettings
 from trial.repos.suite import Suite, Suites
 from trial.secrets import Scrubber
 from trial.text import excerpts
+from trial.text.error_lines import error_lines
 from trial.workspace import seal
 
 MOST_TRIES = 3  # for `try_history`
@@ -81,6 +83,15 @@ def _error(run: TestRun) -> str:
     return next(filter(None, (run.messages[name] for name in names)), run.log)
 
 
+def first_error(text: str) -> str:
+    """The line that says most about what went wrong. The text must be scrubbed, as this cuts it."""
+    text = re.sub(r"\A\$ .*", "", text)  # the command
+    # A runner may put a vaguer error of its own before a traceback, which ends with the cause.
+    text = text.partition("Traceback (most recent call last):")[2] or text
+    lines = [line for line in text.split("\n") if line.strip()] or [""]
+    return lines[next(iter(error_lines(lines)), 0)].removeprefix("E ").strip()[:200]
+
+
 async def try_whole_suite(suites: Suites, settings: RepoSettings, scrubber: Scrubber) -> str:
     """How the newest commit's tests run in a check. Raises RepoError if they would not serve."""
     commit = history.newest_commit(settings.path)
@@ -99,7 +110,7 @@ async def try_whole_suite(suites: Suites, settings: RepoSettings, scrubber: Scru
     if failed:
         finding += (
             f" {len(failed):,} failed, which counts against no agent. The first:\n"
-            f"{excerpts.one_line(failed[0], 100)}\n{logs.first_error(error)}"
+            f"{excerpts.one_line(failed[0], 100)}\n{first_error(error)}"
         )
     return finding
 

@@ -1,6 +1,6 @@
 import pytest
 
-from trial.cases.triage import SMALL_FIX, Doubt, judge, lead_to_the_fix
+from trial.cases.triage import SMALL_FIX, Doubt, judge, lead_to_the_fix, names_fixed_file
 
 
 def outcome(*lines, path="src/calc.py"):
@@ -52,3 +52,26 @@ def test_a_wrong_value_goes_by_the_shape_of_the_diff(lines, expected):
 )
 def test_a_log_leads_to_the_file_that_its_tests_are_named_after(log, path, leads):
     assert bool(lead_to_the_fix(log, outcome(path=path))) is leads
+
+
+@pytest.mark.parametrize(
+    ("log", "is_named"),
+    [
+        ('File "src/app/core.py", line 3', True),
+        ("../src/app/core.py:3", True),
+        ("/usr/lib/build/src/app/core.py:3", True),
+        ("at add (core.py:3)", True),
+        ("src/app/before.py:3", True),
+        ("$ cc src/app/core.py\ntests/test_core.py:3", False),
+        ("tests/core.py:3", False),
+        ("/usr/lib/site-packages/other/core.py:3", False),
+    ],
+)
+def test_a_namesake_of_the_fixed_file_does_not_name_it(log, is_named):
+    outcome = (
+        "Mend it\n\ndiff --git a/src/app/before.py b/src/app/core.py\n"
+        "rename from src/app/before.py\nrename to src/app/core.py\n"
+    )
+
+    assert names_fixed_file(log, outcome) is is_named
+    assert names_fixed_file(log, "Written by hand") is None

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trial.repos import diffs, logs
+from trial.repos import diffs
 from trial.repos.settings import Preset, filled
+from trial.repos.suite import steady
 from trial.text import excerpts
 
 
@@ -33,7 +34,7 @@ from trial.text import excerpts
     ],
 )
 def test_a_runners_timings_are_taken_out(printed, kept):
-    assert logs.without_timings(printed) == kept
+    assert steady(printed) == kept.strip("\n")
 
 
 @pytest.mark.parametrize(
@@ -49,7 +50,7 @@ def test_a_runners_timings_are_taken_out(printed, kept):
     ],
 )
 def test_a_time_that_is_evidence_stays(evidence):
-    assert logs.without_timings(evidence) == evidence
+    assert steady(evidence) == evidence
 
 
 def test_two_runs_print_the_same_addresses_and_a_value_stays():
@@ -57,31 +58,8 @@ def test_two_runs_print_the_same_addresses_and_a_value_stays():
 
     runs = [("0x7f9630ed5f50", "0x7f9630ba9990"), ("0x7fe1c2a01b10", "0x10a2b3c40")]
 
-    numbered = {logs.steady(log.format(*addresses), "report") for addresses in runs}
+    numbered = {steady(log.format(*addresses)) for addresses in runs}
     assert numbered == {log.format("0x1", "0x2")}
-
-
-@pytest.mark.parametrize(
-    ("log", "is_named"),
-    [
-        ('File "src/app/core.py", line 3', True),
-        ("../src/app/core.py:3", True),
-        ("/usr/lib/build/src/app/core.py:3", True),
-        ("at add (core.py:3)", True),
-        ("src/app/before.py:3", True),
-        ("$ cc src/app/core.py\ntests/test_core.py:3", False),
-        ("tests/core.py:3", False),
-        ("/usr/lib/site-packages/other/core.py:3", False),
-    ],
-)
-def test_a_namesake_of_the_fixed_file_does_not_name_it(log, is_named):
-    outcome = (
-        "Mend it\n\ndiff --git a/src/app/before.py b/src/app/core.py\n"
-        "rename from src/app/before.py\nrename to src/app/core.py\n"
-    )
-
-    assert logs.names_fixed_file(log, outcome) is is_named
-    assert logs.names_fixed_file(log, "Written by hand") is None
 
 
 @given(st.integers(0, 400), st.integers(0, 400), st.integers(400, 5000))
