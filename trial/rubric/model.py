@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import zip_longest
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, NoReturn, Self
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     StrictBool,
@@ -33,6 +34,11 @@ def _check_key(key: str) -> str:
     return key
 
 
+def _refuse(_: object) -> NoReturn:
+    raise ValueError("there is no such setting. Remove it")
+
+
+_DERIVED = BeforeValidator(_refuse)  # the rubric fills it in
 Key = Annotated[str, AfterValidator(_check_key)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=40)]
 # Short enough that a question and its two rules always fit under a card.
@@ -42,14 +48,18 @@ Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1,
 class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    def filled_in(self, **derived: Any) -> Self:
+        """They count as not set, so a plan locks only what the team wrote."""
+        return self.model_construct(self.model_fields_set, **vars(self) | derived)
+
 
 class Bucket(_Table):
     """Its rubric fills in the key, and the names that are left out."""
 
-    key: str = ""
+    key: Annotated[str, _DERIVED] = ""
     count: StrictInt = Field(ge=1, le=100_000)  # in the standard set
     label: Label = ""
-    plural: Sentence = ""  # as in "negatives are weakest"
+    plural: Label = ""  # as in "negatives are weakest"
     aliases: tuple[Label, ...] = ()
     about: Sentence | None = None
 
@@ -60,15 +70,14 @@ class Bucket(_Table):
 
     def named(self, key: str) -> Self:
         label = self.label or label_of(key)
-        plural = self.plural or f"“{label}” cases"
-        return self.model_copy(update={"key": key, "label": label, "plural": plural})
+        return self.filled_in(key=key, label=label, plural=self.plural or f"“{label}” cases")
 
 
 class Mark(_Table):
     """Its rubric fills in the key, the bit, and the names that are left out."""
 
-    key: str = ""
-    bit: int = Field(default=0, exclude=True)
+    key: Annotated[str, _DERIVED] = ""
+    bit: Annotated[int, _DERIVED] = 0
     passes: Sentence
     passes_in: dict[str, Sentence] = {}  # other wording for one bucket
     veto: StrictBool = False  # one failure fails the trial
@@ -81,7 +90,7 @@ class Mark(_Table):
     def named(self, key: str, position: int) -> Self:
         label = self.label or key
         names = {"label": label, "short": self.short or label, "loss": self.loss or key}
-        return self.model_copy(update={"key": key, "bit": 1 << position, **names})
+        return self.filled_in(key=key, bit=1 << position, **names)
 
     def passed(self, marks: int) -> bool:
         return bool(marks & self.bit)
@@ -171,7 +180,10 @@ class Rubric(_Table):
     @field_serializer("buckets", "marks")
     def _as_list(self, tables: Mapping[str, _Table]) -> list[dict[str, Any]]:
         # A plan's hash sorts keys, so only a list locks the order, which gives each mark its bit.
-        return [table.model_dump(mode="json", exclude_defaults=True) for table in tables.values()]
+        return [
+            {"key": key} | table.model_dump(mode="json", exclude_unset=True, exclude_defaults=True)
+            for key, table in tables.items()
+        ]
 
     @field_validator("buckets", "marks", mode="before")
     @classmethod
@@ -179,7 +191,7 @@ class Rubric(_Table):
         is_stored_form = isinstance(given, list) and all(
             isinstance(table, dict) and isinstance(table.get("key"), str) for table in given
         )
-        return {table["key"]: table for table in given} if is_stored_form else given
+        return {table.pop("key"): table for table in map(dict, given)} if is_stored_form else given
 
     @field_validator("buckets")
     @classmethod

@@ -77,6 +77,17 @@ def test_a_locked_rubric_reads_back_the_same_with_its_order_in_lists(rubric):
     assert Rubric.model_validate(stored) == rubric
 
 
+def test_a_plan_locks_no_name_that_the_team_did_not_write():
+    stored = read(SQL + THIRD_MARK)["sql"].model_dump(mode="json")
+
+    assert stored["buckets"][0] == {"key": "joins", "count": 20}
+    assert stored["marks"][2] == {
+        "key": "tidy",
+        "passes": "is laid out well",
+        "label": "Easy to read",
+    }
+
+
 def test_rubrics_judge_alike_unless_a_rule_differs():
     sql = read(SQL)["sql"]
 
@@ -89,6 +100,9 @@ def test_rubrics_judge_alike_unless_a_rule_differs():
     ("old", "new", "named"),
     [
         ("veto", "vetoes", "sql.marks.read_only.vetoes"),
+        ("veto = true", "bit = 2", "sql.marks.read_only.bit"),
+        ("veto = true", 'key = "safe"', "sql.marks.read_only.key"),
+        ("joins = 20", 'joins = { count = 20, key = "j" }', "sql.buckets.joins.key"),
         ("veto = true", 'veto = "no"', "sql.marks.read_only.veto"),
         ('passes = "changes no data"', "", "sql.marks.read_only.passes"),
         ('"changes no data"', '" "', "sql.marks.read_only.passes"),
