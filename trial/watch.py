@@ -95,6 +95,8 @@ def calibration_plan(session: Session, source: Trial, assistant: str, toolbox: T
         raise Refused(f"The team settled no answer of trial {source.id}. Choose another trial.")
     plan = Plan.of(source)
     assistance = planned_assistance(toolbox, assistant, plan.rubric)
+    if assistance["assistant"] is None:
+        raise Refused("Name the assistant: a tool of the settings, or check.")
     if assistance["assistant"].is_check and not plan.repos:
         raise Refused(
             f"The assistant “check” goes by a repository's tests, and trial {source.id} ran none."
@@ -108,10 +110,11 @@ def start_calibration(session: Session, plan: Plan, now: datetime) -> Trial:
     An ended one is left to be pruned, since that other shell may not have read it yet.
     """
     _prune(session, now)
-    alike = select(Trial).filter_by(kind=TrialKind.CALIBRATION, plan_hash=plan.hash)
-    if joined := session.exec(alike.where(col(Trial.state).in_(trials.CALLING))).first():
-        joined.started_at = now
-        return joined
+    for other in session.exec(select(Trial).filter_by(kind=TrialKind.CALIBRATION)).all():
+        # Not by its stored hash, which depends on the release that wrote it.
+        if other.state in trials.CALLING and Plan.of(other) == plan:
+            other.started_at = now
+            return other
     started = locking.add_trial(session, TrialKind.CALIBRATION, plan, now)
     found = evidence.load(session, trials.get(session, plan.same_as))
     settled = (col(Answer.trial_id) == plan.same_as) & col(Answer.marks).is_not(None)
@@ -206,7 +209,8 @@ def take_turn(trial: Trial, now: datetime) -> bool:
 def repeat_choices(source: Trial) -> Choices:
     if source.repeat_assistant:
         return gate_choices(source, source.repeat_assistant)
-    return Choices.to_repeat(source).changed(reuse=source.repeat_reuse)
+    choices = Choices.to_repeat(source)
+    return choices if choices.is_screening else choices.changed(reuse=source.repeat_reuse)
 
 
 def start_repeat(

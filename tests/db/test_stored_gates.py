@@ -8,8 +8,9 @@ from db.tables.runs import Pause
 from db.tables.trials import Trial, TrialKind, WatchRun
 from tests.db.stored import FORMATS, restored
 from tests.db.test_upgrade import copy_to_postgresql
-from trial import trials
+from trial import trials, watch
 from trial.errors import Refused
+from trial.plan import Plan
 from trial.results import gate
 
 
@@ -40,11 +41,19 @@ def test_each_gets_its_kind_and_keeps_its_state(session):
 
 
 def test_a_stored_watch_still_gives_its_result(session):
-    watch = session.get_one(Trial, session.exec(select(WatchRun.gate_id)).one())
+    watched = session.get_one(Trial, session.exec(select(WatchRun.gate_id)).one())
 
-    [tool] = gate.result(session, watch).tools
+    [tool] = gate.result(session, watched).tools
 
     assert (tool.cases, tool.correct_before, tool.correct_now, tool.runs) == (3, 2, 2, 6)
+
+
+def test_a_stored_calibration_goes_on_from_the_marks_that_were_paid_for(session):
+    paused = session.exec(select(Trial).filter_by(kind=TrialKind.CALIBRATION)).one()
+    assistance = {key: getattr(Plan.of(paused), key) for key in ("assistant", "assistant_prompt")}
+    plan = Plan.of(trials.get(session)).model_copy(update={"same_as": 1, **assistance})
+
+    assert watch.start_calibration(session, plan, paused.started_at) is paused
 
 
 def test_they_take_no_number_and_are_no_news(session):

@@ -141,6 +141,14 @@ async def test_while_people_score_nothing_says_which_tool_lost_which_case(team):
     assert "stay hidden" in (await team.post("/compare 1 2")).text
 
 
+async def test_a_screening_is_repeated_though_it_has_no_marks_to_reuse(team):
+    await screened(team)
+    with team.services.database.write() as session:
+        watch.set_schedule(screening := trials.get(session), 7, team.clock.now(), reuse=True)
+
+        assert watch.repeat_choices(screening).is_screening
+
+
 async def test_one_tap_on_a_lost_answer_can_still_fail_the_tool(team):
     await scoring_bee(team)
 
