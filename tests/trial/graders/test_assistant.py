@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trial.graders import assistant
+from trial.graders.assistant import read_verdict as read
 from trial.graders.blind import BlindAnswer
-from trial.graders.reading import read_verdict as read
 from trial.rubric.library import DEBUGGING
 from trial.tools import Remedy, Reply, ToolError, Usage, failures
 
