@@ -15,8 +15,7 @@ from bot.chat import ask
 from bot.chat.help import in_order
 from bot.chat.relay import AskRelay
 from bot.chat.team import CLAIM
-from bot.http.routes import http_routes
-from bot.http.server import serving
+from bot.http import http_routes, serving
 from bot.jobs import TimedJob, scheduled
 from bot.services import Services
 from bot.settings import api_token

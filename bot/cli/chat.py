@@ -19,7 +19,7 @@ from bot.cli.files import naming_flags
 from bot.cli.shell import until_stopped, wired
 from bot.demo import GROUP, NOT_A_DEMO, OWNER, DemoFolder, samples
 from bot.demo.hints import Tour
-from bot.http.server import listen, serving
+from bot.http import listen, serving
 from bot.importing import ReadCases
 from bot.local.api import local_bot
 from bot.local.guide import Guide, Seats, offer_to_score_alone

@@ -23,7 +23,7 @@ from pathlib import Path
 from fastapi import FastAPI
 from playwright.async_api import async_playwright, expect
 
-from bot.http.server import serving
+from bot.http import serving
 from tests.bot.harness import free_port
 from tests.bot.shell import Shell
 

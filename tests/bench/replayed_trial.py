@@ -17,7 +17,7 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request
 
-from bot.http.server import serving
+from bot.http import serving
 from tests.bot.double.api import bot_api
 from tests.bot.harness import GROUP, OWNER, Team, completion, labels
 from tests.clock import FakeClock

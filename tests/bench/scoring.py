@@ -17,7 +17,7 @@ from sqlalchemy import insert, update
 from sqlmodel import select
 
 from bot.cli import tune_interpreter
-from bot.http.server import serving
+from bot.http import serving
 from bot.planning import lock_now, propose
 from bot.report.summary import summary
 from db.tables.runs import Answer

@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bot.http.server import serving
+from bot.http import serving
 from tests.bot.double.api import bot_api
 from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, Team

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bot.http.server import serving
+from bot.http import serving
 from bot.report.data import usher_json
 from db.tables.chat import StoredUpdate
 from tests.bot.double.api import bot_api

@@ -3,7 +3,7 @@ from contextlib import nullcontext
 import pytest
 import respx
 
-from bot.http.server import serving
+from bot.http import serving
 from tests.bot.double.api import IN_PROCESS, bot_api, connect
 from tests.bot.harness import BEN, CY, OWNER, Team
 

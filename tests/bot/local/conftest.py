@@ -4,7 +4,7 @@ import pytest
 from telegram import Bot
 from telegram.request import HTTPXRequest
 
-from bot.http.server import serving
+from bot.http import serving
 from tests.bot.double.api import bot_api
 from tests.bot.double.world import TelegramDouble
 from tests.bot.local.cast import ANA, BEN, CAM, FORUM, GROUP, TOKEN

@@ -4,7 +4,7 @@ import httpx
 import pytest
 from fastapi import FastAPI, Request, Response
 
-from bot.http.server import serving
+from bot.http import serving
 from tests.bot.assisted import ALL_PASSED
 from tests.bot.harness import GROUP, completion, make_cases
 from tests.bot.shell import configure

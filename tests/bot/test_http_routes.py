@@ -4,7 +4,7 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from bot.http.routes import http_routes
+from bot.http import http_routes
 from bot.settings import API_TOKEN
 from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, GROUP, HTTP_TOKEN, OWNER, free_port, made_up
