@@ -10,11 +10,11 @@ from db.tables.runs import AssistantMark, Run, RunState
 from db.tables.trials import Trial, TrialCase, TrialState
 from trial import team, trials
 from trial.plan import Plan
-from trial.results import evidence, ranking
+from trial.results import comparison, evidence
+from trial.results.comparison import Shortlist
 from trial.results.evidence import UNMARKED, Evidence
 from trial.results.figures import Figures, Verdict
 from trial.results.pooled import pooled_figures
-from trial.results.ranking import Shortlist
 from trial.results.usage import Spending, usage
 from trial.scoring import queue, stages
 
@@ -58,21 +58,25 @@ class Report:
     @cached_property
     def tools(self) -> list[Figures]:
         """In the order to show them."""
-        return ranking.by_verdict(self.ranking)
+        return comparison.by_verdict(self.ranking)
 
     @property
     def is_ranked(self) -> bool:
-        return bool(self.ranking) and ranking.is_certain(self.ranking)
+        return bool(self.ranking) and comparison.is_certain(self.ranking)
 
     @cached_property
     def shortlist(self) -> Shortlist:
-        return ranking.shortlist(self.ranking)
+        return comparison.shortlist(self.ranking)
 
     @property
     def passes(self) -> bool:
         """The rule for CI: the trial is closed, and every tool on trial passed."""
-        verdicts = {each.verdict for each in ranking.contenders(self.ranking)}
+        verdicts = {each.verdict for each in comparison.contenders(self.ranking)}
         return verdicts == {Verdict.PASS} and not self.trial.withdrawn
+
+    @property
+    def written_cases(self) -> int:
+        return self.plan.size - self.repo_cases
 
     @property
     def reused(self) -> int:
@@ -149,6 +153,6 @@ def report(session: Session, trial: Trial) -> Report:
         scored_in=max((each.id for each in evidence.scorings_of(session, trial)), default=None),
         repo_cases=session.exec(cases.where(col(TrialCase.repo).is_not(None))).one(),
         evidence=found,
-        ranking=ranking.ranked(pooled_figures(session, trial, found)) if is_closed else [],
+        ranking=comparison.ranked(pooled_figures(session, trial, found)) if is_closed else [],
         judged_own=queue.judged_own(session, trial) if is_closed and plan.manual_tools else 0,
     )

@@ -23,7 +23,7 @@ from trial.planning import locking
 from trial.planning.choices import Choices
 from trial.planning.proposal import Proposal, planned_assistance
 from trial.results import evidence, gate
-from trial.results.calibration import team_settled, team_vetoes
+from trial.results.assisted import team_settled, team_vetoes
 from trial.results.gate import DEFAULT_MARGIN, GateOutcome, GateResult
 from trial.tools.toolbox import Toolbox
 

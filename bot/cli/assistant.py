@@ -17,7 +17,7 @@ from db import StorageError
 from db.tables.trials import Trial, TrialKind, TrialState
 from trial import trials, watch
 from trial.errors import Refused
-from trial.results import calibration
+from trial.results import assisted
 from trial.results.gate import DEFAULT_MARGIN, GateOutcome, GateResult
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def calibrate(trial: TrialNumber, assistant: AssistantName, as_json: AsJson = Fa
             if started.state != TrialState.ENDED:
                 cause = watch.why_unfinished(session, started)
                 raise Refused(f"{cause} The same command goes on from the marks given so far.")
-            found = calibration.result(session, started)
+            found = assisted.calibration(session, started)
     if as_json:
         print_json(calibration_json(found, assistant))
     else:

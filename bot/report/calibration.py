@@ -6,8 +6,7 @@ from typing import Any
 from bot.report.document import Section, section
 from bot.report.plan import own_work
 from trial import words
-from trial.results.assisted import CASES, SAMPLE, Errors
-from trial.results.calibration import Calibration, Worth
+from trial.results.assisted import CASES, SAMPLE, Calibration, Errors, Worth
 
 _FEW_CASES = 30
 _WORTH = {

@@ -55,7 +55,7 @@ def of_scoring(report: Report, currency: str) -> Iterator[Section]:
 
 
 def of_cases(report: Report) -> str:
-    written, mined = report.plan.size - report.repo_cases, words.count(report.repo_cases, "case")
+    written, mined = report.written_cases, words.count(report.repo_cases, "case")
     if not written:
         return f"Build cost: {mined} mined from a repository, and none written by hand"
     minutes = written * MINUTES_PER_CASE

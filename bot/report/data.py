@@ -58,7 +58,7 @@ def report_json(report: Report) -> Json:
         "bad_cases": _cases(report.evidence.bad_cases) if closed else None,
         "reused_answers": report.reused if closed else None,
         "assistant_usage": _usage(spent) if (spent := report.assistant_usage) else None,
-        "build_cost_hours": plan.size * MINUTES_PER_CASE / 60,  # as if people wrote every case
+        "build_cost_hours": report.written_cases * MINUTES_PER_CASE / 60,
         "judge_seconds": report.judge_seconds,
         "set_uses": report.set_uses,
         "notes": notes.trial_notes(report, in_json=True),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from trial import stats, words
 from trial.report import Report
-from trial.results import ranking
+from trial.results import comparison
 from trial.results.assisted import Estimate
 from trial.results.figures import Figures, Verdict, shares
 
@@ -26,12 +26,12 @@ class WordedDecision(NamedTuple):
 
 def decision(report: Report) -> WordedDecision:
     """Of a closed trial. It holds no case text, so it is safe to send outside."""
-    contenders, chosen = ranking.contenders(report.ranking), report.shortlist.tools
+    contenders, chosen = comparison.contenders(report.ranking), report.shortlist.tools
     best, number = contenders[0], report.trial.id
     if chosen or len(contenders) == 1:
         lines = [f"Trial {number}: {says(best)}. {reason(best)}"]
     elif report.is_ranked:
-        best = ranking.by_rate(contenders)[0]
+        best = comparison.by_rate(contenders)[0]
         lines = [f"Trial {number}: no tool passes. {_highest(best, contenders)} {reason(best)}"]
     else:
         lines = [f"Trial {number}: no tool passes, and scoring closed too early to rank them."]

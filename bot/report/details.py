@@ -7,9 +7,9 @@ from db.tables.trials import TrialCase
 from trial import words
 from trial.report import Report
 from trial.results.cases import Agreement, CaseResult, Flag, FlagStatus
+from trial.results.comparison import Lead
 from trial.results.evidence import CaseRow
 from trial.results.figures import Figures
-from trial.results.ranking import Lead
 from trial.rubric.model import Mark
 from trial.text import excerpts
 

@@ -99,7 +99,8 @@ class GridCell:
 
     @property
     def notes(self) -> list[Remark]:
-        return [said for answer in self.result.answers for said in answer.remarks if said.note]
+        remarks = (said for answer in self.result.answers for said in answer.remarks)
+        return list(dict.fromkeys(said for said in remarks if said.note))
 
 
 class GridRow(NamedTuple):

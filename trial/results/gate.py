@@ -16,8 +16,7 @@ from sqlmodel import Session
 from db.tables.trials import Trial
 from trial.graders import marks
 from trial.results import evidence
-from trial.results.assisted import FEWEST_SCORED
-from trial.results.calibration import against_team
+from trial.results.assisted import FEWEST_SCORED, against_team
 from trial.results.cases import CaseResult
 from trial.results.evidence import AssistantRow
 from trial.results.figures import Figures, figures

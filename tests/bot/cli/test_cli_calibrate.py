@@ -11,8 +11,7 @@ from tests.bot.assisted import close_a_trial, mark_by, tools
 from tests.bot.harness import OWNER, make_cases
 from tests.bot.shell import configure
 from trial.plan import Plan
-from trial.results.assisted import Errors
-from trial.results.calibration import Calibration
+from trial.results.assisted import Calibration, Errors
 
 GOOD = set(range(1, 9))
 CALIBRATE = ("calibrate", 1, "--assistant", "marker")

@@ -11,7 +11,7 @@ from bot.settings import Settings
 from db.tables.trials import Trial, TrialState
 from tests.trial.results.scripted import Case, agreed, evidence, tool
 from trial.report import Progress, Report
-from trial.results import ranking
+from trial.results import comparison
 from trial.results.comparison import Comparison, compare_tool
 from trial.results.figures import figures
 
@@ -47,7 +47,7 @@ def report_of(by_tool, **terms):
         judges_joined=2,
         scored_in=None,
         evidence=sides[0],
-        ranking=ranking.ranked(results),
+        ranking=comparison.ranked(results),
         judged_own=0,
     )
 

@@ -19,7 +19,7 @@ from trial import trials, watch
 from trial.errors import Refused
 from trial.graders.blind import blind_answer
 from trial.plan import Plan
-from trial.results import calibration
+from trial.results import assisted
 from trial.results.comparison import compare
 from trial.scoring import stages
 
@@ -122,7 +122,7 @@ async def test_people_score_the_finalists_and_a_failed_check_costs_one_tap(team)
     assert [tool["results"]["overall"]["correct"] for tool in report["tools"]] == [4, 3]
     assert (report["decision"]["adopt"], report["progress"]["spent"]) == (["ace", "bee"], None)
     assert "screening 1, which had 3 tools" in team.last(GROUP).text
-    assert "Build cost: 4 cases mined" in team.last(GROUP).text and report["build_cost_hours"] == 2
+    assert "Build cost: 4 cases mined" in team.last(GROUP).text and report["build_cost_hours"] == 0
     assert "People’s verdict is trial 2" in (await team.post("/report 1")).text
     assert (await team.post("/export 1")).file
 
@@ -166,7 +166,7 @@ async def test_a_calibration_holds_the_assistant_to_vetoes_that_took_one_tap(tea
         plan = Plan.of(trials.get(session)).model_copy(update=helped)
         started = watch.start_calibration(session, plan, team.clock.now())
         session.exec(update(AssistantMark).values(state="answered", marks=scripted.PASS))
-        found = calibration.result(session, started)
+        found = assisted.calibration(session, started)
 
     assert (found.vetoes, found.missed_vetoes, found.worth) == (2, 2, "none")
 

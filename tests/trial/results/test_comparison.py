@@ -12,7 +12,7 @@ from tests.trial.results.scripted import (
     twice,
 )
 from trial.errors import Refused
-from trial.results import ranking
+from trial.results import comparison
 from trial.results.comparison import matching_tools
 
 
@@ -28,22 +28,22 @@ def names(tools):
 def test_a_vetoed_tool_stands_below_one_that_passes_whatever_its_rate():
     tools = [scored("bold", 9, twice(RISKY)), scored("careful", 7)]
 
-    assert names(ranking.by_verdict(tools)) == ["careful", "bold"]
-    assert names(ranking.shortlist(tools).tools) == ["careful"]
+    assert names(comparison.by_verdict(tools)) == ["careful", "bold"]
+    assert names(comparison.shortlist(tools).tools) == ["careful"]
 
 
 def test_tools_that_cannot_be_told_apart_are_both_offered_and_the_baseline_never_is():
     tools = [scored("a", 8), scored("b", 8), scored("grep", 10, kind="baseline"), scored("c", 7)]
 
-    assert names(ranking.shortlist(tools).tools) == ["a", "b", "c"]
-    assert not ranking.shortlist([scored("grep", 10, kind="baseline"), scored("a", 2)]).tools
+    assert names(comparison.shortlist(tools).tools) == ["a", "b", "c"]
+    assert not comparison.shortlist([scored("grep", 10, kind="baseline"), scored("a", 2)]).tools
 
 
 @pytest.mark.parametrize(("unsettled", "is_certain"), [(2, True), (3, False)])
 def test_tools_are_ranked_only_if_unsettled_answers_cannot_swap_them(unsettled, is_certain):
     behind = scored("b", 5, *[Case([Reply(), Reply()])] * unsettled)
 
-    assert ranking.is_certain([scored("a", 7), behind]) is is_certain
+    assert comparison.is_certain([scored("a", 7), behind]) is is_certain
 
 
 def plan_with(*tools):
@@ -78,9 +78,9 @@ def of_forty(name, right, cost=None):
 
 
 def test_a_tool_behind_by_more_than_noise_is_not_adopted_though_it_passes():
-    tools = ranking.ranked([of_forty("slow", range(30)), of_forty("best", range(36))])
+    tools = comparison.ranked([of_forty("slow", range(30)), of_forty("best", range(36))])
 
-    assert names(ranking.shortlist(tools).tools) == ["best"]
+    assert names(comparison.shortlist(tools).tools) == ["best"]
     assert decision.recommendation(tools[1]).startswith("Prefer best")
 
 
@@ -88,20 +88,20 @@ def test_with_more_tools_a_gap_must_be_wider_to_count():
     """Six cases to none has p = 0.031, which Holm's correction doubles."""
     tools = [of_forty("best", range(36)), of_forty("b", range(30)), of_forty("c", range(35))]
 
-    assert names(ranking.shortlist(tools).tools) == ["best", "c", "b"]
+    assert names(comparison.shortlist(tools).tools) == ["best", "c", "b"]
 
 
 def test_a_tool_that_fails_changes_nothing_among_those_that_pass():
     tools = [of_forty("best", range(36)), of_forty("b", range(30)), of_forty("c", range(19))]
 
-    assert names(ranking.shortlist(tools).tools) == ["best"]
+    assert names(comparison.shortlist(tools).tools) == ["best"]
 
 
 def test_the_cheapest_is_by_correct_case_and_needs_two_known_costs():
     best = of_forty("best", range(36), cost=1.05)
 
     def cheapest(cost):
-        found = ranking.shortlist([best, of_forty("b", range(32), cost)]).cheapest
+        found = comparison.shortlist([best, of_forty("b", range(32), cost)]).cheapest
         return found and found.tool.name
 
     assert [cheapest(cost) for cost in (1, 0.9, None)] == ["best", "b", None]
