@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from bot.report.data import usher_json
+from db.tables.chat import Exchange
 from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, GROUP, HTTP_TOKEN, completion, free_port, made_up
 
@@ -54,6 +55,20 @@ async def test_a_slow_tool_shows_that_it_is_at_work(team):
     await team.settle("questions")
 
     assert team.last(GROUP).text == "At last" and team.heard(GROUP).count("still working") == 1
+
+
+async def test_an_answer_to_a_question_that_was_redacted_meanwhile_is_never_sent(team):
+    def respond(_, call):
+        with team.services.database.write() as session:
+            session.get_one(Exchange, 1).question = "is [REDACTED] right?"
+        return completion("Yes, quokka is right." if call == 1 else "I cannot tell.")
+
+    team.tool.respond = respond
+
+    answer = await team.post("/ask is quokka right?", BEN)
+
+    assert answer.text == "I cannot tell." and asked(team) == ["is [REDACTED] right?"]
+    assert "quokka" not in team.heard(GROUP)
 
 
 async def test_a_picture_is_named_and_a_links_address_is_kept(team):
