@@ -36,7 +36,7 @@ from trial.secrets.memory import KEY_FILE, KEY_VARIABLE
 from trial.text import decode
 from trial.tools import AnyToolSettings
 from trial.workspace.variables import ProgramSettings
-from usher.settings import UsherSettings
+from usher import UsherSettings
 
 PREFIX = "BLINDTRIAL_"
 TELEGRAM_TOKEN = f"{PREFIX}TELEGRAM_TOKEN"

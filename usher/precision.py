@@ -9,7 +9,7 @@ from sqlmodel import Session, col, func, select
 
 from db.tables.usher import Audit, Failures, StoredSignal, TopicTally
 from trial.stats import Rate
-from usher.settings import UsherSettings
+from usher import UsherSettings
 from usher.signals import MISS_WINDOW, MOST_AHEAD
 from usher.topics import Topic, scope
 

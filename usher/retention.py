@@ -12,10 +12,10 @@ from sqlmodel import Session, col, delete, select, update
 from db.engine import Database
 from db.tables.usher import Audit, Event, Mention, Note, SourceKind, StoredSignal
 from trial.secrets.spellings import Secret
+from usher import UsherSettings
 from usher.audit import EVENTS_PER_CARD
 from usher.matching.terms import words_of
 from usher.notes import DELETED_KEPT
-from usher.settings import UsherSettings
 from usher.signals import MISS_WINDOW, add_lost_weight, terms_in
 
 # The longest window, and as long again for a signal that is stored late.

@@ -16,11 +16,10 @@ from trial.errors import Refused
 from trial.secrets import Scrubber
 from trial.text import clean
 from trial.text.excerpts import cut
-from usher import credit, notes, retention, watcher
+from usher import UsherSettings, credit, notes, retention, watcher
 from usher.matching.coverage import Context
 from usher.matching.terms import echoes, words_of
 from usher.matching.wording import Objection, ends_in_a_question, objection_in
-from usher.settings import UsherSettings
 from usher.signals import EVENT_CHARS, MOST_AHEAD, new_signal
 from usher.topics import Topic, topic_of
 from usher.watcher import ContextIndex, Relevant

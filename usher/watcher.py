@@ -23,10 +23,10 @@ from db.tables.usher import (
     StoredSignal,
     TopicTally,
 )
+from usher import UsherSettings
 from usher.matching.coverage import MIN_SHARED_TERMS
 from usher.matching.terms import is_boilerplate, rarity, words_of
 from usher.notes import NOTE_PREFIX, find_note, note_ref
-from usher.settings import UsherSettings
 from usher.signals import new_signal
 from usher.topics import Topic, topic_of
 

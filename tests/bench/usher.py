@@ -16,11 +16,10 @@ from db.schema import open_database
 from db.tables.usher import Event, Note, SourceKind, StoredSignal, TopicTally
 from trial.clock import Clock
 from trial.secrets import Scrubber
-from usher import watcher
+from usher import UsherSettings, watcher
 from usher.audit import next_audit
 from usher.matching.terms import words_of
 from usher.precision import by_topic, precision
-from usher.settings import UsherSettings
 from usher.signals import new_signal
 from usher.topics import Topic
 from usher.usher import Usher

@@ -7,9 +7,9 @@ from sqlalchemy import select
 from sqlmodel import SQLModel
 
 from db.tables.trials import Trial, TrialCase
+from usher import UsherSettings
 from usher.notes import add_note
 from usher.precision import precision
-from usher.settings import UsherSettings
 from usher.signals import recent_signals
 from usher.usher import Usher
 

@@ -17,7 +17,7 @@ from tests.clock import FakeClock
 from trial import words
 from trial.secrets import Scrubber
 from trial.stats import Rate
-from usher.settings import UsherSettings
+from usher import UsherSettings
 from usher.signals import recent_signals
 from usher.topics import Topic
 from usher.usher import Addressee, Usher

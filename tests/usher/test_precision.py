@@ -4,8 +4,8 @@ from sqlalchemy.exc import DBAPIError
 
 from tests.usher.examples import CONTEXT, CORRECTION, HERE, REPLY, THERE
 from trial.stats import Rate
+from usher import UsherSettings
 from usher.precision import by_topic, has_earned
-from usher.settings import UsherSettings
 from usher.signals import new_signal
 
 
