@@ -77,12 +77,14 @@ def test_objections_differ_in_how_plain_they_are(text, objection):
     assert objection_in(text) is objection
 
 
-@pytest.mark.parametrize("text", ["thanks", "Thank you so much! 🙏", "ok, great", "ясно, спасибо"])
+@pytest.mark.parametrize(
+    "text", ["thanks", "👍", "Thank you so much! 🙏", "ok, great", "ясно, спасибо"]
+)
 def test_bare_thanks(text):
     assert is_only_thanks(text, "Restart it.")
     assert not is_only_thanks(f"{text} but why?", "Restart it.")
 
 
-@pytest.mark.parametrize("text", ["?", "", "no thanks", "👎", "thanks?"])
+@pytest.mark.parametrize("text", ["?", "", "no thanks", "👎", "thanks?", "thanks, and if not?"])
 def test_these_are_more_than_thanks(text):
     assert not is_only_thanks(text, "Restart it.")

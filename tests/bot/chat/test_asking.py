@@ -151,21 +151,14 @@ async def test_a_very_long_answer_shows_its_beginning_and_takes_replies_to_its_f
     assert asked(team) == ["why?", answer.strip(), "and so?"]
 
 
-@pytest.mark.parametrize(
-    ("answer", "reply", "calls"),
-    [
-        ("Restart it.", "Thanks!", 1),
-        ("Restart it.", "👍", 1),
-        ("Restart it.", "thanks, and if that fails?", 2),
-        ("Shall I go on?", "ok", 2),
-    ],
-)
-async def test_a_bare_thanks_does_not_call_the_tool(team, answer, reply, calls):
-    team.tool.respond = lambda *_: completion(answer)
+async def test_a_bare_thanks_does_not_call_the_tool_but_ok_to_its_question_does(team):
+    team.tool.respond = lambda *_: completion("Shall I go on?")
+    answer = await team.post("/ask why?", BEN)
 
-    await team.post(reply, BEN, reply_to=(await team.post("/ask why?", BEN)).id)
-
-    assert len(team.tool.requests) == calls
+    await team.post("Thanks!", BEN, reply_to=answer.id)
+    assert len(team.tool.requests) == 1
+    await team.post("ok", BEN, reply_to=answer.id)
+    assert len(team.tool.requests) == 2
 
 
 async def test_with_no_ai_tool_it_says_so_and_asks_baseline_only_when_told(team):
