@@ -78,7 +78,14 @@ def test_objections_differ_in_how_plain_they_are(text, objection):
 
 
 @pytest.mark.parametrize(
-    "text", ["thanks", "👍", "Thank you so much! 🙏", "ok, great", "ясно, спасибо"]
+    "text",
+    [
+        "thanks",
+        "👍",
+        "Thank you so much! 🙏",
+        "ok, great",
+        "ясно, спасибо",
+    ],
 )
 def test_bare_thanks(text):
     assert is_only_thanks(text, "Restart it.")
