@@ -6,6 +6,9 @@ import respx
 from bot.http import serving
 from tests.bot.double.api import IN_PROCESS, bot_api, connect
 from tests.bot.harness import BEN, CY, OWNER, Team
+from tests.bot.once import once
+
+_join = once(Team.join)
 
 
 @pytest.fixture
@@ -33,7 +36,7 @@ async def bare(clock, database_url, request, monkeypatch):
 async def team(bare, caplog):
     """A group that is set up, with three members who have joined."""
     await bare.start()
-    await bare.join(OWNER, BEN, CY)
+    await _join(bare, OWNER, BEN, CY)
     yield bare
     if not getattr(bare, "expects_errors", False):
         assert [r.message for r in caplog.get_records("call") if r.levelname == "ERROR"] == []
