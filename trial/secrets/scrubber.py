@@ -277,11 +277,13 @@ class Scrubber:
 
     def _near_placeholders(self, text: str) -> Iterator[Span]:
         """The rest of a long text reads as it did before."""
-        done = 0
+        start = end = 0
         for mark in PLACEHOLDER.finditer(text):
-            if mark.end() + _CONTEXT > done:
-                start, done = max(done, mark.start() - _CONTEXT), mark.end() + 3 * _CONTEXT
-                yield from self._read(text, start, done)
+            if mark.start() - end > 3 * _CONTEXT:
+                yield from self._read(text, start, end)
+                start = mark.start() - _CONTEXT
+            end = mark.end() + _CONTEXT
+        yield from self._read(text, start, end)
 
     def _read(self, text: str, start: int = 0, end: int = sys.maxsize) -> list[Span]:
         """What the rules see from `start` to `end`. They look at the text around that too."""

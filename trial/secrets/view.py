@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from trial.secrets.spans import PLACEHOLDER, Kind, Span
+from trial.secrets.values import is_random
 
 _COLOUR = r"\[[0-9;]{0,40}[mK]"
 _ESCAPE = re.compile(
@@ -97,7 +98,9 @@ class TextView:
 
     def abridged(self) -> "TextView | None":
         """Without the middle of each long token, so that the rules see what stands after it."""
-        if all(end - start < _LONG_TOKEN for start, end in self.runs):
+        long_runs = (run for run in self.runs if run[1] - run[0] >= _LONG_TOKEN)
+        middles = filter(None, (_MIDDLE_OF_A_TOKEN.search(self.text, *run) for run in long_runs))
+        if not any(is_random(middle[0][:REACH]) for middle in middles):  # most are paths
             return None
         return TextView(self.plain, _MIDDLE_OF_A_TOKEN, lambda _: "")
 
