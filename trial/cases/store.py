@@ -16,7 +16,7 @@ from trial.rubric.library import Rubrics
 from trial.rubric.model import Rubric
 from trial.secrets import Scrubber, removed
 from trial.text import clean, excerpts
-from trial.text.error_lines import error_lines
+from trial.text.excerpts import error_lines
 
 MAX_TITLE = 120
 TOO_LONG = (

@@ -15,7 +15,7 @@ from trial.repos.settings import RepoSettings
 from trial.repos.suite import Suite, Suites
 from trial.secrets import Scrubber
 from trial.text import excerpts
-from trial.text.error_lines import error_lines
+from trial.text.excerpts import error_lines
 from trial.workspace import seal
 
 MOST_TRIES = 3  # for `try_history`

@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from trial.text.error_lines import error_lines, readable
+from trial.text.excerpts import error_lines, readable
 from trial.tools.base import History, Reply, Tool, ToolSettings, Usage
 
-# Raise it whenever a rule here or in error_lines.py changes, so that trials stay comparable.
+# Raise it whenever a rule here or of `error_lines` changes, so that trials stay comparable.
 VERSION = "1"
 PLACE_REACH = 6  # lines between an error and the place that is printed with it
 
