@@ -33,7 +33,7 @@ MARKERS = {
 # Files that are about transactions, locks or migrations run on PostgreSQL as a whole.
 _ON_POSTGRES = (
     "tests/db/*",
-    "tests/trial/runs/*",
+    "tests/trial/runs/test_out*",
     "*redact*",
     "*/test_delivery.py",
     "*/test_every_route.py",

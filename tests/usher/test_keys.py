@@ -41,6 +41,14 @@ def test_any_run_of_digits_can_be_read(digits, unit):
     assert Context(FACT, QUESTION, QUESTION).used_in(f"not ({digits}{unit})?") == []
 
 
+def test_a_use_needs_the_names_as_well_as_the_amounts():
+    question = "where are the builds uploaded?"
+    context = Context("The builds are uploaded to Artifactory at 01:00", question, question)
+
+    assert context.used_in("They are uploaded to Artifactory at 01:00.")
+    assert context.used_in("They are uploaded at 01:00.") == []
+
+
 def test_a_short_answer_needs_its_question():
     assert Context(FACT, QUESTION, QUESTION).used_in("35.") == ["35 days"]
     assert Context(FACT, QUESTION, "how many tests fail?").used_in("35.") == []

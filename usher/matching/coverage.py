@@ -43,7 +43,7 @@ class Context(Fact):
         said = read(reply, self.language)
         named = [key for key in self.keys if any(map(said.mentions, key.whole_name))]
         if lacking := [key for key in self.keys if key not in named]:
-            is_about = self._leaves_out_names(said, lacking) or self._rewords(said, lacking)
+            is_about = self._rewords(said, lacking)
         else:
             is_about = bool(named) and (self._covers(said) or self._answers(said))
         if not (is_about and all(self.holds(said, key) for key in named)):
@@ -159,16 +159,6 @@ class Context(Fact):
         values = [*self.rivals(answer, key), *(stated := self.stated(answer, key))]
         return max(values, key=lambda t: (self.nearness(t), -t.place), default=None) in stated
 
-    def _leaves_out_names(self, said: Reading, lacking: list[Token]) -> bool:
-        """Whether it answers "30 days" for "30 days in Datadog", with nothing in their place."""
-        return (
-            any(key.amount and not key.is_name for key in self.exact)
-            and all(key.is_name and not self.rivals(said, key) for key in lacking)
-            and (all(map(_only_qualifies, lacking)) or not any(map(self.is_foreign, said.tokens)))
-            and self._is_trigger(self.asked)
-            and self._cover_together(said)
-        )
-
     def _rewords(self, said: Reading, lacking: list[Token]) -> bool:
         """Whether a reply covers a fact that has no number or name, without all of its keys."""
         if self.exact or not self._covers(said):
@@ -184,9 +174,3 @@ class Context(Fact):
         is_most = total_weight(held) > NEARLY_ALL * total_weight(self.news)
         lacks_a_name = any(key.is_like_a_name for key in lacking)
         return is_most and len(held) > MIN_SHARED_TERMS and not lacks_a_name
-
-
-def _only_qualifies(name: Token) -> bool:
-    """As in "at 20:00 CET" and "the staging Redis listens"."""
-    before = name.before if name.follows_directly else None
-    return bool(before and (before.amount or before.is_unit or name.after))
