@@ -4,6 +4,8 @@ import random
 from datetime import datetime
 from typing import Any
 
+from sqlalchemy import literal
+from sqlalchemy import select as select_columns
 from sqlmodel import Session, SQLModel, col, insert, select, update
 
 from db.tables.runs import AT_ONCE, Answer, Run
@@ -58,24 +60,21 @@ def add_trial(session: Session, kind: TrialKind, plan: Plan, now: datetime) -> T
 
 
 def _add_runs(session: Session, trial: Trial, plan: Plan) -> None:
-    case_ids = _case_ids(session, trial).values()
+    """The database makes the rows, since sending them takes seconds in a large trial."""
+    cases = select_columns(col(TrialCase.id)).filter_by(trial_id=trial.id).order_by("id")
     for number in range(1, plan.runs + 1):
         # With a gap, a later run becomes due only when the one before it has ended.
         due = None if plan.gap and number > 1 else plan.start or AT_ONCE
-        alike = {"trial_id": trial.id, "number": number, "due_at": due}
-        rows = [alike | {"tool": t.name, "case_id": case} for t in plan.tools for case in case_ids]
-        session.connection().execute(insert(Run), rows)
-
-
-def _case_ids(session: Session, trial: Trial) -> dict[int, int]:
-    """From each case's number to the id of the trial's own copy."""
-    query = select(TrialCase.case_id, TrialCase.id).filter_by(trial_id=trial.id)
-    return dict(session.exec(query.order_by(col(TrialCase.id))).all())
+        for tool in plan.tools:
+            alike = {"trial_id": trial.id, "tool": tool.name, "number": number, "due_at": due}
+            rows = cases.add_columns(*(literal(alike[k], getattr(Run, k).type) for k in alike))
+            session.connection().execute(insert(Run).from_select(["case_id", *alike], rows))
 
 
 def _copy_runs(session: Session, trial: Trial, plan: Plan) -> None:
     """Take a screening's runs and answers as they ended, so that no tool is called again."""
-    case_ids = _case_ids(session, trial)
+    new_cases = select(TrialCase.case_id, TrialCase.id).filter_by(trial_id=trial.id)
+    case_ids = dict(session.exec(new_cases).all())
     screened = (
         select(Run, TrialCase.case_id)
         .join(TrialCase)
