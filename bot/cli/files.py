@@ -58,8 +58,8 @@ def import_cases(
             read = ReadCases(services, Source.at(file), choices)
         with services.database.write() as session:
             summary = read.store(session, None, dry_run=dry_run, update=update)
-            if read.replaced and not dry_run:  # if it cannot be written, nothing is replaced
-                write_private(Path(read.replaced.name), read.replaced.data)
+            if read.replaced and not dry_run:
+                _keep_replaced(read.replaced)
     advice = [f"Warning: {warning}" for warning in summary.warnings]
     if read.stored.differing:
         advice.append("To take the file's version, import it with --update.")
@@ -67,6 +67,16 @@ def import_cases(
         flags = "--outcome COLUMN" if dry_run else "--outcome COLUMN --update"
         advice.append(f"To take the outcomes from another column, import the file with {flags}.")
     _print(summary._replace(warnings=advice), read.how, dry_run)
+
+
+def _keep_replaced(replaced: Source) -> None:
+    try:
+        write_private(Path(replaced.name), replaced.data)
+    except Refused:
+        raise Refused(
+            f"Cannot write {replaced.name}, which keeps the cases as they were, so nothing was "
+            "imported. Run this in a folder that you can write to."
+        ) from None
 
 
 def import_answers(

@@ -77,7 +77,7 @@ def test_no_case_is_updated_unless_its_old_version_can_be_written(cli):
 
     result = import_rows(cli, [{"input": "a log", "outcome": "new"}], "--update")
 
-    assert "Cannot write" in result.err and saved(cli)[0]["outcome"] == "old"
+    assert "nothing was imported" in result.err and saved(cli)[0]["outcome"] == "old"
 
 
 @pytest.mark.parametrize(
