@@ -35,6 +35,7 @@ def test_the_export_holds_the_waiting_runs_and_nothing_that_a_tool_must_not_get(
 
 
 @pytest.mark.usefixtures("waiting")
+@pytest.mark.postgres
 def test_a_part_comes_now_and_the_rest_later_in_the_same_file(cli):
     cli("answers", "export", 1, "runs.json")
     rows = json.loads(Path("runs.json").read_text())

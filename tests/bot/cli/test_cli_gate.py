@@ -54,6 +54,7 @@ def test_the_gate_exits_by_what_the_pairs_show(cli, team, good_now, code, fixed,
     assert junit()[0] == [1, code == 1, code == 3]
 
 
+@pytest.mark.postgres
 def test_the_gate_calls_todays_tool_and_leaves_no_trial_and_no_verdict(cli, team, tmp_path):
     before = cli("report", "--json").out
     configure(tmp_path, tools(team, model="m-2"))

@@ -46,7 +46,8 @@ def dealer(database_url, clock):
         prepared = importing.prepare_all(make_cases(cases), services.scrubber, services.today())
         with services.database.write() as session:
             importing.add_all(session, prepared, None)
-        planning.lock_now(services, Choices(tools=["plugin"], **choices))
+        proposal = planning.propose(services, Choices(tools=["plugin"], **choices))
+        planning.lock_now(services, proposal)
         return Dealer(services, stack.enter_context(services.database.write()))
 
     with closing(services.database), ExitStack() as stack:

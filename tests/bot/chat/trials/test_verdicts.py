@@ -37,6 +37,7 @@ async def abandon_after(team, *marks):
     await team.tap(await team.post("/abandon"), "Yes")
 
 
+@pytest.mark.postgres
 async def test_abandoning_a_trial_erases_no_veto(team):
     await abandon_after(team, RISKY)
 
