@@ -22,7 +22,8 @@ from pydantic.alias_generators import to_camel
 from sqlalchemy.exc import DBAPIError
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Message as AsgiMessage
 from telegram.error import TelegramError
 
 from bot.chat.relay import AskRelay
@@ -250,7 +251,7 @@ class Guard:
             return
         size = 0
 
-        async def counted() -> Message:
+        async def counted() -> AsgiMessage:
             nonlocal size
             message = await receive()
             size += len(message.get("body", b""))

@@ -50,7 +50,9 @@ class _Table(BaseModel):
 
     def filled_in(self, **derived: Any) -> Self:
         """They count as not set, so a plan locks only what the team wrote."""
-        return self.model_construct(self.model_fields_set, **vars(self) | derived)
+        filled = self.model_copy()
+        vars(filled).update(derived)
+        return filled
 
 
 class Bucket(_Table):
