@@ -10,9 +10,12 @@ import pytest
 from tests.bot.harness import made_up
 from tests.repos import (
     ADDS_UP,
+    BROKEN,
     MEND,
+    MENDED,
     SCRUBBER,
     SUM,
+    TEST,
     Repo,
     after,
     appending,
@@ -114,12 +117,22 @@ async def test_a_failure_that_the_real_fix_shares_counts_for_nothing(case):
     ]
 
 
-async def test_other_tests_narrows_the_suite(case):
-    assert (await after(changed(case, other_tests=[]), ALWAYS_FIVE))[1].passed
+@pytest.fixture
+def older_test(repo):
+    """A fix beside a test module that passes before it too."""
+    zero = "from calc import add\nassert add(1, 0) == 1\n"
+    repo.commit("Test zero", {"tests/test_zero.py": zero})
+    return repo.case(repo.bug_and_fix("calc"))
 
 
-async def test_a_case_with_no_bug_is_passed_by_leaving_it_alone(case):
-    idle, busy = await checks_after(replace(case, commit=case.fix_commit), "true", ALWAYS_FIVE)
+async def test_other_tests_narrows_the_suite(older_test):
+    assert (await after(changed(older_test, other_tests=[]), ALWAYS_FIVE))[1].passed
+
+
+async def test_a_case_with_no_bug_is_passed_by_leaving_it_alone(older_test):
+    case = replace(older_test, commit=older_test.fix_commit)
+
+    idle, busy = await checks_after(case, "true", ALWAYS_FIVE)
 
     assert (idle.result, busy.result) == ("passed", "broke_others")
 
@@ -161,7 +174,9 @@ async def test_a_library_that_changes_after_the_baseline_pauses(
 ):
     write(tmp_path, {"site/library.py": ""})
     env = {"PYTHONPATH": f"src:{tmp_path}/site", "PYTHONDONTWRITEBYTECODE": "1"}
-    case = unit_case(repo, test=f"import library; {ADDS_UP}", env=env)
+    repo.commit("Start", {"src/calc.py": BROKEN})
+    files = {"src/calc.py": MENDED, "tests/test_calc.py": f"import library\n{TEST}"}
+    case = repo.case(repo.commit("Mend it", files), env=env)
     async with aclosing(Checker(os.environ, SCRUBBER)) as checker:
         baseline = await checker.baseline(case)
         write(tmp_path, {"site/library.py": library})

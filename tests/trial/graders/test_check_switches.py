@@ -142,14 +142,16 @@ async def test_the_script_that_runs_the_tests_cannot_be_replaced_or_removed(repo
 async def test_a_right_fix_may_lie_in_other_files_than_the_real_one(repo):
     files = {"src/calc.py": "import sums\nadd = sums.add\n", "src/sums.py": BROKEN}
     helper = f"printf '{MENDED}' > src/new.py; echo 'from new import add' > src/sums.py"
+    repo.commit("Start", files)
+    case = repo.case(repo.commit("Mend it", {"src/calc.py": MENDED, "tests/test_calc.py": TEST}))
 
-    assert (await after(unit_case(repo, files), helper))[1].tests == {"passed": [SUM]}
+    assert (await after(case, helper))[1].tests == {"passed": ["tests/test_calc.py"]}
 
 
 async def test_a_right_fix_may_be_in_another_language_beside_the_tests(repo):
     code = "add = eval(open('src/sum.txt').read())\n"
     repo.commit("Start", {"src/calc.py": code, "src/sum.txt": "lambda a, b: a - b"})
-    fix = repo.commit("Mend it", {"src/calc.py": MENDED, "src/test_a.py": unit_tests(a=ADDS_UP)})
-    case = repo.case(fix, test=UNITTEST, test_files=["test_*"], test_modules=None)
+    fix = repo.commit("Mend it", {"src/calc.py": MENDED, "src/test_a.py": TEST})
+    case = repo.case(fix, test_files=["test_*"], test_modules=None)
 
     assert (await after(case, "sed -i s/-/+/ src/sum.txt"))[1].passed
