@@ -42,7 +42,7 @@ def _save(team, result):
             if name not in _OF_THIS_DEPLOYMENT
         }
     calls = [(tool.requests, tool.calls) for tool in (team.tool, team.rival)]
-    in_memory = deepcopy((team.world.chats, team.world.files, calls, result))
+    in_memory = deepcopy((team.world.people, team.world.chats, team.world.files, calls, result))
     return rows, team.clock.time, team.services.rng.getstate(), in_memory
 
 
@@ -56,7 +56,7 @@ def _restore(team, saved):
                 places = ", ".join("?" * len(kept[0]))
                 database.executemany(f'INSERT INTO "{name}" VALUES ({places})', kept)
     team.services.rng.setstate(random_state)
-    team.world.chats, team.world.files, calls, result = deepcopy(in_memory)
+    team.world.people, team.world.chats, team.world.files, calls, result = deepcopy(in_memory)
     for tool, its_calls in zip((team.tool, team.rival), calls, strict=True):
         tool.requests, tool.calls = its_calls
     return result
