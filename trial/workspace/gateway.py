@@ -1,6 +1,7 @@
 """The ways out of a seal: a proxy to the hosts that its settings name, and to no other."""
 
 import asyncio
+import base64
 import functools
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
@@ -187,14 +188,24 @@ class Gateway:
         async with asyncio.timeout(network.CONNECT_SECONDS):
             if proxy is None:
                 return await asyncio.open_connection(host, port)
-            url, is_secure = proxy.url, proxy.url.scheme == "https"
-            kind = ProxyType.SOCKS5 if url.scheme.startswith("socks") else ProxyType.HTTP
+            url = proxy.url
             address = url.host, url.port or {"http": 80, "https": 443}.get(url.scheme, 1080)
-            user, password = proxy.auth or (None, None)
-            secure = network.ssl_context(self._variables) if is_secure else None
-            tunnel = Proxy(kind, *address, user, password, proxy_ssl=secure)
-            stream = await tunnel.connect(host, port)
-            return stream.reader, stream.writer
+            if url.scheme.startswith("socks"):
+                socks = Proxy(ProxyType.SOCKS5, *address, *(proxy.auth or (None, None)))
+                stream = await socks.connect(host, port)
+                return stream.reader, stream.writer
+            secure = network.ssl_context(self._variables) if url.scheme == "https" else None
+            reader, writer = await asyncio.open_connection(*address, ssl=secure)
+            # Not by python-socks, which takes whatever one read brings for the proxy's whole reply.
+            lines = [f"CONNECT {host}:{port} HTTP/1.1", f"Host: {host}:{port}"]
+            if proxy.raw_auth:
+                login = base64.b64encode(b":".join(proxy.raw_auth)).decode()
+                lines.append(f"Proxy-Authorization: Basic {login}")
+            writer.write("\r\n".join([*lines, "", ""]).encode())
+            if (await reader.readuntil(b"\r\n\r\n")).split()[1:2] != [b"200"]:
+                writer.close()
+                raise ConnectionRefusedError
+            return reader, writer
 
 
 async def _join(inside: Streams, outside: Streams) -> None:

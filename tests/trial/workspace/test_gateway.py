@@ -11,7 +11,9 @@ from trial.workspace.gateway import PROXY_PORT, Gateway, serving
 
 async def http_proxy(reader, writer):
     asked = await reader.readuntil(b"\r\n\r\n")
-    writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+    writer.write(b"HTTP/1.1 200 OK\r\n")
+    await asyncio.sleep(0.02)  # its reply may come in parts, and with the server's first words
+    writer.write(b"Via: proxy\r\n\r\n")
     return asked
 
 
@@ -32,6 +34,7 @@ async def test_a_tunnel_goes_through_the_companys_proxy(scheme, handshake, login
 
     async def proxy(reader, writer):
         asked.append(await handshake(reader, writer))
+        writer.write(b"welcome\n")
         writer.write(b"echo " + await reader.readline())
 
     out, at = (socket.create_server(("127.0.0.1", 0)) for _ in range(2))
@@ -44,6 +47,7 @@ async def test_a_tunnel_goes_through_the_companys_proxy(scheme, handshake, login
             with closing(writer):
                 writer.write(b"CONNECT mirror.invalid:443 HTTP/1.1\r\nHost: mirror.invalid\r\n\r\n")
                 assert b" 200 " in await reader.readuntil(b"\r\n\r\n")
+                assert await reader.readline() == b"welcome\n"
                 writer.write(b"hello\n")
                 assert await reader.readline() == b"echo hello\n"
 
