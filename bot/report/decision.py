@@ -210,7 +210,8 @@ def _correct(result: Figures) -> str:
         cases = words.count(result.plan.size, "case")
     if result.unscored:
         return f"Between {worst} and {best} of {cases} correct"
-    return f"{'An estimated ' * result.estimate.uses_assistant}{worst} of {cases} correct"
+    estimated = "An estimated " if result.estimate.uses_assistant else ""
+    return f"{estimated}{worst} of {cases} correct"
 
 
 def origin(result: Figures) -> str | None:

@@ -138,8 +138,10 @@ def dossier(session: Session, found: Report, settings: Settings) -> bytes:
     evidence.require_answers_open(session, trial)
     with_texts = select(TrialCase).filter_by(trial_id=trial.id).options(selectinload("*"))
     cases = {case.id: case for case in session.exec(with_texts)}
-    columns = [[GridCell(each.tool.name, case) for case in each.all_cases] for each in found.tools]
-    rows = [GridRow(cases[r[0].result.case.id], list(r)) for r in zip(*columns, strict=True)]
+    rows = [
+        GridRow(cases[case.id], [GridCell(t.tool.name, t.all_cases[place]) for t in found.tools])
+        for place, case in enumerate(found.evidence.cases)
+    ]
     return on_page.render(
         "dossier.html",
         **_first_page(found, settings),

@@ -123,7 +123,9 @@ def _progress(report: Report, settings: Settings, in_shell: bool) -> Section:
     runs = f"Runs: {done.runs_done:,} of {done.runs:,} done{errors}."
     spent = spending(done, settings.currency, trial.budget)
     if trial.state == TrialState.ABANDONED:
-        return section(f"Trial {trial.id} was abandoned", runs, spent, "It has no results.")
+        counts = " Any answer that people settled still counts in other trials of the same tool."
+        results = f"It has no results.{counts if done.scores_done else ''}"
+        return section(f"Trial {trial.id} was abandoned", runs, spent, results)
     hidden = "Results stay hidden until scoring closes."
     if trial.state == TrialState.SCORING:
         ties = done.ties and words.count(done.ties, "answer waits", "answers wait")

@@ -206,7 +206,7 @@ def load_unclosed(
     runs = defaultdict(list)
     for row in _rows(session, trial, Run, RunRow):
         runs[row.tool, row.case_id].append(RunRow._make([*row, answers.get(row.answer_id)]))
-    cases = (CaseRow(*row) for row in _rows(session, trial, TrialCase, CaseRow))
+    cases = map(CaseRow._make, _rows(session, trial, TrialCase, CaseRow))
     in_order = sorted(cases, key=lambda case: case.case_id)
     return Evidence(
         Plan.of(trial), trial.closed_early, in_order, runs, answers, trial.id, trial.withdrawn
@@ -215,7 +215,7 @@ def load_unclosed(
 
 def assistant_marks(session: Session, trial: Trial) -> dict[int, AssistantRow]:
     rows = _rows(session, trial, AssistantMark, AssistantRow)
-    return {row.answer_id: AssistantRow(*row) for row in rows}
+    return {row.answer_id: AssistantRow._make(row) for row in rows}
 
 
 def _rows(

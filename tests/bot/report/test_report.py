@@ -160,3 +160,14 @@ async def test_the_spend_so_far_is_a_floor_once_a_call_went_uncounted(team):
         session.exec(update(Run).values(uncounted_calls=1))
 
     assert "Spent at least 0.50 USD." in (await team.post("/report")).text
+
+
+async def test_an_abandoned_trial_shows_no_mark_but_says_that_its_marks_count(team):
+    await team.start_scoring("/trial judges=1 runs=1", make_cases(2))
+    await team.score(OWNER, most=1)
+    await team.tap(await team.post("/abandon"), "Yes")
+
+    text = (await team.post("/report")).text
+
+    assert "no results. Any answer that people settled still counts in other trials" in text
+    assert "correct" not in text and team.json()["tools"][0]["results"] is None
