@@ -58,8 +58,9 @@ class _InBatches(Work):
         if leases.query(self.table.any_leased):
             return []
         left = {task.name for task in self._root.glob("*/tasks/*")}
-        begun = [row for row, name in _names(leases.session, self.table).items() if name in left]
-        leases.let_go(*begun, due_at=AT_ONCE)
+        # Only its own: another tool's tasks may be under way.
+        own = _names(leases.session, self.table, trial_id=self.trial_id, tool=self.tool)
+        leases.let_go(*(row for row, name in own.items() if name in left), due_at=AT_ONCE)
         return leases.claim(most)
 
     async def call(self, job: Job) -> Reply:
@@ -84,7 +85,7 @@ class _InBatches(Work):
         """The folder that Harbor leaves for this job."""
         # Not in a thread, so that the jobs of one claim all come here before their batch begins.
         with self.worker.database.read() as session:
-            name = _names(session, self.table, job.id).get(job.id)
+            name = _names(session, self.table, id=job.id).get(job.id)
         if name is None:  # the trial was closed just now
             raise failures.INTERRUPTED.error()
         for begun in self._root.glob(f"*/tasks/{name}"):
@@ -233,16 +234,17 @@ def _root(database: Database) -> Path:
     return Path(f"{database.path or database.url.database}.harbor").absolute()
 
 
-def _names(session: Session, table: CallTable, only: int | None = None) -> dict[int, str]:
-    """For each call that waits, the name of the task for its next attempt."""
+def _names(session: Session, table: CallTable, **columns: object) -> dict[int, str]:
+    """For each call that waits and has these values, the name of the task for its next attempt."""
     rows, attempts = table.rows, table.attempts
     made = select(func.count()).where(attempts.c[table.call_key] == rows.c.id).scalar_subquery()
     query = (
         select(rows.c.id, col(Trial.locked_at), col(TrialCase.revision), made)
         .select_from(rows.join(TrialCase).join(Trial, col(Trial.id) == rows.c.trial_id))
         .where(rows.c.state == RunState.WAITING, col(Trial.closed_at).is_(None))
+        .where(*(rows.c[name] == value for name, value in columns.items()))
     )
-    found = session.connection().execute(query.where(rows.c.id == only) if only else query)
+    found = session.connection().execute(query)
     return {row[0]: f"{rows.name}-{hash_of(repr(tuple(row)))[:16]}" for row in found}
 
 

@@ -3,13 +3,14 @@
 import asyncio
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 import pytest
 from sqlmodel import select
 
-from db.tables.runs import Answer, Run
+from db.tables.runs import Answer, Attempt, Run
 from db.tables.trials import Trial
 from tests import scripted_harbor
 from tests.bot.cli.test_cli_crashes import end_leases, until
@@ -28,12 +29,14 @@ class Script:
         leak = f"echo 'T = \"{SECRET}\"  # or hunter2' > t.py"
         self.order("agent", f"sed -i 's/a - b/a + b/' src/one.py; {leak}")
 
-    def configure(self, image="app-tests", **changes):
+    def tool(self, **changes):
         tool = {"kind": "harbor", "agent": "some-agent", "api_key_env": "MODEL_KEY"}
         tool |= {"command": [sys.executable, "-S", scripted_harbor.__file__]}
-        tool |= {"env": {"SCRIPT": str(self.folder)}} | changes
+        return tool | {"env": {"SCRIPT": str(self.folder)}} | changes
+
+    def configure(self, image="app-tests", **changes):
         table = self.repo.table() | ({"image": image} if image else {})
-        configure(self.folder.parent, table, {"far": tool})
+        configure(self.folder.parent, table, {"far": self.tool(**changes)})
 
     def order(self, name, text):
         (self.folder / name).write_text(text)
@@ -109,6 +112,30 @@ def test_the_budget_and_the_lock_hold(cli, script, database):
     script.configure(agent="another")
     changed = cli("run", "--no-budget")
     assert "agent" in changed.out + changed.err and len(script.calls()) == 1
+
+
+def test_a_tool_that_starts_a_batch_leaves_the_other_tools_runs_alone(cli, script, database):
+    rival = script.folder.with_name("rival")
+    rival.mkdir()
+    near = {"concurrency": 1, "env": {"SCRIPT": str(rival)}}
+    tools = {"far": script.tool(), "near": script.tool(**near)}
+    configure(rival.parent, script.repo.table() | {"image": "app-tests"}, tools)
+    cli(*START, "--tool", "near")
+    script.order("hold", "0")
+    (rival / "hold").write_text("0")
+
+    async def let_the_rival_start_again_meanwhile():
+        await until(script.calls)
+        (rival / "hold").write_text("")
+        await until(lambda: len(rows(database, Answer)) == 2)
+        script.order("hold", "")
+
+    with ThreadPoolExecutor() as threads:
+        threads.submit(asyncio.run, let_the_rival_start_again_meanwhile())
+        assert cli("run").code == 0
+
+    assert [attempt.result for attempt in rows(database, Attempt)] == ["answer"] * 4
+    assert rows(database, Trial)[0].spent == 1
 
 
 def test_a_harbor_that_gives_no_result_pauses_with_its_last_words(cli, script):
