@@ -21,6 +21,7 @@ from usher.topics import Topic
 
 # These act on the text as it was shown, so their buttons carry the draft's revision.
 _ON_SHOWN_TEXT = ("save", "replace", "is_outcome", "is_input")
+_TEXTS = ("input", "outcome", "title")  # a redaction changes them, and not the revision
 _VISIBLE_IN_GROUP = (
     "The outcome is visible in this group, where an AI tool may read it. Delete your message if "
     "that matters."
@@ -47,7 +48,10 @@ def begin(turn: Turn) -> None:
     """/case, and a log that arrives in private with no question open."""
     album = turn.incoming.content.album
     same_album = (each for each in drafts.of(turn.reader, turn.user_id) if each.album == album)
-    draft = (next(same_album, None) if album else None) or _new_draft(turn)
+    if album and (draft := next(same_album, None)):
+        turn.rely_on(draft, "revision", *_TEXTS)
+    else:
+        draft = _new_draft(turn)
     draft.album = album
     word_count = _take_bucket(turn, draft) if turn.incoming.command else 0
     _add_input(turn, draft, after_words=word_count, quoted=bool(turn.incoming.command))
@@ -55,8 +59,9 @@ def begin(turn: Turn) -> None:
 
 
 def edit(turn: Turn) -> None:
-    draft = _new_draft(turn)
-    drafts.fill_from(draft, store.get(turn.reader, turn.number(0)))
+    draft, case = _new_draft(turn), store.get(turn.reader, turn.number(0))
+    turn.rely_on(case, *_TEXTS)
+    drafts.fill_from(draft, case)
     _show(turn, draft)
 
 
@@ -108,6 +113,7 @@ def take_edit(turn: Turn) -> bool:
     source, handled = _last_part(turn, content), turn.reader.get(Handled, turn.incoming.key)
     if draft is None:
         return False
+    turn.rely_on(draft, "revision", *_TEXTS)
     with _text_of(turn, draft) as text:
         if not drafts.has_input_from(draft, source):
             if draft.was_split and handled and handled.was_used and handled.part_count > 1:
@@ -186,6 +192,7 @@ def _own_draft(turn: Turn) -> Draft:
             raise Refused("That draft has been saved or discarded. /cases shows what is saved.")
     if draft.user_id != turn.user_id:
         raise Refused("That is someone else's draft. Send /case to start your own.")
+    turn.rely_on(draft, "revision", *_TEXTS)
     return draft
 
 

@@ -23,7 +23,7 @@ from bot.telegram.incoming import Incoming
 from bot.telegram.members import Standing
 from bot.telegram.outbox import Sender
 from bot.telegram.route import Handler, is_command
-from bot.telegram.turn import QuestionGone, Turn
+from bot.telegram.turn import ChangedMeanwhile, QuestionGone, Turn
 from db.tables.chat import Handled
 from trial import words
 from trial.errors import Refused
@@ -66,10 +66,10 @@ class Handling:
             return Outcome()
 
     async def was_used(self, incoming: Incoming) -> bool:
-        """Whether a message has been answered already, with just these parts."""
+        """Whether a message has been answered already."""
         with suppress(DBAPIError):  # handling it will tell of that
             row = await self._services.database.look(Session.get, Handled, incoming.key)
-            return bool(row and row.was_used and row.part_count == len(incoming.content.parts))
+            return bool(row and row.was_used)
         return False
 
     async def change_team(self, change: members.Change) -> None:
@@ -150,11 +150,14 @@ def transact(services: Services, bot: ThreadBot, incoming: Incoming, standing: S
                 _name_unused(turn)
                 _save(turn, incoming)
             else:
-                turn.taken = not (handled and handled.heard)
+                # The usher hears a repeat, since a crash may have come before it heard the first.
+                turn.taken = incoming.edited or not (handled and handled.heard)
         return turn
 
     try:
         turn = attempt(partial(inbox.direct, refusal=standing.refusal))
+    except ChangedMeanwhile:
+        return transact(services, bot, incoming, standing)
     except Refused as refusal:
         turn = attempt(partial(_refuse, refusal, standing))
     if is_command(incoming):
@@ -164,11 +167,14 @@ def transact(services: Services, bot: ThreadBot, incoming: Incoming, standing: S
 
 def _is_news(turn: Turn, handled: Handled | None) -> bool:
     """Telegram may send an update again, and also tells of edits that leave the text as it was."""
-    if not turn.incoming.edited:  # an album may have been passed over before its command came
-        return handled is None or (is_command(turn.incoming) and not handled.was_used)
+    incoming, content = turn.incoming, turn.incoming.content
+    if not incoming.edited:
+        # An album's first files may have been passed over before its command came.
+        has_grown = handled and not handled.was_used and len(content.parts) > handled.part_count
+        return handled is None or bool(has_grown and is_command(incoming))
     if handled and handled.was_used:
-        return handled.checksum != turn.incoming.content.parts[0].checksum
-    return turn.now - turn.incoming.content.at < inbox.HANDLED_KEPT
+        return handled.checksum != content.parts[0].checksum
+    return turn.now - content.at < inbox.HANDLED_KEPT
 
 
 def _refuse(refusal: Refused, standing: Standing, turn: Turn) -> None:

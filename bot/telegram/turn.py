@@ -15,6 +15,7 @@ from bot.telegram import html, outbox
 from bot.telegram.api import ThreadBot
 from bot.telegram.html import Button, Keyboard
 from bot.telegram.incoming import Incoming
+from db.tables.base import Row
 from db.tables.chat import Action, Outgoing, Question
 from trial.errors import Refused
 from usher.topics import Topic
@@ -32,6 +33,10 @@ class QuestionGone(Refused):
     def __init__(self, question: str, refusal: Refused) -> None:
         super().__init__(str(refusal), refusal.step)
         self.question = question
+
+
+class ChangedMeanwhile(Exception):
+    """Stops a handler, which is run again on the rows as they are now."""
 
 
 @contextmanager
@@ -69,6 +74,7 @@ class Turn:
         self.is_confirmed = False  # the person has tapped to say that the message is for this
         self.rest_goes_to = ""  # the route that can join later parts of the same paste
         self.opened: list[tuple[Topic, str, str]] = []  # where, which question, in place of which
+        self._relied_on: list[tuple[Row, dict[str, object]]] = []  # with the fields as read
         self._stack = stack
 
     @cached_property
@@ -88,7 +94,19 @@ class Turn:
         # A session forgets rows that nobody holds, and the rules ask for the same few again.
         held: list[object] = []
         event.listen(session, "loaded_as_persistent", lambda _, row: held.append(row))
+        for row, as_read in self._relied_on:
+            stored = session.get(type(row), row.id)
+            if stored is None or _values(stored, as_read) != as_read:
+                raise ChangedMeanwhile
         return session
+
+    def rely_on(self, row: Row, *fields: str) -> None:
+        """For a row from `reader` whose fields will be written back, or copied.
+
+        If they change before the transaction begins, the handler starts again. It would otherwise
+        bring back a text that someone has redacted meanwhile.
+        """
+        self._relied_on.append((row, _values(row, fields)))
 
     @property
     def replied_to_bot(self) -> bool:
@@ -218,6 +236,10 @@ class Turn:
 
     def link(self, label: str, command: str) -> Button:
         return link(self.bot.username, label, command)
+
+
+def _values(row: Row, fields: Iterable[str]) -> dict[str, object]:
+    return {name: getattr(row, name) for name in fields}
 
 
 def link(bot_name: str, label: str, command: str) -> Button:

@@ -4,6 +4,7 @@ import pytest
 
 from db.tables.chat import Draft
 from tests.bot.harness import BEN, CY, GROUP, OWNER, data_of, labels, make_cases
+from trial.secrets import redaction
 
 TRACE = "Traceback (most recent call last):\n" + "\n".join(
     f'  File "app/step_{n}.py", line {n}, in run_{n}\n    value = next_{n}(value)'
@@ -295,3 +296,37 @@ async def test_saving_a_case_leads_back_to_the_draft_that_was_set_aside(team):
     earlier = await team.tap(await team.tap(preview, "Save"), "earlier draft")
 
     assert "I have 1 line" in earlier.text
+
+
+@pytest.mark.parametrize("doing", ["more input", "an edit", "Save", "Edit"])
+async def test_a_redaction_is_not_undone_by_a_draft_that_was_read_before_it(
+    team, monkeypatch, doing
+):
+    await team.send("/case no bug\nthe otter host is down\nOutcome: y", BEN)
+    second = team.world.say(BEN, BEN, "it is up")
+    await team.settle()
+    if doing == "Save":
+        await team.tap(team.last(BEN), "Done")
+    elif doing == "Edit":
+        await team.save_draft(BEN)
+        await team.send("/cases 1", BEN)
+    services, scrub = team.services, team.services.scrubber.scrub_together
+
+    def redact_meanwhile(*texts):
+        monkeypatch.setattr(services.scrubber, "scrub_together", scrub)
+        with services.database.write() as session:
+            found = redaction.survey(session, "otter", None, redaction.OPERATOR)
+            redaction.apply(session, found, services.memory, services.derived)
+        return scrub(*texts)
+
+    monkeypatch.setattr(services.scrubber, "scrub_together", redact_meanwhile)
+    if doing == "more input":
+        team.world.say(BEN, BEN, "and down again")
+    elif doing == "an edit":
+        team.world.edit(BEN, second.id, "it is up again")
+    else:
+        await team.tap(team.last(BEN), doing)
+    await team.settle()
+
+    inputs = [each.input for each in (*team.rows(Draft), *team.cases())]
+    assert inputs and all(text.startswith("the [REDACTED] host") for text in inputs)
