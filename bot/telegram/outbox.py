@@ -1,6 +1,7 @@
 """Messages wait in the database, so that one is sent if and only if its change was saved.
 
-The `Sender` delivers each chat's in order, however long Telegram is away.
+The `Sender` delivers each chat's in order, however long Telegram is away. A message that Telegram
+keeps failing while it takes others is set aside, and is tried again in a lane of its own.
 """
 
 import asyncio
@@ -10,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam
 from sqlalchemy.exc import DBAPIError
@@ -49,16 +50,17 @@ _IS_DUE = or_(
     ~col(Outgoing.retry_at).between(bindparam("now"), bindparam("latest")),
 )
 _IN_CHAT = col(Outgoing.chat_id) == bindparam("chat")
+_IS_ASIDE = col(Outgoing.retry_at).is_not(None)
 _FLOODING = (
     select(Outgoing.user_id)
-    .where(_IN_CHAT, col(Outgoing.retry_at).is_(None))
+    .where(_IN_CHAT, ~_IS_ASIDE)
     .group_by(col(Outgoing.user_id))
     .having(func.count(col(Outgoing.batch).distinct()) > _FLOOD)
     .correlate(None)
 )
 _NEXT = (
     select(Outgoing.id)
-    .where(_IN_CHAT, _IS_DUE)
+    .where(_IN_CHAT, _IS_DUE, bindparam("aside") == _IS_ASIDE)
     .order_by(col(Outgoing.user_id).in_(_FLOODING), col(Outgoing.id))
     .limit(1)
 )
@@ -129,9 +131,14 @@ def first_sent(session: Session, chat_id: int, on_reply: str) -> int | None:
     return session.exec(ids).one()
 
 
+class _LaneKey(NamedTuple):
+    chat_id: int
+    is_aside: bool = False
+
+
 @dataclass
 class _Lane:
-    """A chat that has messages waiting."""
+    """Messages that wait for each other."""
 
     task: asyncio.Task[None] | None = None
     woken: bool = False  # it may have a message that the task has not seen
@@ -148,7 +155,7 @@ class Sender:
     def __init__(self, services: Services, bot: Bot, on_sent: Callable[[Outgoing], None]) -> None:
         self._database, self._clock = services.database, services.clock
         self._bot, self._on_sent, self._owners = bot, on_sent, services.settings.owners
-        self._lanes: dict[int, _Lane] = {}
+        self._lanes: dict[_LaneKey, _Lane] = {}
 
     @property
     def tasks(self) -> list[asyncio.Task[None]]:
@@ -157,23 +164,23 @@ class Sender:
     async def sweep(self) -> None:
         """Pick up what waits: news, what has failed, and what a crash left."""
         now = self._clock.now()
-        for chat_id in await self._database.look(_waiting_chats, now):
-            lane = self._lanes.get(chat_id)
+        for key in await self._database.look(_waiting_lanes, now):
+            lane = self._lanes.get(key)
             if not (lane and lane.resting_since and abs(now - lane.resting_since) < _REST):
-                self.wake([chat_id])
+                self._wake(key)
 
     def wake(self, chat_ids: Iterable[int]) -> None:
-        for chat_id in filter(self._database.reaches, chat_ids):
-            lane = self._lanes.setdefault(chat_id, _Lane())
-            lane.woken = True
-            lane.task = lane.task or asyncio.create_task(self._drain(chat_id, lane))
+        for chat_id in chat_ids:
+            self._wake(_LaneKey(chat_id))
 
     async def wait_for_record(self, chat_id: int) -> None:
         """A person may answer a message before its id is stored, which the inbox needs."""
-        if lane := self._lanes.get(chat_id):
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_RECORD_SECONDS), lane.sending:
-                    pass
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_RECORD_SECONDS):
+                for is_aside in (False, True):
+                    if lane := self._lanes.get(_LaneKey(chat_id, is_aside)):
+                        async with lane.sending:
+                            pass
 
     async def send_now(self, message: Outgoing) -> int:
         """Deliver past the outbox and give the message's id, or raise TelegramError."""
@@ -197,12 +204,18 @@ class Sender:
                 await self.send_now(message)
         self.wake(message.chat_id for message in outgoing)
 
-    async def _drain(self, chat_id: int, lane: _Lane) -> None:
+    def _wake(self, key: _LaneKey) -> None:
+        if self._database.reaches(key.chat_id):
+            lane = self._lanes.setdefault(key, _Lane())
+            lane.woken = True
+            lane.task = lane.task or asyncio.create_task(self._drain(key, lane))
+
+    async def _drain(self, key: _LaneKey, lane: _Lane) -> None:
         try:
             while lane.woken:
                 lane.woken = False
                 # Read anew for every try, so that a redaction reaches a message that is waiting.
-                message = await self._database.look(_next_in, chat_id, self._clock.now())
+                message = await self._database.look(_next_in, key, self._clock.now())
                 if message and await self._try(lane, message):
                     lane.woken = True
         except DBAPIError as error:
@@ -210,7 +223,7 @@ class Sender:
         finally:
             lane.task = None
             if not lane.failures:
-                del self._lanes[chat_id]
+                del self._lanes[key]
 
     async def _try(self, lane: _Lane, message: Outgoing) -> bool:
         """False if the lane should rest."""
@@ -304,14 +317,15 @@ def _owners_and_asker(session: Session, message: Outgoing, configured: Collectio
     return owners | (reachable & {message.user_id} if reachable & owners else reachable)
 
 
-def _waiting_chats(session: Session, now: datetime) -> Sequence[int]:
-    chats = select(Outgoing.chat_id).where(_IS_DUE).distinct()
-    return session.exec(chats, params=_times(now)).all()
+def _waiting_lanes(session: Session, now: datetime) -> list[_LaneKey]:
+    lanes = select(Outgoing.chat_id, _IS_ASIDE).where(_IS_DUE).distinct()
+    return [_LaneKey(*lane) for lane in session.exec(lanes, params=_times(now))]
 
 
-def _next_in(session: Session, chat_id: int, now: datetime) -> Outgoing | None:
+def _next_in(session: Session, key: _LaneKey, now: datetime) -> Outgoing | None:
     """The oldest, but the replies to someone who floods a group with commands come last."""
-    row_id = session.exec(_NEXT, params={"chat": chat_id, **_times(now)}).first()
+    lane = {"chat": key.chat_id, "aside": key.is_aside}
+    row_id = session.exec(_NEXT, params=lane | _times(now)).first()
     return session.get(Outgoing, row_id) if row_id else None
 
 

@@ -11,8 +11,8 @@ import logging
 import time
 import warnings
 from asyncio import FIRST_COMPLETED
-from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
@@ -51,12 +51,15 @@ _CONFLICT = (
 warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
 
 
+_Queue = tuple[int, int, str]  # the person, the chat, and the name that the update's route gives
+
+
 @dataclass(eq=False)
 class _Arrival:
     """An update from when it is fetched until all that follows from it is done."""
 
     incoming: Incoming
-    queue: tuple[int, int, str]  # the person, the chat, and the name that its route gives
+    queue: _Queue
     stored: bool
     fetched: float = field(default_factory=time.monotonic)
     task: asyncio.Task[None] = field(init=False)
@@ -82,6 +85,7 @@ class Poller:
         # By update id, until Telegram has been told. None for one that needs no more work.
         self.in_hand: dict[int, _Arrival | None] = {}
         self._open: dict[str, _Arrival] = {}  # by name, in order of arrival
+        self._one_closed = asyncio.Event()
         self._newest_in_group = WeakValueDictionary[int, _Arrival]()
         self._recent = pastes.RecentPastes()
         self._storing: asyncio.Task[None] | None = None
@@ -162,28 +166,34 @@ class Poller:
 
     async def _wait_for_room(self) -> None:
         """Let a long backlog shrink. A stuck one is not waited for, or it would stop everyone."""
-        moving = True
-        while moving and len(self._open) > MOST_WAITING:
-            tasks = [each.task for each in self._open.values()]
-            done, _ = await asyncio.wait(tasks, timeout=STUCK_SECONDS, return_when=FIRST_COMPLETED)
-            moving = bool(done)
+        with suppress(TimeoutError):
+            while len(self._open) > MOST_WAITING:
+                self._one_closed.clear()
+                async with asyncio.timeout(STUCK_SECONDS):
+                    await self._one_closed.wait()
 
     async def _store(self) -> None:
         """Make stored jobs of the unfinished updates, while work on them goes on."""
-        unfinished = [each for each in self._open.values() if not each.finished]
-        queues = defaultdict(list)
-        for each in unfinished:
+        # One whose task has failed is no longer open, and would hold the offset for ever.
+        unsafe = self._unsafe().values()
+        queues: dict[_Queue, list[Incoming]] = {each.queue: [] for each in unsafe}
+        for each in self._open.values():
+            if each.stored and each.queue in queues and not each.finished:
+                queues[each.queue].append(each.incoming)
+        for each in dict.fromkeys(unsafe):  # Telegram may have sent one twice
             each.being_stored = True
             queues[each.queue].append(each.incoming)
         try:
             await asyncio.to_thread(stored.save, self._services, queues.values())
-        except Exception as error:
-            level = logging.WARNING if isinstance(error, DBAPIError) else logging.ERROR
-            log.log(level, "Cannot store the updates that are waiting", exc_info=True)
-            await asyncio.sleep(_SAME_OFFSET_PAUSE)
+        except DBAPIError as error:
+            log.warning("Cannot store the updates that are waiting: %s", error.orig)
+        except Exception:
+            log.exception("Cannot store the updates that are waiting")
         else:
-            for each in unfinished:
+            for each in unsafe:
                 each.stored = True
+            return
+        await asyncio.sleep(_SAME_OFFSET_PAUSE)
 
     async def _begin(self, raw: dict[str, Any]) -> _Arrival | None:
         try:
@@ -207,8 +217,12 @@ class Poller:
         if incoming.is_group_message:
             self._newest_in_group[incoming.chat_id] = arrival
         arrival.task = asyncio.create_task(self._process(arrival, earlier, earlier_in_group))
-        arrival.task.add_done_callback(lambda _: self._open.pop(name))
+        arrival.task.add_done_callback(lambda _: self._close(name))
         return arrival
+
+    def _close(self, name: str) -> None:
+        del self._open[name]
+        self._one_closed.set()
 
     async def _process(
         self, arrival: _Arrival, earlier: _Arrival | None, earlier_in_group: _Arrival | None
@@ -236,14 +250,17 @@ class Poller:
     async def _gather(self, first: _Arrival) -> Incoming:
         """An update with the parts that come right after it. The inbox places any later ones.
 
-        One that Telegram has sent again gets no more parts than it had, or they would be dropped.
+        One that Telegram has sent again gets no new parts, or they would be dropped with it.
         """
         incoming, first.begun = first.incoming, True
-        while pastes.end_of(incoming) and not await self._handling.was_used(incoming):
+        was_used = self._handling.was_used
+        while pastes.end_of(incoming):
             if self._next_after(first) is None:
                 await self._services.clock.sleep(_NEXT_PART_SECONDS)
             later = self._next_after(first)
             if later is None or not (whole := pastes.joined(incoming, later.incoming)):
+                break
+            if await was_used(first.incoming) and not await was_used(later.incoming):
                 break
             incoming, later.begun = whole, True
         return incoming

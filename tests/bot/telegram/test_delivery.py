@@ -71,15 +71,46 @@ async def test_an_update_that_comes_twice_acts_once(team):
     assert (await team.tap(team.last(OWNER), "Done")).text.count("one line") == 2  # title and input
 
 
-async def test_a_part_is_not_lost_behind_one_that_comes_again(team):
-    start = "word " * 815 + "end"
+async def test_a_command_that_was_noted_without_a_checksum_acts_once(team):
+    """As format 0001 noted every update."""
+    team.world.say(BEN, GROUP, "/note The wiki moved to Outline")
+    update = team.world.pending[-1]
+    await team.settle()
+    with team.services.database.write() as session:
+        session.connection().exec_driver_sql("UPDATE handled SET checksum = NULL")
+
+    team.world.updates.add("message", update["message"])
+    await team.settle()
+
+    assert team.last(GROUP).text.startswith("Saved as note 1")
+
+
+async def test_a_fault_outside_the_handler_leaves_the_bot_listening(team, monkeypatch):
+    team.expects_errors = True
+    monkeypatch.setattr("bot.telegram.poller.PATIENCE", 0.02)
+    with monkeypatch.context() as patch:
+        patch.setattr("bot.telegram.pastes.RecentPastes.note", lambda *_: 1 / 0)
+        team.world.say(BEN, BEN, "/cases")
+        await team.until(lambda: not team.world.pending)
+
+    assert "A trial" in (await team.send("/help", CY)).text
+    await team.start()
+    await team.settle()
+    assert "0 cases" in team.heard(BEN)
+
+
+@pytest.mark.parametrize("parts", [1, 2])
+async def test_a_part_is_not_lost_behind_one_that_comes_again(team, parts):
+    texts = [f"{word} " * 815 + "end" for word in ("word", "more")[:parts]]
+    start = " ".join(texts)
     team.world.say(BEN, BEN, "/case no bug\nOutcome: fine")
-    team.world.say(BEN, BEN, start)
-    first_part = team.world.pending[-1]
+    for text in texts:
+        team.world.say(BEN, BEN, text)
+    last_part = team.world.pending[-1]
     await team.settle()
     await team.stop()
 
-    team.world.redeliver(first_part)
+    team.world.redeliver(last_part)
     team.world.say(BEN, BEN, "and the rest of that long paste")
     await team.start()
     await team.settle()
@@ -105,6 +136,24 @@ async def test_a_member_who_floods_a_group_does_not_starve_the_others(team):
 
     first, *others = team.from_bot(GROUP)[before:]
     assert "0 cases" in first.text and len(others) == 22
+
+
+async def test_a_new_try_at_a_message_that_was_set_aside_holds_up_nobody(team):
+    fault, is_over = Fault(500), asyncio.Event()
+    team.world.interfere = lambda _, call: fault if "0 cases" in call.get("text", "") else None
+    await team.post("/cases", CY)
+    await team.post("/note The wiki moved to Outline", BEN)
+    assert [bool(row.retry_at) for row in team.rows(Outgoing)] == [True]
+    fault = Fault.stall(is_over)
+    team.clock.advance(minutes=6)
+    await team.app.sender.sweep()
+
+    team.world.say(BEN, GROUP, "/help")
+
+    await team.until(lambda: "A trial" in team.heard(GROUP))
+    is_over.set()
+    await team.settle()
+    assert team.heard(GROUP).count("0 cases") == 1
 
 
 async def test_a_tap_that_cannot_be_stored_never_says_saved(team):
