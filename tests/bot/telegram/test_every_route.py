@@ -225,36 +225,30 @@ async def reply_with_the_command(door, message):
 
 
 SPLITS = (split_by_the_client, split_anywhere, split_and_late, split_and_replied_to)
-# What becomes of a late part and of an edit is each door's own code, so every door takes those.
-# `intake` reads the others, so two doors that call it alike take every other one.
+# What becomes of a late part and of an edit is each door's own code, so the quick tests take those
+# at every door. `intake` reads the others, and half of them are left to the slow tests.
 AT_EVERY_DOOR = (split_and_late, edited)
 DIRECT = (
     *(whole, as_a_file, as_an_album, as_a_caption, with_a_hidden_link),
     *(split_by_the_client, split_anywhere),
 )
 WITH_REPLIES = (*DIRECT, replied_to, split_and_replied_to, as_a_file_replied_to)
-DOORS = {
-    CaseInput: WITH_REPLIES[::2],
-    CaseInputInGroup: WITH_REPLIES[1::2],
-    CaseOutcome: DIRECT,
-    Ask: WITH_REPLIES[::2],
-    Correct: WITH_REPLIES[1::2],
-    FollowUp: DIRECT[1::2],
-    NoteOnCard: DIRECT[::2],
-    TeamNote: WITH_REPLIES[1::2],
-    TeamNoteInGroup: WITH_REPLIES[::2],
-    Answer: DIRECT,
-}
+DOORS = (
+    *(CaseInput, CaseInputInGroup, Ask, Correct, TeamNote, TeamNoteInGroup),
+    *(CaseOutcome, FollowUp, NoteOnCard, Answer),
+)
 
 
 def without_white_space(text):
     return "".join((text or "").split())
 
 
+@pytest.mark.parametrize("half", [0, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("kind", DOORS, ids=lambda kind: kind.__name__)
-async def test_a_text_is_stored_as_it_was_or_named_as_not_used(team, kind):
-    door, rng = kind(team), random.Random(kind.__name__)
-    routes = [*AT_EVERY_DOOR, *DOORS[kind]]
+async def test_a_text_is_stored_as_it_was_or_named_as_not_used(team, kind, half):
+    door, rng = kind(team), random.Random(f"{kind.__name__} {half}")
+    shared = WITH_REPLIES if door.command else DIRECT
+    routes = [*AT_EVERY_DOOR, *shared[(DOORS.index(kind) + half) % 2 :: 2]]
     await door.prepare()
     for route in rng.sample(routes, len(routes)):
         team.clock.advance(minutes=1)
