@@ -26,6 +26,7 @@ _DOUBT_SHOWN = 600
 # An input is shown open only while the outcome fits on a phone's screen with it.
 _UNFOLDED, _UNFOLDED_LINES = 500, 12
 _EXCERPT = 1000
+_SEARCHED = 50_000  # characters at each end, for the main error; all of 4 MB takes seconds
 
 
 def step(turn: Turn, draft: Draft, to: Topic) -> tuple[list[str | None], Actions]:
@@ -109,6 +110,8 @@ def _input(turn: Turn, text: str, room: int, to: Topic) -> str:
         return whole
     turn.attach("input.txt", text.encode(), to=to)
     heading = html.bold(f"Input, {_size(text)}; the file above has all")
+    if len(text) > 2 * _SEARCHED:
+        text = f"{text[:_SEARCHED]}\n[…]\n{text[-_SEARCHED:]}"
     # Its two ends show whether all of it arrived.
     return html.lines(heading, in_chat.code(excerpts.shortened(text, _EXCERPT)))
 

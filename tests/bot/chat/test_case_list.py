@@ -72,3 +72,14 @@ async def test_a_number_that_no_case_has_is_searched_for(team):
 
     assert "Killed" in str(labels(await team.send("/cases 137", BEN))) + team.last(BEN).text
     assert "There is no case 138" in (await team.send("/cases 138", BEN)).text
+
+
+async def test_a_very_long_input_is_shown_by_its_two_ends(team, monkeypatch):
+    monkeypatch.setattr("bot.chat.case_views._SEARCHED", 2000)
+    filler = "all is well\n" * 300
+    await team.send("/case no bug\nOutcome: y", file=("a.log", f"top\n{filler * 2}end".encode()))
+    await team.save_draft(OWNER)
+
+    shown = (await team.send("/cases 1")).text
+
+    assert "Input, 602 lines" in shown and "top\n" in shown and "\nend" in shown
