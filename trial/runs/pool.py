@@ -193,7 +193,10 @@ class Pool:
             if calls:
                 outcomes.record(work, leases, calls)
                 all_failed = all(isinstance(call.result, ToolError) for call in calls)
-                self._in_doubt = all_failed and outages.pause_if_every_case_fails(work, leases)
+                # The very last call may be a slow answer from before the errors began.
+                is_last = not (self._under_way or leases.query(work.table.any_waiting))
+                may_be_down = all_failed or is_last
+                self._in_doubt = may_be_down and outages.pause_if_every_case_fails(work, leases)
             if free > 0:
                 free = 0 if self._in_doubt else min(free, outcomes.affordable(work, leases))
             jobs = work.claim(leases, free) if free > 0 else []

@@ -54,6 +54,23 @@ async def test_resuming_before_the_server_is_back_fails_no_case(rig, answered):
     assert (rig.state, rig.by_state()) == ("scoring", {"answered": 16})
 
 
+@pytest.mark.parametrize("runs", [1, 2])
+async def test_rejections_to_the_end_pause_although_a_slow_answer_is_stored_last(rig, runs):
+    rig.start(tools={"local": rig.model(concurrency=2)})
+    answered = {1: 1, 2: 6}[runs]
+
+    async def respond(*_):
+        number = len(rig.tool.requests)
+        if number == answered + 1:
+            await rig.until(lambda: rig.by_state()["failed"] == 5)
+        return completion("Yes") if number <= answered + 1 else rejection()
+
+    rig.tool.respond = respond
+    await rig.lock(make_cases(7 if runs == 1 else 6), runs=runs)
+
+    assert (rig.state, rig.by_state()["waiting"]) == ("paused", 5)
+
+
 async def test_a_slow_answer_from_before_an_outage_does_not_hide_it(rig):
     async def respond(case, call):
         if (case, call) != (1, 1):
