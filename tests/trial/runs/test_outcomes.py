@@ -1,5 +1,7 @@
 """What each ending of a call leads to, what a trial spends, and its budget."""
 
+import asyncio
+
 import httpx
 import pytest
 
@@ -159,6 +161,35 @@ async def test_a_server_that_reuses_its_ids_is_not_taken_for_a_cache(rig, ids):
     await rig.lock(make_cases(4))
 
     assert rig.state == "scoring"
+
+
+async def test_a_stop_frees_its_call_at_once_spends_no_attempt_and_notes_the_unknown_cost(rig):
+    rig.start(tools={"local": rig.model(**A_DOLLAR_A_CALL)})
+    good, rig.tool.respond = rig.tool.respond, lambda *_: asyncio.Event().wait()
+    locking = asyncio.create_task(rig.lock(make_cases(1), runs=1, attempts=1))
+    await rig.until(lambda: rig.tool.requests)
+
+    await rig.runner.stop()
+    await locking
+    rig.tool.respond = good
+    await rig.work()
+
+    [run] = rig.rows(Run)
+    assert (run.state, run.failures, run.cost, run.uncounted_calls) == ("answered", 0, 1, 1)
+
+
+async def test_a_model_that_gave_no_answer_is_paid_for_but_not_named_as_served(rig):
+    rig.start(tools={"local": rig.model(**A_DOLLAR_A_CALL)})
+    usage = {"prompt_tokens": 100, "completion_tokens": 10}
+    good = rig.tool.respond
+    rig.tool.respond = failing(httpx.Response(200, json=ABORTED | {"model": "old", "usage": usage}))
+    await rig.lock(make_cases(1), runs=1)
+    rig.tool.respond = good
+
+    await rig.work(seconds=2)
+
+    [run] = rig.rows(Run)
+    assert run.cost == 2 and list(run.served_models) == [run.served_model] != ["old"]
 
 
 async def test_reasoning_is_stored_apart_and_its_forms_give_one_answer(rig):
