@@ -73,7 +73,8 @@ class _Attempt:
             "api_url": "http://127.0.0.1:1",  # for version_command, which gets no relay
             "api_key": f"stand-in-{token_hex(16)}",
         }
-        self._printed = self._relayed = Reply("")
+        self._printed = Reply("")  # by the program
+        self._relayed = Reply("")  # between it and its model
         self._relay_fault: ToolError | None = None
 
     async def version(self, command: list[str]) -> str:
@@ -124,7 +125,8 @@ class _Attempt:
             return await self._run(settings.command, stdin, settings.timeout, {})
         relay = Relay(settings, self._secrets, self._case)
         try:
-            async with relay.opened(self._values["api_key"]) as (self._values["api_url"], doors):
+            async with relay.opened(self._values["api_key"]) as (address, doors):
+                self._values["api_url"] = address
                 return await self._run(settings.command, stdin, settings.timeout, doors)
         finally:
             recorded = await finish_in_thread(relay.recording, self._neutral)

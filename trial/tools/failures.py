@@ -169,7 +169,7 @@ def pausing() -> Iterator[None]:
     except Refused as error:
         raise NO_CHECKOUT.error(str(error)) from None
     except OSError as error:
-        raise NO_FOLDER.error(f"{error.strerror}.") from None
+        raise NO_FOLDER.error(f"{error}.") from None
 
 
 def without_advice(message: str) -> str:
