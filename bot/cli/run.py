@@ -29,7 +29,6 @@ from db.tables.trials import Trial, TrialState
 from trial import trials, words
 from trial.answers.waiting import bring_answers
 from trial.errors import Refused
-from trial.planning.choices import NO_BUDGET
 from trial.report import Report, progress, report
 from trial.runs.runner import Runner
 from trial.runs.work import Worker
@@ -45,11 +44,7 @@ def run(
     follow: Annotated[bool, Option("--follow", help="Stay, and take new runs too.")] = False,
     tool: Annotated[list[str] | None, Option(help="Call only this tool.")] = None,
     budget: Annotated[str | None, Option(metavar="AMOUNT", help="A new budget, or none.")] = None,
-    no_budget: Annotated[bool, Option("--no-budget", help="The same as --budget none.")] = False,
 ) -> None:
-    if budget is not None and no_budget:
-        raise Refused("Choose one of --budget and --no-budget.")
-    budget = NO_BUDGET if no_budget else budget
     preload()
     only = tool or []
     with wired(logging.INFO if follow else logging.WARNING) as services:
@@ -105,7 +100,8 @@ async def _work(
             while True:
                 try:
                     # A worker that stays must see a mended key when a trial is locked or resumed.
-                    if follow and seen != (seen := _paused_tools(services)):
+                    if follow and (paused := _paused_tools(services)) != seen:
+                        seen = paused
                         _reload(services)
                     await runner.tick()
                     if not (follow or runner.pools or runner.has_work()):

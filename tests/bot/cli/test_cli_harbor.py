@@ -110,7 +110,7 @@ def test_the_budget_and_the_lock_hold(cli, script, database):
     assert rows(database, Trial)[0].spent == 1
 
     script.configure(agent="another")
-    changed = cli("run", "--no-budget")
+    changed = cli("run", "--budget", "none")
     assert "agent" in changed.out + changed.err and len(script.calls()) == 1
 
 

@@ -46,14 +46,13 @@ def test_run_leaves_a_manual_tools_runs_to_people_and_says_how(cli, start):
     assert "due later" not in ran.out
 
 
-@pytest.mark.parametrize("lifting", [["--budget", "none"], ["--no-budget"]])
-def test_a_budget_is_lifted_as_in_the_chat(cli, lifting):
+def test_a_budget_is_lifted_as_in_the_chat(cli):
     Path("c.jsonl").write_bytes(case_files.write_cases(make_cases(1), ".jsonl"))
     cli("cases", "import", "c.jsonl")
     cli("trial", "start", "--tool", "baseline", "--budget", 5)
     assert "--budget takes an amount above 0" in cli("run", "--budget", "much").err
 
-    assert cli("run", *lifting).code == 0
+    assert cli("run", "--budget", "none").code == 0
 
     assert json.loads(cli("report", "--json").out)["budget"] is None
 
