@@ -54,6 +54,18 @@ async def test_resuming_before_the_server_is_back_fails_no_case(rig, answered):
     assert (rig.state, rig.by_state()) == ("scoring", {"answered": 16})
 
 
+async def test_the_gap_starts_anew_for_a_run_that_was_taken_back(rig):
+    good = fail_after(rig.tool, 0, rejection)
+    await rig.lock(make_cases(3), gap=60)
+    await rig.work(hours=2)
+    rig.tool.respond = good
+
+    await rig.resume()
+    assert rig.by_state() == {"answered": 3, "waiting": 3}
+    await rig.work(minutes=61)
+    assert rig.by_state() == {"answered": 6}
+
+
 @pytest.mark.parametrize("runs", [1, 2])
 async def test_rejections_to_the_end_pause_although_a_slow_answer_is_stored_last(rig, runs):
     rig.start(tools={"local": rig.model(concurrency=2)})
