@@ -7,7 +7,7 @@ from sqlalchemy import event, update
 
 from db.tables.runs import Run
 from tests.bot.harness import BEN, GROUP, OWNER, completion, labels, make_cases
-from tests.bot.report.closing import close_early, closed, score_with_remarks
+from tests.bot.report.closing import close_early, closed, score_with_remarks, with_rival
 from tests.trial.results.scripted import (
     GUESS,
     NOT_FIXED,
@@ -171,3 +171,17 @@ async def test_an_abandoned_trial_shows_no_mark_but_says_that_its_marks_count(te
 
     assert "no results. Any answer that people settled still counts in other trials" in text
     assert "correct" not in text and team.json()["tools"][0]["results"] is None
+
+
+async def test_a_withdrawn_tool_is_not_held_to_the_runs_that_it_never_made(team):
+    await with_rival(team)
+    key, team.rival.key = team.rival.key, "a key that it lacks"
+    await team.lock("/trial judges=1 runs=1", make_cases(1))
+    await team.tap(await team.post("/withdraw rival"), "Yes")
+    await team.settle("runs", "news")
+    await team.score_quickly(OWNER, lambda *_: PASS)
+    team.rival.key = key
+
+    await closed(team, None, lambda *_: PASS, "/trial rival judges=1 runs=1")
+
+    assert (team.results()["verdict"], team.results()["pooled"]["trials"]) == ("pass", [2])

@@ -81,3 +81,18 @@ def test_a_run_with_an_error_is_wrong_on_the_assistants_side_too():
     cases[101] = Case([Reply(assistant=PASS), Reply(error="timed out")], sampled=False)
 
     assert assisted_figures(cases).assisted.own_rate == Rate(148, 200)
+
+
+def test_an_answer_that_the_assistant_picked_does_not_rate_the_assistant():
+    cases = two_groups()
+    cases[-1] = Case([agreed(PASS, assistant=RISKY)], sampled=False)
+
+    errors = assisted_figures(cases).assisted.on_answers
+
+    assert (errors.total, errors.false_fails) == (40, 2)
+
+
+def test_a_check_that_decides_loses_its_case_on_the_assistants_side_too():
+    cases = [Case([agreed(PASS, assistant=PASS, check=check)]) for check in (True, False)]
+
+    assert assisted_figures(cases, answers_of=1).assisted.own_rate == Rate(1, 2)

@@ -95,3 +95,10 @@ def test_a_new_name_makes_no_new_tool_but_a_new_version_does():
     assert same_tools(renamed, [tool("old")]) == [tool("old")]
     assert same_tools(updated, [tool("old")]) == []
     assert same_tools(tool("cursor", "manual"), [tool("copilot", "manual")]) == []
+
+
+def test_a_sample_that_was_left_unscored_says_nothing_of_the_other_cases():
+    given_up = assisted_cases((PASS, 10, [PASS]))
+    given_up[1] = Case([Reply(assistant=PASS)])
+
+    assert pool(trial(2, 7), [assisted_figures(given_up)]).pooled.rate == Fraction(7, 10)

@@ -11,6 +11,7 @@ from tests.bot.chat.scoring.test_cards import log_of, paragraphs
 from tests.bot.double import markup
 from trial.graders.blind import BlindAnswer
 from trial.rubric.library import DEBUGGING
+from trial.tools.base import AgentStep
 
 QUESTION = 400  # characters
 PLAIN = BlindAnswer(DEBUGGING, {}, "a log", "an outcome", "an answer")
@@ -125,3 +126,17 @@ def test_a_short_input_stands_whole_however_long_the_answer(size):
 
 def test_a_logs_tabs_keep_their_columns():
     assert "all:\n    cc main.c\nab  c" in shown(input="all:\n\tcc main.c\nab\tc")[0]
+
+
+@pytest.mark.parametrize("rubric", [DEBUGGING, PROSE], ids=["log", "prose"])
+@pytest.mark.parametrize("lines", [1, 120])
+def test_no_text_of_a_card_becomes_a_tag_in_the_chat_or_on_its_page(rubric, lines):
+    tag = "<img src=x> &lt;img&gt;"
+    forms = f"# {tag}\n- **{tag}** `{tag}`\n\n| {tag} |\n|--|\n| {tag} |\n\n```{tag}\n{tag}\n```\n"
+    text = forms + f"Error: {tag}\n" * lines
+    texts = dict.fromkeys(("input", "outcome", "answer", "actions", "diff", "check_log"), text)
+    check = {"check_passed": False, "check_tests": {"failed": [tag], "ignored": [tag]}}
+    blind = replace(PLAIN, rubric=rubric, steps=(AgentStep(tag, tag),), **texts, **check)
+
+    for html_text in (whole_card(blind).decode(), "".join(layout(blind, QUESTION).messages)):
+        assert "<img" not in html_text and "&lt;img src=x&gt; &amp;lt;img" in html_text
