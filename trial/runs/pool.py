@@ -99,13 +99,18 @@ class Pool:
         try:
             while await self._take_turn(concurrency):
                 pass
-        except BaseException:
+        except BaseException as error:
             for task in self._under_way:
                 task.cancel()
             ended = await asyncio.gather(*self._under_way, return_exceptions=True)
             self._unstored += [call for call in ended if isinstance(call, Call)]
+            if not isinstance(error, Exception):
+                await self._worker.store(self._leave)
+                raise
+            # Left to the next pool, the same calls would be paid for and lost without end.
+            reason = str(self._our_fault(error))
+            await self._worker.store(lambda: self._pause(reason))
             await self._worker.store(self._leave)
-            raise
         finally:
             await self._work.connection.aclose()
 
@@ -206,10 +211,12 @@ class Pool:
         return jobs
 
     def _leave(self) -> None:
-        if self._unstored:
-            self._store_and_claim(0)
-        with self._worker.database.write(row_locks=True) as session:
-            self._work.leases(session).release()
+        try:
+            if self._unstored:
+                self._store_and_claim(0)
+        finally:
+            with self._worker.database.write(row_locks=True) as session:
+                self._work.leases(session).release()
 
     def _pause(self, reason: str) -> None:
         with self._worker.database.write() as session:

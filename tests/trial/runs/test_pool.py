@@ -163,3 +163,17 @@ async def test_a_fault_of_our_own_pauses_and_fails_no_run(rig, monkeypatch):
 
     assert "Blindtrial failed while calling it" in rig.why_paused
     assert rig.by_state() == {"waiting": 2}
+
+
+async def test_replies_that_cannot_be_stored_are_not_paid_for_again_and_again(rig, monkeypatch):
+    stopped = "The calls to local stopped, and will be taken up again"
+    rig.expected_errors = ["A call to local broke", stopped]
+    with monkeypatch.context() as broken:
+        broken.setattr("trial.runs.outcomes.record", lambda *_: 1 / 0)
+        await rig.lock(make_cases(1))
+        await rig.work(seconds=60)
+
+    assert "Blindtrial failed while calling it" in rig.why_paused
+    assert not rig.runner.has_work()
+    await rig.resume()
+    assert rig.by_state() == {"answered": 2}
