@@ -8,6 +8,7 @@ from bot.report.precision import ABOUT
 from tests.bot.chat.test_notes import store_note
 from tests.bot.double.faults import Fault
 from tests.bot.harness import BEN, CY, GROUP, OWNER, completion, labels, made_up
+from tests.bot.test_http_routes import api  # noqa: F401
 from trial.files import CaseRecord
 from usher.topics import Topic
 
@@ -144,7 +145,7 @@ async def test_the_report_says_what_the_usher_cannot_hear_instead_of_zero(team, 
     assert usher_json(team.services)["precision"] == 0
 
 
-async def test_an_old_case_fires_and_its_outcome_shows_only_in_the_private_audit(team):
+async def test_an_old_case_fires_and_its_outcome_shows_only_in_the_private_audit(team, api):  # noqa: F811
     case = CaseRecord(
         "fixed_bug", "job 1", "Raise the zookeeper heap", "Kafka consumer rebalance storm"
     )
@@ -156,6 +157,8 @@ async def test_an_old_case_fires_and_its_outcome_shows_only_in_the_private_audit
     signals = (await team.post("/signals")).text
     assert "Kafka consumer rebalance storm" in signals and "zookeeper" not in team.heard(GROUP)
     assert "zookeeper" in (await team.send("/audit", CY)).text
+    over_http = (await api.get("/usher/signals")).text
+    assert "Kafka consumer rebalance storm" in over_http and "zookeeper" not in over_http
 
 
 async def test_signals_says_why_nothing_fired_and_when_a_note_next_can(team):
