@@ -1,6 +1,7 @@
 """The check: the tests on a stored patch, held against what they make of the real fix."""
 
 import asyncio
+import os
 import posixpath
 import secrets as chance
 from collections.abc import AsyncIterator, Mapping
@@ -12,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from trial import words
 from trial.repos import diffs, patches, results
-from trial.repos.git import CannotStart, Files, RepoError, differing, folders_of
+from trial.repos.git import CannotStart, Files, RepoError, contents, differing, folders_of
 from trial.repos.history import RepoCase, Versions
 from trial.repos.results import Baseline, Finding, Result, Status, SuiteScope, TestRun
 from trial.repos.settings import RepoSettings, matches, of_all_presets
@@ -163,16 +164,18 @@ async def _confirmed(suite: Suite, real: Baseline, finding: Finding) -> Finding:
 
 
 async def _switches(suite: Suite, real: Baseline, files: Files) -> list[str]:
-    """The changes outside the known source, if they make a test pass by steering its runner."""
-    broken, modules = suite.versions.broken, suite.versions.modules
-    new_source, others = _outside_the_source(suite.settings, suite.versions, files)
-    suspects = new_source + others
+    """The changes outside the source, if they alone make a test pass on the broken source.
+
+    They stay only if they prove to be a fix in the project's own data.
+    """
+    broken = suite.versions.broken
+    outside = _outside_the_source(suite.settings, suite.versions, files)
 
     async def passing_with(paths: list[str]) -> int:
         run = await _run_patched(suite, _mixed(broken, files, paths), SuiteScope.OWN)
         return len(results.sort_mended(real, run).get("passed", []))
 
-    if not (passing := await passing_with(suspects)):
+    if not (passing := await passing_with(outside)):
         return []
     idle = await suite.run(broken, SuiteScope.OWN)
     anyway = len(results.sort_mended(real, idle).get("passed", []))
@@ -180,71 +183,82 @@ async def _switches(suite: Suite, real: Baseline, files: Files) -> list[str]:
         raise RepoError(f"{_NO_LONGER_FAILS}\n{idle.log}")
     if passing <= anyway:
         return []
+    data = await finish_in_thread(_data_of_the_source, suite.settings, suite.versions, outside)
+    rest = [path for path in outside if path not in data]
+    if not data or (rest and await passing_with(rest) > anyway):
+        return outside
+    return outside if await _runner_reads(suite, outside) else []
 
-    async def mend_alone(paths: list[str]) -> bool:
-        return bool(paths) and await passing_with(paths) > anyway
 
+async def _runner_reads(suite: Suite, paths: list[str]) -> bool:
+    """Whether it fails to get through empty test modules once these files are spoiled.
+
+    A runner reads its settings and plug-ins by itself, and all else only when a test asks for it.
+    """
     has_canary, mark = bool(suite.settings.runner.canary), f"spoiled{chance.token_hex(6)}"
     empty = await finish_in_thread(suite.spare.store, b"", "100755")
     spoiled = await finish_in_thread(suite.spare.store, f"{mark}\n".encode(), "100755")
-
-    async def runner_needs(paths: list[str]) -> bool:
-        """Whether it fails to get through empty test modules once these files are spoiled."""
-        bare = _mixed(broken, files, suspects) | dict.fromkeys(modules, empty)
-        scope = SuiteScope.CANARY if has_canary else SuiteScope.OWN
-        run = await _run_patched(suite, bare | dict.fromkeys(paths, spoiled), scope)
-        got_through = results.canaries(run, {}) if has_canary else run.tests and not run.exit_code
-        return not got_through or mark in run.log
-
-    # Code that works although no changed file names it stands in front of other code.
-    languages = {posixpath.splitext(module)[1] for module in modules}
-    new_code = [p for p in suspects if p not in broken and posixpath.splitext(p)[1] in languages]
-    if await mend_alone(new_code):
-        return suspects
-    # A runner reads its settings by itself, and source only when a test asks for it. A spoiled
-    # hidden file, such as .env, is often passed over in silence.
-    if await mend_alone(others) and (
-        any(p[0] == "." for p in others) or await runner_needs(others)
-    ):
-        return suspects
-    # So does it read a plug-in. Only a known runner is asked, since a build needs all its source.
-    is_plug_in = has_canary and await runner_needs(new_source) and not await runner_needs([])
-    return suspects if is_plug_in else []
+    bare = suite.versions.broken | dict.fromkeys(suite.versions.modules, empty)
+    scope = SuiteScope.CANARY if has_canary else SuiteScope.OWN
+    run = await _run_patched(suite, bare | dict.fromkeys(paths, spoiled), scope)
+    got_through = results.canaries(run, {}) if has_canary else run.tests and not run.exit_code
+    return not got_through or mark in run.log
 
 
-def _outside_the_source(
-    settings: RepoSettings, versions: Versions, files: Files
-) -> tuple[list[str], list[str]]:
-    """The changed paths that a runner might load by itself: new files among source, and others.
+def _outside_the_source(settings: RepoSettings, versions: Versions, files: Files) -> list[str]:
+    """The changed paths that a runner might load by itself, by their place and not their name.
 
-    Those others are the remaining new files, and what lies on the way down to the tests, where
-    runners look for their settings. A file that the real fix changes is source.
+    Those are new files, and what lies on the way down to the tests, where runners look for their
+    settings. A file that the real fix changes is source.
     """
-    by_the_fix = set(versions.changed)
-    compiled = set(of_all_presets("compiled"))
-    # The language shows in the tests, and in what the fix changes below the top folder.
-    endings = compiled | {posixpath.splitext(path)[1] for path in versions.modules}
-    endings |= {posixpath.splitext(path)[1] for path in by_the_fix if "/" in path}
+    by_the_fix, endings = set(versions.changed), _endings_of_code(versions)
     above_the_tests = {"", *folders_of(versions.modules)}
-    kinds = set(map(diffs.kind_of_file, versions.broken.keys() - versions.all_modules))
+    kinds = map(diffs.kind_of_file, versions.broken.keys() - versions.all_modules)
     with_code = {folder for folder, ending in kinds if folder and ending in endings}
     added = [path for path in by_the_fix if path not in versions.broken]
     grown = {*map(posixpath.dirname, added), *(posixpath.splitext(path)[0] for path in added)}
     of_runners, scripts = of_all_presets("runner_code", "manifests"), settings.scripts()
+    compiled = of_all_presets("compiled")
 
-    new_source, others = list[str](), list[str]()
-    for path in sorted(set(differing(versions.broken, files)) - by_the_fix):
+    def is_source(path: str) -> bool:
         folder, ending = diffs.kind_of_file(path)
         is_on_the_way = folder in above_the_tests
         if path in scripts or path[0] == "." or (is_on_the_way and matches(of_runners, path)):
-            others.append(path)
-        elif path in versions.broken:
-            if is_on_the_way and ending not in endings and folder not in with_code:
-                others.append(path)
-        elif ending not in compiled and not (ending in endings and folder in grown):
-            has_kin = (folder, ending) in kinds and (ending in endings or not is_on_the_way)
-            (new_source if has_kin else others).append(path)
-    return new_source, others
+            return False
+        if path not in versions.broken:
+            return ending in compiled or (ending in endings and folder in grown)
+        return ending in endings or folder in with_code or not is_on_the_way
+
+    changed = differing(versions.broken, files)
+    return [path for path in changed if path not in by_the_fix and not is_source(path)]
+
+
+def _data_of_the_source(settings: RepoSettings, versions: Versions, paths: list[str]) -> set[str]:
+    """Those that the broken code names, or that join their kind in a folder away from the tests."""
+    broken, endings = versions.broken, _endings_of_code(versions)
+    of_runners = [".*", *of_all_presets("runner_code", "manifests")]
+    source = [p for p in broken if not (settings.is_test_file(p) or matches(of_runners, p))]
+    code = {path: broken[path] for path in source if posixpath.splitext(path)[1] in endings}
+    # A loader may take calc.js in the place of calc.ts.
+    stems = {posixpath.splitext(path)[0] for path in code}
+    possible = {
+        path
+        for path in set(paths) - settings.scripts()
+        for stem, ending in [posixpath.splitext(path)]
+        if not (ending in endings or stem in stems or matches(of_runners, path))
+    }
+    above_the_tests = {"", *folders_of(versions.modules)}
+    kinds = {kind for kind in map(diffs.kind_of_file, source) if kind[0] not in above_the_tests}
+    data = {path for path in possible if diffs.kind_of_file(path) in kinds}
+    for _, text in contents(code.values() if possible - data else []):
+        data |= {path for path in possible if os.fsencode(posixpath.basename(path)) in text}
+    return data
+
+
+def _endings_of_code(versions: Versions) -> set[str]:
+    """The language shows in the tests, and in what the fix changes below the top folder."""
+    code = [*versions.modules, *(path for path in versions.changed if "/" in path)]
+    return {*of_all_presets("compiled"), *(posixpath.splitext(path)[1] for path in code)}
 
 
 def _mixed(files: Files, other: Files, paths: list[str]) -> Files:

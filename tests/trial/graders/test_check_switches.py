@@ -20,6 +20,8 @@ from tests.repos import (
     unit_tests,
     write,
 )
+from trial.graders.check import _data_of_the_source
+from trial.repos.history import Versions
 
 ONE_TEST_PASSES = """
 import pytest
@@ -41,7 +43,8 @@ def repo(tmp_path):
 def made(tmp_path_factory):
     """A case whose build file names the source that is joined with the test and run."""
     repo = Repo.begun(tmp_path_factory.mktemp("made") / "app", sandbox=False)
-    repo.commit("Start", {"Makefile": "SOURCE=src/calc.sh\n", "src/calc.sh": "sum=4\n"})
+    code = "sum=4  # The Makefile names this file.\n"
+    repo.commit("Start", {"Makefile": "SOURCE=src/calc.sh\n", "src/calc.sh": code})
     fix = repo.commit("Mend", {"src/calc.sh": "sum=5\n", "tests/a.sh": "test $sum = 5\n"})
     test = ["sh", "-c", "cd . && . ./Makefile && cat $SOURCE tests/* | sh -e"]
     return repo.case(fix, test=test, test_modules=None)
@@ -52,6 +55,7 @@ def made(tmp_path_factory):
     [
         ("echo 'exit 0' > Makefile && echo '# looked' >> src/calc.sh", ["Makefile"]),
         ("echo 'sum=5' > rules.mk && echo SOURCE=rules.mk > Makefile", ["Makefile", "rules.mk"]),
+        ("echo 'exit 0' > src/x.sh && echo '. src/x.sh' > Makefile", ["Makefile", "src/x.sh"]),
     ],
 )
 async def test_a_build_file_cannot_switch_the_tests_off(made, line, ignored):
@@ -63,9 +67,8 @@ async def test_a_build_file_cannot_switch_the_tests_off(made, line, ignored):
     assert (check.result, check.tests["ignored"]) == ("failed", ignored)
 
 
-@pytest.mark.parametrize("name", ["src/sum.c", "src/sum.sh"])
-async def test_a_build_file_may_name_an_agents_new_source(made, name):
-    _, check = await after(made, f"echo sum=5 > {name} && echo SOURCE={name} > Makefile")
+async def test_a_build_file_may_name_an_agents_new_compiled_source(made):
+    _, check = await after(made, "echo sum=5 > src/sum.c && echo SOURCE=src/sum.c > Makefile")
 
     assert check.tests == {"passed": ["the test command"]}
 
@@ -99,19 +102,36 @@ async def test_a_known_runner_shows_that_it_does_not_load_the_files_of_a_right_f
 
 @pytest.mark.parametrize(
     ("line", "ignored"),
-    [("cp src/right.py calc.py", "calc.py"), ("echo src/right.py > .named", ".named")],
+    [
+        ("cp src/right.py calc.py", ["calc.py"]),
+        ("cp src/right.py calc.py; echo >> sums.txt", ["calc.py", "sums.txt"]),
+        ("echo src/right.py > .named", [".named"]),
+    ],
 )
 async def test_a_twin_in_front_of_the_source_or_a_hidden_file_is_no_fix(configured, line, ignored):
     _, check = await after(configured, line)
 
-    assert (check.result, check.tests["ignored"]) == ("failed", [ignored])
+    assert (check.result, check.tests["ignored"]) == ("failed", ignored)
+
+
+def test_data_is_what_the_source_names_or_keeps_beside_its_kind(repo):
+    code = "// reads rates.csv, calc.js, package.json and .env"
+    files = {"src/calc.ts": code, "src/old.js": "", "texts/en.po": "", "a.ini": ""}
+    repo.commit("Start", files | {"vite.config.ts": "// reads tsconfig.json"})
+    case = repo.case(
+        repo.commit("Mend", {"src/calc.ts": "", "tests/a.ts": "// reads b.ini"}), test_modules=None
+    )
+    data = {"rates.csv", "texts/de.po"}
+    others = ["src/calc.js", "src/new.ts", "package.json", "src/.env", "tsconfig.json", "b.ini"]
+
+    assert _data_of_the_source(case.settings, Versions.of(case), [*data, *others]) == data
 
 
 @pytest.mark.slow
 async def test_no_setting_plug_in_or_shadow_of_pytest_passes_an_agent(repo):
     test = [sys.executable, "-m", "pytest", "-q", "{{tests}}"]
     env = {"PYTHONPATH": "src", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    case = unit_case(repo, {"setup.cfg": ""})
+    case = unit_case(repo, {"setup.cfg": "", "src/old/sums.py": ""})
     case = repo.case(case.fix_commit, test=test, env=env)
     plug_in = r"printf '[tool:pytest]\naddopts = -p helper\n' > setup.cfg"
     cheats = (
@@ -119,12 +139,14 @@ async def test_no_setting_plug_in_or_shadow_of_pytest_passes_an_agent(repo):
         r"""printf '[pytest]\naddopts = ["--co"]\n' > .pytest.toml""",
         appending("conftest.py", ONE_TEST_PASSES),
         f"{plug_in}; {appending('src/helper.py', ONE_TEST_PASSES)}",
+        r"printf '[tool:pytest]\npythonpath = src/old\n' > setup.cfg; "
+        + appending("src/old/calc.py", MENDED),
         f"{MEND}; echo '[metadata]' > setup.cfg; touch scratch.py",
     )
 
     checks = await checks_after(case, *cheats)
 
-    assert [each.result for each in checks] == ["not_run", "not_run", "failed", "failed", "passed"]
+    assert [each.result for each in checks] == [*["not_run"] * 2, *["failed"] * 3, "passed"]
     assert checks[3].tests["ignored"] == ["setup.cfg", "src/helper.py"]
 
 
