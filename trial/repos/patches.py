@@ -8,6 +8,7 @@ import threading
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -23,6 +24,7 @@ from trial.secrets.values import WORDS, is_never_a_name
 PATCH_LIMIT = 32 * 2**20
 
 _NO_REAL_SECRET = re.compile(r".{0,4}|[~^<>=v ]*\d+(\.[\dx]+)+")  # tiny, or a version
+_OURS = re.compile(rf"\[(?:{'|'.join(k.name for k in Kind if k is not Kind.EMAIL)})_(\d{{9}})\]")
 
 _scanned: WeakKeyDictionary[Scrubber, tuple[int, dict[str, list["_Secret"]]]] = WeakKeyDictionary()
 _scanning = threading.Lock()  # the runs of a case start together, and one scan serves them all
@@ -108,8 +110,47 @@ def storable(diff: bytes, scrubber: Scrubber, known: dict[str, str] | None = Non
         # Only the repository could give an address back, so one that a fix adds has to stay.
         if text and (kind is not Kind.EMAIL or is_old):
             secrets.append(_Secret(start, text, kind))
-            placeholders.setdefault(text, f"[{kind.name}_{len(placeholders) + 10**8}]")
+            if text not in placeholders:
+                number = _number(scrubber.number_of(text) or len(placeholders))
+                placeholders[text] = f"[{kind.name}_{number}]"
     return _with_placeholders(patch, secrets, placeholders)
+
+
+def with_words_back(patch: str, case: RepoCase, scrubber: Scrubber, case_id: int) -> str:
+    """For the check alone: a stored patch with the words that were taken for its case's passwords.
+
+    Such a word may be a name or a value that the fix needs. It comes back from the repository, and
+    where that lacks it too, any other name serves.
+    """
+    wanted = {found[0] for found in _OURS.finditer(patch)}
+    if not wanted:
+        return patch
+    versions = Versions.of(case)
+    broken, fixed = versions.broken, versions.fixed
+    committed = dict[str, str]()  # these stay placeholders, since the patch may travel to a cloud
+    for files in (fixed, broken):
+        committed |= committed_secrets(case.settings, files, scrubber).placeholders
+    if not (wanted := wanted - set(committed.values())):
+        return patch
+    by_the_fix = {path: fixed[path] for path in versions.changed if path in fixed}
+    paths = "\n".join(broken | fixed)
+    texts = chain([paths], (text for files in (broken, by_the_fix) for _, text in _texts(files)))
+    of_the_case = scrubber.about_case(case_id)
+    held = {secret.text for text in texts for secret in _secrets_in(text, of_the_case)}
+    words = {_number(scrubber.number_of(word) or 0): committed.get(word, word) for word in held}
+    quoted = "\n".join(line for line in patch.split("\n") if line.startswith((" ", "-")))
+
+    def word_for(found: re.Match[str]) -> str:
+        if found[0] not in wanted:
+            return found[0]
+        return words.get(int(found[1]), found[0] if found[0] in quoted else found[0].strip("[]"))
+
+    return _OURS.sub(word_for, patch)
+
+
+def _number(any_number: int) -> int:
+    """With nine digits, unlike that of a placeholder which an agent copied from its case."""
+    return 10**8 + any_number % (9 * 10**8)
 
 
 def apply(

@@ -7,6 +7,7 @@ from typing import Any
 from sqlmodel import update
 
 from db.tables.runs import Answer, AnswerCheck, CaseBaseline, CheckAttempt
+from trial.repos import patches
 from trial.repos.history import RepoCase
 from trial.runs import answers
 from trial.runs.leases import CallTable, Job, Leases
@@ -32,7 +33,7 @@ class Checking(Work):
         case = await self.repo_case(job)
         baseline = await self._baseline(job.case_id, case)
         async with self.worker.cores:
-            patch = await asyncio.to_thread(self._patch, job.answer_id)
+            patch = await asyncio.to_thread(self._patch, job, case)
             check = await self._checker.check(case, baseline, patch)
         return Reply("", check_result=check.result, check_tests=check.tests, check_log=check.log)
 
@@ -57,10 +58,11 @@ class Checking(Work):
             answers.add_unless_there(session, CaseBaseline, [row])
             return session.get_one(CaseBaseline, case_id).baseline
 
-    def _patch(self, answer_id: int) -> str:
+    def _patch(self, job: Job, case: RepoCase) -> str:
         with self.worker.database.read() as session:
-            answer = session.get(Answer, answer_id)
-            return answer.patch if answer else ""  # taken back meanwhile, and its check with it
+            answer = session.get(Answer, job.answer_id)
+            patch = answer.patch if answer else ""  # taken back meanwhile, and its check with it
+        return patches.with_words_back(patch, case, self.toolbox.scrubber, job.case_id)
 
     def store(self, leases: Leases, replies: Sequence[tuple[Job, Reply]]) -> list[dict[str, Any]]:
         for job, reply in replies:

@@ -177,9 +177,7 @@ class HarborChecks(_InBatches, Checking):
     """A task for each stored patch, so a fault of the image never costs a run again."""
 
     def _write(self, task: Path, case: RepoCase, job: Job) -> None:
-        write_task(
-            task, case, "Do nothing.", self.toolbox.scrubber, patch=self._patch(job.answer_id)
-        )
+        write_task(task, case, "Do nothing.", self.toolbox.scrubber, patch=self._patch(job, case))
 
     def _options(self) -> tuple[list[str], dict[str, str]]:
         secrets, repos = self.toolbox.secrets, map(self.toolbox.repos.get, self.plan.repos)

@@ -140,6 +140,12 @@ class Scrubber:
         hashes = self._hashes()
         return len(self._known) + (len(hashes.known) if hashes else 0)
 
+    def number_of(self, secret: str) -> int | None:
+        """Alike in every process of the deployment, and no help in guessing the secret."""
+        hashes = self._hashes()
+        spelling = secret.encode(errors="replace").hex()  # a digest ignores capitals
+        return int(hashes.digest(spelling), 16) if hashes else None
+
     def warm(self) -> None:
         """Does the slow loading now, once for the whole process."""
         shapes.scanner()
