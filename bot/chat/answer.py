@@ -37,6 +37,7 @@ def answer(turn: Turn) -> None:
             turn.used_attachments = True
             turn.say("I did not use that, since you had no run open. Send /answer alone for one.")
         else:
+            turn.rely_on(deal, "text")
             _gather(turn, deal, after_words=0 if named is None else len(turn.arguments))
     elif not tools:
         raise Refused(_NONE_WAITS)
@@ -152,7 +153,9 @@ def _named(text: str, tools: list[WaitingTool]) -> list[WaitingTool] | None:
 
 def _own_deal(turn: Turn) -> Deal:
     with or_close(html.data("answer", turn.number(0))):
-        return dealing.get(turn.reader, turn.number(0), turn.user_id)
+        deal = dealing.get(turn.reader, turn.number(0), turn.user_id)
+    turn.rely_on(deal, "text")
+    return deal
 
 
 def _scrubber(turn: Turn, deal: Deal) -> Scrubber:

@@ -18,7 +18,9 @@ from tests.bot.harness import (
     make_cases,
 )
 from tests.bot.once import once
+from trial.answers import dealing
 from trial.files import CaseRecord
+from trial.secrets import redaction
 
 MANUAL = {"kind": "manual", "model": "Quokka", "prompt": "Find the cause."}
 
@@ -373,3 +375,24 @@ async def test_the_first_word_of_an_added_part_is_no_rest_of_a_secret(team):
 
     [answer] = team.rows(Answer)
     assert answer.text.endswith("[PASSWORD_1]\n\nsha256sum then shows the mismatch")
+
+
+@pytest.mark.parametrize("more", ["it is up", "/answer it is up now"])
+async def test_a_redaction_is_not_undone_by_a_reply_that_was_read_before_it(
+    asked, monkeypatch, more
+):
+    await asked.send("the otter host is down", BEN)
+    services, add = asked.services, dealing.add
+
+    def redact_meanwhile(*arguments, **named):
+        monkeypatch.setattr(dealing, "add", add)
+        with services.database.write() as session:
+            found = redaction.survey(session, "otter", None, redaction.OPERATOR)
+            redaction.apply(session, found, services.memory, services.derived)
+        return add(*arguments, **named)
+
+    monkeypatch.setattr(dealing, "add", redact_meanwhile)
+    await asked.send(more, BEN)
+
+    [deal] = asked.rows(Deal)
+    assert deal.text.startswith("the [REDACTED] host is down\n\nit is up")
