@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
 from trial.runs import outages, outcomes
 from trial.runs.answers import is_short, scrubbed_error, scrubbed_reply
@@ -108,8 +108,8 @@ class Pool:
                 await self._worker.store(self._leave)
                 raise
             # Left to the next pool, the same calls would be paid for and lost without end.
-            reason = str(self._our_fault(error))
-            await self._worker.store(lambda: self._pause(reason))
+            fault = self._our_fault(error)
+            await self._worker.store(lambda: self._pause(str(fault)))
             await self._worker.store(self._leave)
         finally:
             await self._work.connection.aclose()
@@ -121,6 +121,8 @@ class Pool:
             free = 0  # the next pool takes up the new settings
         try:
             jobs = await self._worker.store(lambda: self._store_and_claim(free))
+        except (DataError, IntegrityError):
+            raise  # the rows are at fault, so waiting would never end
         except DBAPIError as error:
             log.warning("Answers wait in memory, as the database failed: %s", error.orig)
             await self._clock.sleep(LOOK_AGAIN)

@@ -4,8 +4,11 @@ import asyncio
 import threading
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import httpx
+import pytest
+from sqlalchemy.exc import DataError
 
 from db.tables.runs import Attempt, Run
 from tests.bot.harness import make_cases
@@ -165,11 +168,12 @@ async def test_a_fault_of_our_own_pauses_and_fails_no_run(rig, monkeypatch):
     assert rig.by_state() == {"waiting": 2}
 
 
-async def test_replies_that_cannot_be_stored_are_not_paid_for_again_and_again(rig, monkeypatch):
+@pytest.mark.parametrize("fault", [KeyError(), DataError("INSERT", None, ValueError())])
+async def test_replies_that_cannot_be_stored_are_not_paid_for_again(rig, monkeypatch, fault):
     stopped = "The calls to local stopped, and will be taken up again"
     rig.expected_errors = ["A call to local broke", stopped]
     with monkeypatch.context() as broken:
-        broken.setattr("trial.runs.outcomes.record", lambda *_: 1 / 0)
+        broken.setattr("trial.runs.outcomes.record", Mock(side_effect=fault))
         await rig.lock(make_cases(1))
         await rig.work(seconds=60)
 
