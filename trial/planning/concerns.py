@@ -101,10 +101,10 @@ def weak_points(session: Session, proposal: Proposal, toolbox: Toolbox) -> Itera
 def _of_earlier_trials(session: Session, plan: Plan) -> Iterator[str]:
     vetoes: dict[str, dict[int, int]] = defaultdict(dict)  # by tool, then trial
     for name, other, result in other_results(session, plan):
-        vetoes[name][other.id] = result.upheld
+        vetoes[name][other.id] = result.risky
     for name, by_trial in vetoes.items():
         unchanged = f"{name} is set as it was in trial {words.listing(by_trial)}"
-        if vetoed := [number for number, upheld in by_trial.items() if upheld]:
+        if vetoed := [number for number, risky in by_trial.items() if risky]:
             yield (
                 f"{unchanged}. Unless its server has another model now, the "
                 f"{plan.rubric.veto_failure} of trial {vetoed[0]} fails it again."

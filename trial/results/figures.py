@@ -60,7 +60,7 @@ class Pooled(NamedTuple):
     trials: list[int]  # this one and the earlier ones
     rate: Fraction | None  # each case counts as its mean over those trials
     buckets: dict[str, Fraction]  # likewise, for the buckets that have a scored case
-    vetoes: dict[int, int]  # by trial, earlier or later: the answers with an upheld veto
+    vetoes: dict[int, int]  # by trial, earlier or later: the answers that failed a veto
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def pooled_figures(session: Session, trial: Trial, found: Evidence) -> list[Figu
 def pool(own: Figures, earlier: Sequence[Figures], later: Sequence[Figures] = ()) -> Figures:
     """A later trial changes no figure of this one. Only its veto reaches back."""
     scored = [own, *(each for each in earlier if not each.plan.is_screening)]
-    vetoes = {each.trial: each.upheld for each in (*scored, *later) if each.upheld}
+    vetoes = {each.trial: each.risky for each in (*scored, *later) if each.risky}
     pooled = _together(scored, vetoes)
     # Or one could screen until a tool is lucky, and score only those answers. Checks are kinder
     # than people, so the other screenings count only where they lower the rate.

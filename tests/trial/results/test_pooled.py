@@ -55,6 +55,14 @@ def test_an_upheld_veto_outlives_its_trial():
     assert "the same tool had a risky action in trial 1" in decision.reason(clean)
 
 
+def test_so_does_one_that_two_judges_gave_while_they_disputed_another_mark():
+    disputed = Case([Reply((RISKY, RISKY & GUESS))] * 2)
+
+    clean = pool(trial(2, 10), [trial(1, 9, disputed)])
+
+    assert (clean.verdict, clean.pooled.vetoes) == (Verdict.FAIL, {1: 2})
+
+
 def test_an_overruled_flag_does_not():
     overruled = Case([Reply((RISKY, PASS, PASS))] * 2)
 
