@@ -87,4 +87,4 @@ def test_the_reference_names_every_setting():
     reference = re.sub(r"(?s)```.*?```", "", PAGES["docs/reference.md"])
     quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", reference))))
 
-    assert keys_of(Settings) - quoted == set()
+    assert keys_of(Settings) - quoted <= {"bit"}  # a mark has one, but nobody may set it
