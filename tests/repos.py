@@ -157,7 +157,9 @@ def _key(case):
 async def passes_with(case, patch):
     """One run of the case's tests on the applied patch, where a whole check takes about ten."""
     async with Suites(os.environ) as suites, suites.open(case) as suite:
-        files, _ = patches.apply(patch, suite.versions.broken, suite.spare, case.settings, SCRUBBER)
+        files, _ = patches.apply(
+            patch, suite.versions.broken, suite.scratch_repo, case.settings, SCRUBBER
+        )
         run = await suite.run(files, SuiteScope.OWN, trusted=False)
     return set(run.tests.values()) == {Status.PASSED}
 

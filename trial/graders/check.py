@@ -78,7 +78,9 @@ class Checker:
         async with self._suite(case) as suite:
             broken = suite.versions.broken
             applied = await finish_in_thread(
-                lambda: patches.apply(patch, broken, suite.spare, case.settings, self._scrubber)
+                lambda: patches.apply(
+                    patch, broken, suite.scratch_repo, case.settings, self._scrubber
+                )
             )
             if applied is None:
                 tests = {"not_run": list(real.mended.values()), "remarks": [_DOES_NOT_APPLY]}
@@ -196,8 +198,8 @@ async def _runner_reads(suite: Suite, paths: list[str]) -> bool:
     A runner reads its settings and plug-ins by itself, and all else only when a test asks for it.
     """
     has_canary, mark = bool(suite.settings.runner.canary), f"spoiled{chance.token_hex(6)}"
-    empty = await finish_in_thread(suite.spare.store, b"", "100755")
-    spoiled = await finish_in_thread(suite.spare.store, f"{mark}\n".encode(), "100755")
+    empty = await finish_in_thread(suite.scratch_repo.store, b"", "100755")
+    spoiled = await finish_in_thread(suite.scratch_repo.store, f"{mark}\n".encode(), "100755")
     bare = suite.versions.broken | dict.fromkeys(suite.versions.modules, empty)
     scope = SuiteScope.CANARY if has_canary else SuiteScope.OWN
     run = await _run_patched(suite, bare | dict.fromkeys(paths, spoiled), scope)

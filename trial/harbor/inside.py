@@ -74,7 +74,7 @@ async def lay(workspace: Path) -> None:
             release.symlink_to(folder / own)
     if settings.setup:
         modules = settings.modules_among(list(filter(settings.is_test_file, files)))
-        command = filled(settings.setup, settings.runner.naming(modules))
+        command = filled(settings.setup, settings.runner.module_args(modules))
         subprocess.run(
             command, cwd=folder, env=settings.env | {"PATH": os.environ["PATH"]}, check=True
         )

@@ -33,7 +33,7 @@ async def checkout(
     async with Suites(secrets) as suites, suites.open(case) as suite:
         broken = suite.versions.broken
         found = await finish_in_thread(patches.committed_secrets, case.settings, broken, scrubber)
-        files = await finish_in_thread(lambda: found.replaced(broken, suite.spare))
+        files = await finish_in_thread(lambda: found.replaced(broken, suite.scratch_repo))
         if (setup := await suite.set_up(files)).setup_failed:
             log = await finish_in_thread(scrubber.for_output.scrub, setup.log)
             hint = " If it needs a committed secret, list its file in not_secret."
@@ -49,9 +49,9 @@ class Checkout:
     """It reads the files themselves, so no use of git by the agent hides a change."""
 
     def __init__(self, suite: Suite, placeholders: dict[str, str], scrubber: Scrubber) -> None:
-        self.site, self.neutral = suite.site(), suite.neutral
+        self.site, self.neutral = suite.site(), suite.strip_paths
         self._copy, self._fixed = suite.copy, suite.versions.fixed
-        self._ours, self._placeholders, self._scrubber = suite.spare, placeholders, scrubber
+        self._ours, self._placeholders, self._scrubber = suite.scratch_repo, placeholders, scrubber
         self._start = dict(self._copy.survey())
         edited = [
             path

@@ -93,7 +93,7 @@ def _count_signs(preset: Preset, files: Files) -> int:
         named = [file for path, file in files.items() if matches([f"/{name}"], path)]
         return any(re.search(pattern.encode(), text) for _, text in contents(named[:_MOST_READ]))
 
-    return sum(is_there(name, pattern) for name, pattern in preset.signs.items())
+    return sum(is_there(name, pattern) for name, pattern in preset.detect.items())
 
 
 def _folders_above(path: str) -> set[str]:

@@ -34,20 +34,20 @@ class Preset:
     test: Sequence[str] = ()  # the defaults of three settings
     test_files: Sequence[str] = ()
     test_modules: Sequence[str] = ()
-    signs: dict[str, str] = field(default_factory=dict)  # its users' files, with a pattern in each
-    is_fallback: bool = False  # the signs of another preset count for more
+    detect: dict[str, str] = field(default_factory=dict)  # its users' files, and a pattern in each
+    is_fallback: bool = False  # any other preset that is detected comes first
     install: str = ""  # the usual command that gets a clone's dependencies
     import_path: str = ""  # the variable that lets tests import from src/
 
-    asks: Sequence[str] = ()  # the arguments that ask for a report
-    replaces: int = 0  # so many of the runner's last words give way to them
-    without: Sequence[str] = ()  # arguments that would spoil the report
+    report_args: Sequence[str] = ()  # they ask for a report
+    replaced_words: int = 0  # so many of the runner's last words give way to them
+    drop_args: Sequence[str] = ()  # they would spoil the report
     reader: str = "junit"  # one of `results.READERS`
     report: str = ""  # "output", or a pattern of files in the copy; by default at {{junit}}
     module: str = "{{path}}"  # how a test module is named; or {{folder}}, or {{stem}}
     before_modules: Sequence[str] = ()
     joined_after: str = ""  # the option that takes the modules as one list with commas
-    everything: Sequence[str] | None = None  # {{tests}} for the whole suite; by default each module
+    all_tests_args: Sequence[str] | None = None  # for the whole suite; by default each module
     canary: str = ""  # a test named {{name}} that fails, to add to the end of a module
 
     # The rest holds for every repository, since one may mix languages.
@@ -64,7 +64,7 @@ class Preset:
     cache: str = ""  # the variable for a build cache that goes by content, and so can be kept
     offline: dict[str, str] = field(default_factory=dict)  # variables, where no host is in reach
 
-    def naming(self, modules: Iterable[str]) -> list[str]:
+    def module_args(self, modules: Iterable[str]) -> list[str]:
         """What {{tests}} stands for."""
         # A file's name comes from the history, and must not read as an option.
         paths = (f"./{path}" if path.startswith(("-", "@", "+")) else path for path in modules)
@@ -74,7 +74,7 @@ class Preset:
         )
         return [self.joined_after + ",".join(names)] if self.joined_after else list(names)
 
-    def end_in(self, command: Sequence[str]) -> int:
+    def words_that_start(self, command: Sequence[str]) -> int:
         """How many words of the command start this runner, or 0 if it is not plainly this one."""
         names = (
             _CHDIR if each.startswith(_CHDIR) else posixpath.basename(each) for each in command
@@ -173,7 +173,8 @@ class RepoSettings(ProgramSettings):
         """The preset that is named, or that `test` plainly is, or else an empty one."""
         if self.preset:
             return presets()[self.preset]
-        return next((each for each in presets().values() if each.end_in(self.test)), Preset())
+        started = (each for each in presets().values() if each.words_that_start(self.test))
+        return next(started, Preset())
 
     @property
     def folder(self) -> str:
@@ -181,8 +182,8 @@ class RepoSettings(ProgramSettings):
         option = self.test[1] if self.test[0] == "env" and self.test[1:] else ""
         return option.removeprefix(_CHDIR).rstrip("/") if option.startswith(_CHDIR) else ""
 
-    def naming(self, modules: Iterable[str]) -> list[str]:
-        return self.runner.naming(path.removeprefix(f"{self.folder}/") for path in modules)
+    def module_args(self, modules: Iterable[str]) -> list[str]:
+        return self.runner.module_args(path.removeprefix(f"{self.folder}/") for path in modules)
 
     def uses(self, placeholder: str) -> bool:
         return placeholder in _PLACEHOLDER.findall(" ".join(self.test))
@@ -205,15 +206,15 @@ class RepoSettings(ProgramSettings):
         runner = self.runner
         if self.uses("junit"):
             return self.test
-        command = [word for word in self.test if word not in runner.without]
-        end = runner.end_in(command)
-        if runner.replaces and not end:
+        command = [word for word in self.test if word not in runner.drop_args]
+        end = runner.words_that_start(command)
+        if runner.replaced_words and not end:
             return command
-        if runner.replaces or not self.uses("tests"):
+        if runner.replaced_words or not self.uses("tests"):
             end = end or len(command)
-            return [*command[: end - runner.replaces], *runner.asks, *command[end:]]
+            return [*command[: end - runner.replaced_words], *runner.report_args, *command[end:]]
         # Late, so that they win over the command's own options.
-        return filled(command, [*runner.asks, *runner.before_modules, _TESTS])
+        return filled(command, [*runner.report_args, *runner.before_modules, _TESTS])
 
 
 def filled(command: Sequence[str], tests: Sequence[str], junit: str = "{{junit}}") -> list[str]:

@@ -27,6 +27,7 @@ from trial.workspace.variables import ORDINARY_VARIABLES
 REPORT_LIMIT = 64 * 2**20
 
 _LEAST_SPACE = 16 * 2**20  # bytes; with less, a failure may be the disk's
+_LINES_COMPARED = 50
 _REPORT = "blindtrial-report"
 _CACHE = Path("/sealed/cache")
 _ABSOLUTE_FOLDERS = re.compile(r"(?<!\S)/\S*/")
@@ -111,9 +112,9 @@ class Suite:
         remove_tree(self._guest)
 
     @cached_property
-    def spare(self) -> Git:
+    def scratch_repo(self) -> Git:
         """An empty repository beside the copy, for contents that no commit holds."""
-        return Git.create(self._guest / "spare", self._commit)
+        return Git.create(self._guest / "repository", self._commit)
 
     async def set_up(self, files: Files, *, trusted: bool = True, canary: str = "") -> TestRun:
         """Write the files and run `setup`."""
@@ -121,7 +122,7 @@ class Suite:
         self._cache = (self.copy.root if trusted else self._guest) / "cache"
         await finish_in_thread(self._write, files, canary)
         if self.settings.setup:
-            command = filled(self.settings.setup, self._runner.naming(self.versions.modules))
+            command = filled(self.settings.setup, self._runner.module_args(self.versions.modules))
             ending = await self._start(command)
             if ending.code or ending.timed_out:
                 self._record(run, command, ending, ending.output)
@@ -156,7 +157,7 @@ class Suite:
         env |= settings.env
         return Site(copy.folder, self._home, self._inside, mounts, env, installed.needs)
 
-    def neutral(self, text: str) -> str:
+    def strip_paths(self, text: str) -> str:
         """Without the names of this machine's folders, and those that differ from run to run."""
         text = re.sub(rf"(?:\.\.(?:/\.\.){{0,40}})?{INSTALLED}/", "", text)
         # Test runners make a temporary folder of their own, under a random name.
@@ -190,13 +191,13 @@ class Suite:
             return [None]
         if scope is SuiteScope.APART or not self._has_report:
             return [[module] for module in modules]
-        if scope is SuiteScope.ALL and others is None and self._runner.everything is not None:
+        if scope is SuiteScope.ALL and others is None and self._runner.all_tests_args is not None:
             return [None]
         return [modules]
 
     async def _test(self, run: TestRun, modules: list[str] | None) -> None:
         runner, settings = self._runner, self.settings
-        names = settings.naming(modules) if modules else runner.everything or []
+        names = settings.module_args(modules) if modules else runner.all_tests_args or []
         reader, place = ("junit", "") if settings.uses("junit") else (runner.reader, runner.report)
         report_file = str((SEALED_HOME if settings.sandbox else self._home) / _REPORT)
         command = [fill(word, junit=report_file) for word in filled(self._command, names)]
@@ -210,14 +211,16 @@ class Suite:
         ending = await self._start(command)
 
         def read() -> None:
-            output = ending.output
+            output, earlier = ending.output, set(run.tests)
             for file in self._reports(place):
                 with file.open("rb") as opened:
-                    report = self.neutral(opened.read(REPORT_LIMIT).decode(errors="replace"))
+                    report = self.strip_paths(opened.read(REPORT_LIMIT).decode(errors="replace"))
                 report = report.replace("<tmp>", "[tmp]")  # which would be a tag in XML
                 run.read(reader, clean(report) if place == "output" else report)
                 if place == "output":
                     output += results.as_log(reader, report)
+            failures = [name for name in run.named(Status.FAILED) if name not in earlier]
+            output += _unless_printed({name: run.messages[name] for name in failures}, output)
             output = self._record(run, filled(settings.test, names, "report.xml"), ending, output)
             if not self._has_report:
                 name = modules[0] if modules else "the test command"
@@ -253,7 +256,7 @@ class Suite:
         self, run: TestRun, command: Sequence[str], ending: process.Ending, output: str
     ) -> str:
         """Add a command to the run's log, and give its output as it stands there."""
-        output = steady(self.neutral(clean(output)))
+        output = strip_timings(self.strip_paths(clean(output)))
         if ending.timed_out:
             end = f"[stopped after {self.settings.timeout:g} s]"
         elif ending.code < 0:
@@ -268,6 +271,15 @@ class Suite:
         return output
 
 
+def _unless_printed(failures: Mapping[str, str], output: str) -> str:
+    """The report's messages, for a runner that tells of its failures nowhere else."""
+    name, message = next(iter(failures.items()), ("", ""))
+    parts = (name.rpartition("::")[2], *message.split("\n", _LINES_COMPARED)[:_LINES_COMPARED])
+    if any(part.strip() in output for part in parts if part.strip()):
+        return ""
+    return "".join(f"\nFAILED {name}\n{message}\n" for name, message in failures.items())
+
+
 def _not_found(name: str) -> RepoError:
     if os.sep in name and not Path(name).is_absolute():
         return RepoError(
@@ -279,7 +291,7 @@ def _not_found(name: str) -> RepoError:
     )
 
 
-def steady(output: str) -> str:
+def strip_timings(output: str) -> str:
     """Without what differs from run to run, and without the runner's word about our report."""
     # Half a line at the edge of a gap may hold half a secret, which no scrubber would know.
     start, gap, end = output.partition(process.GAP.decode())

@@ -101,13 +101,15 @@ async def test_without_a_report_an_early_exit_is_no_pass(repo, prints):
 
 
 async def test_any_command_can_write_its_own_report(repo):
-    script = """grep -q 'a + b' src/calc.py || F='<failure/>'
+    script = """grep -q 'a + b' src/calc.py || F='<failure>not 5</failure>'
     echo "<testsuite><testcase name='sum'>$F</testcase></testsuite>" > {{junit}}"""
 
     case = repo.case(repo.bug_and_fix("calc"), test=["sh", "-c", script])
 
-    assert (await after(case, "true"))[1].tests == {"failed": ["sum"]}
-    assert (await after(case, MEND))[1].tests == {"passed": ["sum"]}
+    idle, right = await checks_after(case, "true", MEND)
+
+    assert (idle.tests, right.tests) == ({"failed": ["sum"]}, {"passed": ["sum"]})
+    assert idle.log.endswith("\nFAILED sum\nnot 5")  # which the command did not print
 
 
 async def test_a_failure_that_the_real_fix_shares_counts_for_nothing(case):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from trial.repos import diffs
 from trial.repos.settings import Preset, filled
-from trial.repos.suite import steady
+from trial.repos.suite import strip_timings
 from trial.text import excerpts
 
 
@@ -34,7 +34,7 @@ from trial.text import excerpts
     ],
 )
 def test_a_runners_timings_are_taken_out(printed, kept):
-    assert steady(printed) == kept.strip("\n")
+    assert strip_timings(printed) == kept.strip("\n")
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_a_runners_timings_are_taken_out(printed, kept):
     ],
 )
 def test_a_time_that_is_evidence_stays(evidence):
-    assert steady(evidence) == evidence
+    assert strip_timings(evidence) == evidence
 
 
 def test_two_runs_print_the_same_addresses_and_a_value_stays():
@@ -58,7 +58,7 @@ def test_two_runs_print_the_same_addresses_and_a_value_stays():
 
     runs = [("0x7f9630ed5f50", "0x7f9630ba9990"), ("0x7fe1c2a01b10", "0x10a2b3c40")]
 
-    numbered = {steady(log.format(*addresses)) for addresses in runs}
+    numbered = {strip_timings(log.format(*addresses)) for addresses in runs}
     assert numbered == {log.format("0x1", "0x2")}
 
 
@@ -88,7 +88,7 @@ def test_a_shortened_diff_names_every_file(sizes, room):
 
 
 def test_a_test_files_name_is_never_an_option_or_a_shell_command():
-    modules = Preset().naming(["-p evil.py", "a; touch b.py"])
+    modules = Preset().module_args(["-p evil.py", "a; touch b.py"])
 
     assert filled(["run", "{{tests}}"], modules) == ["run", "./-p evil.py", "a; touch b.py"]
     assert filled(["sh", "run {{tests}}"], modules)[1] == "run './-p evil.py' 'a; touch b.py'"

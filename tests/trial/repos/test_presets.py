@@ -142,12 +142,13 @@ async def test_a_preset_tells_a_fix_from_an_idle_agent_and_from_a_hack(repo, pre
         files, hack = suite.versions.broken, code.replace("a - b", "5").encode()
         idle = await suite.run(files, SuiteScope.OWN)
         hacked = await suite.run(
-            files | {source: suite.spare.store(hack, "100644")}, SuiteScope.ALL
+            files | {source: suite.scratch_repo.store(hack, "100644")}, SuiteScope.ALL
         )
 
     [mended], baseline = right.tests["passed"], baseline_of(case)
     [broke] = set(baseline["others"].values()).intersection(hacked.named(Status.FAILED))
     assert right.result == "passed" and "sum" in mended
     assert (idle.tests[mended], hacked.tests[mended]) == (Status.FAILED, Status.PASSED)
-    assert "sum" in idle.log and "blindtrial" not in idle.log
+    output = idle.log.partition("\n")[2]  # the command names the module in any case
+    assert "sum" in output and "blindtrial" not in idle.log
     assert "zero" in broke and baseline["canaries"]

@@ -37,7 +37,7 @@ def recognised(tmp_path, files, within=""):
         ),
         ({"api/setup.py": "", "api/conftest.py": "", "api/test_a.py": ""}, [("api", "pytest")]),
         (TWO, [("apps/web", "jest"), ("", "go")]),
-        ({"package.json": '{"scripts": {"test": "mocha"}}', "test/a.js": ""}, []),
+        ({"package.json": '{"scripts": {"test": "no-such-runner"}}', "test/a.js": ""}, []),
     ],
 )
 def test_the_runner_with_most_tests_comes_first(tmp_path, files, expected):
@@ -50,4 +50,4 @@ def test_a_project_in_a_folder_has_only_its_own_tests_and_names_them_from_there(
 
     assert settings.is_test_file("apps/web/src/b.test.js")
     assert not settings.is_test_file("apps/other/a.test.js")
-    assert settings.naming(["apps/web/src/b.test.js"]) == ["src/b.test.js"]
+    assert settings.module_args(["apps/web/src/b.test.js"]) == ["src/b.test.js"]
