@@ -11,10 +11,18 @@ from tests.bot.once import once
 _join = once(Team.join)
 
 
+def _run_once(jobs):
+    """The test moves the time and wakes the jobs. A tick of the real clock would race with it."""
+    for job in jobs.values():
+        job.wake()
+    return nullcontext()
+
+
 @pytest.fixture
 async def bare(clock, database_url, request, monkeypatch):
     """A local Telegram with nothing started or set up."""
     team = Team(clock, database_url)
+    monkeypatch.setattr("bot.app.scheduled", _run_once)
     if {"shell", "cli"} & {*request.fixturenames}:  # a command has an event loop of its own
         telegram = serving(bot_api(team.world), "127.0.0.1", 0)
     else:

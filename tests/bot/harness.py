@@ -8,6 +8,7 @@ import socket
 from collections import Counter
 from contextlib import AsyncExitStack
 from datetime import timedelta
+from itertools import count
 
 import httpx
 from sqlmodel import SQLModel, select
@@ -118,8 +119,14 @@ class Team(TrialSteps):
                     return
 
     async def until(self, condition):
+        """For work that does not settle. Meanwhile the jobs run, as they do on their schedule."""
         async with asyncio.timeout(30):
-            while not condition():
+            for turn in count(1):
+                if condition():
+                    return
+                if self.app and turn % 20 == 0:
+                    for name in self.app.jobs.keys() - {"pruning"}:
+                        self.app.jobs[name].wake()
                 await asyncio.sleep(0.005)
 
     async def pass_time(self, **span):
