@@ -227,8 +227,8 @@ class TelegramDouble(World):
         return min(chat.members - {self.bot.id})
 
     def _announce(self, chat: Chat, person: LocalUser, before: str, **service: object) -> None:
-        actor = self._someone(chat) if person is self.bot else person.id
-        if person is self.bot or self.status(self.bot.id, chat) == "administrator":
+        actor = self._someone(chat) if person == self.bot else person.id
+        if person == self.bot or self.status(self.bot.id, chat) == "administrator":
             self._member_changed(chat, actor, person, before, self.status(person.id, chat))
         self._service(chat, actor, **service)
 
@@ -242,7 +242,7 @@ class TelegramDouble(World):
             "old_chat_member": self.spell_member(person, old),
             "new_chat_member": self.spell_member(person, new),
         }
-        self._update("my_chat_member" if person is self.bot else "chat_member", change)
+        self._update("my_chat_member" if person == self.bot else "chat_member", change)
 
     def _service(self, chat: Chat, sender_id: int, **fields: object) -> None:
         if self.bot.id in chat.members:
