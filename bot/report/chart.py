@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
 from bot.report import costs, decision, drawing
-from bot.report.drawing import Picture, Reading, ToolLine
+from bot.report.drawing import Picture, Plotted, ToolLine
 from trial import words
 from trial.report import Report
 from trial.results.assisted import Estimate
@@ -45,17 +45,17 @@ def _tool(result: Figures, buckets: list[str], currency: str) -> ToolLine:
         status=": ".join(filter(None, (decision.verdict(result), decision.shortfall(result)))),
         overall=_rate(result.estimate, result.best_estimate, decision.about(result)),
         buckets=tuple(_rate(worst, best, words.rate(worst)) for worst, best in sides),
-        cost=Reading(ends[0], cost or 0, ends[1]) if ends else None,
+        cost=Plotted(ends[0], cost or 0, ends[1]) if ends else None,
         cost_in_words=f"Cost per correct case: {costs.per_correct_case(result, currency)}",
     )
 
 
-def _rate(worst: Rate | Estimate, best: Rate | Estimate, label: str) -> Reading:
+def _rate(worst: Rate | Estimate, best: Rate | Estimate, label: str) -> Plotted:
     """After an early close the line is the range: an interval of the worst case would mislead."""
     low, rate, high, most = (100 * (x or 0) for x in (worst.low, worst.rate, worst.high, best.rate))
     if most == rate:
-        return Reading(low, rate, high, label)
-    return Reading(rate, rate, most, f"{rate:.0f}% to {most:.0f}%", is_range=True)
+        return Plotted(low, rate, high, label)
+    return Plotted(rate, rate, most, f"{rate:.0f}% to {most:.0f}%", is_range=True)
 
 
 def _key(report: Report) -> Iterator[str]:

@@ -26,7 +26,7 @@ _LOG_FROM = 20  # times between the least cost and the most
 _BADGE = 15  # points across
 
 
-class Reading(NamedTuple):
+class Plotted(NamedTuple):
     """A rate in percent, or a cost per correct case, with its interval."""
 
     low: float
@@ -40,9 +40,9 @@ class ToolLine(NamedTuple):
     name: str
     verdict: str
     status: str
-    overall: Reading
-    buckets: tuple[Reading, ...]
-    cost: Reading | None
+    overall: Plotted
+    buckets: tuple[Plotted, ...]
+    cost: Plotted | None
     cost_in_words: str
 
 
@@ -212,7 +212,7 @@ class _Canvas:
             self.label(0, self.row, line, **style)
             self.row += style.get("size", 10) / 12
 
-    def plot(self, point: Reading, index: int) -> None:
+    def plot(self, point: Plotted, index: int) -> None:
         # A failed tool must not catch the eye before one that passes, however high its rate.
         is_faded = self.verdicts[index] == "fail" and "pass" in self.verdicts
         colour = _colour(index)

@@ -72,7 +72,7 @@ Address = Annotated[str, AfterValidator(_plain_address)]
 JsonTable = Annotated[dict[str, Any], AfterValidator(_json_table)]
 
 
-class Reading(NamedTuple):
+class ParsedReply(NamedTuple):
     reply: Reply
     error: Any  # what the server reports inside a success
     missing: str  # the path to the answer, if nothing is there
@@ -128,7 +128,7 @@ class WebSettings(ToolSettings):
     def body_for(self, text: str, history: History) -> Any: ...
 
     @abstractmethod
-    def read(self, data: Any) -> Reading: ...
+    def read(self, data: Any) -> ParsedReply: ...
 
 
 def open_transport(url: str, secrets: Mapping[str, str]) -> httpx.AsyncHTTPTransport:

@@ -7,7 +7,7 @@ from bot.cli.reports import link_to_chart
 from bot.report import drawing
 from bot.report.chart import picture
 from bot.report.dossier import dossier
-from bot.report.drawing import Picture, Reading, ToolLine
+from bot.report.drawing import Picture, Plotted, ToolLine
 from tests.bot.chat.trials.test_screening import app, screened, team  # noqa: F401
 from tests.bot.harness import labels
 from tests.bot.report.closing import page_of
@@ -50,8 +50,8 @@ async def test_a_screening_has_no_dossier_while_people_score_its_answers(team): 
 
 @pytest.mark.parametrize("costs", [[0.4], [0.4, 0.4, None], [0.4] * 8, [0, 3, 0.004, None, None]])
 def test_every_tool_has_a_number_of_its_own_and_an_unknown_cost_has_no_place_on_the_axis(costs):
-    solved = Reading(70, 100, 100)
-    spans = [None if c is None else Reading(c / 2, c, c * 2) for c in costs]
+    solved = Plotted(70, 100, 100)
+    spans = [None if c is None else Plotted(c / 2, c, c * 2) for c in costs]
     tools = [ToolLine("", "pass", "", solved, (), span, "") for span in spans]
     figure = Figure((drawing._WIDTH, 4), drawing._DPI)
 

@@ -10,7 +10,7 @@ from trial.tools import failures, templates, wire
 from trial.tools.base import History, Reply
 from trial.tools.fields import as_label, dig, items, paragraphs
 from trial.tools.templates import JsonPath, ReplyPaths, placeholders
-from trial.tools.web import JsonTable, Reading, WebSettings
+from trial.tools.web import JsonTable, ParsedReply, WebSettings
 
 # Later versions refuse any temperature. A `headers` entry replaces it.
 API_VERSION = "2023-06-01"
@@ -66,14 +66,14 @@ class OpenAISettings(ChatSettings):
             body["messages"].insert(0, {"role": "system", "content": self.prompt})
         return body
 
-    def read(self, data: Any) -> Reading:
+    def read(self, data: Any) -> ParsedReply:
         turn = wire.read_turn(wire.read_chat, [data])
         if turn.finish_reason == "error":
             turn.error = turn.error or "Generation ended in an error."
         message = dig(next(iter(items(data, "choices")), None), "message")
         has_message = isinstance(message, dict) or turn.finish_reason == "content_filter"
         is_whole = has_message and isinstance(dig(message, "content"), str | list | None)
-        return Reading(_reply(turn, data), turn.error, "" if is_whole else "choices[0].message")
+        return ParsedReply(_reply(turn, data), turn.error, "" if is_whole else "choices[0].message")
 
 
 class AnthropicSettings(ChatSettings):
@@ -100,10 +100,10 @@ class AnthropicSettings(ChatSettings):
         system = {"system": self.prompt} if self.prompt else {}
         return self._with_the_limit(super().body_for(text, history)) | system
 
-    def read(self, data: Any) -> Reading:
+    def read(self, data: Any) -> ParsedReply:
         turn, blocks = wire.read_turn(wire.read_anthropic, [data]), dig(data, "content")
         is_whole = isinstance(blocks, list) and all(isinstance(block, dict) for block in blocks)
-        return Reading(_reply(turn, data), turn.error, "" if is_whole else "content")
+        return ParsedReply(_reply(turn, data), turn.error, "" if is_whole else "content")
 
     def _with_the_limit(self, keys: dict[str, Any]) -> dict[str, Any]:
         keys.pop("max_completion_tokens", None)
@@ -154,8 +154,10 @@ class HttpSettings(WebSettings):
         values = {"input": templates.transcript(text, history), "prompt": self.prompt or ""}
         return templates.fill(self.request, values)
 
-    def read(self, data: Any) -> Reading:
+    def read(self, data: Any) -> ParsedReply:
         reply = self.paths.read(self.answer, data)
         # A debugging service may well name the case's fault in a field called "error".
         error = templates.search(self.paths.error or (None if reply.text else "error"), data)
-        return Reading(reply, error, self.answer if templates.is_missing(self.answer, data) else "")
+        return ParsedReply(
+            reply, error, self.answer if templates.is_missing(self.answer, data) else ""
+        )
