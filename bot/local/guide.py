@@ -15,6 +15,7 @@ from db.tables.trials import Trial, TrialState
 from trial import team, trials, words
 from trial.answers import waiting
 from trial.cases import candidates, store
+from trial.plan import Plan
 from trial.planning import locking
 from trial.report import progress
 from trial.rubric.library import DEBUGGING
@@ -89,14 +90,17 @@ class Guide:
             return Hint("Compare the answer with the known outcome, then tap.", "private")
         if queue.has_work(self.session, self.user_id):
             return Hint("The answers are in. Score them, blind.", "private", "/score")
+        trial = trials.get(self.session, None, [TrialState.SCORING])
+        joined = {member.user_id for member in team.judges(self.session)}
+        # An empty seat could break a tie, but nobody waits for it.
+        lacks_a_judge = len(joined) < Plan.of(trial).judges
         for other, name in self.seats.names.items():
-            if queue.has_work(self.session, other):
-                return self._for_another_judge(name)
+            if (other in joined or lacks_a_judge) and queue.has_work(self.session, other):
+                return self._for_another_judge(trial, name)
         return Hint("The last score can be undone for 20 seconds. Then comes the verdict.", "group")
 
-    def _for_another_judge(self, name: str) -> Hint:
+    def _for_another_judge(self, trial: Trial, name: str) -> Hint:
         """A third judge who joined and went away must not hold the other two up."""
-        trial = trials.get(self.session, None, [TrialState.SCORING])
         turn = f"Your part is done. Another person switches to {name}, and scores."
         if progress(self.session, trial).ties and not trial.reconcile:
             if len(team.judges(self.session)) > 2 and self.user_id == self.seats.owner:

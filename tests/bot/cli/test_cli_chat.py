@@ -18,7 +18,7 @@ from bot.telegram import outbox
 from db.tables.chat import Outgoing, StoredUpdate
 from db.tables.trials import Trial
 from tests.bot.double.faults import Fault
-from tests.bot.harness import BEN, GROUP, MISS, OWNER, PASS, labels, make_cases
+from tests.bot.harness import BEN, GROUP, MISS, OWNER, PASS, answer_on, labels, make_cases
 from trial import team as members
 from trial.errors import Refused
 from trial.plan import hash_of
@@ -110,6 +110,17 @@ async def test_two_people_settle_a_split_without_waiting_for_the_empty_seat(fold
 
         assert [trial.state for trial in local.rows(Trial)] == ["closed"]
         assert local.results()["overall"]["correct"] == 2
+
+
+async def test_no_hint_points_at_the_empty_seat_while_a_second_look_can_be_undone(folder):
+    async with on_the_page(folder) as local:
+        await lock_from_the_shell(local)
+        await local.score(ME)
+        await local.score(SECOND, lambda card: MISS if answer_on(card)[0] == 1 else PASS)
+        await local.score(ME)
+        await local.mark(await local.send("/score", SECOND), MISS)
+
+        assert "can be undone" in (await shown(local, SECOND)).hint["text"]
 
 
 async def test_a_team_takes_over_and_meets_nobody_from_the_page(folder):
