@@ -100,7 +100,7 @@ class ReadCases:
             yield f"Would update {numbered(done.replaced)}."
         elif replaced := self.replaced:
             yield f"Updated {numbered(done.replaced)}. Locked trials keep the old version."
-            yield f"What was replaced is in {replaced.name}. Import that to go back."
+            yield f"What was replaced is in {replaced.name}. To go back, import that as an update."
         if done.differing:
             yield (
                 f"The file gives another bucket or outcome for {numbered(done.differing)}. "

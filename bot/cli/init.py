@@ -194,7 +194,9 @@ def _agents(settings: Settings, secrets: Mapping[str, str]) -> list[Finding]:
             findings.append(("note", f"Agent {name}: installed. To try it, add:\n{table}"))
     if not findings:
         ways = "".join(f"\n{preset.install}" for preset in agent_presets().values())
-        findings.append(("note", f"Agents: none is on PATH. Install one, and init again:{ways}"))
+        own = 'For an agent of your own, add a table with kind = "command" to the settings.'
+        none = f"Agents: none is on PATH. Install one, and init again:{ways}\n{own}"
+        findings.append(("note", none))
     return findings
 
 

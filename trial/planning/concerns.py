@@ -188,7 +188,8 @@ def _of_judges(plan: Plan, joined: int) -> Iterator[str]:
     if max(joined, 1) < plan.judges:  # whoever locks it can join
         yield (
             f"Too few judges: each answer needs {plan.judges}, and {joined} joined so far. Members "
-            "join by sending /start to the bot in private. On your own, use 1 judge."
+            "join by sending /start to the bot in private, or by taking a seat in "
+            "`blindtrial chat`. On your own, use 1 judge."
         )
     elif plan.manual_tools and joined == plan.judges:
         yield (
