@@ -40,6 +40,7 @@ ToolName = Annotated[
 def import_cases(
     file: File,
     bucket: Annotated[str | None, Option(help="The bucket of cases that have none.")] = None,
+    bucket_column: Annotated[str | None, Option(metavar="COLUMN", help="Holds the bucket.")] = None,
     dates: Annotated[DateOrder | None, Option(help="How to read 01/02/2026.")] = None,
     input_: InputColumn = None,
     outcome: Annotated[str | None, Option(metavar="COLUMN", help="Holds the outcome.")] = None,
@@ -53,7 +54,8 @@ def import_cases(
         key = services.rubrics.parse_bucket(bucket or "")
         if bucket and key is None:
             raise Refused(f"--bucket must be one of {', '.join(services.rubrics.buckets)}.")
-        choices = _given(bucket=key, dates=dates, input=input_, outcome=outcome, title=title)
+        columns = _given(input=input_, outcome=outcome, title=title, bucket_column=bucket_column)
+        choices = columns | _given(bucket=key, dates=dates)
         with naming_flags(services):
             read = ReadCases(services, Source.at(file), choices)
         with services.database.write() as session:
@@ -192,7 +194,7 @@ def naming_flags(services: Services) -> Iterator[None]:
         yield
     except FileRefused as refusal:
         hints = {
-            "bucket": "Or choose a bucket for them with --bucket "
+            "bucket": "Or name the column with --bucket-column, or a bucket for them with --bucket "
             f"({', '.join(services.rubrics.buckets)}).",
             "dates": "Or give the order with --dates day-first or --dates month-first.",
             "provider": "Choose one by its name or number with --provider.",

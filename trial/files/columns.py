@@ -34,6 +34,8 @@ class Columns:
 
     def __init__(self, choices: Mapping[str, str]) -> None:
         self.chosen = {part: name for part, name in choices.items() if part in CHOOSABLE}
+        if "bucket_column" in choices:  # the choice `bucket` is one bucket for all rows
+            self.chosen["bucket"] = choices["bucket_column"]
         self._chosen_parts = {_folded(name): part for part, name in self.chosen.items()}
         self._parts = {
             name: (part, rank)

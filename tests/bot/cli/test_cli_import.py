@@ -44,6 +44,16 @@ def test_a_refusal_lists_the_columns_and_the_flags_that_choose_them(cli):
     assert [case["title"] for case in saved(cli)] == ["acme__widgets-101"]
 
 
+def test_a_column_of_any_name_can_give_the_buckets(cli, tmp_path):
+    (tmp_path / "c.csv").write_text("log,outcome,Type of problem\na log,Fine,No bug\n")
+
+    assert "--bucket-column" in cli("cases", "import", "c.csv").err
+    assert "no column for the bucket" in cli("cases", "import", "c.csv", "--bucket-column", "x").err
+    cli("cases", "import", "c.csv", "--bucket-column", "type of problem")
+
+    assert [case["bucket"] for case in saved(cli)] == ["no_bug"]
+
+
 def test_outcomes_from_the_wrong_column_are_flagged_and_can_be_put_right(cli):
     first = import_fault(cli, "jira-renamed.csv")
     import_fault(cli, "jira-renamed.csv", "--outcome", "Comment", "--update")
