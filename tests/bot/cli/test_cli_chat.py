@@ -170,7 +170,8 @@ async def test_what_is_sent_just_before_a_stop_is_kept(folder):
     assert b"the linker found no main" in local.stored()
 
 
-async def test_a_file_that_waits_for_telegram_is_left_to_telegram(team):
+async def test_a_file_that_waits_for_telegram_is_left_to_telegram(team, monkeypatch):
+    monkeypatch.setattr("bot.app._GRACE", 0.1)  # the stop would wait for the stuck download
     never = asyncio.Event()
     team.world.interfere = lambda name, _: Fault.stall(never) if name == "getFile" else None
     team.world.say(BEN, BEN, "/case", file=("build.log", b"the linker found no main"))

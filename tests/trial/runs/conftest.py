@@ -22,6 +22,7 @@ class Rig:
     """`tool` and `rival` answer at the addresses that `model` gives."""
 
     load, rows, stored, until = Team.load, Team.rows, Team.stored, Team.until
+    app = None  # no bot runs, so `until` has no jobs to wake
 
     def __init__(self, clock, database_url):
         self.clock, self._settings = clock, {"database_url": database_url}
