@@ -116,7 +116,7 @@ async def test_no_hint_points_at_the_empty_seat_while_a_second_look_can_be_undon
     async with on_the_page(folder) as local:
         await lock_from_the_shell(local)
         await local.score(ME)
-        await local.score(SECOND, lambda card: MISS if answer_on(card)[0] == 1 else PASS)
+        await local.score(SECOND, lambda card: MISS if answer_on(card)[0] == 1 else PASS, most=2)
         await local.score(ME)
         await local.mark(await local.send("/score", SECOND), MISS)
 
