@@ -63,9 +63,13 @@ def propose(services: Services, choices: Choices) -> Proposal:
         return proposal.propose(session, choices, toolbox, rubrics, services.today())
 
 
-def propose_gate(services: Services, number: int, assistant: str) -> Proposal:
+def propose_gate(
+    services: Services, number: int, assistant: str, budget: str | None = None
+) -> Proposal:
     with services.database.read() as session:
         choices = watch.gate_choices(trials.get(session, number), assistant)
+    if budget is not None:
+        choices = choices.changed("--{}", budget=budget)
     return propose(services, choices)
 
 

@@ -12,7 +12,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from db.tables.runs import Answer, AnswerCheck, LeasedRow, Pause, Run, RunState
 from db.tables.scoring import AnswerState
-from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState
+from db.tables.trials import NUMBERED, Trial, TrialKind, TrialState, money_left
 from trial import words
 from trial.errors import Refused, Step
 from trial.plan import Plan, PlannedTool, remaining_tools
@@ -135,7 +135,7 @@ def resume(session: Session, trial: Trial, tools: Sequence[str] = ()) -> None:
 
 
 def set_budget(trial: Trial, amount: float | None) -> None:
-    if amount is not None and not trial.spent < amount < math.inf:
+    if amount is not None and not 0 < money_left(amount, trial.spent) < math.inf:
         raise Refused(
             f"Trial {trial.id} has spent {trial.spent:,.2f} so far. Name a budget above that."
         )

@@ -25,6 +25,7 @@ from trial.planning.proposal import Proposal, planned_assistance
 from trial.results import evidence, gate
 from trial.results.assisted import team_settled, team_vetoes
 from trial.results.gate import DEFAULT_MARGIN, GateOutcome, GateResult
+from trial.runs.outcomes import UNKNOWN_COST
 from trial.tools.toolbox import Toolbox
 
 MOST_DAYS = 366
@@ -79,13 +80,29 @@ def finish_gate(
 
 def why_unfinished(session: Session, started: Trial) -> str:
     if held := trials.pauses(session, started.id):
-        return " ".join(f"{pause.tool}: {pause.reason}" for pause in held)
+        reasons = [f"{pause.tool}: {pause.reason}" for pause in held]
+        if started.is_over_budget or any(pause.reason == UNKNOWN_COST for pause in held):
+            reasons.append(_other_budget(started))
+        return " ".join(reasons)
     if started.kind == TrialKind.WATCH:
         return (
             "Its calls had not ended when the next check came due. If a tool is remote, see that "
             "its worker runs."
         )
     return "It was stopped before its calls ended."
+
+
+def _other_budget(started: Trial) -> str:
+    source = Plan.of(started).same_as
+    if started.kind == TrialKind.WATCH:
+        return (
+            f"A watch has the budget of its trial. For another, send /rerun {source} budget=AMOUNT "
+            "(or none), and watch that trial once it is closed."
+        )
+    return (
+        f"A gate has the budget of trial {source}, unless you add `--budget AMOUNT` or "
+        "`--budget none`."
+    )
 
 
 def calibration_plan(session: Session, source: Trial, assistant: str, toolbox: Toolbox) -> Plan:

@@ -56,6 +56,9 @@ def gate(
     margin: Annotated[
         float, Option(metavar="POINTS", help="The fall to rule out, in percentage points.")
     ] = DEFAULT_MARGIN,
+    budget: Annotated[
+        str | None, Option(metavar="AMOUNT", help="In place of the trial's budget, or none.")
+    ] = None,
     as_json: AsJson = False,
     junit_file: Annotated[
         Path | None, Option("--junit", metavar="FILE", help="Also write JUnit XML.")
@@ -67,7 +70,7 @@ def gate(
     # No fault may exit with 1, which tells CI that the tool got worse.
     result = GateResult(trial=trial, assistant=assistant, margin=margin)
     try:
-        result = _run_gate(trial, assistant, margin)
+        result = _run_gate(trial, assistant, margin, budget)
     except Refused as error:
         result.fault = error.with_step(in_shell=True)
     except StorageError as error:
@@ -91,9 +94,9 @@ def gate(
     sys.exit(code)
 
 
-def _run_gate(number: int, assistant: str, margin: float) -> GateResult:
+def _run_gate(number: int, assistant: str, margin: float, budget: str | None) -> GateResult:
     with wired() as services:
-        proposal = planning.propose_gate(services, number, assistant)
+        proposal = planning.propose_gate(services, number, assistant, budget)
         for warning in gate_warnings(proposal, margin):
             print(f"Warning: {warning}", file=sys.stderr)
         with services.database.write() as session:

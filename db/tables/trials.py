@@ -60,7 +60,7 @@ class Trial(Row, table=True):
 
     @property
     def is_over_budget(self) -> bool:
-        return self.budget is not None and self.spent >= self.budget
+        return self.budget is not None and money_left(self.budget, self.spent) <= 0
 
     @property
     def title(self) -> str:
@@ -68,6 +68,11 @@ class Trial(Row, table=True):
 
 
 NUMBERED = col(Trial.kind) == TrialKind.TRIAL
+
+
+def money_left(budget: float, spent: float) -> float:
+    """Rounded, since as floats ten calls at 0.02 add up to less than 0.2."""
+    return round(budget - spent, 9)
 
 
 class TrialCase(CaseFields, table=True):

@@ -14,7 +14,7 @@ from db.tables.trials import Trial, TrialCase
 from trial import trials
 
 LEASE = timedelta(seconds=15)
-ANSWER = "answer"  # an attempt's result
+ANSWER, LEASE_LOST = "answer", "lease lost"  # an attempt's results
 AnyRow = Row[*tuple[Any, ...]]
 
 _REDACTIONS = select(col(Trial.redactions)).filter_by(id=TrialCase.trial_id).scalar_subquery()
@@ -32,6 +32,7 @@ class Job(NamedTuple):
     repo: str | None
     commit: str | None
     fix_commit: str | None
+    taken_from: str | None  # the worker whose lease ran out during the call
 
 
 class CallTable:
@@ -57,7 +58,7 @@ class CallTable:
         origin = (col(TrialCase.repo), col(TrialCase.commit), col(TrialCase.fix_commit))
         self.due = (
             select(row.id, row.case_id, row.failures, row.answer_id, revision)
-            .add_columns(text_of(TrialCase.input_id), *origin)
+            .add_columns(text_of(TrialCase.input_id), *origin, row.worker)
             .select_from(with_case)
             .where(*self.waiting, self.is_due, is_open.exists(), ~paused.exists())
             .order_by(row.due_at, row.id)

@@ -10,10 +10,11 @@ from sqlalchemy import bindparam, select, update
 from sqlmodel import col
 
 from db.tables.runs import RunState, UsageFields
-from db.tables.trials import Trial
+from db.tables.trials import Trial, TrialKind, money_left
 from trial.runs import outages
 from trial.runs.answers import with_earlier_deeds
-from trial.runs.leases import ANSWER, AnyRow, Job, Leases
+from trial.runs.leases import ANSWER, LEASE_LOST, AnyRow, Job, Leases
+from trial.runs.marking import Marking
 from trial.runs.work import Work
 from trial.tools import Remedy, Reply, ToolError, Usage
 
@@ -21,12 +22,12 @@ LONGEST_BACKOFF = 60  # seconds
 UNSEEN_WRITES = "It wrote files. They are not shown, since the case was redacted meanwhile."
 UNKNOWN_COST = (
     "What it costs is unknown, so the trial's budget cannot be kept. Give it input_price and "
-    "output_price in blindtrial.toml (0 if it is free), or lift the budget: "
-    "/resume budget=none, or `blindtrial run --budget none`."
+    "output_price in blindtrial.toml (0 if it is free)."
 )
+LIFT_BUDGET = "Or lift the budget: /resume budget=none, or `blindtrial run --budget none`."
 
 _THE_TRIAL = col(Trial.id) == bindparam("trial")
-_BUDGET = select(col(Trial.budget), col(Trial.spent)).where(
+_BUDGET = select(col(Trial.budget), col(Trial.spent), col(Trial.kind)).where(
     _THE_TRIAL, col(Trial.budget).is_not(None)
 )
 _SPEND = update(Trial).where(_THE_TRIAL).values(spent=col(Trial.spent) + bindparam("cost"))
@@ -85,7 +86,7 @@ def _set_aside(leases: Leases, call: Call, *, is_held: bool) -> list[dict[str, A
         return []
     if is_held:
         leases.let_go(call.job.id, due_at=leases.now)
-    attempt = _attempt(leases, call, "case redacted" if is_held else "lease lost")
+    attempt = _attempt(leases, call, "case redacted" if is_held else LEASE_LOST)
     if found[0].revision != call.job.revision:  # like the reply, they may quote what was redacted
         attempt |= {"actions": attempt["actions"] and UNSEEN_WRITES, "steps": []}
     return [attempt]
@@ -156,7 +157,13 @@ def _count_cost(work: Work, leases: Leases, calls: Sequence[Call]) -> None:
         leases.write(_SPEND, [{"trial": work.trial_id, "cost": sum(costs)}])
     answered = (call.result for call in calls if isinstance(call.result, Reply))
     is_unpriced = not work.is_free and any(reply.usage.cost is None for reply in answered)
-    if is_unpriced and leases.query(_BUDGET):
+    if not (is_unpriced and (found := leases.query(_BUDGET))):
+        return
+    if found[0].kind == TrialKind.TRIAL:
+        leases.pause(f"{UNKNOWN_COST} {LIFT_BUDGET}")
+    elif isinstance(work, Marking):
+        work.is_free = True  # a gate cannot be resumed, so a pause would waste all its runs
+    else:
         leases.pause(UNKNOWN_COST)
 
 
@@ -164,8 +171,8 @@ def affordable(work: Work, leases: Leases) -> int:
     """How many calls may start. Those under way will cost too, so near the budget it is one."""
     if work.is_free or not (found := leases.query(_BUDGET)):
         return sys.maxsize
-    [(budget, spent)] = found
-    if spent >= budget:
+    [(budget, spent, _)] = found
+    if (left := money_left(budget, spent)) <= 0:
         if leases.query(work.table.any_due):
             leases.pause(f"The trial has spent its budget of {budget:g}.")
         return 0
@@ -173,5 +180,5 @@ def affordable(work: Work, leases: Leases) -> int:
     one_at_a_time = 0 if leases.holder in holders else 1
     if work.dearest is None:
         return one_at_a_time
-    calls = (budget - spent) / work.dearest if work.dearest else sys.maxsize
+    calls = left / work.dearest if work.dearest else sys.maxsize
     return max(one_at_a_time, int(calls) - len(holders))

@@ -18,7 +18,7 @@ from trial.clock import Clock
 from trial.graders.check import Checker
 from trial.plan import Plan
 from trial.repos.history import RepoCase
-from trial.runs.leases import CallTable, Job, Leases
+from trial.runs.leases import LEASE_LOST, CallTable, Job, Leases
 from trial.tools import Reply, Tool, ToolSettings
 from trial.tools.toolbox import Toolbox
 from trial.workspace.folders import finish_in_thread
@@ -99,7 +99,12 @@ class Work(ABC):
         """Gives, for each scrubbed reply, the values of the columns that only this table has."""
 
     def claim(self, leases: Leases, most: int) -> list[Job]:
-        return leases.claim(most)
+        """A dead worker's call may have been billed, and nobody learnt for how much."""
+        jobs = leases.claim(most)
+        lost = {"at": leases.now, "seconds": 0, "result": LEASE_LOST, "uncounted_calls": 1}
+        billed = [job for job in jobs if job.taken_from and not self.is_free]
+        leases.write(self.table.add_attempt, [{self.table.call_key: j.id} | lost for j in billed])
+        return jobs
 
     def after_answers(self, leases: Leases, replies: Sequence[tuple[Job, Reply]]) -> None:  # noqa: B027
         """Their rows are stored."""

@@ -7,11 +7,13 @@ from xml.etree import ElementTree
 import httpx
 import pytest
 
+from db.tables.trials import Trial
 from tests.bot.assisted import answer_well, close_a_trial, mark_by, tools
 from tests.bot.harness import completion
 from tests.bot.shell import configure
 from trial.graders.marks import DECOYS
 
+A_DOLLAR_A_CALL = {"input_price": 10_000, "output_price": 0}
 GOOD = set(range(1, 9))
 GATE = ("gate", 1, "--assistant", "marker", "--margin", 40)  # which twelve cases can rule out
 
@@ -187,6 +189,32 @@ def test_an_open_trial_shows_nothing_through_a_gate_or_a_calibration(cli, team):
         done = cli(command, 2, "--assistant", "marker")
         assert done.code != 0 and "Trial 2 is being scored" in done.out + done.err
     assert not team.rival.requests
+
+
+def give_a_budget(team, amount):
+    with team.services.database.write() as session:
+        session.get_one(Trial, 1).budget = amount
+
+
+@pytest.mark.postgres
+def test_an_assistant_without_prices_is_not_held_to_the_trials_budget(cli, team, tmp_path):
+    configure(tmp_path, tools(team, **A_DOLLAR_A_CALL))
+    give_a_budget(team, 20)
+
+    assert cli(*GATE).code == 0
+
+
+@pytest.mark.parametrize(("prices", "calls"), [(A_DOLLAR_A_CALL, 2), ({}, 1)])
+def test_a_gate_that_its_budget_stops_names_a_step_that_works(cli, team, tmp_path, prices, calls):
+    configure(tmp_path, tools(team, **prices))
+    give_a_budget(team, 2)
+    team.tool.requests.clear()
+
+    stopped = cli(*GATE)
+
+    assert (stopped.code, len(team.tool.requests)) == (3, calls)
+    assert "add `--budget AMOUNT`" in stopped.out and "blindtrial run" not in stopped.out
+    assert cli(*GATE, "--budget", "none").code == 0
 
 
 def test_the_gate_calls_a_remote_tool_itself(cli, team, tmp_path):

@@ -4,11 +4,14 @@ import asyncio
 
 import httpx
 import pytest
+from sqlmodel import update
 
 from db.tables.runs import Answer, Attempt, Run
 from db.tables.trials import Trial
 from tests.bot.harness import completion, made_up, make_cases
 from tests.trial.tools.recorded import recorded
+from trial import trials
+from trial.errors import Refused
 
 A_DOLLAR_A_CALL = {"input_price": 5_000, "output_price": 50_000, "concurrency": 1}
 ABORTED = {"choices": [{"message": {"content": "The fault is"}, "finish_reason": "abort"}]}
@@ -109,6 +112,32 @@ async def test_all_tools_draw_on_one_budget_and_calls_under_way_count_against_it
 
     calls = len(rig.tool.requests) + len(rig.rival.requests)
     assert calls == rig.rows(Trial)[0].spent and calls in (4, 5)  # the other's may be under way
+
+
+@pytest.mark.postgres
+async def test_calls_that_add_up_to_the_budget_spend_it_though_floats_fall_short(rig):
+    rig.start(tools={"local": rig.model(input_price=200, output_price=0, concurrency=1)})
+
+    await rig.lock(make_cases(6), budget=0.2)
+
+    [trial] = rig.rows(Trial)
+    assert len(rig.tool.requests) == 10 and trial.is_over_budget
+    with pytest.raises(Refused, match="Name a budget above that"):
+        trials.set_budget(trial, 0.2)
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize(("price", "uncounted"), [(10_000, 1), (0, 0)])
+async def test_the_call_of_a_killed_worker_is_uncounted_unless_it_is_free(rig, price, uncounted):
+    rig.start(tools={"local": rig.model(input_price=price, output_price=0)})
+    await rig.lock(make_cases(1), start="13:00")
+    with rig.services.database.write() as session:
+        session.exec(update(Run).filter_by(number=1).values(worker="killed"))
+
+    await rig.work(hours=1)
+
+    found = {run.number: (run.cost, run.uncounted_calls, run.failures) for run in rig.rows(Run)}
+    assert found == {1: (price / 10_000, uncounted, 0), 2: (price / 10_000, 0, 0)}
 
 
 async def test_a_budget_is_not_spent_blind_on_a_tool_of_unknown_cost(rig):

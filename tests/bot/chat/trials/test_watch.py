@@ -91,6 +91,17 @@ async def test_a_watch_that_meets_a_fault_says_so_and_tries_again_on_its_next_da
     assert "? → 8" in team.heard(GROUP)
 
 
+async def test_a_watch_that_cannot_keep_its_trials_budget_names_a_step_that_works(team):
+    await watch(team)
+    with team.services.database.write() as session:
+        session.get_one(Trial, 1).budget = 2
+
+    [told] = await news_of_a_week(team)
+
+    assert "/rerun 1 budget=AMOUNT" in told.text and "/resume" not in told.text
+    assert "once it has spent 9.00 USD" in (await team.post("/rerun 1 budget=9")).text
+
+
 async def test_a_watch_whose_assistant_has_left_the_settings_says_so(team):
     await watch(team)
     await team.start(tools={"local": team.tool_settings("tool")})
