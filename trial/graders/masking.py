@@ -54,8 +54,8 @@ _INNER_CAPITAL = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 _WORD_START = rf"(?:(?<![^\W_])|{_INNER_CAPITAL})"
 _WORD_END = rf"(?:(?![^\W_])|{_INNER_CAPITAL})"
 
-# Zipf frequencies in English: once in a million words, and once in ten million.
-_COMMON, _IN_USE = 3.0, 2.0
+# Zipf frequencies in English: once in 100,000 words, in a million, and in ten million.
+_EVERYDAY, _COMMON, _IN_USE = 4.0, 3.0, 2.0
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
 _REACH = 40  # characters before a word that say how it is used
@@ -122,6 +122,9 @@ def mask(text: str, names: Iterable[str], case: str, is_prose: bool = True) -> s
     text = _pattern(names).sub(replace, text)
     for word in _ordinary_names(names):
         text = _mask_own_name(text, word, case, is_prose)
+    for word in _uncommon_names(names) if is_prose else ():
+        if word in folded and not case_holds(word):
+            text = _mask_in_prose(text, word)
     return text
 
 
@@ -159,6 +162,29 @@ def _mask_own_name(text: str, word: str, case: str, is_prose: bool) -> str:
         return MASK if is_name and use[0] not in held else use[0]
 
     return re.sub(whole, replace, text, flags=re.IGNORECASE) if named else text
+
+
+def _mask_in_prose(text: str, word: str) -> str:
+    """Wherever it stands, except in code, a path or an option, or as a common noun: the plugin."""
+    name = re.escape(word)
+    kept = _CODE.pattern
+    if _frequency(word) >= _COMMON:
+        kept += rf"|\b(?:the|an?|its|your|each|every) (?-i:{name})\b"
+    alone = rf"(?<![\w./\\])(?<!--)(?P<mark>`|_*){name}(?P=mark)(?![\w/\\(=]|\.\w)"
+
+    def replace(use: re.Match[str]) -> str:
+        return use[0] if use["mark"] is None else use["mark"] + MASK + use["mark"]
+
+    return re.sub(f"{alone}|{kept}", replace, text, flags=re.IGNORECASE | re.DOTALL)
+
+
+@functools.lru_cache(maxsize=16)
+def _uncommon_names(names: tuple[str, ...]) -> list[str]:
+    """Words that an answer can do without. The built-in baseline never names itself."""
+    first = {word for word in _ordinary_names(names) if _frequency(word) < _EVERYDAY}
+    words = {word.lower() for name in names for word in _words_in(name)}
+    rare = {word for word in words if _IN_USE <= _frequency(word) < _COMMON}
+    return sorted((first | rare) - {"baseline"})
 
 
 @functools.lru_cache(maxsize=16)
