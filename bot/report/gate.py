@@ -21,8 +21,8 @@ from trial.results.gate import (
     GatedTool,
     GateOutcome,
     GateResult,
+    are_enough,
 )
-from trial.stats import rules_out_fall
 from trial.text import excerpts
 from trial.watch import WatchResult
 
@@ -39,7 +39,7 @@ _OUTCOMES = {
 def gate_warnings(proposal: Proposal, margin: float = DEFAULT_MARGIN) -> Iterator[str]:
     yield from own_work(proposal.plan)
     yield from rubric_kept(proposal)
-    if not rules_out_fall(0, 0, proposal.plan.size, margin / 100):
+    if not are_enough(proposal.plan.size, margin):
         yield (
             f"With {words.count(proposal.plan.size, 'case')}, even the very same answers cannot "
             f"rule out a fall of {margin:g} points. Use a trial with more cases."
@@ -52,10 +52,24 @@ def headline(result: GateResult) -> str:
         return f"❌ {_subject(vetoed)} worse than {since}: a case has a new veto."
     if worse := [tool.name for tool in result.tools if tool.outcome is GateOutcome.WORSE]:
         return f"❌ {_subject(worse)} worse than {since}, by more than noise."
+    if falls := [_fall(tool) for tool in result.tools if _has_fallen(tool)]:
+        fell = f"Since trial {result.trial}, {words.listing(falls)}"
+        return f"⚠️ {fell}. The gate could not tell whether that is noise."
     if result.outcome is GateOutcome.UNKNOWN:
         return f"⚠️ The gate could not tell whether a tool is worse than {since}."
     names = words.listing(tool.name for tool in result.tools)
     return f"✅ For {names}, a {fall} since trial {result.trial} is ruled out."
+
+
+def _has_fallen(tool: GatedTool) -> bool:
+    """Missing answers and unreadable marks lower the count too, but are no fall."""
+    is_counted = tool.doubt not in (GateDoubt.NO_ANSWERS, GateDoubt.UNREADABLE_MARKS)
+    return tool.outcome is GateOutcome.UNKNOWN and is_counted and tool.broken > tool.fixed
+
+
+def _fall(tool: GatedTool) -> str:
+    before, now = (f"{correct}/{tool.cases}" for correct in (tool.correct_before, tool.correct_now))
+    return f"{tool.name} fell from {before} to {now}"
 
 
 def _subject(names: Sequence[str]) -> str:

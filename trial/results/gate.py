@@ -16,7 +16,7 @@ from sqlmodel import Session
 from db.tables.trials import Trial
 from trial.graders import marks
 from trial.results import evidence
-from trial.results.assisted import FEWEST_SCORED, against_team
+from trial.results.assisted import against_team
 from trial.results.cases import CaseResult
 from trial.results.evidence import AssistantRow
 from trial.results.figures import Figures, figures
@@ -140,6 +140,8 @@ class GateEvidence:
         )
 
     def rules_out(self, margin: float) -> bool:
+        if not are_enough(len(self.now), margin):
+            return False
         changes, shown = self._changes(kindly=False), self.sight * margin / 100
         return rules_out_fall(len(changes.fixed), len(changes.broken), len(self.now), shown)
 
@@ -158,14 +160,18 @@ class GateEvidence:
             return 1
         on_right = Rate.of(not its for its, team in self.team if team)
         on_wrong = Rate.of(its for its, team in self.team if not team)
-        false_passes = _with_allowance(on_wrong) if on_wrong.total >= FEWEST_SCORED else 0
-        missed = _with_allowance(on_right) + max(false_passes, self.decoys_passed)
+        missed = _with_allowance(on_right) + max(_with_allowance(on_wrong), self.decoys_passed)
         return max(0, round(1 - missed, 2))
 
     def _changes(self, *, kindly: bool) -> Pairing[int]:
         """With each unreadable mark taken for the tool, or against it."""
         changed = {case: now for case, now in self.now.items() if case not in self.unchanged}
         return pair(_read_as(self.before, not kindly), _read_as(changed, kindly))
+
+
+def are_enough(cases: int, margin: float) -> bool:
+    """Whether the same answers would rule out the fall. With fewer, no lucky fix passes a tool."""
+    return rules_out_fall(0, 0, cases, margin / 100)
 
 
 def result(session: Session, gate: Trial, margin: float = DEFAULT_MARGIN) -> GateResult:

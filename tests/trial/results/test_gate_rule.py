@@ -24,6 +24,7 @@ def evidence(cases, broken=0, fixed=0, **more):
         (5, 5, 0, (GateOutcome.UNKNOWN, GateDoubt.TOO_FEW_CASES)),
         (40, 12, 4, (GateOutcome.UNKNOWN, GateDoubt.TOO_FEW_CASES)),
         (13, 0, 0, (GateOutcome.UNKNOWN, GateDoubt.TOO_FEW_CASES)),  # 0.8 ** 13 is 0.055
+        (13, 0, 3, (GateOutcome.UNKNOWN, GateDoubt.TOO_FEW_CASES)),  # as the warning says
         (14, 0, 0, (GateOutcome.NOT_WORSE, None)),
         (40, 3, 0, (GateOutcome.NOT_WORSE, None)),
         (40, 4, 0, (GateOutcome.UNKNOWN, GateDoubt.TOO_FEW_CASES)),
@@ -70,6 +71,12 @@ def test_a_fall_that_the_assistant_would_half_miss_narrows_the_margin():
     assert evidence(40, broken=2).decide(20)[0] is GateOutcome.NOT_WORSE
     assert evidence(40, broken=2, team=team).decide(20)[0] is GateOutcome.UNKNOWN
     assert evidence(40, broken=2, team=team).decide(50)[0] is GateOutcome.NOT_WORSE
+
+
+def test_a_false_pass_counts_however_few_cases_the_team_found_wrong():
+    team = [(True, True)] * 4 + [(True, False), (False, False)]
+
+    assert evidence(6, fixed=1, team=team).sight == 0.32
 
 
 @given(st.lists(READ, min_size=8, max_size=24), st.lists(UNREAD, max_size=3))
