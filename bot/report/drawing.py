@@ -140,13 +140,15 @@ def _solved_against_cost(figure: "Figure", picture: Picture, bottom: float, heig
         axes.plot(x, solved.value, clip_on=False, zorder=3, **dot)
         dots[index] = tuple(axes.transData.transform((x, solved.value)) * 72 / _DPI)
     if len(tools) > 1:
-        _number(plane, dots)
+        _number(plane, dots, plane.transData.transform((1, picture.bar))[1] * 72 / _DPI)
 
 
 def _panel(figure: "Figure", box: tuple[float, float, float, float], bar: float) -> "Axes":
-    axes = figure.add_axes(box, ylim=(-3, 103), yticks=range(0, 101, 25))
-    axes.yaxis.set_major_formatter("{x:g}%")
+    ticks = [tick for tick in range(0, 101, 25) if abs(tick - bar) >= 10]
+    axes = figure.add_axes(box, ylim=(-3, 103))
+    axes.set_yticks([*ticks, bar], [*(f"{tick}%" for tick in ticks), f"bar\n{bar:g}%"])
     axes.tick_params(which="both", length=0, labelsize=9, labelcolor=_FAINT)
+    axes.get_yticklabels()[-1].set(color=_INK, weight="bold")
     axes.spines[:].set_visible(False)
     axes.grid(color="#e6e6e6", lw=0.8)
     axes.axhline(bar, color=_INK, linestyle="--", lw=1.3)
@@ -166,14 +168,19 @@ def _cost_scale(axes: "Axes", least: float, most: float) -> None:
     axes.xaxis.set_major_formatter(lambda cost, _: f"{cost:.8f}".rstrip("0").rstrip("."))
 
 
-def _number(axes: "Axes", dots: dict[int, tuple[float, ...]]) -> None:
-    """Each number takes the nearest free spot, so that equal tools all show. All in points."""
+def _number(axes: "Axes", dots: dict[int, tuple[float, ...]], bar: float) -> None:
+    """Each number takes the nearest free spot, so that equal tools all show. All in points.
+
+    It keeps to its dot's side of the bar, since a reader may take it for the dot.
+    """
     taken, top = list(dots.values()), axes.bbox.y1 * 72 / _DPI
     turns = [math.radians(degrees) for degrees in (45, 135, -45, -135, 0, 180, 90, -90)]
     for index, (x, y) in dots.items():
         reaches = (_BADGE * (1.05 + ring) for ring in range(len(dots)))
         spots = [(x + far * math.cos(a), y + far * math.sin(a)) for far in reaches for a in turns]
         inside = [at for at in spots if _BADGE < at[0] < _WIDTH * 72 - _BADGE / 2 and at[1] < top]
+        side = 1 if y >= bar else -1
+        inside.sort(key=lambda at: (at[1] - bar) * side < _BADGE / 2)
         spot = max(inside, key=lambda at: min(_BADGE, *(math.dist(at, each) for each in taken)))
         taken.append(spot)
         leader = {"arrowstyle": "-", "color": _colour(index), "lw": 0.6, "shrinkA": 0}

@@ -62,3 +62,16 @@ def test_every_tool_has_a_number_of_its_own_and_an_unknown_cost_has_no_place_on_
     spots = [badge.xyann for badge in figure.artists]
     assert len(spots) == (len(costs) if len(costs) > 1 else 0)
     assert all(abs(complex(*a) - complex(*b)) > 12 for a, b in combinations(spots, 2))
+
+
+@pytest.mark.parametrize("rate", [66.7, 70, 72])
+def test_a_number_keeps_to_its_tools_side_of_the_labelled_bar(rate):
+    tools = [ToolLine("", "fail", "", Plotted(30, rate, 90), (), Plotted(1, 2, 3), "")] * 3
+    figure = Figure((drawing._WIDTH, 4), drawing._DPI)
+
+    drawing._solved_against_cost(figure, Picture("", 70, tools, (), "x", ()), 0.1, 0.7)
+
+    plane = figure.axes[0]
+    bar = plane.transData.transform((1, 70))[1] * 72 / drawing._DPI
+    assert [badge.xyann[1] > bar for badge in figure.artists] == [rate >= 70] * 3
+    assert "bar\n70%" in [label.get_text() for label in plane.get_yticklabels()]
