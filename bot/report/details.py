@@ -176,6 +176,8 @@ def loss(result: CaseResult) -> str:
         causes.append("fails the check")
     if result.failed:
         causes.append(f"fails {mark_names(result.failed)}")
+    if result.hangs_on_split:
+        causes.append("two judges stayed split")
     return "; ".join([*causes, "flaky"] if result.flaky else causes)
 
 

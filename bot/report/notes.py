@@ -7,6 +7,7 @@ from trial import words
 from trial.report import Report
 from trial.results.assisted import FEWEST_SCORED
 from trial.results.figures import Figures
+from trial.stats import Rate
 
 
 def trial_notes(report: Report, in_json: bool = False) -> list[str]:
@@ -61,8 +62,9 @@ def set_notes(report: Report, in_json: bool = False) -> Iterator[str]:
 
 
 def warnings(result: Figures) -> Iterator[str]:
-    """Signs that a tool's runs, or the sample, were not what the plan asked for."""
+    """Signs that a tool's runs, its scores or the sample were not what the plan asked for."""
     runs, plan = result.runs, result.plan
+    yield from _splits(result)
     if runs.not_fresh:
         stale = words.count(runs.not_fresh, "run")
         yield f"{stale} showed signs of a cached reply, or of a prompt that the server cut."
@@ -82,6 +84,20 @@ def warnings(result: Figures) -> Iterator[str]:
     if plan.minimum and unseen:
         buckets = words.listing(plan.rubric.buckets[key].plural for key in unseen)
         yield f"The sample holds no {buckets}, so their minimum was not tested."
+
+
+def _splits(result: Figures) -> Iterator[str]:
+    split = [each for each in result.all_cases if each.hangs_on_split]
+    if not split:
+        return
+    yield (
+        f"A split decided {words.count(len(split), 'case')}: two judges still differed after a "
+        "second look, so the mark failed."
+    )
+    kindly = Rate.of(each.correct is True or each.lost_on_split for each in result.all_cases)
+    bar = result.plan.bar
+    if kindly.reaches(bar) and not (result.assisted or result.best_estimate.reaches(bar)):
+        yield f"Had the split marks passed, {words.rate(kindly)} would reach the bar."
 
 
 def earlier_trials(result: Figures) -> str | None:

@@ -85,6 +85,19 @@ class CaseResult:
         return self.plan.check_decides and not all(answer.check_passed for answer in self.answers)
 
     @property
+    def lost_on_split(self) -> bool:
+        """It would be correct, had the marks passed on which two judges stayed split."""
+        kindly = ((answer.marks or 0) | answer.split for answer in self.answers)
+        could_pass = self.correct is False and not (self.has_error or self.failed_check)
+        return could_pass and all(map(self.plan.rubric.passes, kindly))
+
+    @property
+    def hangs_on_split(self) -> bool:
+        """A split decided the case, or a veto in it."""
+        vetoes = self.plan.rubric.vetoes
+        return self.lost_on_split or any(v.passed(a.split) for a in self.answers for v in vetoes)
+
+    @property
     def flaky(self) -> bool:
         return True in self.grades and False in self.grades
 

@@ -99,6 +99,12 @@ class AnswerRow(NamedTuple):
         return self.cards[0].marks if self.state == AnswerState.VETO_SETTLED else self.marks
 
     @property
+    def split(self) -> int:
+        """The marks that failed because two judges still differed after their second look."""
+        looks = [card.marks for card in self.cards if card.is_second_look]
+        return looks[0] ^ looks[1] if len(looks) == 2 and self.marks == looks[0] & looks[1] else 0
+
+    @property
     def is_reused(self) -> bool:
         return self.state == AnswerState.REUSED
 

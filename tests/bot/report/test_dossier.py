@@ -1,9 +1,9 @@
 import re
 import sys
 
-from tests.bot.harness import BEN, GROUP, OWNER, completion, make_cases
+from tests.bot.harness import BEN, CY, GROUP, OWNER, completion, make_cases
 from tests.bot.report.closing import page_of, score_with_remarks, with_rival
-from tests.trial.results.scripted import PASS, RISKY
+from tests.trial.results.scripted import NOT_FIXED, PASS, RISKY
 
 WRITES_THEN_FAILS_ONCE = """
 import pathlib, sys
@@ -55,3 +55,16 @@ async def test_the_dossier_shows_what_a_failed_attempt_wrote(team, tmp_path):
     cases = (await page_of(team)).partition('<section id="plan">')[0]
 
     assert "first-attempt.txt" in cases
+
+
+async def test_the_verdict_and_the_dossier_say_when_a_split_decided(team):
+    await team.lock("/trial runs=1", make_cases(1))
+    team.world.leave(CY, GROUP)
+    for judge, marks in [(OWNER, PASS), (BEN, NOT_FIXED), (BEN, NOT_FIXED), (OWNER, PASS)]:
+        await team.score_quickly(judge, lambda *_, marks=marks: marks)
+        await team.let_scores_count()
+
+    verdict, page = (await team.send("/report")).text, await page_of(team)
+
+    assert "A split decided 1 case" in verdict and "1/1 (100%) would reach the bar" in verdict
+    assert "decided by a split" in page.partition("Cases to look at")[2]
