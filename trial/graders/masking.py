@@ -54,8 +54,8 @@ _INNER_CAPITAL = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 _WORD_START = rf"(?:(?<![^\W_])|{_INNER_CAPITAL})"
 _WORD_END = rf"(?:(?![^\W_])|{_INNER_CAPITAL})"
 
-# Zipf frequencies in English: once in 100,000 words, in a million, and in ten million.
-_EVERYDAY, _COMMON, _IN_USE = 4.0, 3.0, 2.0
+# Zipf frequencies in English: once in a million words, and once in ten million.
+_COMMON, _IN_USE = 3.0, 2.0
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
 _REACH = 40  # characters before a word that say how it is used
@@ -165,26 +165,21 @@ def _mask_own_name(text: str, word: str, case: str, is_prose: bool) -> str:
 
 
 def _mask_in_prose(text: str, word: str) -> str:
-    """Wherever it stands, except in code, a path or an option, or as a common noun: the plugin."""
+    """Wherever it stands, except in code, a path or an option."""
     name = re.escape(word)
-    kept = _CODE.pattern
-    if _frequency(word) >= _COMMON:
-        kept += rf"|\b(?:the|an?|its|your|each|every) (?-i:{name})\b"
     alone = rf"(?<![\w./\\])(?<!--)(?P<mark>`|_*){name}(?P=mark)(?![\w/\\(=]|\.\w)"
 
     def replace(use: re.Match[str]) -> str:
         return use[0] if use["mark"] is None else use["mark"] + MASK + use["mark"]
 
-    return re.sub(f"{alone}|{kept}", replace, text, flags=re.IGNORECASE | re.DOTALL)
+    return re.sub(f"{alone}|{_CODE.pattern}", replace, text, flags=re.IGNORECASE | re.DOTALL)
 
 
 @functools.lru_cache(maxsize=16)
 def _uncommon_names(names: tuple[str, ...]) -> list[str]:
-    """Words that an answer can do without. The built-in baseline never names itself."""
-    first = {word for word in _ordinary_names(names) if _frequency(word) < _EVERYDAY}
+    """Words so rare that an answer which holds one is far likelier to mean the tool."""
     words = {word.lower() for name in names for word in _words_in(name)}
-    rare = {word for word in words if _IN_USE <= _frequency(word) < _COMMON}
-    return sorted((first | rare) - {"baseline"})
+    return sorted(word for word in words if _IN_USE <= _frequency(word) < _COMMON)
 
 
 @functools.lru_cache(maxsize=16)

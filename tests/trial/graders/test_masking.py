@@ -100,7 +100,7 @@ def test_an_ordinary_word_is_masked_where_the_tool_names_itself(tool, answer):
         "Run git config\n--local",
         "SELECT 1\n-- local rows only",
         "Use `import Local` and call it with Local() or SET LOCAL here_too.",
-        "Frames are dropped by the beacon.",
+        "Beacon frames are dropped by the beacon.",
         "See /usr/local: it is full.",
     ],
 )
@@ -108,22 +108,22 @@ def test_a_tools_name_stays_where_it_is_an_ordinary_word(answer):
     assert mask(answer, ["local", "beacon"], "a log") == answer
 
 
-@pytest.mark.parametrize("tool", ["stubby", "plugin", "kestrel", "falcon", "my-kestrel"])
+@pytest.mark.parametrize("tool", ["stubby", "kestrel", "orca", "my-kestrel"])
 @pytest.mark.parametrize(
     "answer", ["Hello from {}.", "Well, {} here.", "This is {} here", "Ask _{}_.", "I am `{}`."]
 )
-def test_a_name_that_is_no_everyday_word_is_masked_anywhere_in_prose(tool, answer):
+def test_a_name_that_is_a_rare_word_is_masked_anywhere_in_prose(tool, answer):
     word = tool.removeprefix("my-")
 
     assert mask(answer.format(word), [tool], "a log") == answer.format("[name]")
 
 
 def test_such_a_name_stays_in_code_and_paths_and_where_the_case_holds_it():
-    code = "Run `pip show plugin` or --plugin on src/plugin, plugin.py, plugin()\n```\nplugin\n```"
+    code = "Run `pip show orca` or --orca on src/orca, orca.py, orca()\n```\norca\n```"
 
-    assert mask(code, ["plugin"], "a log") == code
-    assert mask("Pin plugin to 2.", ["plugin"], "Plugin failed") == "Pin plugin to 2."
-    assert mask("import plugin", ["plugin"], "a log", is_prose=False) == "import plugin"
+    assert mask(code, ["orca"], "a log") == code
+    assert mask("Pin orca to 2.", ["orca"], "Orca failed") == "Pin orca to 2."
+    assert mask("import orca", ["orca"], "a log", is_prose=False) == "import orca"
     assert mask("Slower than baseline.", NAMES, "a log") == "Slower than baseline."
 
 
