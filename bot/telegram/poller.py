@@ -221,8 +221,12 @@ class Poller:
         return arrival
 
     def _close(self, name: str) -> None:
-        del self._open[name]
+        arrival = self._open.pop(name)
         self._one_closed.set()
+        if not arrival.task.cancelled() and (error := arrival.task.exception()):
+            log.error("An update failed outside its handler", exc_info=error)
+            if not arrival.handled.done():  # or the person's next update would wait for ever
+                arrival.handled.set_result(None)
 
     async def _process(
         self, arrival: _Arrival, earlier: _Arrival | None, earlier_in_group: _Arrival | None

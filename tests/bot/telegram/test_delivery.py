@@ -85,14 +85,16 @@ async def test_a_command_that_was_noted_without_a_checksum_acts_once(team):
     assert team.last(GROUP).text.startswith("Saved as note 1")
 
 
-async def test_a_fault_outside_the_handler_leaves_the_bot_listening(team, monkeypatch):
+async def test_a_fault_outside_the_handler_leaves_the_bot_listening(team, monkeypatch, caplog):
     team.expects_errors = True
     monkeypatch.setattr("bot.telegram.poller.PATIENCE", 0.02)
     with monkeypatch.context() as patch:
         patch.setattr("bot.telegram.pastes.RecentPastes.note", lambda *_: 1 / 0)
         team.world.say(BEN, BEN, "/cases")
+        team.world.say(BEN, BEN, "/cancel")
         await team.until(lambda: not team.world.pending)
 
+    assert "failed outside its handler" in caplog.text
     assert "A trial" in (await team.send("/help", CY)).text
     await team.start()
     await team.settle()
