@@ -33,6 +33,7 @@ from trial.report import Report, progress, report
 from trial.runs.runner import Runner
 from trial.runs.work import Worker
 from trial.secrets import preload
+from trial.tools.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
 
@@ -91,18 +92,14 @@ async def _work(
 ) -> None:
     services.memory.require_key()
     database, clock, rng = services.database, services.clock, services.rng
-    worker = Worker(database, lambda: services.toolbox, clock, rng, alone=True)
-    runner = Runner(worker, only, trial_ids)
+    toolbox = _reloading_toolbox(services) if follow else lambda: services.toolbox
+    runner = Runner(Worker(database, toolbox, clock, rng, alone=True), only, trial_ids)
     runner.resume_all()
-    seen = _paused_tools(services)
     with _progress_bars(services, shown) as redraw:
         try:
             while True:
                 try:
-                    # A worker that stays must see a mended key when a trial is locked or resumed.
-                    if follow and (paused := _paused_tools(services)) != seen:
-                        seen = paused
-                        _reload(services)
+                    toolbox()  # notes a pause, during which nothing else asks for it
                     await runner.tick()
                     if not (follow or runner.pools or runner.has_work()):
                         break
@@ -118,11 +115,24 @@ async def _work(
     runner.advance()
 
 
-def _reload(services: Services) -> None:
-    try:
-        services.reload()
-    except Refused as error:
-        log.warning("The settings stay as they were: %s", error)
+def _reloading_toolbox(services: Services) -> Callable[[], Toolbox]:
+    """A worker that stays must see a mended key when a trial is locked or resumed.
+
+    It looks at each use, or a call that began just after a resume would pause on the old key.
+    """
+    seen = _paused_tools(services)
+
+    def toolbox() -> Toolbox:
+        nonlocal seen
+        try:
+            if (paused := _paused_tools(services)) != seen:
+                seen = paused
+                services.reload()
+        except (Refused, OperationalError) as error:
+            log.warning("The settings stay as they were: %s", getattr(error, "orig", error))
+        return services.toolbox
+
+    return toolbox
 
 
 def _paused_tools(services: Services) -> dict[int, set[str]]:

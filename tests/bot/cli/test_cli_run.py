@@ -2,12 +2,16 @@
 
 import asyncio
 import json
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from sqlmodel import select, update
 
+from bot.cli.run import _reloading_toolbox
+from bot.services import wire
+from bot.settings import read_files_again
 from db.tables.runs import AssistantMark, RunState
 from tests.bot.cli.test_cli_crashes import until
 from tests.bot.harness import make_cases
@@ -95,3 +99,20 @@ async def test_a_worker_that_stays_takes_up_a_key_that_was_mended(shell, start, 
             trials.resume(session, trials.get(session))
 
         await until(lambda: state(database) == "scoring")
+
+
+def test_a_call_just_after_a_resume_gets_the_mended_key(cli, start, database, tmp_path):
+    tool = {"kind": "openai", "url": "http://127.0.0.1:9/v1", "model": "m", "api_key_env": "KEY_T"}
+    start({"t": tool}, "--tool", "t")
+    assert cli("run").code == 1 and state(database) == "paused"
+
+    services = wire(*read_files_again(), read_files=read_files_again)
+    with closing(services.database):
+        toolbox = _reloading_toolbox(services)
+        before = toolbox()
+        (tmp_path / ".env").write_text("KEY_T=" + "k7" * 10)
+        assert toolbox() is before
+        with database.write() as session:
+            trials.resume(session, trials.get(session))
+
+        assert toolbox() != before
