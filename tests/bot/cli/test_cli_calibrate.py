@@ -1,34 +1,19 @@
 """`calibrate`."""
 
-import json
 from dataclasses import replace
 
 import httpx
 import pytest
 
 from bot.cli import assistant
-from tests.bot.assisted import close_a_trial, mark_by, tools
+from tests.bot.assisted import mark_by, tools
+from tests.bot.cli.closed_trial import as_json, team_with_a_closed_trial  # noqa: F401
 from tests.bot.harness import OWNER, make_cases
 from tests.bot.shell import configure
 from trial.plan import Plan
 from trial.results.assisted import Calibration, Errors
 
-GOOD = set(range(1, 9))
 CALIBRATE = ("calibrate", 1, "--assistant", "marker")
-
-
-@pytest.fixture
-async def team(bare, tmp_path):
-    """With trial 1 closed at 8 of 12 cases, and no bot running."""
-    await close_a_trial(bare, GOOD)
-    await bare.stop()
-    configure(tmp_path, tools(bare))
-    return bare
-
-
-def as_json(cli, *command):
-    done = cli(*command, "--json")
-    return done.code, json.loads(done.out)
 
 
 def test_calibrate_holds_the_assistants_marks_against_the_teams(cli, team):

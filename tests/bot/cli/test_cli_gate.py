@@ -8,28 +8,14 @@ import httpx
 import pytest
 
 from db.tables.trials import Trial
-from tests.bot.assisted import answer_well, close_a_trial, mark_by, tools
+from tests.bot.assisted import answer_well, mark_by, tools
+from tests.bot.cli.closed_trial import GOOD, as_json, team_with_a_closed_trial  # noqa: F401
 from tests.bot.harness import completion
 from tests.bot.shell import configure
 from trial.graders.marks import DECOYS
 
 A_DOLLAR_A_CALL = {"input_price": 10_000, "output_price": 0}
-GOOD = set(range(1, 9))
 GATE = ("gate", 1, "--assistant", "marker", "--margin", 40)  # which twelve cases can rule out
-
-
-@pytest.fixture
-async def team(bare, tmp_path):
-    """With trial 1 closed at 8 of 12 cases, and no bot running."""
-    await close_a_trial(bare, GOOD)
-    await bare.stop()
-    configure(tmp_path, tools(bare))
-    return bare
-
-
-def as_json(cli, *command):
-    done = cli(*command, "--json")
-    return done.code, json.loads(done.out)
 
 
 def junit():
